@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(Doppio VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DOPPIO_TESTS "Build the tests" ON)
+option(DOPPIO_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
+                    -fvisibility-inlines-hidden -fno-math-errno)
+if(DOPPIO_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+
+# Every folder below src/ describes itself with doppio_folder(), and all of them join one shared library.
+add_library(doppio SHARED)
+target_include_directories(doppio PUBLIC src)
+target_link_libraries(doppio PUBLIC fmt::fmt Threads::Threads)
+target_link_options(doppio PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+foreach(folder base io cudamatrix feat wfst hmm chain nnet3 train decoder nnet3bin)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(DOPPIO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

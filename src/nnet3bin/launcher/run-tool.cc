@@ -1,0 +1,67 @@
+// Finds the tool by the name it was called under, runs it, and turns an exception into one message and an exit status.
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "base/command-line.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "nnet3bin/launcher/tool-table.h"
+
+namespace doppio {
+namespace {
+
+constexpr std::string_view kLauncherName = "doppio";
+
+std::string_view BaseName(std::string_view path) { return path.substr(path.find_last_of('/') + 1); }
+
+void ListTools() {
+  fmt::print("Doppio {}. Run a tool by its own name, or as: doppio <tool> [options] <arguments>\n\n", Version());
+  for (const Tool& tool : AllTools()) fmt::print("{}\n", tool.name);
+}
+
+void Run(std::vector<std::string> arguments) {
+  if (BaseName(arguments[0]) == kLauncherName) {
+    if (arguments.size() == 1 || arguments[1].starts_with("--")) return ListTools();
+    arguments.erase(arguments.begin());
+  }
+  const std::string name(BaseName(arguments[0]));
+  SetProgramName(name);
+  std::vector<std::string_view> names;
+  for (const Tool& tool : AllTools()) {
+    names.push_back(tool.name);
+    if (tool.name != name) continue;
+    CommandLine cli(std::move(arguments));
+    return tool.run(cli);
+  }
+  Fail("Doppio has no tool called '{}'.{}", name, DidYouMean(name, names));
+}
+
+}  // namespace
+}  // namespace doppio
+
+extern "C" int DoppioRunTool(int argc, char** argv) {
+  using namespace doppio;
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported.
+  try {
+    Run({argv, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) Fail("cannot write standard output: {}", SystemReason());
+    return 0;
+  } catch (const ExitRequest& request) {
+    return request.status;
+  } catch (const Error& error) {
+    LogError(error);
+    return error.exit_status();
+  } catch (const std::bad_alloc&) {
+    LogError(Error("out of memory"));
+  } catch (const std::exception& error) {
+    LogError(Error(error.what()));
+  }
+  return Error::kDefaultExitStatus;
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/command-line.h"
+
+namespace doppio {
+
+struct Tool {
+  std::string_view name;
+  void (*run)(CommandLine& cli);
+};
+
+// One entry per source file of src/nnet3bin; the build writes the list.
+std::vector<Tool> AllTools();
+
+}  // namespace doppio

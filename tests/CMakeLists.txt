@@ -1,0 +1,34 @@
+# One program per folder. "make test" runs those labelled unit, and "make test-oracle" the comparisons with Kaldi.
+find_package(GTest REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_compile_options(-O0)  # The code under test is in the library.
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test-support STATIC ${support_sources})
+target_include_directories(test-support PUBLIC .)
+target_link_libraries(test-support PUBLIC doppio GTest::gmock GTest::gtest_main)
+target_precompile_headers(test-support PRIVATE <gtest/gtest.h> <gmock/gmock.h> <fmt/core.h> <filesystem> <span> <cmath>)
+set_source_files_properties(support/workspace.cc PROPERTIES COMPILE_DEFINITIONS
+                            "DOPPIO_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\";DOPPIO_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(folder ${folders})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources OR folder STREQUAL support)
+    continue()
+  endif()
+  add_executable(${folder}-test ${sources})
+  target_link_libraries(${folder}-test PRIVATE test-support)
+  target_precompile_headers(${folder}-test REUSE_FROM test-support)
+  set_target_properties(${folder}-test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${folder}-test PRIVATE -fPIC)  # As the precompiled header was.
+  add_dependencies(${folder}-test tools)
+  add_test(NAME ${folder} COMMAND ${folder}-test --gtest_brief=1)
+  if(folder STREQUAL oracle)
+    set_target_properties(oracle-test PROPERTIES EXCLUDE_FROM_ALL ON)
+    set_tests_properties(oracle PROPERTIES LABELS oracle)
+  else()
+    set_tests_properties(${folder} PROPERTIES LABELS unit)
+  endif()
+endforeach()
