@@ -1,4 +1,65 @@
+# The front door. CMake and Ninja do the work, and the tools land in build/bin.
+#
+#   make              build the library and the tools
+#   make test         build and run the tests
+#   make demo         train a small recogniser and transcribe with it
+#   make test-oracle  compare the tools with Kaldi's binaries
+#   make bench        time the tools beside Kaldi's
+#   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
+#   make format       rewrite the sources in the project's format
+#   make clean        remove the build folder
+#
+# All but "make" and "make clean" first install the Debian or Ubuntu packages that they lack (tools/packages.txt).
+# DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
+
 BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
+WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
+export DOPPIO_BIN = $(abspath $(BUILD))/bin
+
+.PHONY: all test demo test-oracle bench lint format clean
+.NOTPARALLEL:
+
 all:
-	cmake -S . -B $(BUILD) -G Ninja
-	cmake --build $(BUILD)
+	$(CONFIGURE)
+	$(COMPILE) tools
+
+test:
+	@tools/install-packages.sh build
+	$(CONFIGURE)
+	$(COMPILE) all
+	tools/run-tests.sh $(BUILD) unit $(JOBS)
+
+demo:
+	@tools/install-packages.sh build demo
+	$(CONFIGURE)
+	$(COMPILE) tools
+	cd egs/prompts/s5 && ./run.sh
+
+test-oracle:
+	@tools/install-packages.sh build
+	$(CONFIGURE)
+	$(COMPILE) oracle-test
+	$(WITH_KALDI) tools/run-tests.sh $(BUILD) oracle $(JOBS)
+
+bench:
+	@tools/install-packages.sh build
+	$(CONFIGURE)
+	$(COMPILE) tools
+	$(WITH_KALDI) bench/run.sh
+
+lint:
+	@tools/install-packages.sh build lint
+	$(CONFIGURE)
+	JOBS=$(JOBS) BUILD=$(BUILD) tools/lint.sh $(FILES)
+
+format:
+	@tools/install-packages.sh lint
+	tools/lint.sh --format $(FILES)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Runs every linter over the given files, or over the whole tree, and fails if any of them objects.
+# With --format, rewrites the files in the project's format instead.
+#
+# usage: tools/lint.sh [--format] [file...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+format=false
+if [[ ${1:-} == --format ]]; then
+  format=true
+  shift
+fi
+
+files=("$@")
+((${#files[@]} > 0)) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+
+cxx=() shell=() python=()
+for file in "${files[@]}"; do
+  [[ -f $file && ! -L $file ]] || continue
+  case $file in
+    *.cc | *.h | *.cu | *.cuh) cxx+=("$file") ;;
+    *.sh | .ci/run) shell+=("$file") ;;
+    *.py) python+=("$file") ;;
+  esac
+done
+if ((${#cxx[@]} + ${#shell[@]} + ${#python[@]} == 0)); then
+  echo "$0: no C++, shell or Python file to check" >&2
+  exit 1
+fi
+
+venv=${XDG_CACHE_HOME:-$HOME/.cache}/doppio/lint
+if ((${#python[@]} > 0)) && ! cmp -s tools/lint-requirements.txt "$venv/requirements.txt"; then
+  echo "Installing $(xargs <tools/lint-requirements.txt) into $venv"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r tools/lint-requirements.txt
+  cp tools/lint-requirements.txt "$venv/requirements.txt"
+fi
+
+if $format; then
+  ((${#cxx[@]} == 0)) || clang-format-14 -i "${cxx[@]}"
+  ((${#python[@]} == 0)) || "$venv/bin/ruff" format "${python[@]}"
+  exit 0
+fi
+
+failed=()
+check() {
+  local name=$1
+  shift
+  echo "== $name"
+  "$@" || failed+=("$name")
+}
+
+check layers tools/check-layers.sh
+((${#shell[@]} == 0)) || check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
+if ((${#python[@]} > 0)); then
+  check ruff "$venv/bin/ruff" check --no-cache "${python[@]}"
+  check ruff-format "$venv/bin/ruff" format --no-cache --diff "${python[@]}"
+  check mypy "$venv/bin/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null "${python[@]}"
+fi
+if ((${#cxx[@]} > 0)); then
+  check clang-format clang-format-14 --dry-run --Werror "${cxx[@]}"
+  check clang-tidy python3 tools/tidy.py --build "${BUILD:-build}" --jobs "${JOBS:-1}" "${cxx[@]}"
+fi
+
+if ((${#failed[@]} > 0)); then
+  echo "Lint failed: ${failed[*]}" >&2
+  exit 1
+fi
+echo "Lint passed"

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the test programs that have a label, lists every skipped test with its reason, and counts single tests.
+#
+# usage: tools/run-tests.sh <build folder> <unit|oracle> <jobs>
+set -euo pipefail
+
+build=$1
+log=$build/Testing/Temporary/LastTest.log
+rm -f "$log"
+
+status=0
+ctest --test-dir "$build" --label-regex "^$2\$" --parallel "$3" --output-on-failure --no-tests=error --timeout 1200 ||
+  status=$?
+
+[[ ! -f $log ]] || awk '
+  skipped_at != "" { print "Skipped at " skipped_at " " $0; skipped_at = "" }
+  /: Skipped$/ { skipped_at = $1 }
+  /^\[==========\] [0-9]+ tests? from .* ran/ { ran += $2 }
+  /^\[  PASSED  \] [0-9]+ test/ { passed += $4 }
+  /^\[  SKIPPED \] [0-9]+ test/ { skipped += $4 }
+  /^<end of output>/ { programs++ }
+  /^\[  PASSED  \]/ { finished++ }
+  END { printf "%d passed, %d failed, %d skipped\n", passed, ran - passed - skipped + programs - finished, skipped }
+' "$log"
+exit "$status"
