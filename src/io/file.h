@@ -18,6 +18,13 @@ namespace doppio {
 // Call Close() on the result when done: a failure of any stage of a pipe shows there.
 ByteReader OpenInput(const std::string& rxfilename);
 
+// For a handler of errors from parsing: if the input has ended because its command failed, that is the better story,
+// and this throws it.
+void BlameFailedCommand(ByteReader& bytes);
+
+// What the bytes at the start of a file plainly are, with advice, if they cannot be a Kaldi object or archive. Else "".
+std::string DescribeForeignContent(std::string_view start);
+
 // A regular file is written under a temporary name and takes its own at Commit(); without a Commit() the old file
 // stays and nothing is left behind. Open it before long work, so that a bad path is reported at once.
 class Output final : public ByteSink {
@@ -28,7 +35,7 @@ class Output final : public ByteSink {
   ~Output() override;
 
   void Write(std::string_view bytes) override;
-  void Flush();
+  void Flush();  // Hands the buffer to the system. A regular file still appears only at Commit().
   void Commit();
 
   // Writes the marker and the object, and commits.
@@ -41,6 +48,7 @@ class Output final : public ByteSink {
   }
 
   uint64_t offset() const;
+  bool is_regular_file() const;
 
  private:
   class State;

@@ -38,6 +38,9 @@ class Reader {
   std::vector<int32_t> ReadIntList();                       // "[ 1 2 3 ]" in text
   std::vector<std::pair<int32_t, int32_t>> ReadPairList();  // "[ 1,2 3,4 ]" in text
 
+  // Passes over white space in text mode, and returns the next byte or ByteReader::kEnd without consuming it.
+  int PeekByte();
+
   // Exactly `size` bytes; fewer is a "truncated" error.
   void ReadRaw(void* destination, size_t size);
 
@@ -49,6 +52,15 @@ class Reader {
   [[noreturn]] void Unexpected(std::string_view what);
 
  private:
+  std::string_view PeekWord(std::string_view stops = "");
+  template <typename Number>
+  Number ReadTextNumber(std::string_view what);
+  template <typename Number>
+  bool AcceptSized(int size_byte, Number& value);
+  template <typename Item>
+  std::vector<Item> ReadBinaryList();
+  void OpenBracket();
+
   ByteReader& bytes_;
   bool binary_;
 };

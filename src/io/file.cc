@@ -1,0 +1,155 @@
+#include "io/file.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/range.h"
+#include "io/specifier.h"
+#include "io/subprocess.h"
+
+namespace doppio {
+namespace {
+
+class CommandSource final : public ByteSource {
+ public:
+  CommandSource(std::string command, std::string name)
+      : command_(std::move(command), Subprocess::Direction::kFromCommand),
+        pipe_(BorrowDescriptor(command_.descriptor(), std::move(name))) {}
+
+  size_t Read(char* buffer, size_t size) override { return command_.descriptor() < 0 ? 0 : pipe_->Read(buffer, size); }
+
+  // A short tail is read first, since some programs report a broken pipe as a failure.
+  void Close() override {
+    constexpr size_t kShortTail = size_t{1} << 16;
+    std::array<char, 4096> discarded{};
+    for (size_t total = 0; total < kShortTail;) {
+      const size_t count = Read(discarded.data(), discarded.size());
+      if (count == 0) break;
+      total += count;
+    }
+    command_.Finish();
+  }
+
+ private:
+  Subprocess command_;
+  std::unique_ptr<ByteSource> pipe_;
+};
+
+// The likely reason why a name that cannot be opened was not meant as a path.
+std::string_view LikelySlip(std::string_view name) {
+  if (name.starts_with('"') || name.starts_with('\'')) return "a path takes no quotes here, even if it has spaces";
+  if (name.starts_with('|')) return "a command that supplies input has its '|' at the end";
+  if (IsTableSpecifier(name)) return "a plain file name is expected here, not a table";
+  if (name.starts_with('#') || name.find(" #") != std::string_view::npos) return "'#' does not begin a comment here";
+  if (Trim(name) != name) return "the name begins or ends with a space";
+  if (name.find_first_of("| \t") != std::string_view::npos) return "if this is a command, it must end with '|'";
+  if (name.starts_with('~')) return "'~' is not expanded here";
+  return "";
+}
+
+// Every line feed of a binary file follows a carriage return only if something put those there.
+bool HasConvertedNewlines(std::string_view start) {
+  int count = 0;
+  for (size_t at = start.find('\n', 1); at != std::string_view::npos; at = start.find('\n', at + 1), ++count) {
+    if (start[at - 1] != '\r') return false;
+  }
+  return count > 1;
+}
+
+}  // namespace
+
+ByteReader OpenInput(const std::string& rxfilename) {
+  if (rxfilename.empty() || rxfilename == "-")
+    return {BorrowDescriptor(STDIN_FILENO, "standard input"), "standard input"};
+  const std::string name = Printable(rxfilename, 2000);
+  if (const std::string_view line = Trim(rxfilename); line.ends_with('|')) {
+    const std::string quoted = fmt::format("'{}'", name);
+    return {std::make_unique<CommandSource>(std::string(Trim(line.substr(0, line.size() - 1))), quoted), quoted};
+  }
+  const FileOffset place = SplitOffset(rxfilename).value_or(FileOffset{rxfilename, 0});
+  try {
+    return {OpenFile(place.path, place.offset), name, place.offset};
+  } catch (const Error& error) {
+    const std::string_view slip = LikelySlip(rxfilename);
+    if (slip.empty()) throw;
+    Fail("{}; {}", error.what(), slip);
+  }
+}
+
+void BlameFailedCommand(ByteReader& bytes) {
+  if (bytes.BytesLeft()) bytes.Close();  // A pipe knows that only after its end.
+}
+
+std::string DescribeForeignContent(std::string_view start) {
+  struct Signature {
+    std::string_view magic;
+    std::string_view description;
+  };
+  constexpr std::array<Signature, 6> kSignatures{{
+      {"\x1F\x8B", "it is compressed with gzip; read it as 'gunzip -c FILE |'"},
+      {"\xFD\x37zXZ", "it is compressed with xz; read it as 'xz -dc FILE |'"},
+      {"\x28\xB5\x2F\xFD", "it is compressed with zstd; read it as 'zstd -dc FILE |'"},
+      {"PK\x03\x04", "it is a zip archive"},
+      {"\x93NUMPY", "it is a NumPy file"},
+      {"version https://git-lfs", "it is a Git LFS pointer, not the file itself; run 'git lfs pull'"},
+  }};
+  for (const Signature& signature : kSignatures) {
+    if (start.starts_with(signature.magic)) return std::string(signature.description);
+  }
+  return "";
+}
+
+void ReadFile(const std::string& rxfilename, FunctionRef<void(Reader&)> read) {
+  constexpr size_t kSampleSize = 4096;
+  ByteReader bytes = OpenInput(rxfilename);
+  const std::string start(bytes.Peek(kSampleSize));
+  bytes.BeginText();
+  try {
+    if (start.empty())
+      Fail("{}", bytes.offset() == 0 ? "the input is empty" : "the offset is past the end of the file");
+    if (const std::string foreign = DescribeForeignContent(start); !foreign.empty()) Fail("{}", foreign);
+    Reader in = Reader::Detect(bytes);
+    read(in);
+  } catch (Error& error) {
+    BlameFailedCommand(bytes);
+    if (start.starts_with('\0') && HasConvertedNewlines(start)) {
+      error.AddContext("this binary file appears to be damaged by newline conversion (LF to CRLF)");
+    } else if (start.starts_with("\xD6\xFD\xB2\x7E")) {
+      error.AddContext("in an OpenFst file");
+    }
+    error.AddContext(bytes.name());
+    throw;
+  }
+  bytes.Close();
+}
+
+Matrix ReadMatrix(const std::string& rxfilename) {
+  const RangedName name = SplitRange(rxfilename);
+  auto matrix = ReadObject<Matrix>(name.rxfilename);
+  if (!name.range.empty()) WithContext(rxfilename, [&] { ApplyRange(name.range, matrix); });
+  return matrix;
+}
+
+void ForEachLine(const std::string& rxfilename, FunctionRef<void(std::string_view)> visit) {
+  ByteReader bytes = OpenInput(rxfilename);
+  if (const std::string foreign = DescribeForeignContent(bytes.Peek(32)); !foreign.empty()) {
+    Fail("{}: {}", bytes.name(), foreign);
+  }
+  std::string line;
+  while (bytes.ReadNonBlankLine(line)) {
+    try {
+      visit(line);
+    } catch (Error& error) {
+      BlameFailedCommand(bytes);
+      error.AddContext(bytes.LineLocation());
+      throw;
+    }
+  }
+  bytes.Close();
+}
+
+}  // namespace doppio

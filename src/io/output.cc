@@ -1,0 +1,178 @@
+// Output, which file.h declares.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <optional>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "io/file.h"
+#include "io/specifier.h"
+#include "io/staged-file.h"
+#include "io/subprocess.h"
+
+namespace doppio {
+namespace {
+
+constexpr size_t kBufferSize = size_t{1} << 16;
+
+// The regular file, present or future, that a path leads to through any symbolic links. Nothing for what must be
+// written directly: a device, a named pipe, or an open descriptor such as /dev/stderr.
+std::optional<std::string> FindRegularFile(std::string path) {
+  constexpr int kMostLinks = 40;
+  for (int links = 0; links < kMostLinks && !path.starts_with("/proc/") && !path.starts_with("/dev/fd/"); ++links) {
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return path;
+    std::array<char, PATH_MAX> target{};
+    if (readlink(path.c_str(), target.data(), target.size() - 1) < 0) break;
+    path.resize(target[0] == '/' ? 0 : path.find_last_of('/') + 1);
+    path += target.data();
+  }
+  return std::nullopt;
+}
+
+// While it lives, a write to a closed pipe returns EPIPE and does not end the process.
+class SigpipeBlocker {
+ public:
+  SigpipeBlocker() {
+    sigemptyset(&sigpipe_);
+    sigaddset(&sigpipe_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe_, &before_);
+  }
+  SigpipeBlocker(const SigpipeBlocker&) = delete;
+  SigpipeBlocker& operator=(const SigpipeBlocker&) = delete;
+  ~SigpipeBlocker() {
+    const timespec no_wait{};
+    sigtimedwait(&sigpipe_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t sigpipe_{};
+  sigset_t before_{};
+};
+
+// Returns 0 or an errno value.
+int WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return errno;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return 0;
+}
+
+void CheckOutputPath(const std::string& path, const std::string& shown) {
+  if (path.ends_with('|')) Fail("cannot write to '{}': a command that takes output has its '|' in front", shown);
+  if (path.find('|') != std::string::npos) Fail("cannot write to '{}': a command must begin with '|'", shown);
+  if (Trim(path) != path) Fail("cannot write to '{}': the name begins or ends with a space", shown);
+  if (IsTableSpecifier(path)) Fail("'{}' names a table, but a plain file name is expected here", shown);
+  if (SplitOffset(path)) Fail("cannot write to '{}': a name that ends in ':' and digits means a byte offset", shown);
+}
+
+}  // namespace
+
+class Output::State {
+ public:
+  explicit State(const std::string& wxfilename) : name_(Printable(wxfilename, 2000)) {
+    if (wxfilename.empty() || wxfilename == "-" || wxfilename == "/dev/stdout") {
+      name_ = "standard output";
+      descriptor_ = STDOUT_FILENO;
+    } else if (const std::string_view command = Trim(wxfilename); command.starts_with('|')) {
+      command_.emplace(std::string(Trim(command.substr(1))), Subprocess::Direction::kToCommand);
+      descriptor_ = command_->descriptor();
+    } else {
+      CheckOutputPath(wxfilename, name_);
+      OpenPath(wxfilename);
+    }
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    if (!file_ && descriptor_ >= 0 && !buffer_.empty()) {  // A stream cannot be taken back, so it gets all there is.
+      const SigpipeBlocker blocker;
+      WriteAll(descriptor_, buffer_);
+    }
+    if (owns_descriptor_ && descriptor_ >= 0) close(descriptor_);
+  }
+
+  void Write(std::string_view bytes) {
+    offset_ += bytes.size();
+    if (buffer_.size() + bytes.size() > kBufferSize) Flush();
+    if (bytes.size() >= kBufferSize) return Send(bytes);
+    buffer_ += bytes;
+  }
+
+  void Flush() {
+    Send(buffer_);
+    buffer_.clear();
+  }
+
+  void Commit() {
+    Flush();
+    const int descriptor = std::exchange(descriptor_, -1);
+    if (command_) command_->Finish();
+    if (descriptor < 0) return;
+    if (file_) WithContext("cannot write " + name_, [&] { file_->Publish(); });
+    if (owns_descriptor_ && close(descriptor) != 0) Fail("cannot write {}: {}", name_, SystemReason());
+  }
+
+  uint64_t offset() const { return offset_; }
+  bool is_regular_file() const { return file_.has_value(); }
+
+ private:
+  void OpenPath(const std::string& path) {
+    if (const std::optional<std::string> regular = FindRegularFile(path)) {
+      descriptor_ = WithContext("cannot write " + name_, [&] { return file_.emplace(*regular).descriptor(); });
+      return;
+    }
+    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) Fail("cannot write {}: {}", name_, SystemReason());
+    owns_descriptor_ = true;
+  }
+
+  // On standard output SIGPIPE keeps its effect: that is how a stage tells the shell that its reader finished early.
+  void Send(std::string_view bytes) {
+    if (bytes.empty() || reader_finished_) return;
+    std::optional<SigpipeBlocker> blocker;
+    if (command_) blocker.emplace();
+    const int result = WriteAll(descriptor_, bytes);
+    if (result == 0) return;
+    buffer_.clear();
+    if (command_ && result == EPIPE) {
+      descriptor_ = -1;
+      command_->Finish();
+      reader_finished_ = true;
+      return Warn("The command '{}' finished without reading all of the output", name_);
+    }
+    errno = result;
+    Fail("cannot write {}: {}", name_, SystemReason());
+  }
+
+  std::string name_;
+  std::optional<StagedFile> file_;
+  std::optional<Subprocess> command_;
+  int descriptor_ = -1;
+  bool owns_descriptor_ = false;
+  bool reader_finished_ = false;
+  std::string buffer_;
+  uint64_t offset_ = 0;
+};
+
+Output::Output(const std::string& wxfilename) : state_(std::make_unique<State>(wxfilename)) {}
+Output::~Output() = default;
+
+void Output::Write(std::string_view bytes) { state_->Write(bytes); }
+void Output::Flush() { state_->Flush(); }
+void Output::Commit() { state_->Commit(); }
+uint64_t Output::offset() const { return state_->offset(); }
+bool Output::is_regular_file() const { return state_->is_regular_file(); }
+
+}  // namespace doppio

@@ -1,0 +1,38 @@
+// Script files: lines of a key and the name of a file.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/byte-reader.h"
+#include "io/table-core.h"
+
+namespace doppio {
+
+struct ScriptLine {
+  std::string key;
+  std::string file;
+  std::string location;  // "wav.scp:3"
+};
+
+class ScriptReader {
+ public:
+  // If permissive, a line without a file and a failed pipe are warnings.
+  explicit ScriptReader(const std::string& rxfilename, bool permissive = false);
+
+  // Reaching the end closes the input.
+  bool Next(ScriptLine& line);
+  void Close();
+
+ private:
+  ByteReader bytes_;
+  bool permissive_;
+};
+
+// A whole script by key. A repeated key is an error.
+std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxfilename, bool permissive = false);
+
+// Reads the value that a line names. Errors get the line and the key; if permissive they are warnings, and give null.
+table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReader read, bool permissive);
+
+}  // namespace doppio
