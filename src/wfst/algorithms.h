@@ -32,8 +32,8 @@ class Composer {
 void RemoveEpsilons(Fst& fst, Semiring semiring = Semiring::kTropical);
 
 // Merges equivalent states, treating both labels and the cost of an arc as one symbol, so that no cost or label moves.
-// Costs are first rounded to multiples of delta; 0 leaves them as they are. The input need not be deterministic, but
-// paths that are the same arc for arc may be merged into one.
+// Costs are first rounded to multiples of delta; 0 leaves them as they are. The input need not be deterministic.
+// The result is connected and sorted by input label.
 void Minimize(Fst& fst, float delta = kDefaultDelta);
 
 // Moves costs toward the start, until each other state's arcs and final cost add up to probability 1. The total stays

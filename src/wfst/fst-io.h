@@ -24,6 +24,7 @@ void WriteFst(Writer& out, const Fst& fst, FstType type = FstType::kVector);
 
 // A whole file, binary or text.
 Fst ReadFst(const std::string& rxfilename);
+Fst ReadFstFile(Reader& in);  // The same inside ReadFile.
 
 // Writes a binary file and commits it. Symbols, if given, are stored for both sides.
 void CommitFst(Output& output, const Fst& fst, FstType type = FstType::kVector, const SymbolTable* symbols = nullptr);

@@ -1,0 +1,123 @@
+#include "wfst/algorithms.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <string>
+
+#include "base/error.h"
+#include "wfst/numbering.h"
+#include "wfst/openfst/backend.h"
+#include "wfst/structure.h"
+
+namespace doppio {
+namespace {
+
+// The module lies beside the library that holds this function.
+const OpenFstBackend* LoadBackend() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&LoadBackend), &self);
+  std::string path = self.dli_fname != nullptr ? self.dli_fname : "";
+  path = path.substr(0, path.rfind('/') + 1) + "libdoppio-openfst.so";
+  void* module = dlopen(path.c_str(), RTLD_LAZY);
+  void* entry = module != nullptr ? dlsym(module, "DoppioOpenFstBackend") : nullptr;
+  if (entry == nullptr) Fail("cannot load OpenFst: {}", dlerror());
+  return reinterpret_cast<decltype(&DoppioOpenFstBackend)>(entry)();
+}
+
+const OpenFstBackend& Backend() {
+  static const OpenFstBackend* const backend = LoadBackend();
+  return *backend;
+}
+
+template <typename T>
+T Checked(std::optional<T> result, std::string_view operation) {
+  if (!result) Fail("OpenFst could not {} a graph; its message above gives the cause", operation);
+  return std::move(*result);
+}
+
+OpenFstBackend::Operand Prepare(Fst fst, Side matched) {
+  SortArcs(fst, matched);
+  return Backend().Prepare(fst);
+}
+
+// The parts of a code in Minimize.
+enum CodePart { kInputLabel, kOutputLabel, kCostBits, kRepeat };
+constexpr int32_t kFinalMark = -1;
+
+// An acceptor without costs, whose labels less 1 are numbers in `codes`. Final costs become arcs to one last state.
+// Arcs of one state that agree in labels and cost are told apart by a count, so the result is deterministic.
+Fst Encode(const Fst& fst, float delta, SequenceNumbering& codes) {
+  Fst encoded{fst.start, std::vector<Fst::State>(fst.states.size() + 1)};
+  encoded.states.back().final = 0;
+  std::vector<int32_t> last_user;
+  std::vector<int32_t> code;
+  const auto add = [&](int32_t state, const Arc& arc) {
+    const float cost = (delta > 0 ? std::round(arc.weight / delta) * delta : arc.weight) + 0.0F;  // Never -0.
+    code = {arc.ilabel, arc.olabel, std::bit_cast<int32_t>(cost), 0};
+    int32_t number = codes.Add(code);
+    for (; number < std::ssize(last_user) && last_user[number] == state; number = codes.Add(code)) ++code[kRepeat];
+    last_user.resize(codes.size());
+    last_user[number] = state;
+    encoded.AddArc(state, {number + 1, number + 1, 0, arc.next});
+  };
+  for (int32_t s = 0; s < fst.NumStates(); ++s) {
+    for (const Arc& arc : fst.states[s].arcs) add(s, arc);
+    if (fst.states[s].is_final()) add(s, {kFinalMark, kFinalMark, fst.states[s].final, fst.NumStates()});
+  }
+  return encoded;
+}
+
+void Decode(Fst& fst, const SequenceNumbering& codes) {
+  for (Fst::State& state : fst.states) {
+    state.final = kInfiniteCost;
+    for (Arc& arc : state.arcs) {
+      const auto code = codes[arc.ilabel - 1];
+      arc = {code[kInputLabel], code[kOutputLabel], std::bit_cast<float>(code[kCostBits]), arc.next};
+      if (arc.ilabel == kFinalMark) state.final = arc.weight;
+    }
+  }
+  Connect(fst);  // Drops the last state and the arcs to it.
+}
+
+}  // namespace
+
+Fst Compose(const Fst& a, const Fst& b) { return Composer(a, Side::kOutput).Compose(b); }
+
+Composer::Composer(const Fst& fixed, Side matched) : fixed_(Prepare(fixed, matched)), matched_(matched) {}
+
+Fst Composer::Compose(const Fst& other) const {
+  return Checked(matched_ == Side::kOutput ? Backend().Compose(fixed_, Prepare(other, Side::kInput))
+                                           : Backend().Compose(Prepare(other, Side::kOutput), fixed_),
+                 "compose");
+}
+
+void RemoveEpsilons(Fst& fst, Semiring semiring) {
+  if (!fst.empty()) fst = Checked(Backend().RemoveEpsilons(fst, semiring), "remove the epsilons of");
+}
+
+void Minimize(Fst& fst, float delta) {
+  if (fst.empty()) return;
+  SequenceNumbering codes;
+  fst = Checked(Backend().Minimize(Encode(fst, delta, codes)), "minimize");
+  Decode(fst, codes);
+  SortArcs(fst, Side::kInput);
+}
+
+void PushWeights(Fst& fst, Semiring semiring, bool remove_total) {
+  if (!fst.empty()) fst = Checked(Backend().Push(fst, semiring, remove_total), "push the weights of");
+}
+
+std::vector<float> CostsToEnd(const Fst& fst, Semiring semiring) {
+  return Checked(Backend().CostsToEnd(fst, semiring), "sum the paths of");
+}
+
+Fst ShortestPath(const Fst& fst) {
+  Fst path = Checked(Backend().ShortestPath(fst), "find the best path of");
+  TopSort(path);
+  return path;
+}
+
+}  // namespace doppio

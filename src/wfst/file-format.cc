@@ -1,0 +1,133 @@
+#include "wfst/file-format.h"
+
+#include <cmath>
+#include <limits>
+
+#include "base/text.h"
+#include "wfst/symbol-table.h"
+
+namespace doppio {
+namespace {
+
+constexpr int32_t kFstMagic = 2125659606;
+constexpr int32_t kSymbolTableMagic = 2125658996;
+constexpr int32_t kVersion = 2;
+enum HeaderFlag { kHasInputSymbols = 1, kHasOutputSymbols = 2, kIsAligned = 4 };
+
+std::string ReadString(Reader& in) {
+  constexpr int32_t kMaxLength = 1 << 20;
+  const auto length = ReadRawValue<int32_t>(in);
+  if (length < 0 || length > kMaxLength) Fail("the graph is damaged: it holds a name of {} bytes", length);
+  std::string text(length, ' ');
+  in.ReadRaw(text.data(), text.size());
+  return text;
+}
+
+void AppendString(std::string& bytes, std::string_view text) {
+  AppendRawValue(bytes, static_cast<int32_t>(text.size()));
+  bytes += text;
+}
+
+void SkipSymbolTable(Reader& in) {
+  if (ReadRawValue<int32_t>(in) != kSymbolTableMagic) Fail("the graph's symbol table is damaged");
+  ReadString(in);
+  ReadRawValue<int64_t>(in);
+  for (auto count = ReadRawValue<int64_t>(in); count > 0; --count) {
+    ReadString(in);
+    ReadRawValue<int64_t>(in);
+  }
+}
+
+void AppendSymbolTable(std::string& bytes, const SymbolTable& table) {
+  AppendRawValue(bytes, kSymbolTableMagic);
+  AppendString(bytes, "words");
+  AppendRawValue<int64_t>(bytes, table.NextId());
+  AppendRawValue<int64_t>(bytes, std::ssize(table.symbols()));
+  for (const auto& [id, symbol] : table.symbols()) {
+    AppendString(bytes, symbol);
+    AppendRawValue<int64_t>(bytes, id);
+  }
+}
+
+}  // namespace
+
+FstHeader ReadFstHeader(Reader& in) {
+  std::string magic;
+  AppendRawValue(magic, kFstMagic);
+  if (!magic.starts_with(in.bytes().Peek(magic.size()))) in.Unexpected("an FST");
+  ReadRawValue<int32_t>(in);
+  FstHeader header{ReadString(in), ReadString(in)};
+  const auto version = ReadRawValue<int32_t>(in);
+  const auto flags = ReadRawValue<int32_t>(in);
+  header.aligned = (flags & kIsAligned) != 0 || version == 1;
+  header.properties = ReadRawValue<uint64_t>(in);
+  header.start = ReadRawValue<int64_t>(in);
+  header.states = ReadRawValue<int64_t>(in);
+  header.arcs = ReadRawValue<int64_t>(in);
+  constexpr int64_t kLimit = std::numeric_limits<int32_t>::max();
+  if (header.states < -1 || header.states >= kLimit || header.start < kNoState || header.start >= kLimit) {
+    Fail("the graph is damaged: its header gives {} states and the start {}", header.states, header.start);
+  }
+  if ((flags & kHasInputSymbols) != 0) SkipSymbolTable(in);
+  if ((flags & kHasOutputSymbols) != 0) SkipSymbolTable(in);
+  return header;
+}
+
+void WriteFstHeader(Writer& out, const FstHeader& header, const SymbolTable* symbols) {
+  std::string bytes;
+  AppendRawValue(bytes, kFstMagic);
+  AppendString(bytes, header.fst_type);
+  AppendString(bytes, header.arc_type);
+  AppendRawValue(bytes, kVersion);
+  AppendRawValue<int32_t>(bytes, symbols != nullptr ? kHasInputSymbols | kHasOutputSymbols : 0);
+  AppendRawValue(bytes, header.properties);
+  for (const int64_t value : {header.start, header.states, header.arcs}) AppendRawValue(bytes, value);
+  for (int side = 0; side < 2 && symbols != nullptr; ++side) AppendSymbolTable(bytes, *symbols);
+  out.WriteRaw(bytes);
+}
+
+std::vector<std::string> ReadFstTextBlock(ByteReader& bytes) {
+  std::vector<std::string> lines;
+  std::string line;
+  if (!bytes.ReadLine(line)) Fail("the input is truncated: it ends where a graph should begin");
+  if (!Trim(line).empty()) lines.push_back(line);
+  while (bytes.ReadLine(line) && !Trim(line).empty()) lines.push_back(line);
+  return lines;
+}
+
+std::vector<FstTextLine> ParseFstText(std::span<const std::string> lines, size_t labels) {
+  constexpr int64_t kSpareStates = 1 << 20;
+  std::vector<FstTextLine> parsed;
+  for (const std::string& line : lines) {
+    const auto fields = SplitWords(line);
+    const size_t integers = fields.size() <= 2 ? 1 : 2 + labels;
+    std::vector<int32_t> numbers;
+    for (size_t i = 0; i < integers && i < fields.size(); ++i) {
+      if (const auto number = ParseNumber<int32_t>(fields[i]); number && *number >= 0) numbers.push_back(*number);
+    }
+    if (numbers.size() != integers || fields.size() > integers + 1) {
+      Fail("expected an arc or a final state of an FST, found '{}'", Printable(line));
+    }
+    FstTextLine& result = parsed.emplace_back(FstTextLine{numbers[0]});
+    if (integers > 1) result = {numbers[0], numbers[1], {numbers.begin() + 2, numbers.end()}};
+    if (fields.size() > integers) result.weight = fields.back();
+    if (std::max(result.state, result.next) > 2 * std::ssize(lines) + kSpareStates) {
+      Fail("the state number in '{}' is far too large for a graph of {} lines", Printable(line), lines.size());
+    }
+  }
+  return parsed;
+}
+
+float ParseCost(std::string_view text) {
+  if (text == "Infinity") return kInfiniteCost;
+  const auto cost = ParseNumber<double>(text);
+  if (!cost) Fail("expected a cost, found '{}'", Printable(text));
+  return static_cast<float>(*cost);
+}
+
+std::string FormatCost(float cost, int digits) {
+  if (std::isinf(cost)) return cost > 0 ? "Infinity" : "-Infinity";
+  return fmt::format("{:.{}g}", cost, digits);
+}
+
+}  // namespace doppio

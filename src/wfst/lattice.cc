@@ -1,0 +1,139 @@
+#include "wfst/lattice.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "wfst/structure.h"
+
+namespace doppio {
+namespace {
+
+void AddChain(Lattice& lattice, int32_t from, int32_t word, const CompactLatticeWeight& weight, int32_t to) {
+  LatticeWeight cost = weight.cost;
+  for (size_t i = 0; i + 1 < weight.alignment.size(); ++i) {
+    const int32_t middle = lattice.AddState();
+    lattice.AddArc(from, {weight.alignment[i], std::exchange(word, kEpsilon), std::exchange(cost, {}), middle});
+    from = middle;
+  }
+  lattice.AddArc(from, {weight.alignment.empty() ? kEpsilon : weight.alignment.back(), word, cost, to});
+}
+
+// The states in the middle of a chain: one way in, and one way out, which has no word.
+std::vector<char> ChainLinks(const Lattice& lattice) {
+  std::vector<int32_t> ways_in(lattice.states.size());
+  for (const Lattice::State& state : lattice.states) {
+    for (const Lattice::Arc& arc : state.arcs) ++ways_in[arc.next];
+  }
+  std::vector<char> links(lattice.states.size());
+  for (int32_t s = 0; s < lattice.NumStates(); ++s) {
+    const Lattice::State& state = lattice.states[s];
+    links[s] = static_cast<char>(s != lattice.start && ways_in[s] == 1 && !state.is_final() && state.arcs.size() == 1 &&
+                                 state.arcs[0].olabel == kEpsilon);
+  }
+  return links;
+}
+
+void ScaleCost(LatticeWeight& cost, LatticeScale scale) {
+  if (cost.Total() == kInfiniteCost) return;
+  cost = {cost.graph * scale.graph + cost.acoustic * scale.acoustic_to_graph,
+          cost.acoustic * scale.acoustic + cost.graph * scale.graph_to_acoustic};
+}
+
+}  // namespace
+
+Lattice ToLattice(const CompactLattice& compact) {
+  Lattice lattice{compact.start, std::vector<Lattice::State>(compact.states.size())};
+  for (int32_t s = 0; s < compact.NumStates(); ++s) {
+    const auto& [final, arcs] = compact.states[s];
+    if (final.alignment.empty()) {
+      lattice.states[s].final = final.cost;
+    } else {
+      const int32_t last = lattice.AddState();
+      lattice.states[last].final = {};
+      AddChain(lattice, s, kEpsilon, final, last);
+    }
+    for (const CompactLattice::Arc& arc : arcs) AddChain(lattice, s, arc.olabel, arc.weight, arc.next);
+  }
+  return lattice;
+}
+
+CompactLattice ToCompactLattice(Lattice lattice) {
+  Connect(lattice);
+  const std::vector<char> is_link = ChainLinks(lattice);
+  CompactLattice compact{lattice.start, std::vector<CompactLattice::State>(lattice.states.size())};
+  for (int32_t s = 0; s < lattice.NumStates(); ++s) {
+    if (is_link[s]) continue;
+    compact.states[s].final.cost = lattice.states[s].final;
+    for (const Lattice::Arc& first : lattice.states[s].arcs) {
+      CompactLattice::Arc chain{first.olabel, first.olabel};
+      for (const Lattice::Arc* arc = &first;; arc = lattice.states[arc->next].arcs.data()) {
+        chain.weight.cost = chain.weight.cost + arc->weight;
+        if (arc->ilabel != kEpsilon) chain.weight.alignment.push_back(arc->ilabel);
+        chain.next = arc->next;
+        if (!is_link[arc->next]) break;
+      }
+      compact.AddArc(s, std::move(chain));
+    }
+  }
+  Connect(compact);
+  TopSort(compact);
+  return compact;
+}
+
+void Scale(Lattice& lattice, LatticeScale scale) {
+  for (Lattice::State& state : lattice.states) {
+    ScaleCost(state.final, scale);
+    for (Lattice::Arc& arc : state.arcs) ScaleCost(arc.weight, scale);
+  }
+}
+
+void Scale(CompactLattice& lattice, LatticeScale scale) {
+  for (CompactLattice::State& state : lattice.states) {
+    ScaleCost(state.final.cost, scale);
+    for (CompactLattice::Arc& arc : state.arcs) ScaleCost(arc.weight.cost, scale);
+  }
+}
+
+void AddWordPenalty(CompactLattice& lattice, float penalty) {
+  for (CompactLattice::State& state : lattice.states) {
+    for (CompactLattice::Arc& arc : state.arcs) {
+      if (arc.olabel != kEpsilon) arc.weight.cost.graph += penalty;
+    }
+  }
+}
+
+void PrepareForSearch(Lattice& lattice) {
+  Connect(lattice);
+  if (!TopSort(lattice)) Fail("the lattice has a cycle");
+}
+
+std::optional<LatticePath> BestPath(Lattice lattice) {
+  PrepareForSearch(lattice);
+  if (lattice.empty()) return std::nullopt;
+  // The best way to each state, and last to the end. Of two that are equally good, the first found stays.
+  struct Way {
+    LatticeWeight cost = LatticeWeight::Zero();
+    int32_t from = kNoState;
+    const Lattice::Arc* arc = nullptr;
+  };
+  std::vector<Way> ways(lattice.states.size() + 1);
+  ways[lattice.start].cost = {};
+  for (int32_t s = 0; s < lattice.NumStates(); ++s) {
+    const auto offer = [&](Way& way, LatticeWeight weight, const Lattice::Arc* arc) {
+      if ((ways[s].cost + weight).BetterThan(way.cost)) way = {ways[s].cost + weight, s, arc};
+    };
+    offer(ways.back(), lattice.states[s].final, nullptr);
+    for (const Lattice::Arc& arc : lattice.states[s].arcs) offer(ways[arc.next], arc.weight, &arc);
+  }
+  if (ways.back().from == kNoState) return std::nullopt;
+
+  std::vector<int32_t> words;
+  std::vector<int32_t> alignment;
+  for (const Way* way = &ways[ways.back().from]; way->arc != nullptr; way = &ways[way->from]) {
+    if (way->arc->olabel != kEpsilon) words.push_back(way->arc->olabel);
+    if (way->arc->ilabel != kEpsilon) alignment.push_back(way->arc->ilabel);
+  }
+  return LatticePath{{words.rbegin(), words.rend()}, {alignment.rbegin(), alignment.rend()}, ways.back().cost};
+}
+
+}  // namespace doppio

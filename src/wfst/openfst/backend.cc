@@ -1,0 +1,121 @@
+// The only file that includes OpenFst. It calls the algorithms that libfstscript has already compiled, and uses only
+// what versions 1.7.9 and 1.8 have in common.
+
+#include "wfst/openfst/backend.h"
+
+#include <fst/script/compose.h>
+#include <fst/script/fst-class.h>
+#include <fst/script/minimize.h>
+#include <fst/script/push.h>
+#include <fst/script/rmepsilon.h>
+#include <fst/script/shortest-distance.h>
+#include <fst/script/shortest-path.h>
+#include <fst/vector-fst.h>
+
+namespace doppio {
+namespace {
+
+namespace script = fst::script;
+using Graph = script::VectorFstClass;
+
+constexpr float kConvergence = 1e-6F;
+
+template <typename FstArc>
+std::unique_ptr<Graph> Export(const Fst& graph) {
+  fst::VectorFst<FstArc> result;
+  result.AddStates(graph.states.size());
+  result.SetStart(graph.start);
+  for (int32_t s = 0; s < graph.NumStates(); ++s) {
+    result.SetFinal(s, graph.states[s].final);
+    result.ReserveArcs(s, graph.states[s].arcs.size());
+    for (const Arc& arc : graph.states[s].arcs) result.AddArc(s, FstArc(arc.ilabel, arc.olabel, arc.weight, arc.next));
+  }
+  return std::make_unique<Graph>(result);
+}
+
+std::unique_ptr<Graph> Export(const Fst& graph, Semiring semiring = Semiring::kTropical) {
+  return semiring == Semiring::kLog ? Export<fst::LogArc>(graph) : Export<fst::StdArc>(graph);
+}
+
+template <typename FstArc>
+Fst Import(const fst::Fst<FstArc>& graph) {
+  Fst result;
+  result.start = graph.Start();
+  result.states.resize(fst::CountStates(graph));
+  for (int32_t s = 0; s < result.NumStates(); ++s) {
+    result.states[s].final = graph.Final(s).Value();
+    result.states[s].arcs.reserve(graph.NumArcs(s));
+    for (fst::ArcIterator<fst::Fst<FstArc>> arcs(graph, s); !arcs.Done(); arcs.Next()) {
+      const FstArc& arc = arcs.Value();
+      result.AddArc(s, {arc.ilabel, arc.olabel, arc.weight.Value(), arc.nextstate});
+    }
+  }
+  return result;
+}
+
+std::optional<Fst> Import(const Graph& graph) {
+  if (graph.Properties(fst::kError, false) != 0) return std::nullopt;
+  if (const auto* in_log = graph.GetFst<fst::LogArc>()) return Import(*in_log);
+  return Import(*graph.GetFst<fst::StdArc>());
+}
+
+class Backend final : public OpenFstBackend {
+ public:
+  // The variable behind this flag has different names in different versions.
+  Backend() { FlagRegister<bool>::GetRegister()->SetFlag("fst_error_fatal", "false"); }
+
+  Operand Prepare(const Fst& sorted) const override { return std::shared_ptr<const Graph>(Export(sorted)); }
+
+  std::optional<Fst> Compose(const Operand& left, const Operand& right) const override {
+    Graph result(fst::StdArc::Type());
+    script::Compose(*static_cast<const Graph*>(left.get()), *static_cast<const Graph*>(right.get()), &result);
+    return Import(result);
+  }
+
+  std::optional<Fst> RemoveEpsilons(const Fst& graph, Semiring semiring) const override {
+    const auto work = Export(graph, semiring);
+    const auto no_pruning = script::WeightClass::Zero(work->WeightType());
+    script::RmEpsilon(work.get(), {fst::AUTO_QUEUE, true, no_pruning, fst::kNoStateId, kConvergence});
+    return Import(*work);
+  }
+
+  std::optional<Fst> Minimize(const Fst& deterministic) const override {
+    const auto work = Export(deterministic);
+    script::Minimize(work.get());
+    return Import(*work);
+  }
+
+  std::optional<Fst> Push(const Fst& graph, Semiring semiring, bool remove_total) const override {
+    const auto work = Export(graph, semiring);
+    script::Push(work.get(), fst::REWEIGHT_TO_INITIAL, kConvergence, remove_total);
+    return Import(*work);
+  }
+
+  std::optional<Fst> ShortestPath(const Fst& graph) const override {
+    Graph result(fst::StdArc::Type());
+    const auto no_pruning = script::WeightClass::Zero(result.WeightType());
+    script::ShortestPath(*Export(graph), &result, {fst::AUTO_QUEUE, 1, false, kConvergence, no_pruning});
+    return Import(result);
+  }
+
+  std::optional<std::vector<float>> CostsToEnd(const Fst& graph, Semiring semiring) const override {
+    std::vector<script::WeightClass> distances;
+    script::ShortestDistance(*Export(graph, semiring), &distances, true, kConvergence);
+    std::vector<float> costs(graph.states.size(), kInfiniteCost);
+    for (size_t s = 0; s < distances.size() && s < costs.size(); ++s) {
+      costs[s] = semiring == Semiring::kLog ? distances[s].GetWeight<fst::LogWeight>()->Value()
+                                            : distances[s].GetWeight<fst::TropicalWeight>()->Value();
+      if (std::isnan(costs[s])) return std::nullopt;
+    }
+    return costs;
+  }
+};
+
+}  // namespace
+
+const OpenFstBackend* DoppioOpenFstBackend() {
+  static const Backend backend;
+  return &backend;
+}
+
+}  // namespace doppio
