@@ -1,0 +1,23 @@
+// Makes frame-level examples from features and class posteriors.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/flags.h"
+#include "train/egs/utterance-source.h"
+
+namespace doppio {
+
+struct FrameEgsOptions {
+  GetEgsOptions common;
+  int32_t num_pdfs = -1;
+  int32_t targets_length_tolerance = 2;
+
+  void Declare(Flags& flags);
+};
+
+void GetFrameExamples(const FrameEgsOptions& options, const std::string& features_rspecifier,
+                      const std::string& posteriors_rspecifier, const std::string& wspecifier);
+
+}  // namespace doppio

@@ -1,0 +1,81 @@
+#include "train/egs/merge.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace doppio {
+
+void ExampleStructure::Add(std::string_view name, std::span<const Index> indexes, int32_t dim) {
+  if (std::any_of(indexes.begin(), indexes.end(), [](const Index& index) { return index.n != 0; })) {
+    Fail("it is a minibatch already, and cannot be merged again");
+  }
+  size = std::max(size, static_cast<int32_t>(indexes.size()));
+  signature += fmt::format("{} {} {} ", name, dim, indexes.size());
+  signature.append(reinterpret_cast<const char*>(indexes.data()), indexes.size_bytes());
+}
+
+void ExampleStructure::Add(std::span<const NnetIo> list) {
+  for (const NnetIo& io : list) Add(io.name, io.indexes, io.features.cols());
+}
+
+std::vector<NnetIo> MergeIo(std::span<const std::vector<NnetIo>* const> members, bool compress) {
+  std::vector<NnetIo> merged;
+  for (const NnetIo& model : *members.front()) {
+    const size_t position = merged.size();
+    NnetIo& io = merged.emplace_back(NnetIo{model.name});
+    io.indexes.reserve(members.size() * model.indexes.size());
+    std::vector<const GeneralMatrix*> parts;
+    for (const std::vector<NnetIo>* member : members) {
+      const NnetIo& part = member->at(position);
+      for (const Index& index : part.indexes)
+        io.indexes.push_back({static_cast<int32_t>(parts.size()), index.t, index.x});
+      parts.push_back(&part.features);
+    }
+    io.features = StackRows(parts);
+    if (compress) WithContext("entry", io.name, [&] { io.features.Compress(); });
+  }
+  std::sort(merged.begin(), merged.end(), [](const NnetIo& a, const NnetIo& b) { return a.name < b.name; });
+  return merged;
+}
+
+ExampleStructure StructureOf(const Example& example) {
+  ExampleStructure structure;
+  structure.Add(example.io);
+  return structure;
+}
+
+Example Merge(std::span<const Example> members, bool compress) {
+  std::vector<const std::vector<NnetIo>*> lists;
+  for (const Example& member : members) lists.push_back(&member.io);
+  return {MergeIo(lists, compress)};
+}
+
+void MergeOptions::Declare(Flags& flags) {
+  flags.Add(minibatch_size, "minibatch-size",
+            "Allowed sizes: 64 drops what is left over, 64,32 less of it and 1:64 none; 150=64/300=32 goes by the "
+            "nearest number of input frames");
+  flags.Add(compress, "compress", "Store the merged inputs with lossy compression");
+  flags.Add(multilingual_eg, "multilingual-eg", "End the keys of chain minibatches with ?lang=<name>");
+  flags.Ignore("measure-output-frames", std::string("deprecated"));
+  flags.Ignore("discard-partial-minibatches", std::string("deprecated"));
+}
+
+std::string MergeTally::CountMinibatch(int32_t size) {
+  merged_ += size;
+  return fmt::format("merged-{}-{}", minibatches_++, size);
+}
+
+void MergeTally::Finish(const MergeOptions& options, const std::string& rspecifier) const {
+  if (examples_ == 0) FailNothingDone("{}: the input is empty: there are no examples", rspecifier);
+  if (minibatches_ == 0) {
+    FailNothingDone(
+        "{}: nothing was written, since the {} examples do not fill one minibatch of equal lengths with "
+        "--minibatch-size={}; a range such as 1:64 allows smaller ones",
+        rspecifier, examples_, options.minibatch_size);
+  }
+  Log("Merged {} examples into {} minibatches, and discarded {} that were left over.", merged_, minibatches_,
+      examples_ - merged_);
+}
+
+}  // namespace doppio
