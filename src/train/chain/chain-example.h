@@ -1,0 +1,48 @@
+// Training examples for LF-MMI ("cegs").
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "chain/supervision.h"
+#include "train/egs/copy.h"
+#include "train/egs/merge.h"
+#include "train/example.h"
+
+namespace doppio {
+
+// The supervision of one output node. Its rows are time-major, unlike those of the inputs: row j * sequences + n is
+// sequence n at time first_t + j * t_step.
+struct ChainOutput {
+  std::string name = "output";
+  int32_t first_t = 0;
+  int32_t t_step = 1;
+  Supervision supervision;
+  std::vector<float> deriv_weights;  // One per row. Empty means 1.
+
+  std::vector<Index> Indexes() const;
+};
+
+struct ChainExample {
+  std::vector<NnetIo> inputs;
+  std::vector<ChainOutput> outputs;
+};
+
+void Read(Reader& in, ChainExample& example);
+void Write(Writer& out, const ChainExample& example);
+
+// For MergeExamples.
+ExampleStructure StructureOf(const ChainExample& example);
+ChainExample Merge(std::span<const ChainExample> members, bool compress);
+std::string LanguageSuffix(const ChainExample& example);  // "?lang=x" if the first output is "output-x".
+
+// For CopyExamples.
+void ScaleOutput(ChainExample& example, float weight);
+void RenameOutput(ChainExample& example, const std::string& name);
+
+// Moves the inputs by --frame-shift and the outputs by the nearest multiple of their step, so that the network sees
+// other frames of the same audio. Then cuts the input to --left-context and --right-context.
+void ShiftAndTrim(const CopyEgsOptions& options, ChainExample& example);
+
+}  // namespace doppio
