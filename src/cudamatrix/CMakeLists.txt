@@ -1,0 +1,13 @@
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+doppio_folder(cudamatrix LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY)
+target_compile_options(doppio_cudamatrix PRIVATE -fopenmp-simd)
+
+option(DOPPIO_ONEDNN "Use oneDNN for matrix products where it is installed" ON)
+find_library(DNNL_LIBRARY dnnl)
+find_path(DNNL_INCLUDE_DIR dnnl.h)
+if(DOPPIO_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
+  set_source_files_properties(cpu/sgemm.cc PROPERTIES COMPILE_DEFINITIONS DOPPIO_HAVE_ONEDNN)
+  target_include_directories(doppio_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+  target_link_libraries(doppio PRIVATE ${DNNL_LIBRARY})
+endif()
