@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cudamatrix/lf-mmi.h"
+#include "cudamatrix/memory.h"
+#include "wfst/fst.h"
+
+namespace doppio {
+
+// den.fst on the device, as the forward-backward kernel takes it.
+class DenominatorGraph {
+ public:
+  // It is an Error if the FST is no denominator graph.
+  explicit DenominatorGraph(const Fst& den_fst);
+
+  // The highest pdf plus one. The tree may have more, if the language model never uses them.
+  int32_t NumPdfs() const { return num_pdfs_; }
+
+  // Whether some complete path of a supervision graph is also a path here, from any state to any state.
+  bool SharesPathWith(const Fst& supervision) const;
+
+  DenominatorView View() const { return {initial_.View(), arcs_.View(), entering_.View(), leaving_.View()}; }
+
+ private:
+  Fst fst_;
+  int32_t num_pdfs_ = 0;
+  CuVector initial_;
+  CuArray<DenominatorArc> arcs_;
+  CuArray<DenominatorFan> entering_;
+  CuArray<DenominatorFan> leaving_;
+};
+
+DenominatorGraph ReadDenominatorGraph(const std::string& rxfilename);
+
+}  // namespace doppio

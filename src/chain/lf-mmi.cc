@@ -1,0 +1,186 @@
+#include "chain/lf-mmi.h"
+
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/threads.h"
+#include "cudamatrix/elementwise.h"
+
+namespace doppio {
+namespace {
+
+constexpr double kFailedObjectivePerFrame = -10;
+
+}  // namespace
+
+void LfMmiOptions::Declare(Flags& flags) {
+  flags.Add(l2_regularize, "l2-regularize", "Weight of the penalty on the square of the network's output").AtLeast(0);
+  flags.Add(leaky_hmm_coefficient, "leaky-hmm-coefficient", "Probability of a jump to any denominator state, per frame")
+      .Above(0)
+      .Below(1);
+  flags.Add(xent_regularize, "xent-regularize", "Weight of the cross-entropy objective at the node 'output-xent'")
+      .AtLeast(0);
+  flags.Add(out_of_range_regularize, "out-of-range-regularize", "Weight of the penalty on outputs beyond -30 to 30")
+      .AtLeast(0);
+  flags.Add(lwf_scale, "lwf-scale", "Learning without forgetting is not supported, so this must be 0").Between(0, 0);
+  flags.Add(lwf_den_scale, "lwf-den-scale", "Must be 0 as well").Between(0, 0);
+  flags.Ignore("numerator-graph-threads", 4);
+}
+
+void LfMmi::CheckShapes(const Supervision& supervision, const LfMmiViews& views) const {
+  const Shape shape = views.output.shape();
+  if (shape.cols < graph_.NumPdfs()) {
+    Fail("the model has {} outputs, but the denominator graph has {} pdfs; is den.fst from another tree?", shape.cols,
+         graph_.NumPdfs());
+  }
+  if (shape.cols != supervision.label_dim) {
+    Fail("the model has {} outputs, but the examples have {} pdfs; are they from another tree?", shape.cols,
+         supervision.label_dim);
+  }
+  if (shape.frames != supervision.MaxFrames() || shape.sequences != supervision.NumSequences()) {
+    Fail("the output has {} sequences of {} frames, but the supervision has {} of {}", shape.sequences, shape.frames,
+         supervision.NumSequences(), supervision.MaxFrames());
+  }
+  if (!views.xent_output.empty() && views.xent_output.shape() != shape) {
+    Fail("the cross-entropy output has dimension {}, but the main one has {}", views.xent_output.cols(), shape.cols);
+  }
+  if (!views.deriv_weights.empty() && std::ssize(views.deriv_weights) != shape.rows()) {
+    Fail("there are {} derivative weights for {} frames", views.deriv_weights.size(), shape.rows());
+  }
+}
+
+// The denominator has every path of a normalized supervision. One sequence that fits is taken as proof that the graph
+// and the examples belong together, so this costs nothing after the first minibatch.
+void LfMmi::CheckSameOrigin(const Supervision& supervision, std::string& failure) {
+  constexpr int32_t kMostForeignSequences = 16;
+  constexpr std::string_view kCause =
+      "the denominator graph accepts none of the examples' pdf sequences; is den.fst from another tree?";
+  for (const SequenceSupervision& sequence : supervision.sequences) {
+    found_shared_path_ = found_shared_path_ || graph_.SharesPathWith(sequence.graph);
+    if (found_shared_path_) return;
+    if (++num_foreign_sequences_ >= kMostForeignSequences) Fail("{}", kCause);
+  }
+  failure = kCause;
+}
+
+ColumnSelection LfMmi::SelectColumns(const Supervision& supervision) {
+  numerators_.resize(NumThreads());
+  selected_.clear();
+  columns_.clear();
+  int64_t num_values = 0;
+  for (const SequenceSupervision& sequence : supervision.sequences) {
+    const auto first = static_cast<int32_t>(columns_.size());
+    numerators_[0].ListPdfs(sequence.graph, columns_);
+    selected_.push_back({num_values, first, static_cast<int32_t>(columns_.size()) - first, sequence.num_frames});
+    num_values += int64_t{selected_.back().num_columns} * sequence.num_frames;
+  }
+  packed_.resize(num_values);
+  return {scratch_.Keep(selected_), scratch_.Keep(columns_)};
+}
+
+RowMask LfMmi::UploadMask(const Supervision& supervision) {
+  const int32_t frames = supervision.MaxFrames();
+  const int64_t num_padding = int64_t{frames} * supervision.NumSequences() - supervision.TotalFrames();
+  valid_.clear();
+  for (int32_t t = 0; t < frames; ++t) {
+    for (const SequenceSupervision& sequence : supervision.sequences) valid_.push_back(t < sequence.num_frames ? 1 : 0);
+  }
+  return num_padding == 0 ? RowMask{} : RowMask{scratch_.Keep(valid_).data(), supervision.NumSequences(), num_padding};
+}
+
+ConstCuSubVector LfMmi::UploadRowWeights(std::span<const float> deriv_weights) {
+  row_weights_.assign(valid_.begin(), valid_.end());
+  for (size_t row = 0; row < deriv_weights.size(); ++row) row_weights_[row] *= deriv_weights[row];
+  return scratch_.Keep(row_weights_);
+}
+
+// Turns the packed outputs into posteriors.
+double LfMmi::RunNumerators(const Supervision& supervision, CuSubVector packed, std::string& failure) {
+  DownloadBytes(packed.data(), packed_.data(), packed.size_bytes());
+  const int32_t num_sequences = supervision.NumSequences();
+  log_probs_.resize(num_sequences);
+  std::atomic<int32_t> next = 0;
+  ParallelFor(num_sequences, 1, [&](int piece, int64_t, int64_t) {
+    for (int32_t n = next++; n < num_sequences; n = next++) {
+      const ColumnSelection::Sequence& own = selected_[n];
+      log_probs_[n] = numerators_[piece].Compute(
+          supervision.sequences[n], supervision.end_to_end,
+          std::span(columns_).subspan(own.first_column, own.num_columns),
+          std::span(packed_).subspan(own.first_value, static_cast<size_t>(own.num_columns) * own.num_frames));
+    }
+  });
+  Upload(packed_, packed);
+  for (int32_t n = 0; n < num_sequences; ++n) {
+    if (std::isfinite(log_probs_[n])) continue;
+    failure = fmt::format("the supervision of sequence {} has no path of {} frames", n, selected_[n].num_frames);
+  }
+  return std::accumulate(log_probs_.begin(), log_probs_.end(), 0.0);
+}
+
+double LfMmi::RunDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) {
+  lengths_.clear();
+  for (const SequenceSupervision& sequence : supervision.sequences) lengths_.push_back(sequence.num_frames);
+  const CuSums log_probs = scratch_.Array<double>(lengths_.size());
+  DenominatorForwardBackward(graph_.View(), options_.leaky_hmm_coefficient, views.output, scratch_.Keep(lengths_),
+                             log_probs, -supervision.weight, views.deriv, scratch_);
+  log_probs_.resize(lengths_.size());
+  DownloadBytes(log_probs.data(), log_probs_.data(), log_probs.size_bytes());
+  const double total = std::accumulate(log_probs_.begin(), log_probs_.end(), 0.0);
+
+  // Whatever goes wrong in the backward pass reaches the first frame, whose posteriors add up to 1 for each sequence.
+  const double expected = -supervision.weight * static_cast<double>(supervision.NumSequences());
+  const double found = views.deriv.empty() ? expected : Sum(views.deriv.Frames(0, 1));
+  if (!std::isfinite(total) || !(std::abs(found - expected) <= 2 * std::abs(supervision.weight))) {
+    failure = "the denominator's forward-backward computation left the range of single precision";
+  }
+  return total;
+}
+
+LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& views) {
+  CheckShapes(supervision, views);
+  scratch_.Rewind();
+  const float weight = supervision.weight;
+  const double sum_squares = SumSquares(views.output, UploadMask(supervision));
+  LfMmiResult result{.l2 = -0.5 * weight * options_.l2_regularize * sum_squares,
+                     .weight = weight * static_cast<double>(supervision.TotalFrames())};
+
+  CheckSameOrigin(supervision, result.failure);
+  const ColumnSelection selection = SelectColumns(supervision);
+  const CuSubVector posteriors = scratch_.Vector(packed_.size());
+  GatherSelected(views.output, selection, posteriors);
+  const double numerator = RunNumerators(supervision, posteriors, result.failure);
+  result.objective = weight * (numerator - RunDenominator(supervision, views, result.failure));
+  if (!std::isfinite(sum_squares)) {
+    result.objective = std::numeric_limits<double>::quiet_NaN();
+    result.failure.clear();
+  }
+
+  const bool failed = !result.failure.empty();
+  if (failed) {
+    result.objective = kFailedObjectivePerFrame * result.weight;
+    Scale(0.0F, posteriors);
+    Fill(0, views.deriv);
+  }
+  if (!views.xent_output.empty()) {
+    const CuSubVector log_probs = scratch_.Vector(packed_.size());
+    GatherSelected(views.xent_output, selection, log_probs);
+    result.xent = weight * Dot(posteriors, log_probs);
+  }
+
+  const ConstCuSubVector row_weights = UploadRowWeights(views.deriv_weights);
+  if (!views.deriv.empty()) {
+    const float penalty = views.penalize_out_of_range && !failed ? 2 * options_.out_of_range_regularize : 0;
+    RegularizeChainDeriv(views.output, weight * options_.l2_regularize, penalty, row_weights, views.deriv);
+    AddSelected(weight, row_weights, posteriors, selection, views.deriv);
+  }
+  if (!views.xent_deriv.empty()) {
+    Fill(0, views.xent_deriv);
+    AddSelected(weight * options_.xent_regularize, row_weights, posteriors, selection, views.xent_deriv);
+  }
+  return result;
+}
+
+}  // namespace doppio
