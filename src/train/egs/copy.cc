@@ -30,6 +30,7 @@ void KeepTimes(NnetIo& io, TimeSpan span) {
     indexes.push_back(io.indexes[row]);
   }
   if (indexes.size() == io.indexes.size()) return;
+  if (io.features.compressed() != nullptr) io.features = io.features.ToDense();  // A few rows would be encoded anew.
   io.features = io.features.SelectRows(rows);
   io.indexes = std::move(indexes);
 }

@@ -1,0 +1,27 @@
+// Mean and variance normalization. The statistics of D-dimensional features are a 2 x (D + 1) matrix: the sums and then
+// the count in row 0, the sums of squares and then 0 in row 1.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/flags.h"
+#include "io/matrix.h"
+
+namespace doppio {
+
+// Adds each frame with its weight, or with 1 if there are no weights. Empty statistics take the features' dimension.
+void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights, DoubleMatrix& stats);
+
+struct CmvnOptions {
+  bool norm_means = true;
+  bool norm_vars = false;
+  bool reverse = false;
+  std::string skip_dims;
+
+  void Declare(Flags& flags);
+};
+
+void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features);
+
+}  // namespace doppio

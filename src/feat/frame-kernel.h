@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "feat/feature-extractor.h"
+
+namespace doppio {
+
+// The arithmetic of FeatureExtractor. Fills every row of `features`.
+void ComputeFrames(const FeatureTables& tables, std::span<const float> samples, RandomStream dither, Matrix& features);
+
+}  // namespace doppio
