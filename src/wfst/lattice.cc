@@ -1,5 +1,8 @@
 #include "wfst/lattice.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <utility>
 
 #include "base/error.h"
@@ -33,13 +36,39 @@ std::vector<char> ChainLinks(const Lattice& lattice) {
   return links;
 }
 
-void ScaleCost(LatticeWeight& cost, LatticeScale scale) {
+void ScaleCost(LatticeWeight& cost, LatticeScales scale) {
   if (cost.Total() == kInfiniteCost) return;
   cost = {cost.graph * scale.graph + cost.acoustic * scale.acoustic_to_graph,
           cost.acoustic * scale.acoustic + cost.graph * scale.graph_to_acoustic};
 }
 
 }  // namespace
+
+void CompactLatticeWeight::Append(const CompactLatticeWeight& next) {
+  cost = cost + next.cost;
+  alignment.insert(alignment.end(), next.alignment.begin(), next.alignment.end());
+}
+
+void CompactLatticeWeight::AppendKey(std::vector<int32_t>& key, float delta) const {
+  const auto rounded = [delta](float value) { return std::bit_cast<int32_t>(std::round(value / delta) + 0.0F); };
+  key.insert(key.end(), {rounded(cost.graph), rounded(cost.acoustic), static_cast<int32_t>(alignment.size())});
+  key.insert(key.end(), alignment.begin(), alignment.end());
+}
+
+CompactLatticeWeight PullOutCommonWeight(std::span<CompactLatticeWeight* const> weights) {
+  CompactLatticeWeight common = *weights.front();
+  std::vector<int32_t>& prefix = common.alignment;
+  for (const CompactLatticeWeight* weight : weights) {
+    if (weight->cost.BetterThan(common.cost)) common.cost = weight->cost;
+    const std::vector<int32_t>& frames = weight->alignment;
+    prefix.erase(std::mismatch(prefix.begin(), prefix.end(), frames.begin(), frames.end()).first, prefix.end());
+  }
+  for (CompactLatticeWeight* weight : weights) {
+    weight->cost = weight->cost - common.cost;
+    weight->alignment.erase(weight->alignment.begin(), weight->alignment.begin() + std::ssize(prefix));
+  }
+  return common;
+}
 
 Lattice ToLattice(const CompactLattice& compact) {
   Lattice lattice{compact.start, std::vector<Lattice::State>(compact.states.size())};
@@ -80,14 +109,14 @@ CompactLattice ToCompactLattice(Lattice lattice) {
   return compact;
 }
 
-void Scale(Lattice& lattice, LatticeScale scale) {
+void Scale(Lattice& lattice, LatticeScales scale) {
   for (Lattice::State& state : lattice.states) {
     ScaleCost(state.final, scale);
     for (Lattice::Arc& arc : state.arcs) ScaleCost(arc.weight, scale);
   }
 }
 
-void Scale(CompactLattice& lattice, LatticeScale scale) {
+void Scale(CompactLattice& lattice, LatticeScales scale) {
   for (CompactLattice::State& state : lattice.states) {
     ScaleCost(state.final.cost, scale);
     for (CompactLattice::Arc& arc : state.arcs) ScaleCost(arc.weight.cost, scale);

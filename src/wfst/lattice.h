@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "wfst/fst.h"
@@ -32,7 +33,15 @@ struct CompactLatticeWeight {
 
   static CompactLatticeWeight Zero() { return {LatticeWeight::Zero(), {}}; }
   bool operator==(const CompactLatticeWeight&) const = default;
+
+  void Append(const CompactLatticeWeight& next);
+
+  // Adds integers that stand for this weight, with its costs rounded to multiples of delta.
+  void AppendKey(std::vector<int32_t>& key, float delta) const;
 };
+
+// Takes out of some weights the best of their costs and the frames that they all begin with, and returns those.
+CompactLatticeWeight PullOutCommonWeight(std::span<CompactLatticeWeight* const> weights);
 
 // Inputs are transition-ids and outputs are words.
 using Lattice = BasicFst<LatticeWeight>;
@@ -47,14 +56,14 @@ Lattice ToLattice(const CompactLattice& compact);
 CompactLattice ToCompactLattice(Lattice lattice);
 
 // graph' = graph * graph_scale + acoustic * acoustic_to_graph, and the same the other way round.
-struct LatticeScale {
+struct LatticeScales {
   float graph = 1;
   float acoustic = 1;
   float acoustic_to_graph = 0;
   float graph_to_acoustic = 0;
 };
-void Scale(Lattice& lattice, LatticeScale scale);
-void Scale(CompactLattice& lattice, LatticeScale scale);
+void Scale(Lattice& lattice, LatticeScales scale);
+void Scale(CompactLattice& lattice, LatticeScales scale);
 
 // Adds to the graph cost of each word.
 void AddWordPenalty(CompactLattice& lattice, float penalty);

@@ -1,0 +1,1 @@
+doppio_folder(decoder LIBRARIES OpenMP::OpenMP_CXX)

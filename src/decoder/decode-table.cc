@@ -1,0 +1,174 @@
+#include "decoder/decode-table.h"
+
+#include <atomic>
+#include <memory>
+
+#include "base/log.h"
+#include "base/threads.h"
+#include "decoder/graph/graph-file.h"
+#include "decoder/lang/transcripts.h"
+#include "hmm/hmm-graph.h"
+#include "io/specifier.h"
+#include "wfst/fst-io.h"
+#include "wfst/symbol-table.h"
+
+namespace doppio {
+namespace {
+
+class TableDecoder {
+ public:
+  TableDecoder(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer)
+      : job_(job),
+        model_(model),
+        acoustic_scale_(acoustic_scale),
+        scorer_(scorer),
+        searches_(NumThreads(), BeamSearch(job.options.search)),
+        tally_(job.input),
+        lattices_(job.lattices) {
+    if (!job.words.empty()) words_.emplace(job.words);
+    if (!job.alignments.empty()) alignments_.emplace(job.alignments);
+    if (!job.word_symbol_table.empty()) symbols_ = ReadSymbolTable(job.word_symbol_table);
+  }
+
+  void DecodeWithOneGraph() {
+    Fst graph = ReadDecodingGraph(job_.graph, model_);
+    const SharedGraph shared = WithContext(job_.graph, [&] { return Prepare(graph); });
+    graph = {};
+    for (const auto& [key, input] : TableReader<Matrix>(job_.input)) Add(key, input, shared);
+  }
+
+  void DecodeWithOwnGraphs() {
+    TableLookup<Matrix> inputs(job_.input);
+    for (const TableEntry<Fst>& entry : TableReader<Fst>(job_.graph)) {
+      const Matrix* input = inputs.Find(entry.key);
+      if (input == nullptr || entry.value.empty()) {
+        tally_.Skip(entry.key, input == nullptr ? "it has a graph, but is not in " + job_.input : "its graph is empty");
+        continue;
+      }
+      Add(entry.key, *input, WithContext("utterance", entry.key, [&] {
+            CheckGraphMatchesModel(entry.value, model_);
+            return Prepare(entry.value);
+          }));
+    }
+    inputs.Close();
+  }
+
+  void Finish() {
+    Flush();
+    tally_.RequireSome();
+    lattices_.Commit();
+    if (words_) words_->Commit();
+    if (alignments_) alignments_->Commit();
+    Log("Done {} utterances, failed for {}", tally_.done(), tally_.skipped());
+    Log("Overall log-likelihood per frame is {:g} over {} frames.", -total_cost_ / static_cast<double>(frames_),
+        frames_);
+  }
+
+ private:
+  using SharedGraph = std::shared_ptr<const SearchGraph>;
+  struct Utterance {
+    std::string key;
+    Matrix scores;
+    SharedGraph graph;
+    std::optional<Decoding> result;
+  };
+
+  SharedGraph Prepare(const Fst& graph) const { return std::make_shared<SearchGraph>(graph, model_.pdf_of_id()); }
+
+  void Add(const std::string& key, const Matrix& input, SharedGraph graph) {
+    constexpr size_t kUtterancesPerThread = 16;
+    constexpr size_t kScoresPerThread = size_t{1} << 24;
+    if (input.empty()) return tally_.Skip(key, "it has no frames");
+    std::optional<Matrix> scores = WithContext("utterance", key, [&] { return scorer_(key, input, tally_); });
+    if (!scores) return;
+    waiting_scores_ += scores->values().size();
+    batch_.push_back({key, std::move(*scores), std::move(graph)});
+    const size_t threads = searches_.size();
+    if (threads == 1 || batch_.size() >= kUtterancesPerThread * threads ||
+        waiting_scores_ >= kScoresPerThread * threads) {
+      Flush();
+    }
+  }
+
+  void Flush() {
+    std::atomic<size_t> next = 0;
+    ParallelForEach(std::ssize(searches_), [&](int64_t worker) {
+      BeamSearch& search = searches_[worker];
+      for (size_t i = next++; i < batch_.size(); i = next++) {
+        Utterance& utterance = batch_[i];
+        WithContext("utterance", utterance.key, [&] {
+          search.Start(*utterance.graph);
+          search.Advance(utterance.scores);
+          utterance.result = FinishDecoding(search, model_, job_.options, acoustic_scale_);
+        });
+      }
+    });
+    for (const Utterance& utterance : batch_) {
+      if (utterance.result) {
+        Write(utterance.key, *utterance.result);
+      } else {
+        tally_.Skip(utterance.key,
+                    fmt::format("no path through the graph ends after its {} frames; try a wider --beam{}",
+                                utterance.scores.rows(), job_.options.allow_partial ? "" : " or --allow-partial"));
+      }
+    }
+    batch_.clear();
+    waiting_scores_ = 0;
+  }
+
+  void Write(const std::string& key, const Decoding& result) {
+    if (!result.reached_final_state) Warn("'{}' reached no final state, so its output is partial", key);
+    if (result.lattice_beam < job_.options.search.lattice_beam) {
+      Warn("--max-mem narrowed the lattice beam of '{}' to {:g}", key, result.lattice_beam);
+    }
+    lattices_.Write(key, result.lattice);
+    if (words_) words_->Write(key, result.best.words);
+    if (alignments_) alignments_->Write(key, result.best.alignment);
+    if (symbols_) WithContext(job_.word_symbol_table, [&] { PrintTranscript(key, result.best.words, *symbols_); });
+    const auto frames = std::ssize(result.best.alignment);
+    Log("Log-like per frame for utterance {} is {:g} over {} frames.", key,
+        -result.best.cost.Total() / static_cast<float>(frames), frames);
+    total_cost_ += result.best.cost.Total();
+    frames_ += frames;
+    tally_.Done();
+  }
+
+  const DecodeJob& job_;
+  const TransitionModel& model_;
+  float acoustic_scale_;
+  Scorer scorer_;
+  std::vector<BeamSearch> searches_;
+  std::vector<Utterance> batch_;
+  size_t waiting_scores_ = 0;
+
+  Tally tally_;
+  TableWriter<AnyLattice> lattices_;
+  std::optional<TableWriter<std::vector<int32_t>>> words_;
+  std::optional<TableWriter<std::vector<int32_t>>> alignments_;
+  std::optional<SymbolTable> symbols_;
+  double total_cost_ = 0;
+  int64_t frames_ = 0;
+};
+
+}  // namespace
+
+void DecodeJob::Parse(CommandLine& cli, std::string_view input_name) {
+  cli.Add(options);
+  cli.Add(word_symbol_table, "word-symbol-table", "With this table, each best path is printed on standard error");
+  std::vector<std::string> arguments =
+      cli.ParseBetween(4, 6,
+                       fmt::format("<model-in> <fst-in|fsts-rspecifier> <{}> <lattice-wspecifier> [<words-wspecifier> "
+                                   "[<alignments-wspecifier>]]",
+                                   input_name));
+  arguments.resize(6);
+  auto argument = arguments.begin();
+  for (std::string* member : {&model, &graph, &input, &lattices, &words, &alignments}) *member = *argument++;
+}
+
+void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer) {
+  TableDecoder decoder(job, model, acoustic_scale, scorer);
+  IsTableSpecifier(job.graph) ? decoder.DecodeWithOwnGraphs() : decoder.DecodeWithOneGraph();
+  decoder.Finish();
+}
+
+}  // namespace doppio

@@ -1,0 +1,92 @@
+#include "decoder/decode.h"
+
+#include <algorithm>
+
+#include "wfst/lattice-determinize.h"
+
+namespace doppio {
+namespace {
+
+// Gives each phone's first transition an output of its own, above all words, and returns the highest word.
+int32_t MarkPhones(Lattice& lattice, const TransitionModel& model) {
+  int32_t last_word = 0;
+  for (const Lattice::State& state : lattice.states) {
+    for (const Lattice::Arc& arc : state.arcs) last_word = std::max(last_word, arc.olabel);
+  }
+  for (int32_t s = 0, states = lattice.NumStates(); s < states; ++s) {
+    for (size_t i = 0; i < lattice.states[s].arcs.size(); ++i) {
+      Lattice::Arc arc = lattice.states[s].arcs[i];
+      if (arc.ilabel == kEpsilon || model.State(arc.ilabel).hmm_state != 0 || model.IsSelfLoop(arc.ilabel)) continue;
+      const int32_t mark = last_word + model.Phone(arc.ilabel);
+      if (arc.olabel == kEpsilon) {
+        arc.olabel = mark;
+      } else {
+        const int32_t middle = lattice.AddState();
+        lattice.AddArc(middle, {kEpsilon, mark, {}, arc.next});
+        arc.next = middle;
+      }
+      lattice.states[s].arcs[i] = arc;
+    }
+  }
+  return last_word;
+}
+
+// Keeps the best path for each sequence of words and phones, so alternative pronunciations stay.
+DeterminizedLattice DeterminizeByPhones(Lattice lattice, const TransitionModel& model,
+                                        const LatticeDeterminizeOptions& options) {
+  const int32_t last_word = MarkPhones(lattice, model);
+  DeterminizedLattice result = DeterminizeLattice(std::move(lattice), options);
+  for (CompactLattice::State& state : result.lattice.states) {
+    for (CompactLattice::Arc& arc : state.arcs) {
+      if (arc.olabel > last_word) arc.ilabel = arc.olabel = kEpsilon;
+    }
+  }
+  result.lattice = ToCompactLattice(ToLattice(result.lattice));
+  return result;
+}
+
+DeterminizedLattice Compact(Lattice raw, const TransitionModel& model, const DecodeOptions& options) {
+  const LatticeDeterminizeOptions limits{options.search.lattice_beam, options.delta, options.max_mem};
+  if (!options.word_determinize && !options.phone_determinize) return {ToCompactLattice(std::move(raw)), limits.beam};
+  if (!options.word_determinize) return DeterminizeByPhones(std::move(raw), model, limits);
+  DeterminizedLattice result = DeterminizeLattice(std::move(raw), limits);
+  if (options.minimize) MinimizeLattice(result.lattice, options.delta);
+  return result;
+}
+
+}  // namespace
+
+void DecodeOptions::Declare(Flags& flags) {
+  flags.Add(search);
+  flags.Add(allow_partial, "allow-partial", "If no path reaches a final state, take the best of those that do not");
+  flags.Add(determinize_lattice, "determinize-lattice", "If false, write every surviving arc, as a plain lattice");
+  flags.Add(word_determinize, "word-determinize", "Keep only the best path for each word sequence");
+  flags.Add(phone_determinize, "phone-determinize",
+            "With --word-determinize=false, keep only the best path for each sequence of words and phones");
+  flags.Add(minimize, "minimize", "Merge equivalent states after determinizing by words");
+  flags.Add(delta, "delta", "Costs that differ by less count as equal in determinization").Positive();
+  flags.Add(max_mem, "max-mem", "Bytes that determinization may use before it narrows the lattice beam");
+}
+
+std::optional<Decoding> FinishDecoding(const BeamSearch& search, const TransitionModel& model,
+                                       const DecodeOptions& options, float acoustic_scale) {
+  const bool reached_final_state = search.ReachedFinalState();
+  if (!reached_final_state && !options.allow_partial) return std::nullopt;
+  Lattice raw = search.RawLattice(reached_final_state);
+  std::optional<LatticePath> best = BestPath(raw);
+  if (!best) return std::nullopt;
+
+  Decoding result{std::move(*best), {}, reached_final_state, options.search.lattice_beam};
+  if (options.determinize_lattice) {
+    DeterminizedLattice compact = Compact(std::move(raw), model, options);
+    result.lattice = std::move(compact.lattice);
+    result.lattice_beam = compact.beam;
+  } else {
+    result.lattice = std::move(raw);
+  }
+  if (acoustic_scale != 0)
+    std::visit([&](auto& kind) { Scale(kind, {.acoustic = 1 / acoustic_scale}); }, result.lattice);
+  return result;
+}
+
+}  // namespace doppio

@@ -1,0 +1,18 @@
+// HCLG.fst. Transition-ids mean nothing without their model, so a digest of the model's states follows the FST, where
+// OpenFst and Kaldi do not look.
+#pragma once
+
+#include <string>
+
+#include "hmm/transition-model.h"
+#include "io/file.h"
+#include "wfst/fst.h"
+
+namespace doppio {
+
+void CommitDecodingGraph(Output& output, const Fst& graph, const TransitionModel& model);
+
+// Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's.
+Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& model);
+
+}  // namespace doppio

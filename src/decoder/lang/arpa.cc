@@ -1,0 +1,117 @@
+#include "decoder/lang/arpa.h"
+
+#include <limits>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "io/file.h"
+
+namespace doppio {
+namespace {
+
+class ArpaParser {
+ public:
+  void Take(std::string_view line) {
+    if (part_ == Part::kPreamble || part_ == Part::kEnded) {
+      if (part_ == Part::kPreamble && line == "\\data\\") part_ = Part::kBody;
+    } else if (line == "\\end\\") {
+      part_ = Part::kEnded;
+    } else if (line.starts_with('\\')) {
+      BeginSection(line);
+    } else if (found_.empty()) {
+      TakeCount(line);
+    } else {
+      TakeNgram(line);
+    }
+  }
+
+  NgramModel Finish(const std::string& name) {
+    if (part_ == Part::kPreamble) Fail("{}: this is not an ARPA language model: it has no line \\data\\", name);
+    if (part_ != Part::kEnded) Fail("{}: the language model is truncated: it has no line \\end\\", name);
+    if (model_.ngrams.size() == 0) Fail("{}: the language model is empty", name);
+    found_.resize(announced_.size());
+    for (size_t i = 0; i < found_.size(); ++i) {
+      if (found_[i] == announced_[i]) continue;
+      Warn("{}: the header announces {} {}-grams, but there are {}", name, announced_[i], i + 1, found_[i]);
+    }
+    model_.order = static_cast<int32_t>(announced_.size());
+    return std::move(model_);
+  }
+
+ private:
+  enum class Part { kPreamble, kBody, kEnded };
+
+  void TakeCount(std::string_view line) {
+    std::string joined;
+    for (const std::string_view field : SplitWords(line)) joined += field;
+    const std::string start = fmt::format("ngram{}=", announced_.size() + 1);
+    const auto count = joined.starts_with(start) ? ParseNumber<int64_t>(joined.substr(start.size())) : std::nullopt;
+    if (!count) Fail("expected 'ngram {}=<count>', found '{}'", announced_.size() + 1, Printable(line));
+    announced_.push_back(*count);
+  }
+
+  void BeginSection(std::string_view line) {
+    const std::string expected =
+        found_.size() < announced_.size() ? fmt::format("\\{}-grams:", found_.size() + 1) : "\\end\\";
+    if (line != expected) Fail("expected '{}', found '{}'", expected, Printable(line));
+    found_.push_back(0);
+  }
+
+  static float ParseLogarithm(std::string_view field) {
+    const auto value = ParseNumber<double>(field);
+    if (!value || !(*value < std::numeric_limits<float>::max())) {
+      Fail("expected the logarithm of a probability, found '{}'", Printable(field));
+    }
+    return static_cast<float>(*value);
+  }
+
+  void TakeNgram(std::string_view line) {
+    const auto fields = SplitWords(line);
+    const size_t n = found_.size();
+    if (fields.size() != n + 1 && fields.size() != n + 2) {
+      Fail("expected a probability, {} word(s) and perhaps a back-off weight, found '{}'", n, Printable(line));
+    }
+    ngram_.clear();
+    for (size_t i = 1; i <= n; ++i) ngram_.push_back(model_.words.Add(fields[i]));
+    model_.Add(ngram_, {ParseLogarithm(fields[0]), fields.size() == n + 2 ? ParseLogarithm(fields.back()) : 0});
+    ++found_.back();
+  }
+
+  Part part_ = Part::kPreamble;
+  std::vector<int64_t> announced_;
+  std::vector<int64_t> found_;  // One count for each section begun.
+  std::vector<int32_t> ngram_;
+  NgramModel model_;
+};
+
+}  // namespace
+
+void NgramModel::Add(std::span<const int32_t> ngram, Weights value) {
+  if (ngrams.Add(ngram) < std::ssize(weights)) Fail("the n-gram '{}' is listed twice", Printable(words.Spell(ngram)));
+  weights.push_back(value);
+}
+
+NgramModel ReadArpa(const std::string& rxfilename) {
+  ArpaParser parser;
+  ForEachLine(rxfilename, [&](std::string_view line) { parser.Take(line); });
+  return parser.Finish(rxfilename);
+}
+
+void WriteArpa(ByteSink& sink, const NgramModel& model) {
+  std::vector<int32_t> counts(model.order);
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) ++counts[model.ngrams[i].size() - 1];
+  sink.Write("\\data\\\n");
+  for (int32_t n = 1; n <= model.order; ++n) sink.Write(fmt::format("ngram {}={}\n", n, counts[n - 1]));
+  int32_t i = 0;
+  for (int32_t n = 1; n <= model.order; ++n) {
+    sink.Write(fmt::format("\n\\{}-grams:\n", n));
+    for (const int32_t end = i + counts[n - 1]; i < end; ++i) {
+      const auto [probability, back_off] = model.weights[i];
+      sink.Write(fmt::format("{:.7g}\t{}", probability, model.words.Spell(model.ngrams[i])));
+      sink.Write(back_off != 0 ? fmt::format("\t{:.7g}\n", back_off) : "\n");
+    }
+  }
+  sink.Write("\n\\end\\\n");
+}
+
+}  // namespace doppio

@@ -1,0 +1,24 @@
+// Pronunciation lexicons: one "word phone phone ..." to a line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace doppio {
+
+struct Pronunciation {
+  std::string word;
+  std::vector<std::string> phones;
+  float probability = 1;
+};
+
+using Lexicon = std::vector<Pronunciation>;
+
+// With probabilities, each follows its word, as in Kaldi's lexiconp.txt. The CMU dictionary's ways are understood too:
+// "word(2)" is another pronunciation of "word", and ";;;" or a lone "#" begins a comment.
+Lexicon ReadLexicon(const std::string& rxfilename, bool with_probabilities = false);
+
+// It is an Error if it has no phones, or uses a name that the symbol tables reserve.
+void CheckPronunciation(const Pronunciation& pronunciation);
+
+}  // namespace doppio

@@ -1,0 +1,25 @@
+#include "base/command-line.h"
+#include "io/tally.h"
+#include "wfst/lattice-io.h"
+
+namespace doppio {
+
+void LatticeAddPenalty(CommandLine& cli) {
+  cli.Usage("Adds a constant to the graph cost of every word in lattices.",
+            "lattice-add-penalty --word-ins-penalty=0.5 ark:lat.ark ark:-");
+  float penalty = 0;
+  cli.Add(penalty, "word-ins-penalty", "The cost to add");
+  const auto [input, output] = cli.Parse("lattice-rspecifier", "lattice-wspecifier");
+
+  TableWriter<CompactLattice> writer(output);
+  Tally tally(input, "lattices");
+  for (auto& [key, lattice] : TableReader<CompactLattice>(input)) {
+    AddWordPenalty(lattice, penalty);
+    writer.Write(key, lattice);
+    tally.Done();
+  }
+  tally.Finish();
+  writer.Commit();
+}
+
+}  // namespace doppio

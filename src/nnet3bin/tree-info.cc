@@ -1,0 +1,20 @@
+#include <fmt/core.h>
+
+#include "base/command-line.h"
+#include "hmm/tree.h"
+#include "io/file.h"
+
+namespace doppio {
+
+void TreeInfo(CommandLine& cli) {
+  cli.Usage("Prints a tree's number of pdfs, context width and central position.", "tree-info exp/chain/tree");
+  const auto [input] = cli.Parse("tree-in");
+
+  const auto tree = ReadObject<Tree>(input);
+  Output output("-");
+  output.Write(fmt::format("num-pdfs {}\ncontext-width {}\ncentral-position {}\n", tree.NumPdfs(), tree.context_width(),
+                           tree.central_position()));
+  output.Commit();
+}
+
+}  // namespace doppio
