@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Computes features for the wav.scp of a data directory, and writes its feats.scp and utt2num_frames. The archives and
+# logs go to <data>/feats.
+#
+# usage: steps/make_feats.sh [options] <data>
+set -euo pipefail
+
+type=fbank   # Or mfcc.
+feat_config= # A file of options for compute-<type>-feats. The default is conf/<type>.conf.
+compress=true
+nj=2
+cmd=utils/run_local.sh
+
+# shellcheck source=../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 1 "<data>"
+data=$1
+
+[[ -s $data/wav.scp ]] || die "$data/wav.scp is missing or empty"
+[[ ! -e $data/segments ]] || die "$data/segments is not supported; give each utterance its own line in wav.scp"
+rm -rf "$data/feats" "$data/feats.scp" "$data/utt2num_frames" "$data/cmvn.scp"
+mkdir -p "$data/feats"
+dir=$(realpath "$data/feats")
+
+total=$(grep -c '[^[:space:]]' "$data/wav.scp")
+((nj <= total)) || nj=$total
+grep '[^[:space:]]' "$data/wav.scp" |
+  awk -v dir="$dir" -v nj="$nj" -v total="$total" '{ print > (dir "/wav." (int((NR - 1) * nj / total) + 1) ".scp") }'
+
+$cmd "JOB=1:$nj" "$data/feats/log/make_$type.JOB.log" \
+  "compute-$type-feats" --config="${feat_config:-conf/$type.conf}" "scp:$dir/wav.JOB.scp" ark:- \| \
+  copy-feats --compress="$compress" --write-num-frames="ark,t:$dir/frames.JOB" ark:- \
+  "ark,scp:$dir/feats.JOB.ark,$dir/feats.JOB.scp"
+
+for ((job = 1; job <= nj; job++)); do cat "$dir/frames.$job"; done >"$data/utt2num_frames"
+for ((job = 1; job <= nj; job++)); do cat "$dir/feats.$job.scp"; done >"$data/feats.scp"
+made=$(wc -l <"$data/feats.scp")
+echo "$data: $type features for $made of $total utterances"
+((made == total)) || echo "$0: $data/feats/log says why the others were skipped" >&2
