@@ -1,0 +1,91 @@
+#include "base/text.h"
+#include "decoder/graph/grammar.h"
+#include "decoder/lang/ngram-estimator.h"
+#include "support/expect.h"
+#include "support/graphs.h"
+#include "support/workspace.h"
+
+namespace doppio::testing {
+namespace {
+
+NgramModel Estimate(int32_t order) {
+  NgramEstimator estimator(order);
+  estimator.AddWord("unseen");
+  for (const char* line : {"a b c", "a b", "b c a a", "c", "", "a b c"}) {
+    const auto words = SplitWords(line);
+    estimator.AddSentence(std::vector<std::string>(words.begin(), words.end()));
+  }
+  return estimator.Estimate();
+}
+
+double Log10Probability(const NgramModel& model, std::span<const int32_t> ngram) {
+  if (const int32_t i = model.ngrams.Find(ngram); i >= 0) return model.weights[i].probability;
+  const int32_t history = model.ngrams.Find(ngram.first(ngram.size() - 1));
+  return (history >= 0 ? model.weights[history].back_off : 0) + Log10Probability(model, ngram.subspan(1));
+}
+
+TEST(NgramEstimator, EveryHistoryHasADistribution) {
+  for (int32_t order = 1; order <= 4; ++order) {
+    const NgramModel model = Estimate(order);
+    for (int32_t i = 0; i < model.ngrams.size(); ++i) {
+      Labels ngram(model.ngrams[i].begin(), model.ngrams[i].end());
+      ngram.push_back(0);
+      double total = 0;
+      for (ngram.back() = 1; ngram.back() < model.words.NextId(); ++ngram.back()) {
+        total += std::pow(10, Log10Probability(model, ngram));
+      }
+      EXPECT_NEAR(total, 1, 1e-5) << model.words.Spell(model.ngrams[i]);
+    }
+  }
+}
+
+TEST(NgramEstimator, MatchesKneserNeyByHand) {
+  NgramEstimator estimator(2);
+  estimator.AddSentence(std::vector<std::string>{"a"});
+  estimator.AddSentence(std::vector<std::string>{"a", "b"});
+  const NgramModel model = estimator.Estimate();
+  // Bigrams: three occur once and one twice, so D = 0.6. Words before a, b and </s>: 1, 1 and 2, so D = 0.5.
+  const double unigram = (1 - 0.5) / 4 + 0.5 * 3 / 4 / 3;
+  const Labels a_b{*model.words.Find("a"), *model.words.Find("b")};
+  EXPECT_NEAR(std::pow(10, Log10Probability(model, a_b)), (1 - 0.6) / 2 + 0.6 * 2 / 2 * unigram, 1e-6);
+}
+
+TEST(Grammar, GivesEachSentenceItsProbabilityAfterATripThroughArpa) {
+  const Workspace work;
+  const NgramModel model = Estimate(3);
+  StringSink arpa;
+  WriteArpa(arpa, model);
+  const SymbolTable words = NumberWords(model, {});
+  const Fst grammar = MakeGrammar(ReadArpa(work.Write("lm.arpa", arpa.bytes())), words);
+
+  // Back-off arcs also offer other ways, so the true cost is that of one of a sentence's paths.
+  std::map<Labels, std::vector<double>> costs;
+  ForEachPath(grammar, 7, [&](const Labels& /*inputs*/, const Labels& sentence, double cost) {
+    if (sentence.size() <= 2) costs[sentence].push_back(cost);
+  });
+  EXPECT_EQ(costs.size(), 1 + 4 + 16);
+  for (const auto& [sentence, found] : costs) {
+    Labels ids{*model.words.Find("<s>")};
+    for (const int32_t word : sentence) ids.push_back(*model.words.Find(words.Symbol(word)));
+    ids.push_back(*model.words.Find("</s>"));
+    double cost = 0;
+    for (size_t n = 2; n <= ids.size(); ++n) cost -= std::log(10) * Log10Probability(model, std::span(ids).first(n));
+    EXPECT_THAT(found, ::testing::Contains(::testing::DoubleNear(cost, 1e-4))) << words.Spell(sentence);
+  }
+}
+
+TEST(Arpa, FaultsNameTheLineAndTheCause) {
+  const Workspace work;
+  const auto error = [&](const std::string& text) { return ErrorOf([&] { ReadArpa(work.Write("lm", text)); }); };
+  const std::string head = "notes\n\\data\\\nngram 1 = 2\n\\1-grams:\n-1 <s>\n";
+  EXPECT_EQ(error("\xEF\xBB\xBF\\data\\\r\nngram 1=1\r\n\r\n\\1-grams:\r\n-1\ta\t-2\r\n\\end\\"), "no error");
+  EXPECT_THAT(error(head), Mentions("truncated"));
+  EXPECT_THAT(error("a b c\n"), Mentions("not an ARPA"));
+  EXPECT_THAT(error(head + "-0,5 a\n"), Mentions("lm:6", "'-0,5'"));
+  EXPECT_THAT(error(head + "nan a\n"), Mentions("lm:6", "'nan'"));
+  EXPECT_THAT(error(head + "-1 <s>\n"), Mentions("lm:6", "twice"));
+  EXPECT_THAT(error(head + "\\2-grams:\n"), Mentions("lm:6", "\\end\\"));
+}
+
+}  // namespace
+}  // namespace doppio::testing

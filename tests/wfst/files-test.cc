@@ -1,0 +1,100 @@
+#include "support/expect.h"
+#include "support/graphs.h"
+#include "support/workspace.h"
+#include "wfst/fst-io.h"
+#include "wfst/lattice-io.h"
+#include "wfst/symbol-table.h"
+
+namespace doppio::testing {
+namespace {
+
+std::string Bytes(const Fst& fst, bool binary, FstType type) {
+  StringSink sink;
+  Writer out(sink, binary);
+  WriteFst(out, fst, type);
+  return sink.bytes();
+}
+
+Fst FromBytes(const std::string& text, bool binary) {
+  ByteReader bytes(OpenString(text), "test");
+  Reader in(bytes, binary);
+  return ReadFst(in);
+}
+
+template <typename Kind>
+Kind LatticeFrom(const std::string& text) {
+  ByteReader bytes(OpenString(text), "test");
+  Kind lattice;
+  TableFormat<Kind>::ReadEntry(bytes, lattice);
+  return lattice;
+}
+
+template <typename Kind>
+std::string LatticeBytes(const Kind& lattice, bool binary) {
+  StringSink sink;
+  Writer out(sink, binary);
+  TableFormat<Kind>::WriteEntry(out, lattice);
+  return sink.bytes();
+}
+
+constexpr std::array kTypes{FstType::kVector, FstType::kConst, FstType::kCompactAcceptor};
+
+TEST(FstFiles, EveryFormIsReadFromTheMiddleOfAStream) {
+  Random random(1);
+  const Fst fst = RandomFst(random, {.cyclic = true});
+  for (const bool binary : {true, false}) {
+    for (const FstType type : kTypes) {
+      ByteReader bytes(OpenString(Bytes(fst, binary, type) + "<Next> "), "test");
+      Reader in(bytes, binary);
+      ExpectSameRelation(RelationOf(ReadFst(in)), RelationOf(fst));
+      EXPECT_EQ(in.ReadToken(), "<Next>");
+    }
+  }
+}
+
+TEST(FstFiles, EveryCutIsAnErrorAndNoDamageCrashes) {
+  Random random(2);
+  const Fst fst = RandomFst(random, {.states = 3});
+  for (const FstType type : kTypes) {
+    const std::string whole = Bytes(fst, true, type);
+    for (size_t i = 0; i < whole.size(); ++i) {
+      EXPECT_THAT(ErrorOf([&] { FromBytes(whole.substr(0, i), true); }), Mentions("truncated")) << i;
+      std::string damaged = whole;
+      damaged[i] = '\x7F';
+      ErrorOf([&] { FromBytes(damaged, true); });
+    }
+  }
+}
+
+TEST(FstFiles, TextIsReadHoweverItWasSaved) {
+  const Workspace work;
+  const Fst fst = ReadFst(work.Write("a.txt",
+                                     "\xEF\xBB\xBF"
+                                     "1 0 2 3 0.5\r\n\r\n0\t1.5"));
+  EXPECT_EQ(RelationOf(fst), (Relation{{{{2}, {3}}, 2.0}}));
+  EXPECT_THAT(ErrorOf([&] { ReadFst(work.Write("b.txt", "0 1 a b\n")); }), Mentions("b.txt", "'0 1 a b'"));
+  EXPECT_THAT(ErrorOf([&] { ReadFst(work.Write("c.txt", "0 1 1 1 nan\n1\n")); }), Mentions("c.txt", "nan"));
+  EXPECT_THAT(ErrorOf([&] { ReadFst(work.Write("d.txt", "0 2000000000 1 1\n")); }), Mentions("too large"));
+}
+
+TEST(LatticeFiles, EitherKindIsReadAsTheOther) {
+  const std::string compact = "\n0\t1\t7\t1.5,20,3_4\n1\t0.25,0,5\n\n";
+  const std::string plain = "\n0\t2\t3\t7\t1.5,20\n1\t3\t5\t0\t0.25,0\n2\t1\t4\t0\n3\n\n";
+  const auto lattice = LatticeFrom<CompactLattice>(compact);
+  EXPECT_EQ(LatticeBytes(LatticeFrom<CompactLattice>(LatticeBytes(lattice, true)), false), compact);
+  EXPECT_EQ(LatticeBytes(LatticeFrom<Lattice>(LatticeBytes(lattice, true)), false), plain);
+  EXPECT_EQ(LatticeBytes(LatticeFrom<CompactLattice>(LatticeBytes(LatticeFrom<Lattice>(plain), true)), false),
+            "\n0\t1\t7\t1.75,20,3_4_5\n1\n\n");
+  EXPECT_THAT(ErrorOf([] { LatticeFrom<Lattice>(Bytes({}, true, FstType::kVector)); }), Mentions("expected a lattice"));
+  EXPECT_THAT(ErrorOf([] { BestPath(LatticeFrom<Lattice>("\n0 0 1 1\n0\n")); }), Mentions("cycle"));
+}
+
+TEST(SymbolTables, ConflictsNameTheLine) {
+  const Workspace work;
+  EXPECT_EQ(ReadSymbolTable(work.Write("a", "<eps>\t0\r\n\r\nyes 4")).Find("yes"), 4);
+  EXPECT_THAT(ErrorOf([&] { ReadSymbolTable(work.Write("b", "a 1\nb 1\n")); }), Mentions("b:2", "'a' and 'b'"));
+  EXPECT_THAT(ErrorOf([&] { ReadSymbolTable(work.Write("c", "a 1\na 2\n")); }), Mentions("c:2", "two ids"));
+}
+
+}  // namespace
+}  // namespace doppio::testing
