@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "wfst/numbering.h"
-#include "wfst/structure.h"
 
 namespace doppio {
 namespace {
@@ -221,14 +220,6 @@ void MapToPdfLabels(Fst& graph, const TransitionModel& model) {
       if (arc.ilabel != kEpsilon) model.CheckId(arc.ilabel);
       arc.ilabel = arc.olabel = arc.ilabel == kEpsilon ? kEpsilon : model.Pdf(arc.ilabel) + 1;
     }
-  }
-}
-
-void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model) {
-  const int32_t largest = MaxLabel(graph, Side::kInput);
-  if (largest > model.NumTransitionIds()) {
-    Fail("the graph was made for another model: it has transition-id {}, and this model has only {}", largest,
-         model.NumTransitionIds());
   }
 }
 

@@ -29,7 +29,8 @@ void AddTransitionCosts(Fst& graph, const TransitionModel& model, TransitionScal
 // Makes an acceptor whose labels are pdf + 1, as in chain training. Epsilons stay.
 void MapToPdfLabels(Fst& graph, const TransitionModel& model);
 
-// It is an Error if the graph's input labels show that it was made for another model.
+// It is an Error if the graph's input labels show that it was made for another model: one is out of range, or a phone
+// has two different HMMs between the same neighbours. The second test looks at a bounded part of the graph.
 void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model);
 
 }  // namespace doppio

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "base/command-line.h"
 #include "base/error.h"
 #include "hmm/alignment.h"
@@ -9,10 +11,13 @@ namespace doppio {
 namespace {
 
 std::string FormatCtm(std::string_view key, std::span<const PhoneSegment> segments, double frame_shift) {
+  const bool coarse = frame_shift > 0.01 && std::abs(std::remainder(frame_shift, 0.01)) < 1e-9;
+  const int decimals = coarse ? 2 : 3;  // As Kaldi prints them.
   std::string text;
   int32_t start = 0;
   for (const auto& [phone, frames] : segments) {
-    text += fmt::format("{} 1 {:.3f} {:.3f} {}\n", key, start * frame_shift, frames * frame_shift, phone);
+    text += fmt::format("{} 1 {:.{}f} {:.{}f} {}\n", key, start * frame_shift, decimals, frames * frame_shift, decimals,
+                        phone);
     start += frames;
   }
   return text;

@@ -210,4 +210,10 @@ void TableFormat<Fst>::ReadEntry(ByteReader& bytes, Fst& fst) {
   fst = ReadFst(in);
 }
 
+// Kaldi prints one digit fewer here than inside an example.
+void TableFormat<Fst>::WriteEntry(Writer& out, const Fst& fst) {
+  if (out.binary()) return WriteFst(out, fst);
+  WriteFstText(out, fst, true, [](float cost) { return FormatCost(cost, 6); });
+}
+
 }  // namespace doppio

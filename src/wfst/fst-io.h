@@ -33,7 +33,7 @@ void WriteFst(const std::string& wxfilename, const Fst& fst, FstType type = FstT
 template <>
 struct TableFormat<Fst> {
   static void ReadEntry(ByteReader& bytes, Fst& fst);
-  static void WriteEntry(Writer& out, const Fst& fst) { WriteFst(out, fst); }
+  static void WriteEntry(Writer& out, const Fst& fst);
 };
 
 }  // namespace doppio
