@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Adds phone_lm.fst, den.fst and normalization.fst to a folder that has tree, 0.trans_mdl and the phone sequences
+# phones.ark, as steps/chain/make_tree.sh leaves it.
+#
+# usage: steps/chain/make_den.sh [options] <tree-dir>
+set -euo pipefail
+
+num_extra_lm_states=2000 # More make the denominator sharper and training slower.
+cmd=utils/run_local.sh
+
+# shellcheck source=../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 1 "<tree-dir>"
+dir=$1
+
+$cmd "$dir/log/phone_lm.log" \
+  chain-est-phone-lm --num-extra-lm-states="$num_extra_lm_states" "ark:$dir/phones.ark" "$dir/phone_lm.fst"
+$cmd "$dir/log/den_fst.log" chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
+echo "$dir/den.fst: $(sed -n 's/.*denominator graph has //p' "$dir/log/den_fst.log")"

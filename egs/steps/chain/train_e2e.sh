@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Flat-start LF-MMI training: from <dir>/network.config, such as steps/chain/make_tdnnf_config.sh prints, to a folder
+# that is ready for utils/mkgraph.sh and steps/decode.sh. <data> comes from utils/perturb_to_lengths.sh and has features
+# and CMVN statistics; <tree-dir> comes from steps/chain/make_tree.sh and steps/chain/make_den.sh.
+#
+# usage: steps/chain/train_e2e.sh [options] <data> <tree-dir> <dir>
+set -euo pipefail
+
+stage=-2 # -2 initializes the network, -1 makes the examples, and from 0 it is the iteration to start from.
+frame_subsampling_factor=3
+xent_regularize=0.1
+leaky_hmm_coefficient=0.1
+num_epochs=3 # An epoch takes every example once at each frame shift.
+num_jobs=2
+initial_effective_lrate=0.002
+final_effective_lrate=0.0002
+minibatch_size=150=1:32/300=1:16/600=1:8/1200=1:4
+dropout_schedule=
+renorm_schedule=
+egs_opts=  # More options for steps/chain/get_egs_e2e.sh.
+loop_opts= # More options for steps/nnet3/train.sh.
+use_gpu=optional
+srand=0
+cmd=utils/run_local.sh
+
+# shellcheck source=../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 3 "<data> <tree-dir> <dir>"
+data=$1 tree=$2 dir=$3
+read -ra egs_flags <<<"$egs_opts"
+read -ra loop_flags <<<"$loop_opts"
+
+for file in "$data"/{feats.scp,cmvn.scp,utt2num_frames} "$tree"/{tree,0.trans_mdl,fsts.scp,den.fst,normalization.fst}; do
+  [[ -s $file ]] || die "$file is missing or empty"
+done
+
+if ((stage <= -2)); then
+  $cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/network.config" "$dir/0.raw"
+  echo "$dir/0.raw: $(nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p | paste -sd' ')"
+fi
+
+if ((stage <= -1)); then
+  steps/chain/get_egs_e2e.sh --cmd "$cmd" --srand "$srand" --frame-subsampling-factor "$frame_subsampling_factor" \
+    "${egs_flags[@]}" "$dir/0.raw" "$data" "$tree" "$dir/egs"
+fi
+
+rm -f "$dir/final.mdl"
+steps/nnet3/train.sh --cmd "$cmd" --srand "$srand" --stage $((stage > 0 ? stage : 0)) --den-fst "$tree/den.fst" \
+  --num-epochs "$num_epochs" --num-views "$frame_subsampling_factor" \
+  --num-jobs-initial "$num_jobs" --num-jobs-final "$num_jobs" --minibatch-size "$minibatch_size" \
+  --initial-effective-lrate "$initial_effective_lrate" --final-effective-lrate "$final_effective_lrate" \
+  --dropout-schedule "$dropout_schedule" --renorm-schedule "$renorm_schedule" --train-opts "--use-gpu=$use_gpu" \
+  --objective-opts "--xent-regularize=$xent_regularize --leaky-hmm-coefficient=$leaky_hmm_coefficient" \
+  "${loop_flags[@]}" "$dir/egs" "$dir"
+
+cp "$tree/tree" "$dir/egs/cmvn_opts" "$dir"
+echo "$frame_subsampling_factor" >"$dir/frame_subsampling_factor"
+$cmd "$dir/log/am_init.log" nnet3-am-init "$tree/0.trans_mdl" "$dir/final.raw" "$dir/final.mdl"

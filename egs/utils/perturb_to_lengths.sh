@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Makes a data directory with a copy of each utterance at each speed. The copies have one of a few lengths, as
+# flat-start training needs. Their audio is written to <new-data>/wav, and utt2uniq names their originals.
+#
+# usage: utils/perturb_to_lengths.sh [options] <data> <new-data>
+set -euo pipefail
+
+speeds="0.9 1.0 1.1"
+length_ratio=1.12 # Of each allowed length to the one before. A copy's speed is off by up to its square root.
+frame_subsampling_factor=3
+cmd=utils/run_local.sh
+
+# shellcheck source=parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 2 "<data> <new-data>"
+data=$1 new=$2
+export LC_ALL=C
+
+for file in wav.scp utt2spk text; do [[ -s $data/$file ]] || die "$data/$file is missing or empty"; done
+[[ ! -e $data/segments ]] || die "$data/segments is not supported; give each utterance its own line in wav.scp"
+[[ ! $data -ef $new ]] || die "the new data directory must not be the old one"
+read -ra factors <<<"$speeds"
+((${#factors[@]} > 0)) || die "--speeds is empty"
+rm -rf "$new"/{wav,feats.scp,cmvn.scp,utt2num_frames}
+mkdir -p "$new/wav"
+dir=$(realpath "$new/wav")
+
+for job in "${!factors[@]}"; do
+  printf -- '--speed=%s\n--prefix=sp%s-\n' "${factors[job]}" "${factors[job]}" >"$dir/speed.$((job + 1)).conf"
+done
+$cmd "JOB=1:${#factors[@]}" "$dir/log/perturb.JOB.log" wav-perturb-to-lengths --config="$dir/speed.JOB.conf" \
+  --length-ratio="$length_ratio" --frame-subsampling-factor="$frame_subsampling_factor" "scp:$data/wav.scp" \
+  "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
+sort "$dir"/wav.*.scp >"$new/wav.scp"
+
+# copies <table> <awk action>: the action for each line and each speed, whose prefix is in p.
+copies() {
+  for speed in "${factors[@]}"; do
+    sed $'1s/^\xEF\xBB\xBF//; s/\r$//' "$data/$1" | awk -v p="sp$speed-" "NF { $2 }"
+  done | sort
+}
+# shellcheck disable=SC2016
+{
+  copies text '$1 = p $1; print' >"$new/text"
+  copies utt2spk 'print p $1, p $2' >"$new/utt2spk"
+  copies utt2spk 'print p $1, $1' >"$new/utt2uniq"
+}
+utils/make_spk2utt.sh "$new"
+echo "$new: $(wc -l <"$new/wav.scp") copies at speeds near $speeds"
