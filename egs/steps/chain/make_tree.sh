@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Makes from transcripts alone what a flat start needs: tree, 0.trans_mdl, phones.ark (a phone sequence for each
+# utterance, for the phone language model) and fsts.scp (each utterance's training graph).
+#
+# usage: steps/chain/make_tree.sh [options] <data> <lang> <dir>
+set -euo pipefail
+
+type=biphone # Or mono.
+tie=true     # Rare biphones share pdfs.
+min_biphone_count=100
+min_monophone_count=20
+edge_silprob=0.8
+between_silprob=0.1
+srand=0
+cmd=utils/run_local.sh
+
+# shellcheck source=../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 3 "<data> <lang> <dir>"
+data=$1 lang=$2 dir=$3
+
+oov_flags=() tie_flags=()
+[[ ! -f $lang/oov.txt ]] || oov_flags=(--oov="\"\$(<'$lang/oov.txt')\"")
+$cmd "$dir/log/text_to_ids.log" text-to-ids "${oov_flags[@]}" "$lang/words.txt" "ark:$data/text" "ark:$dir/text.ark"
+missing=$(grep -c 'not in the lexicon' "$dir/log/text_to_ids.log" || true)
+if ((missing > 0)); then
+  sed -n '/not in the lexicon/ s/^[^ ]* [^ ]* //p' "$dir/log/text_to_ids.log" | sed -n 1,3p >&2
+  echo "$0: $missing utterances have words that $lang lacks; $dir/log/text_to_ids.log lists them" >&2
+fi
+
+$cmd "$dir/log/ids_to_phones.log" ids-to-phones --srand="$srand" --edge-silprob="$edge_silprob" \
+  --between-silprob="$between_silprob" "$lang" "ark:$dir/text.ark" "ark:$dir/phones.ark"
+if $tie; then tie_flags=(--phone-sequences="ark:$dir/phones.ark"); fi
+$cmd "$dir/log/make_tree.log" make-flat-start-tree --type="$type" "${tie_flags[@]}" \
+  --min-biphone-count="$min_biphone_count" --min-monophone-count="$min_monophone_count" \
+  "$lang" "$dir/tree" "$dir/0.trans_mdl"
+$cmd "$dir/log/compile_graphs.log" compile-train-graphs --word-symbol-table="$lang/words.txt" "$dir/tree" \
+  "$dir/0.trans_mdl" "$lang/L.fst" "ark:$dir/text.ark" "ark,scp:$(realpath "$dir")/fsts.ark,$dir/fsts.scp"
+cp "$lang/phones.txt" "$dir"
+echo "$dir: $(tree-info --print-args=false "$dir/tree" | sed -n 's/^num-pdfs //p') pdfs," \
+  "graphs for $(wc -l <"$dir/fsts.scp") of $(grep -c '[^[:space:]]' "$data/text") utterances"

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Makes <graph>/HCLG.fst from a lang directory with G.fst, and the tree and final.mdl of a model directory. Before
+# training is over, 0.trans_mdl serves as well as final.mdl for a chain model.
+#
+# usage: utils/mkgraph.sh [options] <lang-test> <model-dir> <graph>
+set -euo pipefail
+
+transition_scale=1
+self_loop_scale=-1 # If negative, 1 for a chain model and 0.1 for others.
+cmd=utils/run_local.sh
+
+# shellcheck source=parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 3 "<lang-test> <model-dir> <graph>"
+lang=$1 source=$2 dir=$3
+
+model=$source/final.mdl
+[[ -f $model || ! -f $source/0.trans_mdl ]] || model=$source/0.trans_mdl
+if [[ -f $source/phones.txt ]] && ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
+  die "$lang/phones.txt differs from $source/phones.txt, which the model was trained with"
+fi
+$cmd "$dir/log/mkgraph.log" make-decoding-graph --transition-scale="$transition_scale" \
+  --self-loop-scale="$self_loop_scale" --read-disambig-syms="$lang/phones/disambig.int" \
+  "$lang/L_disambig.fst" "$lang/G.fst" "$source/tree" "$model" "$dir/HCLG.fst"
+cp "$lang/words.txt" "$lang/phones.txt" "$dir"
+sed -n 's/^LOG .*) Wrote a graph with \(.*\) to \(.*\)/\2: \1/p' "$dir/log/mkgraph.log"
