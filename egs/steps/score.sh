@@ -8,7 +8,7 @@ set -euo pipefail
 
 acwt=1
 word_ins_penalty=0
-filter=cat # A command that rewrites "key word ..." lines of both references and hypotheses, such as local/wer_filter.sh.
+filter='cat' # A command that rewrites the "key word ..." lines of both references and hypotheses.
 cmd=utils/run_local.sh
 
 # shellcheck source=../utils/parse_options.sh
