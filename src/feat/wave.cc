@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <numeric>
 
 #include "base/log.h"
 #include "feat/riff.h"
+#include "feat/sixteen-bits.h"
 #include "feat/sound-file.h"
 
 namespace doppio {
 namespace {
-
-constexpr float kLowestSample = -32768;
-constexpr float kHighestSample = 32767;
 
 struct WavHeader {
   std::array<char, 4> riff{'R', 'I', 'F', 'F'};
@@ -30,10 +28,21 @@ struct WavHeader {
 };
 static_assert(sizeof(WavHeader) == 44);
 
+// Files interleave the channels, and a Wave has one after the other.
+template <typename Sample>
+std::vector<Sample> Transposed(const std::vector<Sample>& samples, size_t rows) {
+  const size_t cols = samples.size() / rows;
+  std::vector<Sample> transposed(samples.size());
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t col = 0; col < cols; ++col) transposed[col * rows + row] = samples[row * cols + col];
+  }
+  return transposed;
+}
+
 // The length in the header is only a hint, since compressed audio may lack it or be cut short.
 Vector ReadInterleaved(SoundFile& file, size_t file_size) {
   const size_t channels = file.channels();
-  const size_t piece = channels * std::max<size_t>(1, (1 << 16) / channels);
+  const size_t piece = channels * std::max<size_t>(1, (1 << 13) / channels);
   Vector samples;
   samples.reserve(std::clamp<int64_t>(file.length(), 0, static_cast<int64_t>(file_size)) * channels + piece);
   for (size_t count = piece; count == piece;) {
@@ -52,18 +61,13 @@ Wave ReadWave(ByteReader& bytes) {
   const AudioBytes audio = ExtractAudio(bytes);
   SoundFile file(std::ssize(audio.file),
                  [&](int64_t offset, std::span<char> out) { audio.file.copy(out.data(), out.size(), offset); });
-  Vector interleaved = ReadInterleaved(file, audio.file.size());
+  Vector samples = ReadInterleaved(file, audio.file.size());
   const int32_t channels = file.channels();
-  const auto length = static_cast<int32_t>(interleaved.size() / channels);
+  const auto length = static_cast<int32_t>(samples.size() / channels);
   const int64_t missing = std::max(audio.missing_samples, file.length() - length);
   if (length == 0) Fail("the audio {}: it has a header but no samples", missing > 0 ? "is truncated" : "is empty");
-  if (channels == 1) return {file.sample_rate(), Matrix(1, length, std::move(interleaved)), missing};
-  Wave wave{file.sample_rate(), Matrix(channels, length), missing};
-  const float* sample = interleaved.data();
-  for (int32_t i = 0; i < length; ++i) {
-    for (int32_t channel = 0; channel < channels; ++channel) wave.samples(channel, i) = *sample++;
-  }
-  return wave;
+  if (channels > 1) samples = Transposed(samples, length);
+  return {file.sample_rate(), Matrix(channels, length, std::move(samples)), missing};
 }
 
 void WriteWave(Writer& out, const Wave& wave) {
@@ -78,13 +82,8 @@ void WriteWave(Writer& out, const Wave& wave) {
   header.block_size = wave.channels() * sizeof(int16_t);
   header.byte_rate = header.sample_rate * header.block_size;
   std::vector<int16_t> samples(wave.samples.values().size());
-  for (int32_t channel = 0; channel < wave.channels(); ++channel) {
-    int16_t* sample = &samples[channel];
-    for (const float value : wave.samples.Row(channel)) {
-      *sample = static_cast<int16_t>(std::lrint(std::clamp(value, kLowestSample, kHighestSample)));
-      sample += wave.channels();
-    }
-  }
+  RoundToSixteenBits(wave.samples.values(), samples.data());
+  if (wave.channels() > 1) samples = Transposed(samples, wave.channels());
   out.WriteRaw(&header, sizeof header);
   out.WriteRaw(samples.data(), size);
 }
@@ -102,6 +101,18 @@ float FitToSixteenBits(Wave& wave) {
   if (factor == 1) return 1;
   for (float& sample : samples) sample *= factor;
   return factor;
+}
+
+double SumOfSquares(std::span<const float> samples) {
+  constexpr size_t kChains = 8;  // Independent sums, in a fixed order, that the compiler can keep in vectors
+  std::array<double, kChains> sums{};
+  size_t i = 0;
+  for (; i + kChains <= samples.size(); i += kChains) {
+#pragma GCC unroll 8
+    for (size_t j = 0; j < kChains; ++j) sums[j] += double{samples[i + j]} * samples[i + j];
+  }
+  for (; i < samples.size(); ++i) sums[0] += double{samples[i]} * samples[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {

@@ -33,6 +33,8 @@ void WriteWave(Writer& out, const Wave& wave);
 // Scales the wave down if it would be clipped, and returns the factor.
 float FitToSixteenBits(Wave& wave);
 
+double SumOfSquares(std::span<const float> samples);
+
 template <>
 struct TableFormat<Wave> {
   static void ReadEntry(ByteReader& bytes, Wave& wave) { wave = ReadWave(bytes); }
