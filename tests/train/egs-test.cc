@@ -1,0 +1,135 @@
+#include "support/data.h"
+#include "support/expect.h"
+#include "support/workspace.h"
+#include "train/egs/copy.h"
+#include "train/egs/get-egs.h"
+#include "train/egs/merge.h"
+#include "train/egs/shuffle.h"
+
+namespace doppio::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(Splitter, ChunksCoverTheUtteranceWithWeightsThatSumToOne) {
+  for (const auto& [factor, overlap] : {std::pair{1, 0}, {3, 0}, {3, 12}}) {
+    const UtteranceSplitter splitter(
+        {.num_frames = "50,31,20", .num_frames_overlap = overlap, .frame_subsampling_factor = factor});
+    Random random(1);
+    EXPECT_TRUE(splitter.Split(19, random).empty());
+    for (int32_t frames = 21; frames < 700; frames += 3) {
+      const int32_t outputs = (frames + factor - 1) / factor;
+      Vector weights(outputs);
+      for (const Chunk& chunk : splitter.Split(frames, random)) {
+        ASSERT_EQ(chunk.first_frame % factor, 0);
+        ASSERT_THAT(splitter.lengths(), ::testing::Contains(chunk.num_frames));
+        ASSERT_EQ(std::ssize(chunk.output_weights) * factor, chunk.num_frames);
+        int32_t t = chunk.first_frame / factor;
+        for (const float weight : chunk.output_weights) weights.at(t++) += weight;
+      }
+      for (const float weight : weights) ASSERT_TRUE(weight == 0 || std::abs(weight - 1) < 1e-6) << frames;
+      EXPECT_LE(std::count(weights.begin(), weights.end(), 0.0F) * factor, 9) << frames;
+    }
+  }
+}
+
+TEST(MinibatchSizes, FollowsTheGrammar) {
+  const MinibatchSizes sizes("100=64,16:20/300=8");
+  EXPECT_EQ(sizes.Largest(200), 64);  // A tie goes to the first rule.
+  EXPECT_EQ(sizes.Largest(201), 8);
+  EXPECT_EQ(sizes.Largest(1, 63), 20);
+  EXPECT_EQ(sizes.Largest(1, 17), 17);
+  EXPECT_EQ(sizes.Largest(1, 15), 0);
+  for (const char* spec : {"", "0", "8:4", "64/32", "a", "1:2:3", "5=", "64,", "9=1/9=2"}) {
+    EXPECT_THAT(ErrorOf([&] { MinibatchSizes{spec}; }), Mentions("--minibatch-size")) << spec;
+  }
+}
+
+class Egs : public ::testing::Test {
+ protected:
+  // One utterance of 60 frames whose feature is the frame's number, and whose label is the output frame's.
+  void Make(const ChunkOptions& chunks) const {
+    Matrix features(60, 1);
+    Posterior labels;
+    for (int32_t t = 0; t < 60; ++t) features(t, 0) = static_cast<float>(t);
+    for (int32_t t = 0; t < 60 / chunks.frame_subsampling_factor; ++t) labels.push_back({{t, 1}});
+    WriteTable<Matrix>(Ark("feats"), {{"u", features}});
+    WriteTable<Posterior>(Ark("post"), {{"u", labels}});
+    GetFrameExamples({.common = {.chunks = chunks, .compress = false}, .num_pdfs = 60}, Ark("feats"), Ark("post"),
+                     Ark("egs"));
+  }
+
+  std::string Ark(std::string_view name) const { return "ark:" + work_.Path(name); }
+
+  std::vector<std::string> Keys(std::string_view name) const {
+    std::vector<std::string> keys;
+    for (const auto& [key, example] : TableReader<Example>(Ark(name))) keys.push_back(key);
+    return keys;
+  }
+
+  Workspace work_;
+};
+
+TEST_F(Egs, SubsampledChunksHaveTheRightFramesLabelsAndWeights) {
+  Make({.num_frames = "12", .left_context = 2, .right_context = 1, .frame_subsampling_factor = 3});
+  const Example last = ReadTable<Example>(Ark("egs")).at("u-48");
+  EXPECT_EQ(last.io[0].indexes, FrameIndexes(-2, 15));
+  EXPECT_EQ(last.io[0].features.ToDense(), Matrix(15, 1, {46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 59}));
+  EXPECT_EQ(last.io[1].indexes, FrameIndexes(0, 4, 3));
+  EXPECT_THAT(last.io[1].features.sparse()->columns(), ElementsAre(16, 17, 18, 19));
+  EXPECT_THAT(last.io[1].features.sparse()->values(), ElementsAre(1, 1, 1, 1));
+}
+
+TEST_F(Egs, MergingIsSequenceMajorAndSurvivesBothModes) {
+  Make({.num_frames = "6", .left_context = 130});
+  MergeExamples<Example>({.minibatch_size = "4,1"}, Ark("egs"), Ark("merged"));
+  EXPECT_THAT(Keys("merged"), ElementsAre("merged-0-4", "merged-1-4", "merged-2-1", "merged-3-1"));
+  const auto merged = ReadTable<Example>(Ark("merged"));
+  const NnetIo& output = merged.at("merged-1-4").io[1];
+  EXPECT_EQ(output.indexes[13], (Index{2, 1, 0}));
+  EXPECT_EQ(output.features.sparse()->columns()[13], 37);
+  WriteTable("ark,t:" + work_.Path("text"), merged);
+  EXPECT_TRUE(ReadTable<Example>(Ark("text")) == merged);
+  EXPECT_THAT(ErrorOf([&] { MergeExamples<Example>({}, Ark("merged"), Ark("again")); }), Mentions("minibatch already"));
+}
+
+TEST_F(Egs, ShufflingPermutesAndTheSeedRepeatsIt) {
+  Make({.num_frames = "3"});
+  for (const int32_t buffer_size : {0, 5}) {
+    const auto shuffled = [&](int32_t seed) {
+      ShuffleExamples<Example>({seed, buffer_size}, Ark("egs"), Ark("out"));
+      return Keys("out");
+    };
+    EXPECT_THAT(shuffled(1), ::testing::UnorderedElementsAreArray(Keys("egs")));
+    EXPECT_EQ(shuffled(1), shuffled(1));
+    EXPECT_NE(shuffled(1), shuffled(2));
+  }
+}
+
+TEST_F(Egs, SubsetsAreFair) {
+  Make({.num_frames = "12"});
+  std::map<std::string, int> chosen;
+  for (int32_t seed = 0; seed < 200; ++seed) {
+    SubsetExamples<Example>({.n = 2, .srand = seed}, Ark("egs"), Ark("out"));
+    for (const std::string& key : Keys("out")) ++chosen[key];
+  }
+  ASSERT_EQ(chosen.size(), 5U);
+  for (const auto& [key, count] : chosen) EXPECT_NEAR(count, 80, 25) << key;
+  SubsetExamples<Example>({.n = 0}, Ark("egs"), Ark("out"));
+  EXPECT_EQ(work_.Read("out"), "");
+}
+
+TEST_F(Egs, CopyingPicksAFrameWithItsContext) {
+  Make({.num_frames = "6", .left_context = 3});
+  const std::vector<std::string> outputs{Ark("out")};
+  CopyFrameExamples({.frame_shift = 1, .left_context = 1, .right_context = 0}, "2", Ark("egs"), outputs);
+  const Example example = ReadTable<Example>(Ark("out")).at("u-6");
+  EXPECT_EQ(example.io[0].indexes, FrameIndexes(2, 2));
+  EXPECT_EQ(example.io[0].features.ToDense(), Matrix(2, 1, {7, 8}));
+  EXPECT_EQ(example.io[1].indexes, FrameIndexes(3, 1));
+  EXPECT_THAT(ErrorOf([&] { CopyFrameExamples({.left_context = 4}, "", Ark("egs"), outputs); }),
+              Mentions("'u-0'", "is 4", "only 3"));
+}
+
+}  // namespace
+}  // namespace doppio::testing
