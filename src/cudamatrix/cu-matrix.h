@@ -32,7 +32,8 @@ class CuMatrix {
 void Upload(const Matrix& host, CuSubMatrix device);
 Matrix Download(ConstCuSubMatrix device);
 
-// From host memory that is laid out in any way, such as sequence after sequence.
+// For host memory that is laid out in any way, such as sequence after sequence.
 void Upload(MatrixView<const float> host, CuSubMatrix device);
+void Download(ConstCuSubMatrix device, MatrixView<float> host);
 
 }  // namespace doppio

@@ -18,11 +18,13 @@ CuSubMatrix CuMatrix::Resize(Shape shape) {
 
 void Upload(MatrixView<const float> host, CuSubMatrix device) { Copy(host, device); }
 
+void Download(ConstCuSubMatrix device, MatrixView<float> host) { Copy(device, host); }
+
 void Upload(const Matrix& host, CuSubMatrix device) { Upload({host.data(), device.shape()}, device); }
 
 Matrix Download(ConstCuSubMatrix device) {
   Matrix host(static_cast<int32_t>(device.rows()), device.cols());
-  Copy(device, {host.data(), device.shape()});
+  Download(device, {host.data(), device.shape()});
   return host;
 }
 

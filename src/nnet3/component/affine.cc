@@ -1,0 +1,151 @@
+#include "nnet3/component/affine.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cudamatrix/elementwise.h"
+#include "cudamatrix/products.h"
+#include "nnet3/component/summary.h"
+
+namespace doppio {
+namespace {
+
+Vector CheckedParameters(const AffineRecord& record) {
+  record.Check();
+  Vector parameters(record.weights.values().begin(), record.weights.values().end());
+  parameters.insert(parameters.end(), record.bias.begin(), record.bias.end());
+  return parameters;
+}
+
+void BackwardThrough(ConstCuSubMatrix weights, const BackpropViews& views) {
+  AffineBackward(views.out_deriv, weights.Cols(views.first_col, views.in_deriv.cols()), views.add, views.in_deriv);
+}
+
+std::string Describe(const Component& component, const AffineRecord& record) {
+  return fmt::format(", input-dim={}, output-dim={}", component.InputDim(), component.OutputDim()) +
+         DescribeMatrix("linear-params", record.weights) +
+         (record.bias.empty() ? ", has-bias=false" : DescribeVector("bias", record.bias));
+}
+
+// One step toward W W^T = scale^2 I, for the smaller of W's two dimensions (Povey et al., 2018):
+//   W -= (4 * speed / scale^2) (P - scale^2 I) W,  where P = W W^T.
+void ConstrainSemiOrthogonal(float constraint, CuSubMatrix weights, Arena& scratch) {
+  const bool wide = weights.rows() <= weights.cols();
+  const int32_t size = std::min(weights.sequences(), weights.cols());
+  const CuSubMatrix p = scratch.Matrix(size, size);
+  Product(1, weights, wide ? Transpose::kNo : Transpose::kYes, weights, wide ? Transpose::kYes : Transpose::kNo, 0, p);
+
+  double squared_scale = double{constraint} * constraint;
+  double speed = 1.0 / 8;
+  if (constraint < 0) {  // The scale floats. Far from convergence the step is shortened, to keep it stable.
+    const double trace = Trace(p);
+    if (!(trace >= 1e-15)) return;
+    squared_scale = SumSquares(p) / trace;
+    const double spread = size * squared_scale / trace;
+    if (spread > 1.02) speed = spread > 1.1 ? 1.0 / 32 : 1.0 / 16;
+  }
+  AddToDiagonal(static_cast<float>(-squared_scale), p);
+  const CuSubMatrix old = scratch.Matrix(weights.shape());
+  Copy(weights, old);
+  Product(static_cast<float>(-4 * speed / squared_scale), wide ? p : old, Transpose::kNo, wide ? old : p, Transpose::kNo,
+          1, weights);
+}
+
+}  // namespace
+
+AffineFamily::AffineFamily(AffineRecord record)
+    : UpdatableComponent(record.learning, CheckedParameters(record)),
+      output_dim_(record.weights.rows()),
+      spliced_dim_(record.weights.cols()),
+      settings_(std::move(record)) {
+  settings_.weights = {};
+  settings_.bias = {};
+}
+
+AffineRecord AffineFamily::Settings() const {
+  AffineRecord record = settings_;
+  record.learning = learning();
+  record.weights = Download(WeightsIn(parameters()));
+  record.bias = Download(BiasIn(parameters()));
+  return record;
+}
+
+std::string AffineFamily::DescribeState() const { return Describe(*this, Settings()); }
+
+void AffineFamily::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
+  AffineForward(in, WeightsIn(parameters()), BiasIn(parameters()), out);
+}
+
+void AffineFamily::Backward(const Batch& /*batch*/, const BackpropViews& views, std::any& /*memo*/) const {
+  BackwardThrough(WeightsIn(parameters()), views);
+}
+
+std::vector<Preconditioner> AffineFamily::MakePreconditioners() const {
+  if (!UsesNaturalGradient() || learning().is_gradient) return {};
+  NaturalGradientOptions out = settings_.in;
+  out.rank = settings_.out.rank;
+  if (settings_.out.alpha >= 0) out.alpha = settings_.out.alpha;
+  return {Preconditioner(spliced_dim_ + (HasBias() ? 1 : 0), settings_.in), Preconditioner(output_dim_, out)};
+}
+
+void AffineFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const {
+  // The bias gradient is the last column, as if the input ended in a 1.
+  const CuSubMatrix plain = scratch.Matrix(output_dim_, spliced_dim_ + (HasBias() ? 1 : 0));
+  const CuSums bias_sums = scratch.Array<double>(output_dim_);
+  Fill(0, plain);
+  doppio::Scale(0.0, bias_sums);
+  for (const ComponentUse& use : uses) {
+    if (use.out_deriv.empty()) continue;
+    AddAffineGradient(use.out_deriv, use.in, plain.Cols(0, spliced_dim_));
+    if (HasBias()) AddColumnSums(use.out_deriv, {}, bias_sums);
+  }
+  if (HasBias()) CopySums(bias_sums, plain.Cols(spliced_dim_, 1));
+
+  const float scale = gradient.scale * (gradient.preconditioners.empty() ? 1 : Precondition(uses, gradient, plain, scratch));
+  AddScaled(scale, plain.Cols(0, spliced_dim_), WeightsIn(gradient.sum));
+  if (HasBias()) AddScaled(scale, plain.Cols(spliced_dim_, 1), AsColumn(BiasIn(gradient.sum)));
+}
+
+float AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& gradient, CuSubMatrix plain,
+                                 Arena& scratch) const {
+  thread_local std::vector<Samples::Block> inputs;
+  thread_local std::vector<Samples::Block> derivs;
+  inputs.clear();
+  derivs.clear();
+  int64_t count = 0;
+  for (const ComponentUse& use : uses) {
+    count += use.mask.CountIn(use.in[0].shape());
+    inputs.push_back({use.in, use.mask});
+    if (!use.out_deriv.empty()) derivs.push_back({{&use.out_deriv, 1}, use.mask});
+  }
+  using Axis = Preconditioner::Axis;
+  const float in_scale =
+      gradient.preconditioners[0].Apply({inputs, HasBias(), count}, gradient.frozen, Axis::kCols, plain, scratch);
+  return in_scale * gradient.preconditioners[1].Apply({derivs, false, count}, gradient.frozen, Axis::kRows, plain, scratch);
+}
+
+void AffineFamily::Constrain(Arena& scratch) {
+  ConstrainSemiOrthogonal(settings_.orthonormal_constraint, WeightsIn(parameters()), scratch);
+}
+
+FixedAffineComponent::FixedAffineComponent(const AffineRecord& record) : weights_(record.weights), bias_(record.bias) {
+  record.Check();
+}
+
+FixedAffineComponent::Record FixedAffineComponent::ToRecord() const {
+  return {{.weights = Download(weights_.View()), .bias = Download(bias_.View())}};
+}
+
+bool FixedAffineComponent::IsFinite() const { return AllFinite(weights_.View()) && AllFinite(AsRow(bias_.View())); }
+
+std::string FixedAffineComponent::DescribeState() const { return Describe(*this, ToRecord()); }
+
+void FixedAffineComponent::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
+  AffineForward(in, weights_.View(), bias_.View(), out);
+}
+
+void FixedAffineComponent::Backward(const Batch& /*batch*/, const BackpropViews& views, std::any& /*memo*/) const {
+  BackwardThrough(weights_.View(), views);
+}
+
+}  // namespace doppio

@@ -1,0 +1,50 @@
+#include "nnet3/component/parameter-random.h"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cudamatrix/memory.h"
+
+namespace doppio {
+
+ParameterRandom::ParameterRandom(int32_t seed) {
+  initstate_r(static_cast<unsigned>(seed), reinterpret_cast<char*>(table_.data()), sizeof(table_), &state_);
+}
+
+Matrix ParameterRandom::GaussianMatrix(int64_t rows, int64_t cols, float stddev) {
+  const double size = static_cast<double>(rows) * static_cast<double>(cols);
+  if (size > std::numeric_limits<int32_t>::max() / 2) {
+    Fail("a {} x {} matrix needs {} of memory; one component may have 2^30 parameters", rows, cols,
+         FormatBytes(size * sizeof(float)));
+  }
+  CheckMemoryFor(size * sizeof(float));
+
+  constexpr unsigned kSeedShift = 27437;
+  int32_t draw = 0;
+  random_r(&state_, &draw);
+  unsigned seed = static_cast<unsigned>(draw) + kSeedShift;
+  const auto uniform = [&] { return static_cast<float>((rand_r(&seed) + 1.0) / (RAND_MAX + 2.0)); };
+
+  Matrix matrix(static_cast<int32_t>(rows), static_cast<int32_t>(cols));
+  for (int32_t r = 0; r < rows; ++r) {
+    for (int32_t c = 0; c < cols; c += 2) {  // The Box-Muller transform gives two at a time.
+      const float radius = stddev * std::sqrt(-2 * std::log(uniform()));
+      const auto angle = static_cast<float>(2 * std::numbers::pi * uniform());
+      matrix(r, c) = radius * std::cos(angle);
+      if (c + 1 < cols) matrix(r, c + 1) = radius * std::sin(angle);
+    }
+  }
+  return matrix;
+}
+
+Vector ParameterRandom::GaussianVector(int32_t size, float mean, float stddev) {
+  const Matrix row = GaussianMatrix(1, size, stddev);
+  Vector vector(row.values().begin(), row.values().end());
+  for (float& value : vector) value += mean;
+  return vector;
+}
+
+}  // namespace doppio

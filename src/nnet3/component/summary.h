@@ -1,0 +1,25 @@
+// The summaries in nnet3-info's output. Kaldi's scripts parse their shape.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/matrix.h"
+
+namespace doppio {
+
+// Percentiles, mean and deviation; or the values themselves if there are under ten.
+std::string Summarize(DoubleVector values);
+
+// ", name-rms=..., name-row-norms=[...], name-col-norms=[...]"
+std::string DescribeMatrix(std::string_view name, const Matrix& matrix);
+
+// ", name-{mean,stddev}=..."
+std::string DescribeVector(std::string_view name, const Vector& vector);
+
+template <typename To, typename From>
+std::vector<To> Converted(const From& values) {
+  return std::vector<To>(values.begin(), values.end());
+}
+
+}  // namespace doppio

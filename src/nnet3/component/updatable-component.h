@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nnet3/component/component.h"
+#include "nnet3/component/fields.h"
+#include "nnet3/component/natural-gradient.h"
+
+namespace doppio {
+
+struct LearningOptions {
+  float learning_rate = 0.001F;  // The effective rate, with the factor in it.
+  float learning_rate_factor = 1;
+  float max_change = 0;
+  float l2_regularize = 0;
+  bool is_gradient = false;
+
+  void Declare(Fields& f);
+};
+
+// The rows of one node that runs the component, over all steps of a recurrence.
+struct ComponentUse {
+  Spliced in;
+  ConstCuSubMatrix out_deriv;  // Empty for rows that only natural gradient sees, as if with derivative 0.
+  RowMask mask;
+};
+
+// Where a component's gradient goes.
+struct Gradient {
+  CuSubVector sum;  // Laid out as the parameters.
+  float scale = 1;
+  std::vector<Preconditioner> preconditioners;  // None for the plain gradient.
+  bool frozen = false;
+};
+
+// A component with trainable parameters, which it keeps in one vector. The parameter gradient is a call apart from
+// Backprop, because natural gradient must see all the rows of a minibatch at once.
+class UpdatableComponent : public Component {
+ public:
+  UpdatableComponent(const LearningOptions& learning, const Vector& parameters)
+      : learning_(learning), parameters_(parameters) {}
+
+  LearningOptions& learning() { return learning_; }
+  const LearningOptions& learning() const { return learning_; }
+  CuSubVector parameters() { return parameters_.View(); }
+  ConstCuSubVector parameters() const { return parameters_.View(); }
+
+  virtual std::vector<Preconditioner> MakePreconditioners() const = 0;
+
+  // gradient.sum += gradient.scale * the (preconditioned) gradient
+  virtual void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const = 0;
+
+  // Whether Constrain does anything.
+  virtual bool IsConstrained() const { return false; }
+  virtual void Constrain(Arena& /*scratch*/) {}
+
+  // Kaldi computes some types on an even grid of frames, and natural gradient then sees the rows that fill the holes.
+  virtual bool PreconditionsOnEvenGrid() const { return false; }
+
+  void Scale(float scale) override;
+  void Add(float scale, const Component& other) override;
+  bool IsFinite() const override;
+
+ private:
+  LearningOptions learning_;
+  CuVector parameters_;
+};
+
+}  // namespace doppio

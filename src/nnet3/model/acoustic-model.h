@@ -1,0 +1,26 @@
+// An acoustic model, as .mdl files hold it.
+#pragma once
+
+#include <string>
+
+#include "hmm/transition-model.h"
+#include "nnet3/graph/nnet.h"
+
+namespace doppio {
+
+struct AcousticModel {
+  TransitionModel transitions;
+  Nnet nnet;
+  Vector priors;  // One probability per pdf; empty for chain models.
+
+  // The dimension of the network's output.
+  int32_t OutputDim() const;
+};
+
+void Read(Reader& in, AcousticModel& model);
+void Write(Writer& out, const AcousticModel& model);
+
+// For use in decoding: also fails if the network is not finite.
+AcousticModel ReadAcousticModel(const std::string& rxfilename);
+
+}  // namespace doppio

@@ -1,0 +1,196 @@
+#include "nnet3/model/inference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/integer-math.h"
+#include "cudamatrix/cu-matrix.h"
+#include "io/finite.h"
+#include "nnet3/component/fields.h"
+
+namespace doppio {
+namespace {
+
+// Input frames in one pass: enough for efficient products, few enough for the cache.
+constexpr int32_t kFramesPerPass = 1536;
+
+// Merged chunks are lengthened to a multiple of this many outputs, so that their plans get used again.
+constexpr int32_t kLengthStep = 4;
+
+// Whether the expression gives the same wherever a chunk begins and ends.
+bool IgnoresChunking(const Expression& e) {
+  using Kind = Expression::Kind;
+  if (e.kind == Kind::kReplaceT) return e.args[0].name == "ivector";
+  return e.kind != Kind::kRound && e.kind != Kind::kSwitch && e.kind != Kind::kFailover && e.kind != Kind::kIfDefined;
+}
+
+std::span<const float> IvectorAt(const Ivectors& ivectors, int32_t t) {
+  constexpr int32_t kMostFramesPastTheEnd = 50;
+  const int32_t row = ivectors.period > 0 ? t / ivectors.period : 0;
+  const int32_t last = ivectors.rows.rows() - 1;
+  if ((row - last) * ivectors.period > kMostFramesPastTheEnd) {
+    Fail("frame {} needs i-vector {}, but there are only {}; check --online-ivector-period", t, row, last + 1);
+  }
+  return ivectors.rows.Row(std::min(row, last));
+}
+
+}  // namespace
+
+void InferenceOptions::Declare(Flags& flags) {
+  flags.Add(acoustic_scale, "acoustic-scale", "Multiplies the network's scores");
+  flags.Add(frames_per_chunk, "frames-per-chunk", "Input frames evaluated together, where that affects the result").Between(1, kMaxDim);
+  flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame; 3 for chain models")
+      .Between(1, kMaxTimeOffset);
+  flags.Add(extra_left_context, "extra-left-context", "Frames before each chunk, beyond what the model needs").Between(0, kMaxDim);
+  flags.Add(extra_right_context, "extra-right-context", "Frames after each chunk, beyond what the model needs").Between(0, kMaxDim);
+  flags.Add(extra_left_context_initial, "extra-left-context-initial", "If not negative, replaces --extra-left-context in the first chunk")
+      .AtMost(kMaxDim);
+  flags.Add(extra_right_context_final, "extra-right-context-final", "If not negative, replaces --extra-right-context in the last chunk")
+      .AtMost(kMaxDim);
+  flags.Ignore("debug-computation", false);
+}
+
+void IvectorOptions::Declare(Flags& flags) {
+  flags.Add(ivectors, "ivectors", "Table of one i-vector per utterance, or per speaker with --utt2spk");
+  flags.Add(online_ivectors, "online-ivectors", "Table of i-vector matrices, with a row every --online-ivector-period frames");
+  flags.Add(online_ivector_period, "online-ivector-period", "Frames between the rows of --online-ivectors").AtLeast(0);
+  flags.Add(utt2spk, "utt2spk", "Table that maps utterances to the keys of --ivectors");
+}
+
+IvectorLookup::IvectorLookup(const IvectorOptions& options) : period_(options.online_ivector_period) {
+  if (!options.ivectors.empty() && !options.online_ivectors.empty()) Fail("give --ivectors or --online-ivectors, not both");
+  if (!options.online_ivectors.empty() && period_ == 0) Fail("--online-ivectors needs --online-ivector-period");
+  if (!options.ivectors.empty()) per_utterance_.emplace(options.ivectors, options.utt2spk);
+  if (!options.online_ivectors.empty()) online_.emplace(options.online_ivectors);
+}
+
+std::optional<Ivectors> IvectorLookup::Find(const std::string& utterance) {
+  if (per_utterance_) {
+    const Vector* vector = per_utterance_->Find(utterance);
+    if (vector == nullptr) return std::nullopt;
+    return Ivectors{Matrix(1, static_cast<int32_t>(vector->size()), *vector)};
+  }
+  if (!online_) return Ivectors{};
+  const Matrix* matrix = online_->Find(utterance);
+  if (matrix == nullptr) return std::nullopt;
+  return Ivectors{*matrix, period_};
+}
+
+void IvectorLookup::Close() {
+  if (per_utterance_) per_utterance_->Close();
+  if (online_) online_->Close();
+}
+
+Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Vector& priors)
+    : options_(options),
+      executor_(nnet),
+      context_(ComputeContext(nnet)),
+      output_dim_(nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim),
+      log_priors_(output_dim_) {
+  if (!priors.empty() && std::ssize(priors) != output_dim_) {
+    Fail("the model has {} priors, but its output has dimension {}", priors.size(), output_dim_);
+  }
+  std::transform(priors.begin(), priors.end(), log_priors_.begin(), [](float prior) { return std::log(prior); });
+  for (int32_t node = 0; node < std::ssize(nnet.nodes()); ++node) {
+    const std::optional<InputPattern::Window>& window = nnet.PatternOf(node).window;
+    chunking_matters_ |= window.has_value();
+    needs_whole_utterance_ |= window && window->IsWholeSequence();
+    ForEachExpression(nnet.nodes()[node].input, [&](const Expression& e) { chunking_matters_ |= !IgnoresChunking(e); });
+  }
+}
+
+std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) const {
+  const int32_t factor = options_.frame_subsampling_factor;
+  const int32_t outputs = CeilDiv(frames, factor);
+  int32_t size = RoundUp(options_.frames_per_chunk, std::lcm(factor, executor_.nnet().modulus())) / factor;
+  if (merge) size = RoundUp(CeilDiv(outputs, CeilDiv(frames, kFramesPerPass)), kLengthStep);
+  if (needs_whole_utterance_) size = outputs;
+
+  const auto extra = [](int32_t usual, int32_t special, bool at_edge) { return at_edge && special >= 0 ? special : usual; };
+  std::vector<Chunk> chunks;
+  for (int32_t first = 0; first < outputs; first += size) {
+    Chunk chunk{first * factor, size, context_.left, context_.right};
+    if (!merge) {
+      chunk.outputs = std::min(size, outputs - first);
+      chunk.left += extra(options_.extra_left_context, options_.extra_left_context_initial, first == 0);
+      chunk.right += extra(options_.extra_right_context, options_.extra_right_context_final, first + size >= outputs);
+    }
+    // The frames after the last subsampled output belong to the sequence too.
+    if (needs_whole_utterance_) chunk.right += frames - 1 - (outputs - 1) * factor;
+    chunks.push_back(chunk);
+  }
+  return chunks;
+}
+
+void Inference::CheckInputs(const Matrix& features, const Ivectors& ivectors) const {
+  const Nnet& nnet = executor_.nnet();
+  const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", Node::Kind::kInput)].dim;
+  if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
+  CheckFinite(features);
+  const Node* node = nnet.FindNode("ivector");
+  const int32_t ivector_dim = node != nullptr && node->kind == Node::Kind::kInput ? node->dim : 0;
+  if (ivector_dim > 0 && ivectors.rows.empty()) {
+    Fail("the model needs i-vectors of dimension {}; give --ivectors or --online-ivectors", ivector_dim);
+  }
+  if (ivectors.rows.cols() != ivector_dim) {
+    Fail("the i-vectors have dimension {}, but the model takes {}", ivectors.rows.cols(), ivector_dim);
+  }
+  WithContext("i-vectors", [&] { CheckFinite(ivectors.rows); });
+}
+
+void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const Ivectors& ivectors, Matrix& output) {
+  // Each chunk's time starts at its first output.
+  const int32_t factor = options_.frame_subsampling_factor;
+  const Chunk shape = chunks[0];
+  const int32_t last_output = (shape.outputs - 1) * factor;
+  const int32_t frames = shape.left + last_output + 1 + shape.right;
+  const auto sequences = static_cast<int32_t>(chunks.size());
+  Request request{.inputs = {{"input", Times(-shape.left, frames)}}, .outputs = {{"output", Times(0, shape.outputs, factor)}}};
+  if (!ivectors.rows.empty()) request.inputs.push_back({"ivector", {0}});
+  executor_.Prepare(request, sequences);
+
+  Matrix input(frames * sequences, features.cols());
+  Matrix ivector_input(sequences, ivectors.rows.cols());
+  for (int32_t n = 0; n < sequences; ++n) {
+    for (int32_t f = 0; f < frames; ++f) {
+      const auto row = features.Row(std::clamp(chunks[n].first_output - shape.left + f, 0, features.rows() - 1));
+      std::copy(row.begin(), row.end(), input.Row(f * sequences + n).begin());
+    }
+    if (ivectors.rows.empty()) continue;
+    const auto row = IvectorAt(ivectors, chunks[n].first_output + last_output / 2);
+    std::copy(row.begin(), row.end(), ivector_input.Row(n).begin());
+  }
+  Upload(input, executor_.Input("input"));
+  if (!ivectors.rows.empty()) Upload(ivector_input, executor_.Input("ivector"));
+  executor_.Forward();
+
+  for (int32_t n = 0; n < sequences; ++n) {
+    const int32_t first = chunks[n].first_output / factor;
+    const int32_t count = std::min(shape.outputs, output.rows() - first);
+    Download(executor_.Output("output").Frames(0, count).Sequences(n, 1), {output.Row(first).data(), {count, 1, output_dim_}});
+  }
+}
+
+Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
+  if (features.rows() == 0) return {};
+  CheckInputs(features, ivectors);
+  const std::vector<Chunk> chunks = ChunksOf(features.rows(), !chunking_matters_ && ivectors.period == 0);
+  Matrix output(CeilDiv(features.rows(), options_.frame_subsampling_factor), output_dim_);
+  for (size_t first = 0, end = 0; first < chunks.size(); first = end) {
+    const Chunk& a = chunks[first];
+    const size_t most = std::max(kFramesPerPass / (a.outputs * options_.frame_subsampling_factor), 1);
+    const auto same_shape = [&](const Chunk& b) { return a.outputs == b.outputs && a.left == b.left && a.right == b.right; };
+    while (end < chunks.size() && end - first < most && same_shape(chunks[end])) ++end;
+    Run(std::span(chunks).subspan(first, end - first), features, ivectors, output);
+  }
+  for (int32_t r = 0; r < output.rows(); ++r) {
+    float* row = output.Row(r).data();
+#pragma omp simd
+    for (int32_t c = 0; c < output_dim_; ++c) row[c] = (row[c] - log_priors_[c]) * options_.acoustic_scale;
+  }
+  return output;
+}
+
+}  // namespace doppio

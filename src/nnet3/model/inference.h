@@ -1,0 +1,91 @@
+// Runs a trained network over utterances, in Kaldi's chunks.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/flags.h"
+#include "io/matrix.h"
+#include "io/table.h"
+#include "nnet3/plan/executor.h"
+#include "nnet3/plan/frames.h"
+
+namespace doppio {
+
+struct InferenceOptions {
+  float acoustic_scale = 0.1F;
+  int32_t frames_per_chunk = 50;
+  int32_t frame_subsampling_factor = 1;
+  int32_t extra_left_context = 0;
+  int32_t extra_right_context = 0;
+  int32_t extra_left_context_initial = -1;
+  int32_t extra_right_context_final = -1;
+
+  void Declare(Flags& flags);
+};
+
+// The i-vectors of one utterance: none, a single row, or a row every `period` frames.
+struct Ivectors {
+  Matrix rows;
+  int32_t period = 0;
+};
+
+struct IvectorOptions {
+  std::string ivectors;
+  std::string online_ivectors;
+  int32_t online_ivector_period = 0;
+  std::string utt2spk;
+
+  void Declare(Flags& flags);
+};
+
+class IvectorLookup {
+ public:
+  explicit IvectorLookup(const IvectorOptions& options);
+
+  // Nothing if a table is given but lacks the utterance.
+  std::optional<Ivectors> Find(const std::string& utterance);
+  void Close();
+
+ private:
+  std::optional<TableLookup<Vector>> per_utterance_;
+  std::optional<TableLookup<Matrix>> online_;
+  int32_t period_;
+};
+
+// One per thread. Several may share a network.
+class Inference {
+ public:
+  // The network must be prepared for test, and outlive this. Priors are probabilities, or empty.
+  Inference(const Nnet& nnet, const InferenceOptions& options, const Vector& priors = {});
+
+  // acoustic_scale * (output - ln priors), at t = 0, F, 2F, ... for the subsampling factor F. Beyond its ends, the
+  // utterance repeats its first and last frame. Features that are not finite, or of another dimension, are an Error.
+  Matrix Compute(const Matrix& features, const Ivectors& ivectors = {});
+
+  int32_t OutputDim() const { return output_dim_; }
+  void ProfileInto(Profile* profile) { executor_.ProfileInto(profile); }
+
+ private:
+  // Times are the utterance's. Chunks with equal shapes run together, as the sequences of one minibatch.
+  struct Chunk {
+    int32_t first_output;
+    int32_t outputs;
+    int32_t left;
+    int32_t right;
+  };
+
+  std::vector<Chunk> ChunksOf(int32_t frames, bool merge) const;
+  void CheckInputs(const Matrix& features, const Ivectors& ivectors) const;
+  void Run(std::span<const Chunk> chunks, const Matrix& features, const Ivectors& ivectors, Matrix& output);
+
+  InferenceOptions options_;
+  Executor executor_;
+  Context context_;
+  int32_t output_dim_;
+  bool chunking_matters_ = false;
+  bool needs_whole_utterance_ = false;
+  Vector log_priors_;
+};
+
+}  // namespace doppio

@@ -1,0 +1,130 @@
+#include "nnet3/model/operations.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "nnet3/component/batch-norm.h"
+#include "nnet3/component/updatable-component.h"
+#include "nnet3/plan/frames.h"
+
+namespace doppio {
+namespace {
+
+std::string Signature(const Component& component) {
+  return fmt::format("{} from {} to {} dimensions", component.Type(), component.InputDim(), component.OutputDim());
+}
+
+}  // namespace
+
+int64_t NumParameters(const Nnet& nnet) {
+  int64_t count = 0;
+  nnet.ForEach<UpdatableComponent>([&](int32_t, const UpdatableComponent& c) { count += std::ssize(c.parameters()); });
+  return count;
+}
+
+void Scale(float scale, Nnet& nnet) {
+  nnet.ForEach<Component>([&](int32_t, Component& component) { component.Scale(scale); });
+}
+
+void Add(float scale, const Nnet& other, Nnet& nnet) {
+  if (other.NumComponents() != nnet.NumComponents()) {
+    Fail("the models differ: one has {} components, the other {}", nnet.NumComponents(), other.NumComponents());
+  }
+  nnet.ForEach<Component>([&](int32_t i, Component& component) {
+    WithContext("the models differ in component", nnet.ComponentName(i), [&] {
+      const std::string theirs = Signature(other.component(i));
+      if (Signature(component) != theirs) Fail("one has {}, the other {}", Signature(component), theirs);
+      component.Add(scale, other.component(i));
+    });
+  });
+}
+
+void ZeroStats(Nnet& nnet) {
+  nnet.ForEach<Component>([](int32_t, Component& component) { component.ZeroStats(); });
+}
+
+void SetLearningRate(float rate, Nnet& nnet) {
+  nnet.ForEach<UpdatableComponent>(
+      [&](int32_t, UpdatableComponent& c) { c.learning().learning_rate = rate * c.learning().learning_rate_factor; });
+}
+
+void SetBatchNormTestMode(bool test_mode, Nnet& nnet) {
+  std::vector<std::string> untrained;
+  nnet.ForEach<BatchNormFamily>([&](int32_t i, BatchNormFamily& norm) {
+    norm.SetTestMode(test_mode);
+    if (test_mode && !norm.HasTestStats()) untrained.push_back(nnet.ComponentName(i));
+  });
+  if (untrained.empty()) return;
+  Warn("{} normalizing components, first '{}', have no statistics yet; in test mode they assume mean 0 and deviation 1",
+       untrained.size(), untrained.front());
+}
+
+void SetDropoutTestMode(bool test_mode, Nnet& nnet) {
+  nnet.ForEach<RandomComponent>([&](int32_t, RandomComponent& component) { component.SetTestMode(test_mode); });
+}
+
+void PrepareForTest(Nnet& nnet) {
+  SetBatchNormTestMode(true, nnet);
+  SetDropoutTestMode(true, nnet);
+}
+
+std::vector<bool> UsedNodes(const Nnet& nnet) {
+  const std::vector<Node>& nodes = nnet.nodes();
+  std::vector<bool> used(nodes.size());
+  std::vector<const Node*> pending;
+  const auto use = [&](const Node& node) {
+    if (!used[&node - nodes.data()]) pending.push_back(&node);
+    used[&node - nodes.data()] = true;
+  };
+  for (const Node& node : nodes) {
+    if (node.kind == Node::Kind::kOutput) use(node);
+  }
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    ForEachExpression(node->input, [&](const Expression& e) {
+      if (e.node >= 0) use(nodes[e.node].name == e.name ? nodes[e.node] : *nnet.FindNode(e.name));
+    });
+  }
+  return used;
+}
+
+std::vector<bool> UsedComponents(const Nnet& nnet) {
+  std::vector<bool> used(nnet.NumComponents());
+  for (const Node& node : nnet.nodes()) {
+    if (node.component >= 0) used[node.component] = true;
+  }
+  return used;
+}
+
+void WarnOfOrphans(const Nnet& nnet) {
+  const std::vector<bool> nodes = UsedNodes(nnet);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (!nodes[i]) Warn("{} is not used by any output", Describe(nnet.nodes()[i]));
+  }
+  const std::vector<bool> components = UsedComponents(nnet);
+  for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
+    if (!components[i]) Warn("component '{}' is not used by any node", nnet.ComponentName(i));
+  }
+}
+
+std::string Info(const Nnet& nnet) {
+  std::string text;
+  if (IsSimple(nnet)) {
+    const Context context = ComputeContext(nnet);
+    text = fmt::format("left-context: {}\nright-context: {}\n", context.left, context.right);
+  }
+  text += fmt::format("num-parameters: {}\nmodulus: {}\n", NumParameters(nnet), nnet.modulus());
+  for (const Node& node : nnet.nodes()) {
+    const std::string dims =
+        node.component < 0 ? fmt::format(" dim={}", node.dim)
+                           : fmt::format(" input-dim={} output-dim={}", nnet.component(node.component).InputDim(), node.dim);
+    text += ToString(node, dims) + "\n";
+  }
+  for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
+    text += fmt::format("component name={} type={}\n", nnet.ComponentName(i), nnet.component(i).Info());
+  }
+  return text;
+}
+
+}  // namespace doppio

@@ -1,0 +1,132 @@
+#include "nnet3/model/raw-model.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "hmm/transition-model.h"
+#include "io/file.h"
+#include "nnet3/component/registry.h"
+
+namespace doppio {
+namespace {
+
+std::vector<Node> ReadNodes(ByteReader& bytes) {
+  std::vector<Node> nodes;
+  std::string line;
+  for (bool first = true;; first = false) {  // The first is the rest of the line of <Nnet3>.
+    if (!bytes.ReadLine(line) || bytes.Peek() == ByteReader::kEnd) {
+      Fail("the model is truncated at byte {}, in its list of nodes", bytes.offset());
+    }
+    if (!Trim(line).empty()) {
+      nodes.push_back(WithContext("node line", Printable(line), [&] { return ParseNode(ConfigLine(line)); }));
+    } else if (!first) {
+      return nodes;
+    }
+  }
+}
+
+std::vector<NamedComponent> ReadComponents(Reader& in) {
+  const auto count = ReadField<int32_t>(in, "<NumComponents>");
+  in.CheckCount(count, 1, "components");
+  std::vector<NamedComponent> components;
+  for (int32_t i = 0; i < count; ++i) {
+    in.Expect("<ComponentName>");
+    std::string name = in.ReadToken();
+    std::unique_ptr<Component> component = WithContext("component", Printable(name), [&] { return ReadComponent(in); });
+    components.push_back({std::move(name), std::move(component)});
+  }
+  return components;
+}
+
+}  // namespace
+
+void ApplyConfig(std::span<const ConfigLine> lines, int32_t seed, Nnet& nnet) {
+  ParameterRandom random(seed);
+  std::vector<Node> new_nodes;
+  std::vector<NamedComponent> new_components;
+  for (const ConfigLine& line : lines) {
+    WithContext(line.location(), [&] {
+      if (line.keyword() != "component") return new_nodes.push_back(ParseNode(line));
+      const std::string& name = line.GetName("name");
+      auto component = WithContext("component", name, [&] { return MakeComponent(line, random); });
+      new_components.push_back({name, std::move(component), line.location()});
+    });
+  }
+  nnet.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>& components) {
+    std::set<std::string> names;
+    for (const Node& node : new_nodes) names.insert(node.name);
+    std::erase_if(nodes, [&](const Node& node) { return names.contains(node.name); });
+    nodes.insert(nodes.end(), new_nodes.begin(), new_nodes.end());
+
+    names.clear();
+    const auto num_old = std::ssize(components);
+    for (NamedComponent& added : new_components) {
+      const auto old = std::find_if(components.begin(), components.begin() + num_old,
+                                    [&](const NamedComponent& named) { return named.name == added.name; });
+      const bool replaces = names.insert(added.name).second && old != components.begin() + num_old;
+      (replaces ? *old : components.emplace_back()) = std::move(added);
+    }
+  });
+}
+
+Nnet NnetFromConfigText(std::string text, int32_t seed) {
+  Nnet nnet;
+  ApplyConfig(ParseConfigText(std::move(text), "config"), seed, nnet);
+  return nnet;
+}
+
+void Read(Reader& in, Nnet& nnet) {
+  const std::string first = in.PeekToken();
+  if (first == "component" || first.ends_with("-node")) Fail("this is a config file, not a model; run nnet3-init on it");
+  if (first == "<TransitionModel>") ReadValue<TransitionModel>(in);
+  if (in.PeekToken() == "<DIMENSION>") Fail("this is a GMM model, where a neural network is needed");
+  in.Expect("<Nnet3>");
+  std::vector<Node> file_nodes = ReadNodes(in.bytes());
+  std::vector<NamedComponent> file_components = ReadComponents(in);
+  in.Expect("</Nnet3>");
+  nnet.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>& components) {
+    nodes = std::move(file_nodes);
+    components = std::move(file_components);
+  });
+}
+
+void Write(Writer& out, const Nnet& nnet) {
+  out.WriteToken("<Nnet3>");
+  out.WriteRaw("\n");
+  for (const Node& node : nnet.nodes()) out.WriteRaw(ToString(node) + "\n");
+  out.WriteRaw("\n");
+  WriteField(out, "<NumComponents>", nnet.NumComponents());
+  out.EndLine();
+  for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
+    out.WriteToken("<ComponentName>");
+    out.WriteToken(nnet.ComponentName(i));
+    nnet.component(i).Write(out);
+    out.EndLine();
+  }
+  out.WriteToken("</Nnet3>");
+}
+
+void CheckFinite(const Nnet& nnet) {
+  for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
+    if (!nnet.component(i).IsFinite()) Fail("component '{}' holds NaN or infinite values", nnet.ComponentName(i));
+  }
+}
+
+Nnet ReadNnet(const std::string& rxfilename) {
+  Nnet nnet = ReadObject<Nnet>(rxfilename);
+  WithContext(rxfilename, [&] { CheckFinite(nnet); });
+  return nnet;
+}
+
+void WarnUnlessFinite(const Nnet& nnet, const std::string& rxfilename) {
+  try {
+    CheckFinite(nnet);
+  } catch (const Error& error) {
+    Warn("{}: {}", rxfilename, error.what());
+  }
+}
+
+}  // namespace doppio

@@ -1,0 +1,231 @@
+#include "nnet3/plan/executor.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cudamatrix/elementwise.h"
+#include "nnet3/component/batch-norm.h"
+#include "nnet3/component/dropout.h"
+#include "nnet3/component/nonlinearity.h"
+
+namespace doppio {
+namespace {
+
+constexpr size_t kCachedPlans = 128;
+
+size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
+  const auto io = std::find_if(list.begin(), list.end(), [&](const Request::Io& each) { return each.name == name; });
+  if (io == list.end()) Fail("the request has nothing called '{}'", name);
+  return io - list.begin();
+}
+
+}  // namespace
+
+void Executor::AddComputation(const Request& request, int32_t sequences) {
+  cache_.push_front({request, sequences, MakePlan(nnet_, request)});
+  if (cache_.size() > kCachedPlans) cache_.pop_back();
+  if (Verbosity() >= 3) VLog(3, "New plan for {} sequences:\n{}", sequences, ToString(nnet_, plan()));
+  Computation& computation = cache_.front();
+  for (int32_t site = 0; site < std::ssize(plan().sites); ++site) {
+    computation.memos.push_back(nnet_.component(ComponentAt(site)).NewMemo(BatchAt(site, {}), computation.arena));
+  }
+}
+
+void Executor::Prepare(const Request& request, int32_t sequences, std::span<const SequenceEnd> ends) {
+  if (std::ssize(ends) != (request.unequal_lengths ? sequences : 0)) {
+    Fail("there are {} sequence ends for {} sequences", ends.size(), sequences);
+  }
+  const auto cached = std::find_if(cache_.begin(), cache_.end(), [&](const Computation& computation) {
+    return computation.sequences == sequences && computation.request == request;
+  });
+  if (cached == cache_.end()) {
+    AddComputation(request, sequences);
+  } else {
+    cache_.splice(cache_.begin(), cache_, cached);
+  }
+  cache_.front().masks.Set(nnet_, request, plan(), ends);
+  workspace_ = workspace_storage_.Reserve(plan().workspace_size * sequences);
+}
+
+CuSubMatrix Executor::View(const Slice& slice) const {
+  if (slice.empty()) return {};
+  const Buffer& buffer = plan().buffers[slice.buffer];
+  const int32_t sequences = cache_.front().sequences;
+  const CuSubMatrix whole(workspace_.data() + buffer.offset * sequences, {buffer.frames, sequences, buffer.cols});
+  return whole.Frames(slice.frames.first, slice.frames.count, slice.frames.step).Cols(slice.first_col, slice.cols);
+}
+
+CuSubMatrix Executor::Input(std::string_view name) const {
+  return View(plan().inputs[IndexOf(request().inputs, name)].value);
+}
+
+ConstCuSubMatrix Executor::InputDeriv(std::string_view name) const {
+  return View(plan().inputs[IndexOf(request().inputs, name)].deriv);
+}
+
+ConstCuSubMatrix Executor::Output(std::string_view name) const {
+  return View(plan().outputs[IndexOf(request().outputs, name)].value);
+}
+
+CuSubMatrix Executor::OutputDeriv(std::string_view name) const {
+  return View(plan().outputs[IndexOf(request().outputs, name)].deriv);
+}
+
+RowMask Executor::OutputMask(std::string_view name) const {
+  // The outputs are the first instances, and so the first tracks.
+  const auto track = static_cast<int32_t>(IndexOf(request().outputs, name));
+  return cache_.front().masks.Of({track, 0, static_cast<int32_t>(plan().tracks[track].times.size())});
+}
+
+int32_t Executor::ComponentAt(int32_t site) const {
+  return nnet_.nodes()[plan().tracks[plan().sites[site].rows.track].node].component;
+}
+
+Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
+  const Computation& computation = cache_.front();
+  const auto [rows, input_track] = plan().sites[site];
+  const Track& track = plan().tracks[rows.track];
+  Batch batch{.sequences = computation.sequences,
+              .times = std::span(track.times).subspan(rows.first, rows.count),
+              .mask = computation.masks.Of(rows),
+              .random = pass.random.Fork(rows.track).Fork(rows.first),
+              .coins = pass.coins,
+              .store_stats = pass.store_stats,
+              .update_running_stats = pass.update_running_stats};
+  batch.input_times = input_track >= 0 ? plan().tracks[input_track].times : batch.times;
+  batch.input_mask =
+      input_track >= 0 ? computation.masks.Of({input_track, 0, static_cast<int32_t>(batch.input_times.size())}) : batch.mask;
+  return batch;
+}
+
+void Executor::Forward(const Pass& pass) { RunCommands(0, plan().num_forward, pass); }
+
+void Executor::Backward(const Pass& pass) { RunCommands(plan().num_forward, plan().commands.size(), pass); }
+
+void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
+  using Clock = std::chrono::steady_clock;
+  for (const Command& command : std::span(plan().commands).subspan(begin, end - begin)) {
+    const Clock::time_point start = profile_ != nullptr ? Clock::now() : Clock::time_point();
+    std::visit([&](const auto& typed) { Run(typed, pass); }, command);
+    if (pass.check_finite) CheckFinite(command);
+    if (profile_ != nullptr) {
+      (*profile_)[{std::string(NameOf(command)), SubjectOf(nnet_, plan(), command)}] +=
+          std::chrono::duration<double>(Clock::now() - start).count();
+    }
+  }
+}
+
+void Executor::CheckFinite(const Command& command) const {
+  if (request().unequal_lengths) return;  // Padding may hold anything until the next command.
+  std::visit(
+      [&](const auto& c) {
+        if constexpr (requires { c.in_deriv; }) {
+          if (AllFinite(View(c.in_deriv))) return;
+          Fail("NaN or infinity first appears in the derivative through node '{}'", SubjectOf(nnet_, plan(), command));
+        } else if constexpr (requires { c.site; } || requires { c.sites; }) {
+          if (AllFinite(View(c.out))) return;
+          Fail("NaN or infinity first appears at node '{}'", SubjectOf(nnet_, plan(), command));
+        }
+      },
+      command);
+}
+
+void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {
+  (command.add ? AddConstant : Fill)(command.value, View(command.out));
+}
+
+void Executor::Run(const CopyCommand& command, const Pass& /*pass*/) {
+  (command.add ? AddScaled : CopyScaled)(command.scale, View(command.in), View(command.out));
+}
+
+void Executor::Run(const ZeroPaddingCommand& command, const Pass& /*pass*/) {
+  ZeroPadding(cache_.front().masks.Of(command.rows), View(command.out));
+}
+
+void Executor::Run(const PropagateCommand& command, const Pass& pass) {
+  pieces_.clear();
+  for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
+  const Batch batch = BatchAt(command.site, pass);
+  const int32_t index = ComponentAt(command.site);
+  nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
+  if (pass.learner != nullptr) pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
+}
+
+void Executor::Run(const BackpropCommand& command, const Pass& pass) {
+  const Batch batch = BatchAt(command.site, pass);
+  const int32_t index = ComponentAt(command.site);
+  const BackpropViews views{View(command.in),       View(command.out), View(command.out_deriv),
+                            View(command.in_deriv), command.first_col, command.add};
+  if (pass.learner != nullptr) pass.learner->component(index).BeforeBackward(batch, views.out_deriv, MemoAt(command.site));
+  nnet_.component(index).Backward(batch, views, MemoAt(command.site));
+}
+
+NormBlock Executor::BlockOf(const FusedSites& sites, const Slice& in) {
+  NormBlock block{View(in), cache_.front().masks.Of(plan().sites[sites.norm].rows), sites.rectifier >= 0};
+  if (sites.dropout >= 0) {
+    const auto& dropout = dynamic_cast<const GeneralDropoutComponent&>(nnet_.component(ComponentAt(sites.dropout)));
+    block.dropout = dropout.MaskOf(std::any_cast<MaskMemo&>(MemoAt(sites.dropout)));
+  }
+  return block;
+}
+
+void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
+  const FusedSites& sites = command.sites;
+  if (sites.dropout >= 0) {
+    dynamic_cast<const GeneralDropoutComponent&>(nnet_.component(ComponentAt(sites.dropout)))
+        .DrawMask(BatchAt(sites.dropout, pass), std::any_cast<MaskMemo&>(MemoAt(sites.dropout)));
+  }
+  const NormBlock block = BlockOf(sites, command.in);
+  const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
+  const NormMemo& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
+  norm.FindTransform(block, memo);
+  if (pass.learner != nullptr) {
+    pass.learner->component(ComponentAt(sites.norm)).AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm));
+    if (sites.rectifier >= 0) {
+      if (norm.test_mode()) ComputeMoments(block, memo.moments);
+      dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)))
+          .StoreRectifierStats(BatchAt(sites.rectifier, pass), memo.moments);
+    }
+  }
+  ApplyNorm(block, memo.transform, command.bypass_scale, View(command.bypass), View(command.out));
+}
+
+void Executor::Run(const FusedBackpropCommand& command, const Pass& pass) {
+  const FusedSites& sites = command.sites;
+  const NormBlock block = BlockOf(sites, command.in);
+  const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
+  NormDerivTransform transform =
+      norm.FindDerivTransform(block, View(command.out_deriv), std::any_cast<NormMemo&>(MemoAt(sites.norm)));
+  CuSums deriv_squares;
+  if (pass.learner != nullptr && sites.rectifier >= 0) {
+    auto& rectifier = dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)));
+    auto& memo = std::any_cast<NonlinearityMemo&>(MemoAt(sites.rectifier));
+    const Batch batch = BatchAt(sites.rectifier, pass);
+    deriv_squares = rectifier.DerivSquaresToAddTo(batch);
+    rectifier.ChooseRepair(batch, memo);
+    transform.repair = memo.repair;
+  }
+  NormBackprop(block, transform, View(command.out_deriv), View(command.in_deriv), deriv_squares);
+}
+
+void Executor::Run(const GradientCommand& command, const Pass& pass) {
+  pieces_.clear();
+  for (const GradientCommand::Use& use : command.uses) {
+    for (const Slice& slice : use.in) pieces_.emplace_back(View(slice));
+  }
+  uses_.clear();
+  Spliced rest = pieces_;
+  for (const GradientCommand::Use& use : command.uses) {
+    uses_.push_back({rest.first(use.in.size()), View(use.out_deriv), cache_.front().masks.Of(use.rows)});
+    rest = rest.subspan(use.in.size());
+  }
+  scratch_.Rewind();
+  WithContext("component", nnet_.ComponentName(command.component), [&] {
+    dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component))
+        .AddGradient(uses_, pass.gradients[command.component], scratch_);
+  });
+}
+
+}  // namespace doppio

@@ -1,0 +1,105 @@
+// Runs plans. It caches them by shape, and all share one workspace, so a shape that has been seen allocates no device
+// memory.
+//
+//   executor.Prepare(request, sequences);
+//   fill executor.Input(...);  executor.Forward(pass);  read executor.Output(...);
+//   fill executor.OutputDeriv(...);  executor.Backward(pass);
+//
+// The passes overwrite their inputs, and each step ends the life of the views of the one before.
+#pragma once
+
+#include <any>
+#include <list>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cudamatrix/norm-block.h"
+#include "nnet3/component/updatable-component.h"
+#include "nnet3/plan/padding.h"
+#include "nnet3/plan/plan.h"
+
+namespace doppio {
+
+struct Pass {
+  RandomStream random;
+  Coins coins;
+
+  // In training, the executor's own network, so that statistics and self-repair can act. Otherwise it stays unchanged.
+  Nnet* learner = nullptr;
+  bool store_stats = false;
+  bool update_running_stats = false;
+
+  std::span<Gradient> gradients;  // One per component, if the request asks for the gradient.
+  bool check_finite = false;      // Slow: fails at the first command that gives NaN or infinity.
+};
+
+// Seconds by (kind of command, node or component).
+using Profile = std::map<std::pair<std::string, std::string>, double>;
+
+class Executor {
+ public:
+  // The network's parameters may change between passes; its structure may not.
+  explicit Executor(const Nnet& nnet) : nnet_(nnet) {}
+
+  // `ends` has one entry per sequence if the request has unequal lengths.
+  void Prepare(const Request& request, int32_t sequences, std::span<const SequenceEnd> ends = {});
+
+  // An input that no output depends on is empty.
+  CuSubMatrix Input(std::string_view name) const;
+  ConstCuSubMatrix Output(std::string_view name) const;
+  CuSubMatrix OutputDeriv(std::string_view name) const;
+  ConstCuSubMatrix InputDeriv(std::string_view name) const;
+  RowMask OutputMask(std::string_view name) const;
+
+  void Forward(const Pass& pass = {});
+  void Backward(const Pass& pass);
+
+  const Nnet& nnet() const { return nnet_; }
+  const Request& request() const { return cache_.front().request; }
+  const Plan& plan() const { return cache_.front().plan; }
+
+  // From now on, adds each command's time to the profile.
+  void ProfileInto(Profile* profile) { profile_ = profile; }
+
+ private:
+  struct Computation {
+    Request request;
+    int32_t sequences = 0;
+    Plan plan;
+    Arena arena;
+    std::vector<std::any> memos;  // One per site.
+    PaddingMasks masks;
+  };
+
+  void AddComputation(const Request& request, int32_t sequences);
+  void RunCommands(size_t begin, size_t end, const Pass& pass);
+  void CheckFinite(const Command& command) const;
+
+  void Run(const FillCommand& command, const Pass& pass);
+  void Run(const CopyCommand& command, const Pass& pass);
+  void Run(const ZeroPaddingCommand& command, const Pass& pass);
+  void Run(const PropagateCommand& command, const Pass& pass);
+  void Run(const BackpropCommand& command, const Pass& pass);
+  void Run(const FusedPropagateCommand& command, const Pass& pass);
+  void Run(const FusedBackpropCommand& command, const Pass& pass);
+  void Run(const GradientCommand& command, const Pass& pass);
+
+  CuSubMatrix View(const Slice& slice) const;
+  Batch BatchAt(int32_t site, const Pass& pass) const;
+  int32_t ComponentAt(int32_t site) const;
+  std::any& MemoAt(int32_t site) { return cache_.front().memos[site]; }
+  NormBlock BlockOf(const FusedSites& sites, const Slice& in);
+
+  const Nnet& nnet_;
+  std::list<Computation> cache_;  // The current one first, then by recency.
+  CuVector workspace_storage_;
+  CuSubVector workspace_;
+  Arena scratch_;
+  std::vector<ConstCuSubMatrix> pieces_;
+  std::vector<ComponentUse> uses_;
+  Profile* profile_ = nullptr;
+};
+
+}  // namespace doppio
