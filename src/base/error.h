@@ -31,6 +31,12 @@ class Error : public std::exception {
   int exit_status_;
 };
 
+// NaN or infinity came up in a computation. The trainer catches it to look for the cause.
+class NumericalError : public Error {
+ public:
+  using Error::Error;
+};
+
 [[noreturn]] void ThrowError(Origin origin, int exit_status, fmt::string_view format, fmt::format_args args);
 
 // Throws an Error. Say what was found and what was expected, then what to try.

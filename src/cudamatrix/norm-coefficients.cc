@@ -73,8 +73,8 @@ void TestTransform(NormSettings settings, StoredMoments stored, NormTransform tr
   });
 }
 
-void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale, ConstCuSums sum,
-                        ConstCuSums dot, CuSubVector slope, CuSubVector intercept) {
+void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale,
+                        ConstCuSums sum, ConstCuSums dot, CuSubVector slope, CuSubVector intercept) {
   // dv = scale * (g - mean(g) - (v - m) * mean(g * (v - m)) / s^2)
   MapItems(settings.block_dim, kColumnCost, [=](int64_t col) {
     const double mean_deriv = BlockMean(sum, settings.block_dim, col, rows);

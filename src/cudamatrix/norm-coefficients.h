@@ -50,8 +50,8 @@ void TrainingTransform(NormSettings settings, BatchMoments batch, StoredMoments 
 void TestTransform(NormSettings settings, StoredMoments stored, NormTransform transform);
 
 // The terms of the derivative that come through m and s, from the sums of ComputeNormDerivSums.
-void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale, ConstCuSums sum,
-                        ConstCuSums dot, CuSubVector slope, CuSubVector intercept);
+void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale,
+                        ConstCuSums sum, ConstCuSums dot, CuSubVector slope, CuSubVector intercept);
 
 // first = decay * first + weight * mean, and second likewise in its form.
 void AccumulateMoments(BatchMoments batch, double weight, double decay, double epsilon, StoredMoments::Second form,

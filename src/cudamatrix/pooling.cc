@@ -26,7 +26,8 @@ void ExtractStatistics(PoolingWindows windows, ConstCuSubMatrix in, RowMask in_m
     float* y = out.Row(f, n);
     SumWindow(window, y, 1, [=](int32_t i, int32_t) { return static_cast<float>(in_mask.Has(i, n)); });
     SumWindow(window, y + 1, dim, [=](int32_t i, int32_t c) { return in(i, n, c); });
-    SumWindow(window, y + 1 + dim, out.cols() - 1 - dim, [=](int32_t i, int32_t c) { return in(i, n, c) * in(i, n, c); });
+    SumWindow(window, y + 1 + dim, out.cols() - 1 - dim,
+              [=](int32_t i, int32_t c) { return in(i, n, c) * in(i, n, c); });
   });
 }
 

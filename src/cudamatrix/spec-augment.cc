@@ -49,10 +49,10 @@ struct WarpSource {
 WarpSource SourceOf(const Sequence& sequence, int32_t frame) {
   const int32_t last = sequence.length - 1;
   if (sequence.warp_from == sequence.warp_to || frame >= last) return {frame, 0};
-  const double position = frame <= sequence.warp_to
-                              ? static_cast<double>(frame) * sequence.warp_from / sequence.warp_to
-                              : last - static_cast<double>(last - frame) * (last - sequence.warp_from) /
-                                           (last - sequence.warp_to);
+  const double position =
+      frame <= sequence.warp_to
+          ? static_cast<double>(frame) * sequence.warp_from / sequence.warp_to
+          : last - static_cast<double>(last - frame) * (last - sequence.warp_from) / (last - sequence.warp_to);
   return {static_cast<int32_t>(position), static_cast<float>(position - std::floor(position))};
 }
 
@@ -129,12 +129,13 @@ void DrawSpecAugment(const SpecAugmentRule& rule, RandomStream random, ConstCuSu
     const Masks masks(rule, draws, n);
     int64_t label = 0;
     for (Interval& interval : masks.frequency()) {
-      interval = chosen ? DrawInterval(rule.frequency, in.cols(), rule.sampling, false, stream.Fork(label++)) : Interval{};
+      interval =
+          chosen ? DrawInterval(rule.frequency, in.cols(), rule.sampling, false, stream.Fork(label++)) : Interval{};
     }
     int32_t left = rule.time_masks_per_frame > 0 ? ShareOf(rule.time_masks_per_frame, length) : rule.time.masks;
     for (Interval& interval : masks.time()) {
-      interval =
-          chosen && left-- > 0 ? DrawInterval(rule.time, length, rule.sampling, true, stream.Fork(label++)) : Interval{};
+      interval = chosen && left-- > 0 ? DrawInterval(rule.time, length, rule.sampling, true, stream.Fork(label++))
+                                      : Interval{};
     }
   });
 }

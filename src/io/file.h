@@ -74,6 +74,13 @@ void WriteObject(const std::string& wxfilename, const T& object, bool binary) {
   Output(wxfilename).CommitObject(object, binary);
 }
 
+// To standard output, where a failed write is an Error too.
+inline void Print(std::string_view text) {
+  Output output("-");
+  output.Write(text);
+  output.Commit();
+}
+
 // Calls visit on each line that is not blank, trimmed. Errors get "file:line".
 void ForEachLine(const std::string& rxfilename, FunctionRef<void(std::string_view)> visit);
 

@@ -19,8 +19,10 @@ void LoadMatrixFile(const Fields& f, AffineRecord& record) {
   const Matrix file = ReadMatrix(record.matrix_file);
   const int32_t cols = file.cols() - (record.use_bias ? 1 : 0);
   if (cols < 1) Fail("{} is too small: it is {} x {}", record.matrix_file, file.rows(), file.cols());
-  if ((f.Given("input-dim") && record.input_dim != cols) || (f.Given("output-dim") && record.output_dim != file.rows())) {
-    Fail("{} maps {} dimensions to {}, which input-dim or output-dim contradicts", record.matrix_file, cols, file.rows());
+  if ((f.Given("input-dim") && record.input_dim != cols) ||
+      (f.Given("output-dim") && record.output_dim != file.rows())) {
+    Fail("{} maps {} dimensions to {}, which input-dim or output-dim contradicts", record.matrix_file, cols,
+         file.rows());
   }
   record.weights = Matrix(file.rows(), cols);
   for (int32_t r = 0; r < file.rows(); ++r) {
@@ -96,7 +98,8 @@ void AffineRecord::Check() const {
     Fail("time-offsets={} must be distinct, and at least one", Join(time_offsets, ","));
   }
   if (weights.empty() || weights.cols() % time_offsets.size() != 0) {
-    Fail("the weights are {} x {}, which does not fit {} time offsets", weights.rows(), weights.cols(), time_offsets.size());
+    Fail("the weights are {} x {}, which does not fit {} time offsets", weights.rows(), weights.cols(),
+         time_offsets.size());
   }
   if (std::ssize(bias) != (use_bias ? weights.rows() : 0)) {
     Fail("the bias has {} values, but the weights have {} rows", bias.size(), weights.rows());

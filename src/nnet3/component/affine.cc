@@ -47,8 +47,8 @@ void ConstrainSemiOrthogonal(float constraint, CuSubMatrix weights, Arena& scrat
   AddToDiagonal(static_cast<float>(-squared_scale), p);
   const CuSubMatrix old = scratch.Matrix(weights.shape());
   Copy(weights, old);
-  Product(static_cast<float>(-4 * speed / squared_scale), wide ? p : old, Transpose::kNo, wide ? old : p, Transpose::kNo,
-          1, weights);
+  Product(static_cast<float>(-4 * speed / squared_scale), wide ? p : old, Transpose::kNo, wide ? old : p,
+          Transpose::kNo, 1, weights);
 }
 
 }  // namespace
@@ -101,7 +101,8 @@ void AffineFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gra
   }
   if (HasBias()) CopySums(bias_sums, plain.Cols(spliced_dim_, 1));
 
-  const float scale = gradient.scale * (gradient.preconditioners.empty() ? 1 : Precondition(uses, gradient, plain, scratch));
+  const float scale =
+      gradient.scale * (gradient.preconditioners.empty() ? 1 : Precondition(uses, gradient, plain, scratch));
   AddScaled(scale, plain.Cols(0, spliced_dim_), WeightsIn(gradient.sum));
   if (HasBias()) AddScaled(scale, plain.Cols(spliced_dim_, 1), AsColumn(BiasIn(gradient.sum)));
 }
@@ -121,11 +122,12 @@ float AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& g
   using Axis = Preconditioner::Axis;
   const float in_scale =
       gradient.preconditioners[0].Apply({inputs, HasBias(), count}, gradient.frozen, Axis::kCols, plain, scratch);
-  return in_scale * gradient.preconditioners[1].Apply({derivs, false, count}, gradient.frozen, Axis::kRows, plain, scratch);
+  return in_scale *
+         gradient.preconditioners[1].Apply({derivs, false, count}, gradient.frozen, Axis::kRows, plain, scratch);
 }
 
 void AffineFamily::Constrain(Arena& scratch) {
-  ConstrainSemiOrthogonal(settings_.orthonormal_constraint, WeightsIn(parameters()), scratch);
+  ConstrainSemiOrthogonal(settings_.orthonormal_constraint, weights(), scratch);
 }
 
 FixedAffineComponent::FixedAffineComponent(const AffineRecord& record) : weights_(record.weights), bias_(record.bias) {

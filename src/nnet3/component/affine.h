@@ -59,6 +59,7 @@ class AffineFamily : public UpdatableComponent {
   void Constrain(Arena& scratch) override;
 
   AffineRecord Settings() const;
+  CuSubMatrix weights() { return WeightsIn(parameters()); }
 
  protected:
   std::string DescribeState() const override;

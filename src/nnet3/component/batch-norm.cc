@@ -60,7 +60,12 @@ BatchNormFamily::Memo BatchNormFamily::ReserveMemo(const Batch& /*batch*/, Arena
   const auto sums = [&] { return arena.Array<double>(settings_.dim); };
   const auto block = [&] { return arena.Array<double>(settings_.block_dim); };
   const auto vector = [&] { return arena.Vector(settings_.dim); };
-  return {{sums(), sums(), sums()}, {block(), block(), block()}, {vector(), vector(), vector()}, sums(), sums(), vector(),
+  return {{sums(), sums(), sums()},
+          {block(), block(), block()},
+          {vector(), vector(), vector()},
+          sums(),
+          sums(),
+          vector(),
           vector()};
 }
 

@@ -29,7 +29,9 @@ void BatchRenormRecord::Declare(Fields& f) {
       .OneOf({"pooled", "stddev"})
       .Late();
   f.Stored(num_minibatches, "<NumMinibatches>").AtLeast(0).Late();
-  f.Add(warmup_minibatches, "warmup-minibatches", "<WarmupMinibatches>", "Minibatches at R = 1, D = 0").AtLeast(0).Late();
+  f.Add(warmup_minibatches, "warmup-minibatches", "<WarmupMinibatches>", "Minibatches at R = 1, D = 0")
+      .AtLeast(0)
+      .Late();
   f.Add(ramp_minibatches, "ramp-minibatches", "<RampMinibatches>", "Minibatches over which R and D then rise")
       .AtLeast(0)
       .Late();
@@ -75,7 +77,8 @@ StoredMoments::Second BatchRenormComponent::Form() const {
 
 void BatchRenormComponent::SetMoving(double weight, const DoubleVector& mean, const DoubleVector& stddev) {
   if (std::ssize(mean) != settings_.block_dim || stddev.size() != mean.size()) {
-    Fail("there are {} moving means and {} deviations for block-dim={}", mean.size(), stddev.size(), settings_.block_dim);
+    Fail("there are {} moving means and {} deviations for block-dim={}", mean.size(), stddev.size(),
+         settings_.block_dim);
   }
   DoubleVector both = mean;
   for (size_t i = 0; i < mean.size(); ++i) {
@@ -108,7 +111,8 @@ std::string BatchRenormComponent::DescribeState() const {
   const Record record = ToRecord();
   std::string text = fmt::format(", minibatches-seen={}, r-limit={:g}, d-limit={:g}", record.num_minibatches,
                                  Limits().r_max, Limits().d_max);
-  if (record.clipped_count > 0) text += fmt::format(", r-clipped={:.3g}, d-clipped={:.3g}", record.clipped[0], record.clipped[1]);
+  if (record.clipped_count > 0)
+    text += fmt::format(", r-clipped={:.3g}, d-clipped={:.3g}", record.clipped[0], record.clipped[1]);
   if (!record.training_begin) {
     text += fmt::format(", moving-count={:g}, moving-mean={}, moving-stddev={}", record.moving_count,
                         Summarize(record.moving_mean), Summarize(record.moving_stddev));
@@ -124,7 +128,8 @@ StoredMoments BatchRenormComponent::TestMoments() const {
 RenormLimits BatchRenormComponent::Limits() const {
   const double since = settings_.num_minibatches - settings_.warmup_minibatches;
   const double step = since >= 0 ? 1 : 0;
-  const double progress = settings_.ramp_minibatches == 0 ? step : std::clamp(since / settings_.ramp_minibatches, 0.0, 1.0);
+  const double progress =
+      settings_.ramp_minibatches == 0 ? step : std::clamp(since / settings_.ramp_minibatches, 0.0, 1.0);
   return {1 + progress * (settings_.r_max - 1), progress * settings_.d_max};
 }
 

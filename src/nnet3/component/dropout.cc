@@ -43,7 +43,8 @@ void GeneralDropoutRecord::Declare(Fields& f) {
         "If above 0, zero a cyclic band of up to this share of the columns instead")
       .Between(0, 1)
       .WrittenIf(specaugment_max_proportion != 0);
-  f.Add(specaugment_max_regions, "specaugment-max-regions", "<SpecAugmentMaxRegions>", "Pieces that the band may break into")
+  f.Add(specaugment_max_regions, "specaugment-max-regions", "<SpecAugmentMaxRegions>",
+        "Pieces that the band may break into")
       .Between(1, 1000)
       .WrittenIf(specaugment_max_proportion != 0 && specaugment_max_regions != 1);
   f.Add(test_mode, "test-mode", "<TestMode>", "Pass the input unchanged").BareToken();
@@ -78,8 +79,10 @@ ConstCuSubMatrix GeneralDropoutComponent::MaskOf(const Memo& memo) const {
 void GeneralDropoutComponent::DrawMask(const Batch& batch, const Memo& memo) const {
   const Record& s = settings();
   if (MaskOf(memo).empty()) return;
-  if (s.specaugment_max_proportion == 0) return DrawDropoutMask(batch.random, s.proportion, s.continuous, s.block_dim, memo.mask);
-  const auto max_zeros = static_cast<int32_t>(std::lround(static_cast<float>(s.block_dim) * s.specaugment_max_proportion));
+  if (s.specaugment_max_proportion == 0)
+    return DrawDropoutMask(batch.random, s.proportion, s.continuous, s.block_dim, memo.mask);
+  const auto max_zeros =
+      static_cast<int32_t>(std::lround(static_cast<float>(s.block_dim) * s.specaugment_max_proportion));
   DrawFrequencyMask(batch.random, max_zeros, s.specaugment_max_regions, s.block_dim, memo.mask);
 }
 
@@ -114,13 +117,15 @@ SpecAugmentTimeMaskComponent::Memo SpecAugmentTimeMaskComponent::ReserveMemo(con
   return {arena.Matrix(batch.OutputShape(1))};
 }
 
-void SpecAugmentTimeMaskComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
+void SpecAugmentTimeMaskComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out,
+                                             Memo& memo) const {
   if (IsIdentity()) return Copy(in, out);
   DrawTimeMask(batch.random, settings().zeroed_proportion, settings().max_frames, memo.mask);
   MaskRows(memo.mask, in, out);
 }
 
-void SpecAugmentTimeMaskComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& memo) const {
+void SpecAugmentTimeMaskComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views,
+                                            const Memo& memo) const {
   if (IsIdentity()) return Copy(views.out_deriv, views.in_deriv);
   MaskRows(memo.mask, views.out_deriv, views.in_deriv);
 }

@@ -65,7 +65,8 @@ struct MaskMemo {
   CuSubMatrix mask;
 };
 
-// One mask for all frames of a sequence, or of each time period. With specaugment-max-proportion it is a frequency mask.
+// One mask for all frames of a sequence, or of each time period. With specaugment-max-proportion it is a frequency
+// mask.
 class GeneralDropoutComponent final
     : public ComponentType<GeneralDropoutComponent, MaskComponent<GeneralDropoutRecord, MaskMemo>> {
  public:

@@ -12,6 +12,7 @@
 namespace doppio {
 namespace {
 
+constexpr const char* kNotFinite = "natural gradient met values that are NaN, infinite or huge";
 constexpr double kLeastVariance = 1e-10;
 constexpr int64_t kEagerCalls = 10;  // Up to this call, every one updates.
 
@@ -80,7 +81,7 @@ const Preconditioner::Projection& Preconditioner::Project(const Samples& samples
     if (samples.ones) AddColumnSums(projected, {}, sums.last(rank));
   }
   if (update && samples.ones) CopySums(sums.last(rank), moment_.View().Cols(data_dim, 1));
-  if (!std::isfinite(projection_.squares)) Fail("natural gradient met values that are NaN, infinite or huge");
+  if (!std::isfinite(projection_.squares)) throw NumericalError(kNotFinite);
   projection_.along.resize(rank);
   DownloadBytes(sums.data(), projection_.along.data(), rank * sizeof(double));
   moment_count_ = update ? samples.count : 0;
@@ -128,7 +129,7 @@ void Preconditioner::FinishUpdate() {
   AddScaled(1, basis_.View(), moment_.View());
   DoubleMatrix gram = Gram(Download(moment_.View()));
   if (!std::isfinite(std::accumulate(gram.values().begin(), gram.values().end(), 0.0))) {
-    Fail("natural gradient met values that are NaN, infinite or huge");
+    throw NumericalError(kNotFinite);
   }
   const Eigensystem eigen = SymmetricEigen(std::move(gram));
 

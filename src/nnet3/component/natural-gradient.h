@@ -50,7 +50,7 @@ class Preconditioner {
 
  private:
   struct Projection {
-    double squares = 0;      // |X|^2
+    double squares = 0;       // |X|^2
     DoubleVector along = {};  // |X q_i|^2
   };
 
@@ -69,7 +69,7 @@ class Preconditioner {
   CuMatrix damped_basis_;  // diag(e) Q
 
   Projection projection_;
-  CuMatrix moment_;          // (X Q^T)^T X of a begun update.
+  CuMatrix moment_;           // (X Q^T)^T X of a begun update.
   int64_t moment_count_ = 0;  // Its N, or 0 if none is begun.
 };
 

@@ -46,7 +46,9 @@ Nonlinearity::Nonlinearity(Activation activation, const Record& record) : activa
 }
 
 Nonlinearity::Record Nonlinearity::ToRecord() const {
-  const auto means = [&](Stat stat) { return stats()[stat].count != 0 ? Converted<float>(stats()[stat].Means()) : Vector(); };
+  const auto means = [&](Stat stat) {
+    return stats()[stat].count != 0 ? Converted<float>(stats()[stat].Means()) : Vector();
+  };
   Record record = settings_;
   record.value_avg = means(kValues);
   record.deriv_avg = IsPointwise() ? means(kSlopes) : Vector();
@@ -126,7 +128,9 @@ void Nonlinearity::ChooseRepair(const Batch& batch, Memo& memo) {
   if (settings_.self_repair_scale == 0 || count == 0 || !batch.Toss(Coin::kSelfRepair, 0.5F)) return;
 
   const bool rectifier = activation_ == Activation::kRectifier;
-  const auto threshold = [&](float setting, double usual) { return count * (setting == Record::kUnset ? usual : setting); };
+  const auto threshold = [&](float setting, double usual) {
+    return count * (setting == Record::kUnset ? usual : setting);
+  };
   const RepairRule rule{
       .block_dim = rectifier ? settings_.block_dim : settings_.dim,
       .lower = threshold(settings_.lower_threshold, activation_ == Activation::kTanh ? 0.2 : 0.05),

@@ -30,21 +30,26 @@ void SpecAugmentRecord::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Number of frequency bins").Required().Dimension();
   f.Key(policy, "policy", "Presets the masks and the warp; other keys win").OneOf({"LB", "LD", "SM", "SS"});
   f.Add(rule.frequency.masks, "freq-masks", "<FreqMasks>", "Number of frequency masks").Between(0, kMostMasks);
-  f.Add(rule.frequency.max_proportion, "freq-max-proportion", "<FreqMaxProportion>", "Widest one, as a share of the bins")
+  f.Add(rule.frequency.max_proportion, "freq-max-proportion", "<FreqMaxProportion>",
+        "Widest one, as a share of the bins")
       .Between(0, 1);
   f.Add(rule.frequency.max_width, "freq-max-bins", "<FreqMaxBins>", "Widest one, in bins; -1 for no limit").AtLeast(-1);
   f.Add(rule.time.masks, "time-masks", "<TimeMasks>", "Number of time masks").Between(0, kMostMasks);
-  f.Add(rule.time.max_proportion, "time-max-proportion", "<TimeMaxProportion>", "Longest one, as a share of the sequence")
+  f.Add(rule.time.max_proportion, "time-max-proportion", "<TimeMaxProportion>",
+        "Longest one, as a share of the sequence")
       .Between(0, 1);
-  f.Add(rule.time.max_width, "time-max-frames", "<TimeMaxFrames>", "Longest one, in frames; -1 for no limit").AtLeast(-1);
+  f.Add(rule.time.max_width, "time-max-frames", "<TimeMaxFrames>", "Longest one, in frames; -1 for no limit")
+      .AtLeast(-1);
   f.Add(rule.time_masks_per_frame, "time-masks-per-frame", "<TimeMasksPerFrame>",
         "If above 0, the number of time masks is this times the length, up to 20")
       .Between(0, 1);
   f.Add(rule.mask_value, "mask-value", "<MaskValue>", "What masked cells get");
-  f.Add(mask_fill, "mask-fill", "<MaskFill>", "constant: mask-value; mean: the sequence's mean").OneOf({"constant", "mean"});
+  f.Add(mask_fill, "mask-fill", "<MaskFill>", "constant: mask-value; mean: the sequence's mean")
+      .OneOf({"constant", "mean"});
   f.Add(rule.probability, "probability", "<Probability>", "Chance that a sequence is augmented").Between(0, 1);
   f.Add(rule.time_warp, "time-warp", "<TimeWarp>", "Most frames by which the warp moves one point").Between(0, kMaxDim);
-  f.Add(sampling, "sampling", "<Sampling>", "How widths and starts are drawn").OneOf({"inclusive", "nemo", "nemo-legacy"});
+  f.Add(sampling, "sampling", "<Sampling>", "How widths and starts are drawn")
+      .OneOf({"inclusive", "nemo", "nemo-legacy"});
   f.Add(test_mode, "test-mode", "<TestMode>", "Pass the input unchanged");
 }
 

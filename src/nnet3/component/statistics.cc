@@ -33,24 +33,28 @@ PoolingWindows FindWindows(const InputPattern::Window& window, const Batch& batc
 
 void StatisticsExtractionComponent::Record::Declare(Fields& f) {
   f.Add(input_dim, "input-dim", "<InputDim>", "Input dimension").Required().Dimension();
-  f.Add(input_period, "input-period", "<InputPeriod>", "Distance between the frames that are summed").Divides(output_period);
+  f.Add(input_period, "input-period", "<InputPeriod>", "Distance between the frames that are summed")
+      .Divides(output_period);
   f.Add(output_period, "output-period", "<OutputPeriod>", "Length of a block").Between(1, kMaxTimeOffset);
   f.Add(include_variance, "include-variance", "<IncludeVarinance>", "Sum the squares too");  // Kaldi's spelling.
 }
 
 InputPattern StatisticsExtractionComponent::Pattern() const {
-  return {{}, {{.period = settings_.output_period, .last = settings_.output_period - 1, .step = settings_.input_period}}};
+  return {{},
+          {{.period = settings_.output_period, .last = settings_.output_period - 1, .step = settings_.input_period}}};
 }
 
 StatisticsExtractionComponent::Memo StatisticsExtractionComponent::ReserveMemo(const Batch& batch, Arena& arena) const {
   return FindWindows(*Pattern().window, batch, arena);
 }
 
-void StatisticsExtractionComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
+void StatisticsExtractionComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out,
+                                              Memo& memo) const {
   ExtractStatistics(memo, in, batch.input_mask, out);
 }
 
-void StatisticsExtractionComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& memo) const {
+void StatisticsExtractionComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views,
+                                             const Memo& memo) const {
   ExtractStatisticsBackprop(memo, views.in, views.out_deriv, views.in_deriv);
 }
 
@@ -67,8 +71,8 @@ void StatisticsPoolingComponent::Record::Declare(Fields& f) {
 StatisticsPoolingComponent::StatisticsPoolingComponent(const Record& record) : settings_(record) {
   if (record.left_context + record.right_context == 0 || record.left_context % record.input_period != 0 ||
       record.right_context % record.input_period != 0) {
-    Fail("left-context={} and right-context={} must be multiples of input-period={}, and not both 0", record.left_context,
-         record.right_context, record.input_period);
+    Fail("left-context={} and right-context={} must be multiples of input-period={}, and not both 0",
+         record.left_context, record.right_context, record.input_period);
   }
   if (record.rule.stddevs && record.input_dim % 2 == 0) {
     Fail("output-stddevs needs a count, sums and as many sums of squares, but input-dim={} is even", record.input_dim);
@@ -76,14 +80,16 @@ StatisticsPoolingComponent::StatisticsPoolingComponent(const Record& record) : s
 }
 
 InputPattern StatisticsPoolingComponent::Pattern() const {
-  return {{}, {{settings_.input_period, -settings_.left_context, settings_.right_context, settings_.input_period, true}}};
+  return {{},
+          {{settings_.input_period, -settings_.left_context, settings_.right_context, settings_.input_period, true}}};
 }
 
 StatisticsPoolingComponent::Memo StatisticsPoolingComponent::ReserveMemo(const Batch& batch, Arena& arena) const {
   return {FindWindows(*Pattern().window, batch, arena), arena.Matrix(batch.OutputShape(1))};
 }
 
-void StatisticsPoolingComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
+void StatisticsPoolingComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
+                                           Memo& memo) const {
   PoolStatistics(memo.windows, settings_.rule, in, memo.counts, out);
 }
 

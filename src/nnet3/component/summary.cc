@@ -36,7 +36,8 @@ std::string Summarize(DoubleVector values) {
     return text + "]";
   }
   const auto [mean, stddev] = MeanAndStddev(values);
-  std::sort(values.begin(), values.end(), [](double a, double b) { return !std::isnan(a) && (std::isnan(b) || a < b); });
+  std::sort(values.begin(), values.end(),
+            [](double a, double b) { return !std::isnan(a) && (std::isnan(b) || a < b); });
   std::string text = "[percentiles(0,1,2,5 10,20,50,80,90 95,98,99,100)=(";
   for (const size_t percent : {0, 1, 2, 5, 10, 20, 50, 80, 90, 95, 98, 99, 100}) {
     if (percent > 0) text += percent == 10 || percent == 95 ? ' ' : ',';

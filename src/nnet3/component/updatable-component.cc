@@ -28,7 +28,8 @@ bool UpdatableComponent::IsFinite() const { return AllFinite(AsRow(parameters())
 
 void UpdatableComponent::Add(float scale, const Component& other) {
   const ConstCuSubVector theirs = dynamic_cast<const UpdatableComponent&>(other).parameters();
-  if (theirs.size() != parameters().size()) Fail("one has {} parameters, the other {}", parameters().size(), theirs.size());
+  if (theirs.size() != parameters().size())
+    Fail("one has {} parameters, the other {}", parameters().size(), theirs.size());
   Component::Add(scale, other);
   Axpby(scale, theirs, 1, parameters());
 }

@@ -44,8 +44,9 @@ void RefusePastedCharacters(std::string_view text) {
 
 bool IsValidName(std::string_view name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !name.empty() && is_letter(name[0]) &&
-         std::all_of(name.begin(), name.end(), [&](char c) { return is_letter(c) || IsDigit(c) || c == '.' || c == '-'; });
+  return !name.empty() && is_letter(name[0]) && std::all_of(name.begin(), name.end(), [&](char c) {
+    return is_letter(c) || IsDigit(c) || c == '.' || c == '-';
+  });
 }
 
 ConfigLine::ConfigLine(std::string_view text, std::string location) : location_(std::move(location)) {
@@ -79,7 +80,8 @@ void ConfigLine::AddPair(std::string_view key, std::string_view value) {
   const std::string* earlier = Find(key);
   if (earlier == nullptr) return pairs_.push_back({std::string(key), std::string(value)});
   if (*earlier != value) {  // Existing configs rely on Kaldi keeping the first.
-    Warn("{}: '{}' is given twice; keeping '{}' and ignoring '{}'", location_, key, Printable(*earlier), Printable(value));
+    Warn("{}: '{}' is given twice; keeping '{}' and ignoring '{}'", location_, key, Printable(*earlier),
+         Printable(value));
   }
 }
 
@@ -128,7 +130,8 @@ std::vector<int32_t> ConfigLine::GetAs(std::string_view key) const {
 
 const std::string& ConfigLine::GetName(std::string_view key) const {
   const std::string& name = Get(key);
-  if (!IsValidName(name)) FailOnValue(key, name, "a name: a letter or '_', then ASCII letters, digits, '_', '.' or '-'");
+  if (!IsValidName(name))
+    FailOnValue(key, name, "a name: a letter or '_', then ASCII letters, digits, '_', '.' or '-'");
   return name;
 }
 

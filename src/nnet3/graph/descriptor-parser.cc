@@ -150,7 +150,8 @@ class Parser {
     if (op == "Const" || op == "Scale") {
       const float value = Real();
       Expect(',');
-      if (op == "Const") return {{.kind = Kind::kConst, .value = value, .dim = Number<int32_t>("a dimension", 1, kMaxDim)}};
+      if (op == "Const")
+        return {{.kind = Kind::kConst, .value = value, .dim = Number<int32_t>("a dimension", 1, kMaxDim)}};
       Descriptor parts = Parse(depth);
       for (Expression& part : parts) ScaleInPlace(value, part);
       return parts;

@@ -50,7 +50,8 @@ void LinkExpression(const std::vector<Node>& nodes, const NameIndex& names, Expr
   }
   for (const Expression& arg : e.args) {
     e.dim = e.args[0].dim;
-    if (arg.dim != e.dim) Fail("the operands of {} have dimensions {} and {}", Printable(ToString(e), 200), e.dim, arg.dim);
+    if (arg.dim != e.dim)
+      Fail("the operands of {} have dimensions {} and {}", Printable(ToString(e), 200), e.dim, arg.dim);
   }
 }
 
@@ -62,7 +63,8 @@ void LinkDimRange(const std::vector<Node>& nodes, const NameIndex& names, Node& 
     Fail("its input-node '{}' must be an input or component node", source.name);
   }
   if (node.dim_offset + node.dim > source.dim) {
-    Fail("dim-offset={} and dim={} go past the dimension {} of '{}'", node.dim_offset, node.dim, source.dim, source.name);
+    Fail("dim-offset={} and dim={} go past the dimension {} of '{}'", node.dim_offset, node.dim, source.dim,
+         source.name);
   }
 }
 

@@ -15,10 +15,16 @@ struct AcousticModel {
 
   // The dimension of the network's output.
   int32_t OutputDim() const;
+
+  // From one count per pdf, which is scaled to sum to 1.
+  void SetPriors(const DoubleVector& counts);
 };
 
 void Read(Reader& in, AcousticModel& model);
 void Write(Writer& out, const AcousticModel& model);
+
+// The text of nnet3-am-info.
+std::string Info(const AcousticModel& model);
 
 // For use in decoding: also fails if the network is not finite.
 AcousticModel ReadAcousticModel(const std::string& rxfilename);

@@ -9,6 +9,7 @@
 #include "cudamatrix/cu-matrix.h"
 #include "io/finite.h"
 #include "nnet3/component/fields.h"
+#include "nnet3/plan/flags.h"
 
 namespace doppio {
 namespace {
@@ -40,27 +41,37 @@ std::span<const float> IvectorAt(const Ivectors& ivectors, int32_t t) {
 
 void InferenceOptions::Declare(Flags& flags) {
   flags.Add(acoustic_scale, "acoustic-scale", "Multiplies the network's scores");
-  flags.Add(frames_per_chunk, "frames-per-chunk", "Input frames evaluated together, where that affects the result").Between(1, kMaxDim);
+  flags.Add(frames_per_chunk, "frames-per-chunk", "Input frames evaluated together, where that affects the result")
+      .Between(1, kMaxDim);
   flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame; 3 for chain models")
       .Between(1, kMaxTimeOffset);
-  flags.Add(extra_left_context, "extra-left-context", "Frames before each chunk, beyond what the model needs").Between(0, kMaxDim);
-  flags.Add(extra_right_context, "extra-right-context", "Frames after each chunk, beyond what the model needs").Between(0, kMaxDim);
-  flags.Add(extra_left_context_initial, "extra-left-context-initial", "If not negative, replaces --extra-left-context in the first chunk")
+  flags.Add(extra_left_context, "extra-left-context", "Frames before each chunk, beyond what the model needs")
+      .Between(0, kMaxDim);
+  flags.Add(extra_right_context, "extra-right-context", "Frames after each chunk, beyond what the model needs")
+      .Between(0, kMaxDim);
+  flags
+      .Add(extra_left_context_initial, "extra-left-context-initial",
+           "If not negative, replaces --extra-left-context in the first chunk")
       .AtMost(kMaxDim);
-  flags.Add(extra_right_context_final, "extra-right-context-final", "If not negative, replaces --extra-right-context in the last chunk")
+  flags
+      .Add(extra_right_context_final, "extra-right-context-final",
+           "If not negative, replaces --extra-right-context in the last chunk")
       .AtMost(kMaxDim);
   flags.Ignore("debug-computation", false);
+  IgnoreCompilerFlags(flags, false);
 }
 
 void IvectorOptions::Declare(Flags& flags) {
   flags.Add(ivectors, "ivectors", "Table of one i-vector per utterance, or per speaker with --utt2spk");
-  flags.Add(online_ivectors, "online-ivectors", "Table of i-vector matrices, with a row every --online-ivector-period frames");
+  flags.Add(online_ivectors, "online-ivectors",
+            "Table of i-vector matrices, with a row every --online-ivector-period frames");
   flags.Add(online_ivector_period, "online-ivector-period", "Frames between the rows of --online-ivectors").AtLeast(0);
   flags.Add(utt2spk, "utt2spk", "Table that maps utterances to the keys of --ivectors");
 }
 
 IvectorLookup::IvectorLookup(const IvectorOptions& options) : period_(options.online_ivector_period) {
-  if (!options.ivectors.empty() && !options.online_ivectors.empty()) Fail("give --ivectors or --online-ivectors, not both");
+  if (!options.ivectors.empty() && !options.online_ivectors.empty())
+    Fail("give --ivectors or --online-ivectors, not both");
   if (!options.online_ivectors.empty() && period_ == 0) Fail("--online-ivectors needs --online-ivector-period");
   if (!options.ivectors.empty()) per_utterance_.emplace(options.ivectors, options.utt2spk);
   if (!options.online_ivectors.empty()) online_.emplace(options.online_ivectors);
@@ -108,7 +119,9 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
   if (merge) size = RoundUp(CeilDiv(outputs, CeilDiv(frames, kFramesPerPass)), kLengthStep);
   if (needs_whole_utterance_) size = outputs;
 
-  const auto extra = [](int32_t usual, int32_t special, bool at_edge) { return at_edge && special >= 0 ? special : usual; };
+  const auto extra = [](int32_t usual, int32_t special, bool at_edge) {
+    return at_edge && special >= 0 ? special : usual;
+  };
   std::vector<Chunk> chunks;
   for (int32_t first = 0; first < outputs; first += size) {
     Chunk chunk{first * factor, size, context_.left, context_.right};
@@ -147,7 +160,8 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   const int32_t last_output = (shape.outputs - 1) * factor;
   const int32_t frames = shape.left + last_output + 1 + shape.right;
   const auto sequences = static_cast<int32_t>(chunks.size());
-  Request request{.inputs = {{"input", Times(-shape.left, frames)}}, .outputs = {{"output", Times(0, shape.outputs, factor)}}};
+  Request request{.inputs = {{"input", Times(-shape.left, frames)}},
+                  .outputs = {{"output", Times(0, shape.outputs, factor)}}};
   if (!ivectors.rows.empty()) request.inputs.push_back({"ivector", {0}});
   executor_.Prepare(request, sequences);
 
@@ -169,7 +183,8 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   for (int32_t n = 0; n < sequences; ++n) {
     const int32_t first = chunks[n].first_output / factor;
     const int32_t count = std::min(shape.outputs, output.rows() - first);
-    Download(executor_.Output("output").Frames(0, count).Sequences(n, 1), {output.Row(first).data(), {count, 1, output_dim_}});
+    Download(executor_.Output("output").Frames(0, count).Sequences(n, 1),
+             {output.Row(first).data(), {count, 1, output_dim_}});
   }
 }
 
@@ -181,7 +196,9 @@ Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
   for (size_t first = 0, end = 0; first < chunks.size(); first = end) {
     const Chunk& a = chunks[first];
     const size_t most = std::max(kFramesPerPass / (a.outputs * options_.frame_subsampling_factor), 1);
-    const auto same_shape = [&](const Chunk& b) { return a.outputs == b.outputs && a.left == b.left && a.right == b.right; };
+    const auto same_shape = [&](const Chunk& b) {
+      return a.outputs == b.outputs && a.left == b.left && a.right == b.right;
+    };
     while (end < chunks.size() && end - first < most && same_shape(chunks[end])) ++end;
     Run(std::span(chunks).subspan(first, end - first), features, ivectors, output);
   }

@@ -116,9 +116,9 @@ std::string Info(const Nnet& nnet) {
   }
   text += fmt::format("num-parameters: {}\nmodulus: {}\n", NumParameters(nnet), nnet.modulus());
   for (const Node& node : nnet.nodes()) {
-    const std::string dims =
-        node.component < 0 ? fmt::format(" dim={}", node.dim)
-                           : fmt::format(" input-dim={} output-dim={}", nnet.component(node.component).InputDim(), node.dim);
+    const std::string dims = node.component < 0 ? fmt::format(" dim={}", node.dim)
+                                                : fmt::format(" input-dim={} output-dim={}",
+                                                              nnet.component(node.component).InputDim(), node.dim);
     text += ToString(node, dims) + "\n";
   }
   for (int32_t i = 0; i < nnet.NumComponents(); ++i) {

@@ -80,7 +80,8 @@ Nnet NnetFromConfigText(std::string text, int32_t seed) {
 
 void Read(Reader& in, Nnet& nnet) {
   const std::string first = in.PeekToken();
-  if (first == "component" || first.ends_with("-node")) Fail("this is a config file, not a model; run nnet3-init on it");
+  if (first == "component" || first.ends_with("-node"))
+    Fail("this is a config file, not a model; run nnet3-init on it");
   if (first == "<TransitionModel>") ReadValue<TransitionModel>(in);
   if (in.PeekToken() == "<DIMENSION>") Fail("this is a GMM model, where a neural network is needed");
   in.Expect("<Nnet3>");

@@ -57,7 +57,8 @@ class BackwardPlanner {
  private:
   const UpdatableComponent* Trainable(int32_t instance) const {
     const auto* updatable = dynamic_cast<const UpdatableComponent*>(draft_.ComponentOf(instance));
-    return draft_.request.gradient && updatable != nullptr && updatable->learning().learning_rate != 0 ? updatable : nullptr;
+    return draft_.request.gradient && updatable != nullptr && updatable->learning().learning_rate != 0 ? updatable
+                                                                                                       : nullptr;
   }
 
   bool IsWanted(const Operand& operand) const {
@@ -78,7 +79,8 @@ class BackwardPlanner {
         const int32_t instance = step.rows.track;
         if (wanted_[instance]) continue;
         const Work& work = draft_.work[instance];
-        bool wanted = Trainable(instance) != nullptr || (work.fusion.bypass.source >= 0 && wanted_[work.fusion.bypass.source]);
+        bool wanted =
+            Trainable(instance) != nullptr || (work.fusion.bypass.source >= 0 && wanted_[work.fusion.bypass.source]);
         for (const Work::Group& group : work.groups) {
           for (const Operand& operand : group.operands) wanted = wanted || IsWanted(operand);
         }
@@ -95,8 +97,8 @@ class BackwardPlanner {
     return derivs_[instance];
   }
 
-  // Where a term's derivative goes. The first to arrive at a node overwrites, so that only the frames it leaves out have
-  // to be zeroed; later ones add.
+  // Where a term's derivative goes. The first to arrive at a node overwrites, so that only the frames it leaves out
+  // have to be zeroed; later ones add.
   struct Target {
     Slice slice;
     bool add = true;
@@ -154,7 +156,8 @@ class BackwardPlanner {
   }
 
   // Has emit(in_deriv, add) write the derivative of some frames of an operand, and passes that on to its sources.
-  void Derive(const Step& step, const Operand& operand, Slice& buffer, bool can_add, FunctionRef<void(Slice, bool)> emit) {
+  void Derive(const Step& step, const Operand& operand, Slice& buffer, bool can_add,
+              FunctionRef<void(Slice, bool)> emit) {
     const Work& work = draft_.work[step.rows.track];
     const Run frames{step.rows.first, step.recurrent ? step.rows.count : operand.frames};
     const Rows rows = work.input_track >= 0 ? Rows{work.input_track, 0, operand.frames} : step.rows;
@@ -227,7 +230,8 @@ class BackwardPlanner {
     if (Trainable(instance) == nullptr) return;
     const int32_t component = draft_.NodeOf(instance).component;
     std::vector<int32_t>& users = users_[component];
-    if (!derivs_[instance].empty() && std::find(users.begin(), users.end(), instance) == users.end()) users.push_back(instance);
+    if (!derivs_[instance].empty() && std::find(users.begin(), users.end(), instance) == users.end())
+      users.push_back(instance);
     if (--steps_left_[component] > 0 || users.empty()) return;
     GradientCommand command{component};
     for (const int32_t user : users) AddUses(user, command.uses);

@@ -16,7 +16,8 @@ void CheckUnequalLengths(const Draft& draft) {
   for (int32_t instance = 0; instance < std::ssize(draft.work); ++instance) {
     ForEachExpression(draft.NodeOf(instance).input, [&](const Expression& e) {
       if (e.kind == Expression::Kind::kFailover || (e.kind == Expression::Kind::kIfDefined && !e.args[0].IsMap())) {
-        Fail("{}: {} needs the sequences of a minibatch to be equally long", Describe(draft.NodeOf(instance)), ToString(e));
+        Fail("{}: {} needs the sequences of a minibatch to be equally long", Describe(draft.NodeOf(instance)),
+             ToString(e));
       }
     });
   }
@@ -25,7 +26,8 @@ void CheckUnequalLengths(const Draft& draft) {
 void AddTracks(Draft& draft) {
   const std::vector<Instance>& instances = draft.frames.instances();
   draft.work.resize(instances.size());
-  for (int32_t i = 0; i < std::ssize(instances); ++i) draft.plan.tracks.push_back({instances[i].node, i, false, draft.frames.Needed(i)});
+  for (int32_t i = 0; i < std::ssize(instances); ++i)
+    draft.plan.tracks.push_back({instances[i].node, i, false, draft.frames.Needed(i)});
   for (int32_t i = 0; i < std::ssize(instances); ++i) {
     if (!draft.nnet.PatternOf(instances[i].node).window) continue;
     draft.work[i].input_track = static_cast<int32_t>(draft.plan.tracks.size());
@@ -46,7 +48,8 @@ int32_t Draft::PortOf(const std::string& name, Node::Kind kind) const {
   return -1;
 }
 
-std::vector<Operand> Draft::Pieces(int32_t instance, std::span<const int32_t> times, const std::vector<int32_t>* only) const {
+std::vector<Operand> Draft::Pieces(int32_t instance, std::span<const int32_t> times,
+                                   const std::vector<int32_t>* only) const {
   const auto [node, x] = frames.instances()[instance];
   const Descriptor& parts = NodeOf(instance).input;
   const InputPattern& pattern = nnet.PatternOf(node);
@@ -81,7 +84,8 @@ void Draft::Gather(const Operand& operand, int32_t first, int32_t count) {
   if (operand.view_of >= 0) return;
   for (const Operand::Part& part : operand.parts) {
     const Slice target = operand.value.Cols(part.first_col, part.cols);
-    bool add = part.terms.empty() || std::count(&part.terms[0].frames[first], &part.terms[0].frames[first] + count, kAbsent) > 0;
+    bool add = part.terms.empty() ||
+               std::count(&part.terms[0].frames[first], &part.terms[0].frames[first] + count, kAbsent) > 0;
     if (add) plan.commands.emplace_back(FillCommand{target.Frames({first, count})});
     for (const Term& term : part.terms) {
       for (const RunPair& run : FindRuns(term.frames, first, count)) {

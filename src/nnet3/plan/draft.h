@@ -71,7 +71,8 @@ struct Draft {
 
   // The pieces of an instance's input at these output times: one for each offset and part, or all in one. An input time
   // that is not in `only`, if that is given, reads as zeros.
-  std::vector<Operand> Pieces(int32_t instance, std::span<const int32_t> times, const std::vector<int32_t>* only = nullptr) const;
+  std::vector<Operand> Pieces(int32_t instance, std::span<const int32_t> times,
+                              const std::vector<int32_t>* only = nullptr) const;
 
   // Gives the operand its place: the source's buffer for a view, else one of its own.
   void Place(Operand& operand);

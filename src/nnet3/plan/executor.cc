@@ -95,8 +95,9 @@ Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
               .store_stats = pass.store_stats,
               .update_running_stats = pass.update_running_stats};
   batch.input_times = input_track >= 0 ? plan().tracks[input_track].times : batch.times;
-  batch.input_mask =
-      input_track >= 0 ? computation.masks.Of({input_track, 0, static_cast<int32_t>(batch.input_times.size())}) : batch.mask;
+  batch.input_mask = input_track >= 0
+                         ? computation.masks.Of({input_track, 0, static_cast<int32_t>(batch.input_times.size())})
+                         : batch.mask;
   return batch;
 }
 
@@ -117,19 +118,15 @@ void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   }
 }
 
-void Executor::CheckFinite(const Command& command) const {
-  if (request().unequal_lengths) return;  // Padding may hold anything until the next command.
-  std::visit(
-      [&](const auto& c) {
-        if constexpr (requires { c.in_deriv; }) {
-          if (AllFinite(View(c.in_deriv))) return;
-          Fail("NaN or infinity first appears in the derivative through node '{}'", SubjectOf(nnet_, plan(), command));
-        } else if constexpr (requires { c.site; } || requires { c.sites; }) {
-          if (AllFinite(View(c.out))) return;
-          Fail("NaN or infinity first appears at node '{}'", SubjectOf(nnet_, plan(), command));
-        }
-      },
-      command);
+void Executor::CheckFinite(const Command& command) {
+  const auto check = [&](const Slice& out, int32_t site) {
+    if (out.frames.count == plan().sites[site].rows.count)
+      ZeroPadding(cache_.front().masks.Of(plan().sites[site].rows), View(out));
+    if (AllFinite(View(out))) return;
+    throw NumericalError(fmt::format("NaN or infinity first appears at node '{}'", SubjectOf(nnet_, plan(), command)));
+  };
+  if (const auto* plain = std::get_if<PropagateCommand>(&command)) check(plain->out, plain->site);
+  if (const auto* fused = std::get_if<FusedPropagateCommand>(&command)) check(fused->out, fused->sites.norm);
 }
 
 void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {
@@ -150,7 +147,8 @@ void Executor::Run(const PropagateCommand& command, const Pass& pass) {
   const Batch batch = BatchAt(command.site, pass);
   const int32_t index = ComponentAt(command.site);
   nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
-  if (pass.learner != nullptr) pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
+  if (pass.learner != nullptr)
+    pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
 }
 
 void Executor::Run(const BackpropCommand& command, const Pass& pass) {
@@ -158,7 +156,8 @@ void Executor::Run(const BackpropCommand& command, const Pass& pass) {
   const int32_t index = ComponentAt(command.site);
   const BackpropViews views{View(command.in),       View(command.out), View(command.out_deriv),
                             View(command.in_deriv), command.first_col, command.add};
-  if (pass.learner != nullptr) pass.learner->component(index).BeforeBackward(batch, views.out_deriv, MemoAt(command.site));
+  if (pass.learner != nullptr)
+    pass.learner->component(index).BeforeBackward(batch, views.out_deriv, MemoAt(command.site));
   nnet_.component(index).Backward(batch, views, MemoAt(command.site));
 }
 

@@ -32,7 +32,7 @@ struct Pass {
   bool update_running_stats = false;
 
   std::span<Gradient> gradients;  // One per component, if the request asks for the gradient.
-  bool check_finite = false;      // Slow: fails at the first command that gives NaN or infinity.
+  bool check_finite = false;      // Slow: fails at the first node whose value has NaN or infinity.
 };
 
 // Seconds by (kind of command, node or component).
@@ -75,7 +75,7 @@ class Executor {
 
   void AddComputation(const Request& request, int32_t sequences);
   void RunCommands(size_t begin, size_t end, const Pass& pass);
-  void CheckFinite(const Command& command) const;
+  void CheckFinite(const Command& command);
 
   void Run(const FillCommand& command, const Pass& pass);
   void Run(const CopyCommand& command, const Pass& pass);

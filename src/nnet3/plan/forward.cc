@@ -23,7 +23,8 @@ std::vector<Work::Group> InterleavedGroups(const Draft& draft, int32_t instance,
 
 bool AllViews(const std::vector<Work::Group>& groups) {
   return std::all_of(groups.begin(), groups.end(), [](const Work::Group& group) {
-    return std::all_of(group.operands.begin(), group.operands.end(), [](const Operand& o) { return o.AsView() != nullptr; });
+    return std::all_of(group.operands.begin(), group.operands.end(),
+                       [](const Operand& o) { return o.AsView() != nullptr; });
   });
 }
 
@@ -35,7 +36,8 @@ std::vector<Work::Group> ChooseGroups(const Draft& draft, const Step& step) {
   }
   std::vector<Work::Group> whole = InterleavedGroups(draft, work.fusion.norm >= 0 ? work.fusion.first() : instance, 1);
   const Component* component = draft.ComponentOf(instance);
-  if (component == nullptr || !component->traits().spliced || step.recurrent || draft.request.unequal_lengths || AllViews(whole)) {
+  if (component == nullptr || !component->traits().spliced || step.recurrent || draft.request.unequal_lengths ||
+      AllViews(whole)) {
     return whole;
   }
   constexpr int32_t kMostGroups = 3;
@@ -92,7 +94,8 @@ void EmitStep(Draft& draft, Step& step) {
   }
   for (const Operand& operand : work.groups[0].operands) {
     draft.Gather(operand, step.rows.first, step.recurrent ? step.rows.count : operand.frames);
-    if (work.input_track >= 0 && operand.view_of < 0) draft.ZeroPadding(operand.value, {work.input_track, 0, operand.frames});
+    if (work.input_track >= 0 && operand.view_of < 0)
+      draft.ZeroPadding(operand.value, {work.input_track, 0, operand.frames});
   }
   if (draft.ComponentOf(instance) == nullptr) {
     work.value = work.groups[0].operands[0].value;
@@ -109,7 +112,8 @@ void PlanForward(Draft& draft) {
     const Node& node = draft.NodeOf(instance);
     if (node.kind == Node::Kind::kOutput || draft.work[instance].absorbed || draft.FramesOf(instance) == 0) continue;
     draft.work[instance].value = draft.plan.NewBuffer(draft.FramesOf(instance), node.dim);
-    if (node.kind == Node::Kind::kInput) draft.ZeroPadding(draft.work[instance].value, {instance, 0, draft.FramesOf(instance)});
+    if (node.kind == Node::Kind::kInput)
+      draft.ZeroPadding(draft.work[instance].value, {instance, 0, draft.FramesOf(instance)});
   }
   for (Step& step : draft.steps) EmitStep(draft, step);
   draft.plan.num_forward = draft.plan.commands.size();

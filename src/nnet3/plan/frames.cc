@@ -220,12 +220,14 @@ void FrameAnalysis::RefuseOutput(const Request::Io& output, int32_t t) const {
     if (given == request_.inputs.end()) Fail("the network needs the input '{}', which is not supplied", node.name);
     if (node.name == "input") features = &*given;
   }
-  if (features == nullptr || !IsSimple(nnet_)) Fail("the inputs are not enough to compute '{}' at t = {}", output.name, t);
+  if (features == nullptr || !IsSimple(nnet_))
+    Fail("the inputs are not enough to compute '{}' at t = {}", output.name, t);
   const Context needed = ComputeContext(nnet_);
-  Fail("too little context to compute '{}' at t = {}: the network needs {} frames on the left and {} on the right, "
-       "but the input has {} and {}",
-       output.name, t, needed.left, needed.right, output.times.front() - features->times.front(),
-       features->times.back() - output.times.back());
+  Fail(
+      "too little context to compute '{}' at t = {}: the network needs {} frames on the left and {} on the right, "
+      "but the input has {} and {}",
+      output.name, t, needed.left, needed.right, output.times.front() - features->times.front(),
+      features->times.back() - output.times.back());
 }
 
 std::vector<int32_t> FrameAnalysis::TimesWith(int32_t instance, Mark mark) const {

@@ -67,7 +67,9 @@ class FrameAnalysis {
   bool Has(int32_t instance, int32_t t, Mark mark) const {
     return t >= begin_ && t < end_ && (marks_[Index(instance, t)] & mark) != 0;
   }
-  size_t Index(int32_t instance, int32_t t) const { return static_cast<size_t>(instance) * (end_ - begin_) + (t - begin_); }
+  size_t Index(int32_t instance, int32_t t) const {
+    return static_cast<size_t>(instance) * (end_ - begin_) + (t - begin_);
+  }
   std::vector<int32_t> TimesWith(int32_t instance, Mark mark) const;
 
   const Nnet& nnet_;

@@ -37,7 +37,8 @@ class FusionFinder {
     std::vector<int32_t> chain{fusion.first(), norm};
     const auto* dropout = As<GeneralDropoutComponent>(PlainReader(norm));
     if (dropout != nullptr && dropout->HasOneMaskPerSequence()) chain.push_back(fusion.dropout = PlainReader(norm));
-    if (const int32_t sum = SoleReader(chain.back()); FindBypass(sum, chain.back(), fusion.bypass)) chain.push_back(sum);
+    if (const int32_t sum = SoleReader(chain.back()); FindBypass(sum, chain.back(), fusion.bypass))
+      chain.push_back(sum);
 
     if (chain.front() == chain.back()) return;
     for (const int32_t instance : chain) draft_.work[instance].absorbed = instance != chain.back();
@@ -79,7 +80,8 @@ class FusionFinder {
     const Expression& other = args[IsPlain(args[0], main) ? 1 : 0];
     if (!other.IsMap() || !(IsPlain(args[0], main) || IsPlain(args[1], main))) return false;
     Operand operand;
-    operand.Append(draft_.frames, draft_.plan.tracks, other, draft_.frames.instances()[sum].x, draft_.plan.tracks[sum].times);
+    operand.Append(draft_.frames, draft_.plan.tracks, other, draft_.frames.instances()[sum].x,
+                   draft_.plan.tracks[sum].times);
     if (operand.parts[0].terms.size() != 1 || EvenRun(operand.parts[0].terms[0]).count == 0) return false;
     bypass = std::move(operand.parts[0].terms[0]);
     return true;

@@ -46,13 +46,15 @@ void Operand::Append(const FrameAnalysis& analysis, const std::vector<Track>& tr
     if (times[f] == kAbsent) continue;
     analysis.ForEachReading(part, x, times[f], [&](const Reading& reading) {
       auto term = std::find_if(terms.begin(), terms.end(), [&](const Term& t) { return t.leaf == reading.leaf; });
-      if (term == terms.end()) term = terms.insert(term, {reading.leaf, reading.instance, cols, std::vector(frames, kAbsent)});
+      if (term == terms.end())
+        term = terms.insert(term, {reading.leaf, reading.instance, cols, std::vector(frames, kAbsent)});
       term->frames[f] = 0;
       if (reading.instance < 0) return;
       const std::vector<int32_t>& source = tracks[reading.instance].times;
       const bool dense = source.back() - source.front() + 1 == std::ssize(source);
-      term->frames[f] = static_cast<int32_t>(
-          dense ? reading.t - source.front() : std::lower_bound(source.begin(), source.end(), reading.t) - source.begin());
+      term->frames[f] =
+          static_cast<int32_t>(dense ? reading.t - source.front()
+                                     : std::lower_bound(source.begin(), source.end(), reading.t) - source.begin());
     });
   }
   cols += part.dim;

@@ -52,7 +52,8 @@ struct Operand {
   const Term* AsView() const;
 };
 
-// The frames of its source that a term reads, if it is everywhere present and they are evenly spaced; else a count of 0.
+// The frames of its source that a term reads, if it is everywhere present and they are evenly spaced; else a count of
+// 0.
 Run EvenRun(const Term& term);
 
 // The columns and frames that a term reads, within a whole buffer of its source's values or derivatives.

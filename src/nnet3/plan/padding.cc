@@ -25,7 +25,8 @@ const std::vector<uint8_t>& PaddingMasks::ValidFrames(const Nnet& nnet, const Re
   frames.FindNeeded();
   std::vector<uint8_t> valid;
   for (const Track& track : plan.tracks) {
-    const std::vector<int32_t> needed = track.of_input ? frames.InputNeeded(track.instance) : frames.Needed(track.instance);
+    const std::vector<int32_t> needed =
+        track.of_input ? frames.InputNeeded(track.instance) : frames.Needed(track.instance);
     for (const int32_t t : track.times) valid.push_back(std::binary_search(needed.begin(), needed.end(), t) ? 1 : 0);
   }
   return valid_frames_[end] = std::move(valid);

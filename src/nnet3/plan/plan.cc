@@ -13,7 +13,8 @@ Slice Plan::NewBuffer(int32_t frames, int32_t cols) {
 
 bool Plan::IsWhole(const Slice& slice) const {
   const Buffer& buffer = buffers[slice.buffer];
-  return slice.cols == buffer.cols && slice.frames.count == buffer.frames && (slice.frames.step == 1 || buffer.frames == 1);
+  return slice.cols == buffer.cols && slice.frames.count == buffer.frames &&
+         (slice.frames.step == 1 || buffer.frames == 1);
 }
 
 void ForEachSlice(const Command& command, FunctionRef<void(const Slice&)> visit) {
@@ -56,12 +57,13 @@ std::string_view NameOf(const Command& command) {
 }
 
 std::string ToString(const Nnet& nnet, const Plan& plan) {
-  std::string text = fmt::format("workspace: {} floats per sequence; slices are b<buffer>[first:count:step, first:count]\n",
-                                 plan.workspace_size);
+  std::string text = fmt::format(
+      "workspace: {} floats per sequence; slices are b<buffer>[first:count:step, first:count]\n", plan.workspace_size);
   for (const Command& command : plan.commands) {
     text += fmt::format("{:<16}{:<24}", NameOf(command), SubjectOf(nnet, plan, command));
     ForEachSlice(command, [&](const Slice& s) {
-      text += fmt::format(" b{}[{}:{}:{}, {}:{}]", s.buffer, s.frames.first, s.frames.count, s.frames.step, s.first_col, s.cols);
+      text += fmt::format(" b{}[{}:{}:{}, {}:{}]", s.buffer, s.frames.first, s.frames.count, s.frames.step, s.first_col,
+                          s.cols);
     });
     text += '\n';
   }

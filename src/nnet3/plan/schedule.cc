@@ -61,7 +61,8 @@ void ScheduleRecurrence(Draft& draft, const std::vector<int32_t>& instances) {
   const Cell* previous = nullptr;
   for (const Cell& cell : cells) {
     if (cell.waiting > 0) {
-      Fail("{} is in a cycle whose time offsets cancel, so a frame depends on itself", Describe(draft.NodeOf(cell.instance)));
+      Fail("{} is in a cycle whose time offsets cancel, so a frame depends on itself",
+           Describe(draft.NodeOf(cell.instance)));
     }
     if (previous != nullptr && std::tuple(previous->level, previous->instance, previous->frame + 1) ==
                                    std::tuple(cell.level, cell.instance, cell.frame)) {

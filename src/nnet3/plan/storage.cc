@@ -67,7 +67,8 @@ void PlaceBuffers(Draft& draft) {
   for (int32_t b = 0; b < std::ssize(buffers); ++b) {
     if (owners[b] == b) order.push_back(b);
   }
-  std::stable_sort(order.begin(), order.end(), [&](int32_t a, int32_t b) { return SizeOf(buffers[a]) > SizeOf(buffers[b]); });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int32_t a, int32_t b) { return SizeOf(buffers[a]) > SizeOf(buffers[b]); });
   std::vector<int32_t> placed;  // By offset.
   for (const int32_t b : order) {
     int64_t offset = 0;
@@ -77,7 +78,8 @@ void PlaceBuffers(Draft& draft) {
       offset = std::max(offset, buffers[other].offset + SizeOf(buffers[other]));
     }
     buffers[b].offset = offset;
-    placed.insert(std::find_if(placed.begin(), placed.end(), [&](int32_t other) { return buffers[other].offset > offset; }), b);
+    placed.insert(
+        std::find_if(placed.begin(), placed.end(), [&](int32_t other) { return buffers[other].offset > offset; }), b);
     draft.plan.workspace_size = std::max(draft.plan.workspace_size, offset + SizeOf(buffers[b]));
   }
   for (size_t b = 0; b < buffers.size(); ++b) buffers[b].offset = buffers[owners[b]].offset;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/flags.h"
+
+namespace doppio {
+
+// Declares --use-gpu with this default, and --num-threads. Both take effect when the command line is parsed.
+void AddDeviceFlags(Flags& flags, std::string_view use_gpu = "yes");
+
+}  // namespace doppio

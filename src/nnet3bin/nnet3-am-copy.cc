@@ -1,0 +1,40 @@
+#include "base/command-line.h"
+#include "base/log.h"
+#include "io/file.h"
+#include "nnet3/model/acoustic-model.h"
+#include "nnet3/model/edits.h"
+#include "nnet3/model/raw-model.h"
+
+namespace doppio {
+
+void Nnet3AmCopy(CommandLine& cli) {
+  cli.Usage("Copies an acoustic model, and can change its network or write that alone.",
+            "nnet3-am-copy --raw=true --learning-rate=0.001 7.mdl -");
+  bool binary = true;
+  cli.Add(binary, "binary", "Write in binary form");
+  EditOptions options;
+  bool raw = false;
+  std::string new_nnet;
+  cli.Add(options);
+  cli.Add(raw, "raw", "Write only the network");
+  cli.Add(new_nnet, "set-raw-nnet", "A network to put in place of the model's, before anything else");
+  cli.Ignore("convert-repeated-to-block", false);
+  const auto [in, out] = cli.Parse("model-in", "model-out");
+
+  auto model = ReadObject<AcousticModel>(in);
+  if (!new_nnet.empty()) model.nnet = ReadObject<Nnet>(new_nnet);
+  WarnUnlessFinite(model.nnet, new_nnet.empty() ? in : new_nnet);
+  options.ApplyTo(model.nnet);
+  if (raw) {
+    WriteObject(out, model.nnet, binary);
+  } else {
+    if (!model.priors.empty() && std::ssize(model.priors) != model.OutputDim()) {
+      Warn("Dropping the {} priors, since the network now has {} outputs", model.priors.size(), model.OutputDim());
+      model.priors.clear();
+    }
+    WriteObject(out, model, binary);
+  }
+  Log("Copied the model from {} to {}", in, out);
+}
+
+}  // namespace doppio

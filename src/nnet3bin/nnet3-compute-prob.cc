@@ -1,0 +1,19 @@
+#include "base/command-line.h"
+#include "train/diagnostics.h"
+#include "train/frame-objective.h"
+
+namespace doppio {
+
+void Nnet3ComputeProb(CommandLine& cli) {
+  cli.Usage("Logs a network's objective and accuracy on examples.",
+            "nnet3-compute-prob final.raw 'ark:nnet3-merge-egs --minibatch-size=1:64 ark:valid.egs ark:- |'");
+  ComputeProbOptions options;
+  cli.Add(options);
+  cli.Ignore("collapse-model", true);
+  const auto [model, examples] = cli.Parse("nnet-in", "egs-rspecifier");
+
+  FrameMinibatchReader reader(examples);
+  ComputeProb(options, model, reader);
+}
+
+}  // namespace doppio

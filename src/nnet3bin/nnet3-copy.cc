@@ -1,0 +1,29 @@
+#include "base/command-line.h"
+#include "base/log.h"
+#include "io/file.h"
+#include "nnet3/model/edits.h"
+#include "nnet3/model/operations.h"
+#include "nnet3/model/raw-model.h"
+
+namespace doppio {
+
+void Nnet3Copy(CommandLine& cli) {
+  cli.Usage("Copies a network, and can change it on the way.",
+            "nnet3-copy --learning-rate=0.001 --edits='set-batch-renorm-limits name=* r-max=1.6 d-max=0.8' 7.raw -");
+  bool binary = true;
+  cli.Add(binary, "binary", "Write in binary form");
+  EditOptions options;
+  cli.Add(options);
+  bool batchnorm_test_mode = false;
+  cli.Add(batchnorm_test_mode, "batchnorm-test-mode", "The test mode that normalizing components are given");
+  const auto [in, out] = cli.Parse("nnet-in", "nnet-out");
+
+  auto nnet = ReadObject<Nnet>(in);
+  WarnUnlessFinite(nnet, in);
+  SetBatchNormTestMode(batchnorm_test_mode, nnet);  // Even if the flag is not given, as in Kaldi.
+  options.ApplyTo(nnet);
+  WriteObject(out, nnet, binary);
+  Log("Copied the network from {} to {}", in, out);
+}
+
+}  // namespace doppio

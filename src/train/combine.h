@@ -1,0 +1,29 @@
+// Averages of models.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/flags.h"
+#include "train/diagnostics.h"
+
+namespace doppio {
+
+// The weights are scaled to sum to 1; none means equal ones. Settings come from the first model.
+Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weights);
+
+// Replaces the statistics of all components by those of one pass, if the network has batch (re)normalization.
+void RecomputeStats(const Minibatches& minibatches, Nnet& nnet);
+
+struct CombineOptions {
+  int32_t max_objective_evaluations = 30;
+  bool batchnorm_test_mode = false;
+  bool dropout_test_mode = true;
+
+  void Declare(Flags& flags);
+};
+
+// Of the models, newest first, the average of as many as scores best on the examples, with fresh statistics.
+Nnet CombineModels(const CombineOptions& options, std::span<const std::string> rxfilenames, MinibatchReader& reader);
+
+}  // namespace doppio

@@ -1,0 +1,89 @@
+#include "train/diagnostics.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/threads.h"
+#include "nnet3/model/operations.h"
+#include "nnet3/model/raw-model.h"
+#include "nnet3/plan/flags.h"
+
+namespace doppio {
+namespace {
+
+// Kaldi's report scripts know these lines by this function and file name.
+constexpr Origin kKaldiOrigin{"PrintTotalStats", "nnet3/nnet-diagnostics.cc", 1};
+
+}  // namespace
+
+Minibatches ReadAll(MinibatchReader& reader, const Nnet& nnet) {
+  Minibatches all;
+  while (std::unique_ptr<Minibatch> minibatch = reader.Next(nnet)) all.push_back(std::move(minibatch));
+  return all;
+}
+
+std::vector<Score> ScoreMinibatch(const Minibatch& minibatch, int64_t position, bool accuracy, Executor& executor,
+                                  Pass pass) {
+  return WithContext(minibatch.name(), [&] {
+    pass.random = RandomStream(position);
+    minibatch.Load(minibatch.request(), executor);
+    executor.Forward(pass);
+    return minibatch.Evaluate(executor, {.accuracy = accuracy});
+  });
+}
+
+double AverageObjective(const std::vector<Score>& totals) {
+  Score all;
+  for (const Score& score : totals) all.Add(score);
+  return (all.objective + all.l2) / all.weight;
+}
+
+void AccuracyOptions::Declare(Flags& flags) {
+  flags.Add(compute_accuracy, "compute-accuracy", "Also report how often the best class is the right one");
+  flags.Add(per_dim, "compute-per-dim-accuracy", "Report that for each class too");
+  flags.Ignore("debug-computation", false);
+  IgnoreCompilerFlags(flags, true);
+}
+
+void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options) {
+  for (const Score& s : totals) {
+    const std::string l2 =
+        s.l2 == 0 ? "" : fmt::format(" + {:g} = {:g}", s.l2 / s.weight, (s.objective + s.l2) / s.weight);
+    LogAs(kKaldiOrigin, "Overall {} for '{}' is {:g}{} per frame, over {:g} frames.", s.measure, s.output,
+          s.objective / s.weight, l2, s.weight);
+  }
+  for (const Score& s : totals) {
+    if (s.class_weights.empty()) continue;
+    LogAs(kKaldiOrigin, "Overall accuracy for '{}' is {:g} per frame, over {:g} frames.", s.output,
+          std::accumulate(s.class_correct.begin(), s.class_correct.end(), 0.0) / s.weight, s.weight);
+    if (!options.per_dim) continue;
+    std::string list;  // -1 stands for a class that never occurs.
+    for (size_t c = 0; c < s.class_weights.size(); ++c) {
+      list += fmt::format("{:g} ", s.class_weights[c] != 0 ? s.class_correct[c] / s.class_weights[c] : -1);
+    }
+    Log("Accuracy by class for '{}' is [ {}]", s.output, list);
+  }
+}
+
+void ComputeProbOptions::Declare(Flags& flags) {
+  flags.Add(accuracy);
+  AddThreadsFlag(flags);
+  flags.Add(batchnorm_test_mode, "batchnorm-test-mode", "Normalize with the stored statistics, not the minibatch's");
+  flags.Add(dropout_test_mode, "dropout-test-mode", "Turn dropout and masks off");
+}
+
+void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilename, MinibatchReader& reader) {
+  Nnet nnet = ReadNnet(rxfilename);
+  if (options.batchnorm_test_mode) SetBatchNormTestMode(true, nnet);
+  if (options.dropout_test_mode) SetDropoutTestMode(true, nnet);
+  Executor executor(nnet);
+  std::vector<Score> totals;
+  for (int64_t position = 0; const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet); ++position) {
+    Accumulate(ScoreMinibatch(*minibatch, position, options.accuracy.compute_accuracy, executor), totals);
+  }
+  LogScores(totals, options.accuracy);
+}
+
+}  // namespace doppio

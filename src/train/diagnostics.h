@@ -1,0 +1,46 @@
+// Scoring a model on examples, without training it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/flags.h"
+#include "train/minibatch.h"
+
+namespace doppio {
+
+using Minibatches = std::vector<std::unique_ptr<Minibatch>>;
+
+Minibatches ReadAll(MinibatchReader& reader, const Nnet& nnet);
+
+// One forward pass. Its random stream is fixed by the minibatch's position.
+std::vector<Score> ScoreMinibatch(const Minibatch& minibatch, int64_t position, bool accuracy, Executor& executor,
+                                  Pass pass = {});
+
+// (objective + l2) / weight, over all outputs.
+double AverageObjective(const std::vector<Score>& totals);
+
+struct AccuracyOptions {
+  bool compute_accuracy = true;
+  bool per_dim = false;
+
+  // Declares Kaldi's compiler flags too.
+  void Declare(Flags& flags);
+};
+
+// In the form that Kaldi's scripts parse.
+void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options);
+
+struct ComputeProbOptions {
+  AccuracyOptions accuracy;
+  bool batchnorm_test_mode = true;
+  bool dropout_test_mode = true;
+
+  void Declare(Flags& flags);
+};
+
+// What the compute-prob tools do.
+void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilename, MinibatchReader& reader);
+
+}  // namespace doppio

@@ -1,0 +1,76 @@
+// The one trainer, for every objective. The same seed, minibatches and number of threads give the same bits.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/flags.h"
+#include "nnet3/plan/executor.h"
+#include "nnet3/plan/flags.h"
+#include "train/minibatch.h"
+#include "train/updater.h"
+
+namespace doppio {
+
+struct TrainerOptions {
+  int32_t seed = 0;
+  float max_param_change = 2;
+  float momentum = 0;
+  float l2_regularize_factor = 1;
+  float backstitch_scale = 0;
+  int32_t backstitch_interval = 1;
+  float batchnorm_stats_scale = 0.8F;
+  bool store_component_stats = true;
+  bool zero_component_stats = true;
+  int32_t print_interval = 100;
+  int32_t min_deriv_time = std::numeric_limits<int32_t>::min();
+  int32_t max_deriv_time = std::numeric_limits<int32_t>::max();
+  int32_t max_deriv_time_relative = std::numeric_limits<int32_t>::max();
+  bool fuse = true;
+  std::string fixed_coins;
+  Profiler profiler;
+
+  void Declare(Flags& flags);
+};
+
+class Trainer {
+ public:
+  Trainer(const TrainerOptions& options, Nnet& nnet);
+
+  // One step. If the network diverges, the Error says where, and what the likely cause is.
+  void Train(const Minibatch& minibatch);
+
+  // The totals so far, by output. The second pass of a backstitch step counts as "<output>_backstitch".
+  const std::vector<Score>& totals() const { return totals_; }
+
+  // Logs the totals in the form that Kaldi's scripts parse.
+  void LogTotals();
+
+ private:
+  enum class Phase { kOrdinary, kBackstitchBack, kBackstitchForth };
+
+  void Step(const Minibatch& minibatch, Phase phase);
+  void MakeRequest(const Minibatch& minibatch);
+  [[noreturn]] void ExplainDivergence(const Minibatch& minibatch, Pass pass, const Error& symptom);
+  void LogRecent();
+
+  TrainerOptions options_;
+  Nnet& nnet_;
+  Coins coins_;
+  Executor executor_;
+  Updater updater_;
+  Request request_;
+  std::string frame_mover_;  // A component that warps time, if there is one.
+  int64_t steps_ = 0;
+  int64_t steps_logged_ = 0;
+  std::vector<Score> recent_;
+  std::vector<Score> totals_;
+};
+
+// What the training tools do: train on all of the reader's minibatches, and only then write the model.
+void TrainModel(const TrainerOptions& options, const std::string& rxfilename, MinibatchReader& reader,
+                const std::string& wxfilename, bool binary);
+
+}  // namespace doppio

@@ -1,0 +1,83 @@
+#include "train/updater.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/threads.h"
+#include "cudamatrix/elementwise.h"
+
+namespace doppio {
+
+Updater::Updater(Nnet& nnet, float max_param_change)
+    : nnet_(nnet), max_param_change_(max_param_change), gradients_(nnet.NumComponents()) {
+  nnet.ForEach<UpdatableComponent>([&](int32_t index, UpdatableComponent& component) {
+    slots_.push_back({index, &component, CuVector(component.parameters().size())});
+    gradients_[index] = {slots_.back().delta.View(), 0, component.MakePreconditioners()};
+  });
+}
+
+std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient) {
+  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+    Gradient& gradient = gradients_[slots_[i].index];
+    Scale(momentum, gradient.sum);
+    gradient.scale = slots_[i].component->learning().learning_rate;
+    gradient.frozen = freeze_natural_gradient;
+  });
+  return gradients_;
+}
+
+void Updater::FinishDelta(Slot& slot, float l2_factor) {
+  for (Preconditioner& preconditioner : gradients_[slot.index].preconditioners) preconditioner.FinishUpdate();
+  const LearningOptions& learning = slot.component->learning();
+  const float decay = 2 * learning.learning_rate * learning.l2_regularize * l2_factor;
+  if (decay != 0) Axpby(-decay, slot.component->parameters(), 1, slot.delta.View());
+  slot.norm = std::sqrt(Dot(slot.delta.View(), slot.delta.View()));
+  if (!std::isfinite(slot.norm)) throw NumericalError("its gradient is NaN, infinite or huge");
+}
+
+void Updater::Apply(const Rule& rule) {
+  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+    WithContext("component", nnet_.ComponentName(slots_[i].index), [&] { FinishDelta(slots_[i], rule.l2_factor); });
+  });
+  const auto factor_for = [&](double limit, double norm, int64_t& times_limited) {
+    const double change = std::abs(rule.scale) * norm;
+    if (limit == 0 || change <= rule.limit_scale * limit) return 1.0;
+    ++times_limited;
+    return rule.limit_scale * limit / change;
+  };
+  double squares = 0;
+  for (Slot& slot : slots_) {
+    slot.factor = factor_for(slot.component->learning().max_change, slot.norm, slot.times_limited);
+    squares += std::pow(slot.factor * slot.norm, 2);
+  }
+  const double scale = rule.scale * factor_for(max_param_change_, std::sqrt(squares), times_limited_);
+  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+    Slot& slot = slots_[i];
+    Axpby(static_cast<float>(scale * slot.factor), slot.delta.View(), 1, slot.component->parameters());
+  });
+  ++updates_;
+}
+
+void Updater::Constrain(RandomStream random, const Coins& coins) {
+  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+    if (!slots_[i].component->IsConstrained() || !coins.Toss(Coin::kConstraint, 0.25F, random.Fork(i))) return;
+    thread_local Arena scratch;
+    scratch.Rewind();
+    slots_[i].component->Constrain(scratch);
+  });
+}
+
+void Updater::LogMaxChange() const {
+  const auto percent = [&](int64_t times) {
+    return 100.0 * static_cast<double>(times) / static_cast<double>(updates_);
+  };
+  for (const Slot& slot : slots_) {
+    if (slot.times_limited == 0) continue;
+    Log("For {}, per-component max-change was enforced {:g} % of the time.", nnet_.ComponentName(slot.index),
+        percent(slot.times_limited));
+  }
+  if (times_limited_ > 0) Log("The global max-change was enforced {:g} % of the time.", percent(times_limited_));
+}
+
+}  // namespace doppio

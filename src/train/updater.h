@@ -1,0 +1,60 @@
+// Turns gradients into parameter changes. For each trainable component, with rate e, weight decay l, max-change m and B
+// sequences:
+//
+//   delta = momentum * delta + e * (preconditioned gradient) - 2 * e * l * l2_factor * B * parameters
+//   parameters += scale * g * f * delta
+//
+// f keeps the norm of one component's change within m, and g that of the whole network within its own limit.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nnet3/component/updatable-component.h"
+#include "nnet3/graph/nnet.h"
+
+namespace doppio {
+
+class Updater {
+ public:
+  struct Rule {
+    float scale = 1;
+    float limit_scale = 1;  // Multiplies all max-change limits.
+    float l2_factor = 1;    // Includes B.
+  };
+
+  Updater(Nnet& nnet, float max_param_change);
+
+  // Returns where the backward pass adds to the deltas, one entry per component.
+  std::span<Gradient> Begin(float momentum, bool freeze_natural_gradient);
+
+  // A delta that is not finite is an Error, and then nothing changes.
+  void Apply(const Rule& rule);
+
+  // Corrects each semi-orthogonal component with probability 1/4.
+  void Constrain(RandomStream random, const Coins& coins);
+
+  // How often the limits took effect.
+  void LogMaxChange() const;
+
+ private:
+  struct Slot {
+    int32_t index = 0;
+    UpdatableComponent* component = nullptr;
+    CuVector delta;
+    double norm = 0;
+    double factor = 1;
+    int64_t times_limited = 0;
+  };
+
+  void FinishDelta(Slot& slot, float l2_factor);
+
+  Nnet& nnet_;
+  float max_param_change_;
+  std::vector<Slot> slots_;
+  std::vector<Gradient> gradients_;
+  int64_t updates_ = 0;
+  int64_t times_limited_ = 0;
+};
+
+}  // namespace doppio
