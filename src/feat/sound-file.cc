@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "feat/samples.h"
 #include "io/file.h"
 #include "io/finite.h"
 
@@ -61,6 +62,7 @@ struct SoundFile::State {
   ReadAt read_at;
   int64_t position = 0;
   std::exception_ptr failure;  // It must not unwind through C.
+  std::vector<int16_t> narrow;
   SF_INFO info{};
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file{nullptr, sf_close};
 
@@ -118,7 +120,17 @@ void SoundFile::Seek(int64_t position) {
   if (reached != position) Fail("the audio is truncated or damaged before sample {}", position);
 }
 
+// The usual case, in which libsndfile only has to copy.
+int64_t SoundFile::ReadSixteenBits(std::span<float> out) {
+  state_->narrow.resize(out.size());
+  const sf_count_t count = sf_readf_short(state_->file.get(), state_->narrow.data(), std::ssize(out) / channels());
+  state_->RethrowFailure();
+  Widen(state_->narrow.data(), out.first(count * channels()));
+  return count;
+}
+
 int64_t SoundFile::Read(std::span<float> out) {
+  if ((state_->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16) return ReadSixteenBits(out);
   const sf_count_t count = sf_readf_float(state_->file.get(), out.data(), std::ssize(out) / channels());
   state_->RethrowFailure();
   out = out.first(count * channels());

@@ -34,6 +34,8 @@ class SoundFile {
   int64_t Read(std::span<float> out);
 
  private:
+  int64_t ReadSixteenBits(std::span<float> out);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/log.h"
 #include "feat/riff.h"
-#include "feat/sixteen-bits.h"
+#include "feat/samples.h"
 #include "feat/sound-file.h"
 
 namespace doppio {
@@ -89,30 +88,10 @@ void WriteWave(Writer& out, const Wave& wave) {
 }
 
 float FitToSixteenBits(Wave& wave) {
-  float low = kLowestSample;
-  float high = kHighestSample;
-  const std::span<float> samples = wave.samples.values();
-#pragma omp simd reduction(min : low) reduction(max : high)
-  for (size_t i = 0; i < samples.size(); ++i) {
-    low = samples[i] < low ? samples[i] : low;
-    high = samples[i] > high ? samples[i] : high;
-  }
-  const float factor = std::min(kLowestSample / low, kHighestSample / high);
+  const float factor = SixteenBitHeadroom(wave.samples.values());
   if (factor == 1) return 1;
-  for (float& sample : samples) sample *= factor;
+  for (float& sample : wave.samples.values()) sample *= factor;
   return factor;
-}
-
-double SumOfSquares(std::span<const float> samples) {
-  constexpr size_t kChains = 8;  // Independent sums, in a fixed order, that the compiler can keep in vectors
-  std::array<double, kChains> sums{};
-  size_t i = 0;
-  for (; i + kChains <= samples.size(); i += kChains) {
-#pragma GCC unroll 8
-    for (size_t j = 0; j < kChains; ++j) sums[j] += double{samples[i + j]} * samples[i + j];
-  }
-  for (; i < samples.size(); ++i) sums[0] += double{samples[i]} * samples[i];
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {

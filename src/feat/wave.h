@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,8 +31,6 @@ void WriteWave(Writer& out, const Wave& wave);
 
 // Scales the wave down if it would be clipped, and returns the factor.
 float FitToSixteenBits(Wave& wave);
-
-double SumOfSquares(std::span<const float> samples);
 
 template <>
 struct TableFormat<Wave> {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/command-line.h"
 #include "feat/noise/add-noise.h"
 
@@ -12,6 +14,11 @@ void WavAddNoise(CommandLine& cli) {
   AddNoiseOptions options;
   cli.Add(options);
   const auto [noise, input, output] = cli.Parse("noise-rspecifier-or-pack", "wav-rspecifier", "wav-wspecifier");
+#ifdef M_TRIM_THRESHOLD
+  // Otherwise glibc hands each utterance's buffers back to the system, and a third of the time goes on page faults.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
   AddNoiseToTable(options, noise, input, output);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "feat/noise/noise-mixer.h"
+#include "feat/samples.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "feat/resample.h"
+#include "feat/samples.h"
 #include "support/data.h"
 #include "support/expect.h"
 

@@ -1,6 +1,6 @@
 #include "feat/noise/clip.h"
 
-#include "feat/sixteen-bits.h"
+#include "feat/samples.h"
 
 namespace doppio {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/integer-math.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "feat/wave.h"
+#include "feat/samples.h"
 
 namespace doppio {
 namespace {

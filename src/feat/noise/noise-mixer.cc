@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "feat/samples.h"
 
 namespace doppio {
 namespace {
@@ -12,11 +13,6 @@ constexpr double kSilentPower = 0.5 * 0.5;  // Less than rounding to 16 bits can
 constexpr int kRedraws = 10;
 
 double Power(std::span<const float> samples) { return SumOfSquares(samples) / static_cast<double>(samples.size()); }
-
-void AddScaled(float gain, const float* noise, std::span<float> speech) {
-#pragma omp simd
-  for (size_t i = 0; i < speech.size(); ++i) speech[i] += gain * noise[i];
-}
 
 }  // namespace
 
@@ -83,7 +79,7 @@ std::vector<AddedNoise> NoiseMixer::Mix(RandomStream stream, Wave& speech) {
     if (!excerpt) continue;
     const double gain = std::sqrt(clean_power / excerpt->reference_power) * std::pow(10, -snr / 20);
     for (int32_t channel = 0; channel < speech.channels(); ++channel) {
-      AddScaled(static_cast<float>(gain), noise.data(), speech.samples.Row(channel));
+      AddSamples(static_cast<float>(gain), noise.data(), speech.samples.Row(channel));
     }
     added.push_back({excerpt->key, excerpt->offset, gain, snr});
   }

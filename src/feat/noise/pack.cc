@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "feat/sixteen-bits.h"
+#include "feat/samples.h"
 #include "io/file.h"
 
 namespace doppio {

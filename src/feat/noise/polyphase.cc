@@ -1,6 +1,7 @@
 #include "feat/noise/polyphase.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -20,22 +21,35 @@ namespace doppio::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The number of taps is a multiple of 16.
-void ApplyPhases(const Matrix& phases, int64_t down, int64_t phase, const float* input, std::span<float> out) {
+// Outputs that are `up` apart share a phase, so eight of them share each load of its taps, whose number is a multiple
+// of
+// 16. Each sum is still formed on its own, in one fixed order.
+void ApplyPhases(const Matrix& phases, int64_t down, int64_t first_phase, const float* input, std::span<float> out) {
+  constexpr int64_t kGroup = 8;
   const hn::CappedTag<float, 16> d;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   const int64_t up = phases.rows();
   const int64_t size = phases.cols();
-  const int64_t whole_step = down / up;
-  const int64_t phase_step = down % up;
-  for (float& sample : out) {
-    const float* taps = phases.data() + phase * size;
-    auto sum = hn::Zero(d);
-    for (int64_t i = 0; i < size; i += lanes) sum = hn::MulAdd(hn::LoadU(d, taps + i), hn::LoadU(d, input + i), sum);
-    sample = hn::GetLane(hn::SumOfLanes(d, sum));
-    phase += phase_step;
-    input += whole_step + (phase >= up ? 1 : 0);
-    phase -= phase >= up ? up : 0;
+  const int64_t count = std::ssize(out);
+  for (int64_t block = 0; block < count; block += kGroup * up) {
+    for (int64_t j = block; j < std::min(block + up, count); ++j) {
+      const int64_t position = first_phase + j * down;
+      const float* taps = phases.data() + position % up * size;
+      const float* window = input + position / up;
+      const int64_t last = j + (kGroup - 1) * up < count ? kGroup - 1 : (count - 1 - j) / up;  // The others repeat it.
+      std::array<hn::Vec<decltype(d)>, kGroup> sums;
+#pragma GCC unroll 8
+      for (auto& sum : sums) sum = hn::Zero(d);
+      for (int64_t i = 0; i < size; i += lanes) {
+        const auto tap = hn::LoadU(d, taps + i);
+#pragma GCC unroll 8
+        for (int64_t k = 0; k < kGroup; ++k) {
+          sums[k] = hn::MulAdd(tap, hn::LoadU(d, window + std::min(k, last) * down + i), sums[k]);
+        }
+      }
+#pragma GCC unroll 8
+      for (int64_t k = 0; k < kGroup; ++k) out[j + std::min(k, last) * up] = hn::GetLane(hn::SumOfLanes(d, sums[k]));
+    }
   }
 }
 
