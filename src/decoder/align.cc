@@ -67,7 +67,7 @@ AlignResult Align(Fst graph, const Matrix& scores, const TransitionModel& model,
   return result;
 }
 
-void AlignTable(const AlignJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer) {
+void AlignTable(const AlignJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer) {
   TableWriter<std::vector<int32_t>> alignments(job.alignments);
   std::optional<TableWriter<Vector>> frame_scores;
   if (!job.frame_scores.empty()) frame_scores.emplace(job.frame_scores);
@@ -76,25 +76,27 @@ void AlignTable(const AlignJob& job, const TransitionModel& model, float acousti
   int64_t retried = 0;
   int64_t frames = 0;
   double cost = 0;
-  const auto align = [&](const std::string& key, const Matrix& input) {
+  const auto align = [&](const std::string& key, Matrix input) {
     const Fst* graph = graphs.Find(key);
     if (graph == nullptr || input.empty())
       return tally.Skip(key, input.empty() ? "it has no frames" : "it has no graph");
-    const std::optional<Matrix> scores = scorer(key, input, tally);
-    if (!scores) return;
-    const AlignResult result = Align(*graph, *scores, model, job.options);
+    const ScoreTask task = scorer.Prepare(key, std::move(input), tally);
+    if (!task) return;
+    const Matrix scores = task(0);
+    const AlignResult result = Align(*graph, scores, model, job.options);
     retried += result.retried ? 1 : 0;
     if (!result.path) return tally.Skip(key, result.failure);
     alignments.Write(key, result.path->alignment);
-    if (frame_scores) frame_scores->Write(key, FrameScores(*result.path, *scores, model, acoustic_scale));
+    if (frame_scores) frame_scores->Write(key, FrameScores(*result.path, scores, model, acoustic_scale));
     cost += result.path->cost.Total() / acoustic_scale;
-    frames += scores->rows();
+    frames += scores.rows();
     tally.Done();
   };
-  for (const TableEntry<Matrix>& entry : TableReader<Matrix>(job.input)) {
-    WithContext("utterance", entry.key, [&] { align(entry.key, entry.value); });
+  for (TableEntry<Matrix>& entry : TableReader<Matrix>(job.input)) {
+    WithContext("utterance", entry.key, [&] { align(entry.key, std::move(entry.value)); });
   }
   graphs.Close();
+  scorer.Close();
   tally.RequireSome();
   alignments.Commit();
   if (frame_scores) frame_scores->Commit();

@@ -37,6 +37,6 @@ struct AlignJob {
   std::string frame_scores;  // If not empty, gets the unscaled log-likelihood of each frame's pdf.
 };
 
-void AlignTable(const AlignJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer);
+void AlignTable(const AlignJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer);
 
 }  // namespace doppio

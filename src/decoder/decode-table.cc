@@ -1,5 +1,6 @@
 #include "decoder/decode-table.h"
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -17,7 +18,7 @@ namespace {
 
 class TableDecoder {
  public:
-  TableDecoder(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer)
+  TableDecoder(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer)
       : job_(job),
         model_(model),
         acoustic_scale_(acoustic_scale),
@@ -34,7 +35,7 @@ class TableDecoder {
     Fst graph = ReadDecodingGraph(job_.graph, model_);
     const SharedGraph shared = WithContext(job_.graph, [&] { return Prepare(graph); });
     graph = {};
-    for (const auto& [key, input] : TableReader<Matrix>(job_.input)) Add(key, input, shared);
+    for (auto& [key, input] : TableReader<Matrix>(job_.input)) Add(key, std::move(input), shared);
   }
 
   void DecodeWithOwnGraphs() {
@@ -55,6 +56,7 @@ class TableDecoder {
 
   void Finish() {
     Flush();
+    scorer_.Close();
     tally_.RequireSome();
     lattices_.Commit();
     if (words_) words_->Commit();
@@ -68,52 +70,55 @@ class TableDecoder {
   using SharedGraph = std::shared_ptr<const SearchGraph>;
   struct Utterance {
     std::string key;
-    Matrix scores;
+    ScoreTask task;
     SharedGraph graph;
+    int32_t frames = 0;
     std::optional<Decoding> result;
   };
 
   SharedGraph Prepare(const Fst& graph) const { return std::make_shared<SearchGraph>(graph, model_.pdf_of_id()); }
 
-  void Add(const std::string& key, const Matrix& input, SharedGraph graph) {
-    constexpr size_t kUtterancesPerThread = 16;
-    constexpr size_t kScoresPerThread = size_t{1} << 24;
+  void Add(const std::string& key, Matrix input, SharedGraph graph) {
+    constexpr size_t kUtterancesPerThread = 32;
+    constexpr size_t kValuesPerThread = size_t{1} << 24;
     if (input.empty()) return tally_.Skip(key, "it has no frames");
-    std::optional<Matrix> scores = WithContext("utterance", key, [&] { return scorer_(key, input, tally_); });
-    if (!scores) return;
-    waiting_scores_ += scores->values().size();
-    batch_.push_back({key, std::move(*scores), std::move(graph)});
+    waiting_values_ += input.values().size();
+    ScoreTask task = WithContext("utterance", key, [&] { return scorer_.Prepare(key, std::move(input), tally_); });
+    if (!task) return;
+    batch_.push_back({key, std::move(task), std::move(graph)});
     const size_t threads = searches_.size();
     if (threads == 1 || batch_.size() >= kUtterancesPerThread * threads ||
-        waiting_scores_ >= kScoresPerThread * threads) {
+        waiting_values_ >= kValuesPerThread * threads) {
       Flush();
     }
   }
 
+  void Decode(Utterance& utterance, int64_t worker) {
+    BeamSearch& search = searches_[worker];
+    search.Start(*utterance.graph);
+    search.Advance(utterance.task(worker));
+    utterance.frames = search.NumFrames();
+    utterance.result = FinishDecoding(search, model_, job_.options, acoustic_scale_);
+  }
+
   void Flush() {
     std::atomic<size_t> next = 0;
-    ParallelForEach(std::ssize(searches_), [&](int64_t worker) {
-      BeamSearch& search = searches_[worker];
+    ParallelForEach(std::min(std::ssize(searches_), std::ssize(batch_)), [&](int64_t worker) {
       for (size_t i = next++; i < batch_.size(); i = next++) {
-        Utterance& utterance = batch_[i];
-        WithContext("utterance", utterance.key, [&] {
-          search.Start(*utterance.graph);
-          search.Advance(utterance.scores);
-          utterance.result = FinishDecoding(search, model_, job_.options, acoustic_scale_);
-        });
+        WithContext("utterance", batch_[i].key, [&] { Decode(batch_[i], worker); });
       }
     });
+    const std::string_view advice = job_.options.allow_partial ? "" : "; try a wider --beam, or --allow-partial";
     for (const Utterance& utterance : batch_) {
       if (utterance.result) {
         Write(utterance.key, *utterance.result);
       } else {
         tally_.Skip(utterance.key,
-                    fmt::format("no path through the graph ends after its {} frames; try a wider --beam{}",
-                                utterance.scores.rows(), job_.options.allow_partial ? "" : " or --allow-partial"));
+                    fmt::format("no path through the graph ends after its {} frames{}", utterance.frames, advice));
       }
     }
     batch_.clear();
-    waiting_scores_ = 0;
+    waiting_values_ = 0;
   }
 
   void Write(const std::string& key, const Decoding& result) {
@@ -136,10 +141,10 @@ class TableDecoder {
   const DecodeJob& job_;
   const TransitionModel& model_;
   float acoustic_scale_;
-  Scorer scorer_;
+  Scorer& scorer_;
   std::vector<BeamSearch> searches_;
   std::vector<Utterance> batch_;
-  size_t waiting_scores_ = 0;
+  size_t waiting_values_ = 0;
 
   Tally tally_;
   TableWriter<AnyLattice> lattices_;
@@ -165,7 +170,7 @@ void DecodeJob::Parse(CommandLine& cli, std::string_view input_name) {
   for (std::string* member : {&model, &graph, &input, &lattices, &words, &alignments}) *member = *argument++;
 }
 
-void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer) {
+void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer) {
   TableDecoder decoder(job, model, acoustic_scale, scorer);
   IsTableSpecifier(job.graph) ? decoder.DecodeWithOwnGraphs() : decoder.DecodeWithOneGraph();
   decoder.Finish();

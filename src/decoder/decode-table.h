@@ -24,7 +24,7 @@ struct DecodeJob {
   void Parse(CommandLine& cli, std::string_view input_name);
 };
 
-// Scores utterance after utterance, searches several at once on NumThreads() threads, and writes them in order.
-void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer scorer);
+// Scores and searches several utterances at once, on NumThreads() threads, and writes them in order.
+void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer);
 
 }  // namespace doppio

@@ -22,7 +22,7 @@ struct TransitionState {
   int32_t forward_pdf = 0;
   int32_t self_loop_pdf = 0;
 
-  auto operator<=>(const TransitionState&) const = default;
+  auto operator<=>(const TransitionState&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // What the costs of a graph's transitions are multiplied by. Chain models decode with 1 and 1, others with 1 and 0.1.

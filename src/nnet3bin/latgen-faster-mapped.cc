@@ -4,6 +4,24 @@
 #include "decoder/decode-table.h"
 
 namespace doppio {
+namespace {
+
+class GivenScores final : public Scorer {
+ public:
+  GivenScores(int32_t pdfs, float scale) : pdfs_(pdfs), scale_(scale) {}
+
+  ScoreTask Prepare(const std::string& /*key*/, Matrix input, Tally& /*tally*/) override {
+    if (input.cols() != pdfs_) Fail("there are scores for {} pdfs, but the model has {}", input.cols(), pdfs_);
+    for (float& score : input.values()) score *= scale_;
+    return [scores = std::move(input)](int64_t /*worker*/) mutable { return std::move(scores); };
+  }
+
+ private:
+  int32_t pdfs_;
+  float scale_;
+};
+
+}  // namespace
 
 void LatgenFasterMapped(CommandLine& cli) {
   cli.Usage("Decodes matrices of log-likelihoods, with a column for each pdf, into lattices.",
@@ -16,13 +34,8 @@ void LatgenFasterMapped(CommandLine& cli) {
   job.Parse(cli, "loglikes-rspecifier");
 
   const TransitionModel model = ReadTransitionModel(job.model);
-  DecodeTable(job, model, acoustic_scale, [&](const std::string& /*key*/, Matrix scores, Tally& /*tally*/) {
-    if (scores.cols() != model.NumPdfs()) {
-      Fail("there are scores for {} pdfs, but {} has {}", scores.cols(), job.model, model.NumPdfs());
-    }
-    for (float& score : scores.values()) score *= acoustic_scale;
-    return std::optional(std::move(scores));
-  });
+  GivenScores scorer(model.NumPdfs(), acoustic_scale);
+  DecodeTable(job, model, acoustic_scale, scorer);
 }
 
 }  // namespace doppio

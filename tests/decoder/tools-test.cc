@@ -49,6 +49,21 @@ TEST_F(DecoderTools, DecodeAndScoreATranscript) {
   EXPECT_THAT(OnlyError("compute-wer ark:data/text ark:decode/hyp.txt"), Mentions("hyp.txt", "'u2'"));
 }
 
+TEST_F(DecoderTools, AlignmentDropsAndCountsWhatIsTooShort) {
+  // The network passes its input on, so scores serve as features.
+  work_.Write("config", "input-node name=input dim=12\noutput-node name=output input=input\n");
+  WriteScores({1, 3, 5});
+  work_.Run(
+      "nnet3-init config - | nnet3-am-init mono/0.trans_mdl - final.mdl; "
+      "copy-feats ark:scores ark,t:- | sed s/u1/u2/ > features; "
+      "echo 'u1 [ 0 0 0 0 0 0 0 0 0 0 0 0 ]' >> features");
+  const CommandResult result = work_.Run(
+      "nnet3-align-compiled final.mdl scp:mono/fsts.scp ark:features ark:- | "
+      "ali-to-phones --write-lengths final.mdl ark:- ark,t:-");
+  EXPECT_EQ(result.out, "u2 2 2 ; 4 2 ; 6 2 \n");
+  EXPECT_THAT(result.err, Mentions("'u1'", "too short for its transcript", "6 are needed", "Done 1, errors on 1"));
+}
+
 TEST_F(DecoderTools, ThreadsChangeNoByte) {
   std::map<std::string, Matrix> scores;
   for (int i = 0; i < 50; ++i) scores[fmt::format("u{}", i)] = GaussianMatrix(5 + i % 7, 12, i);

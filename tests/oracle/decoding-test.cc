@@ -1,7 +1,9 @@
 // The search, lattices and scoring against Kaldi's.
 
+#include "nnet3/model/acoustic-model.h"
 #include "oracle/chain-fixture.h"
 #include "oracle/lattices.h"
+#include "support/data.h"
 
 namespace doppio::testing {
 namespace {
@@ -37,6 +39,66 @@ TEST_F(DecodingOracle, NarrowSearchesAndOtherScalesAgree) {
             " an4/final.mdl an4/HCLG.fst ark:an4/output10.ark ark:$who.lat ark:$who.words");
     EXPECT_EQ(Transcripts("ours.words"), Transcripts("kaldi.words"));
     ExpectSameLattices(work_.Path("ours.lat"), work_.Path("kaldi.lat"), 1, 0.01F);
+  }
+}
+
+TEST_F(DecodingOracle, KaldisModelsAndGraphsGiveKaldisBestPaths) {
+  for (const std::string tool : {"nnet3-latgen-faster", "nnet3-latgen-faster-parallel --num-threads=3"}) {
+    for (const std::string folder : {"an4/e2e", "an4"}) {
+      work_.Run(
+          fmt::format("{0} --frame-subsampling-factor=3 --frames-per-chunk=140 --acoustic-scale=1.0 --beam=15 "
+                      "--lattice-beam=8 --max-active=7000 --min-active=200 --allow-partial=true {1}/final.mdl "
+                      "{1}/HCLG.fst ark:an4/feats10.cmvn.ark ark:ours.lat ark:words",
+                      tool, folder));
+      EXPECT_EQ(Transcripts("words"), Transcripts(folder + "/best10.int"));
+      work_.RunKaldi("lattice-best-path ark:ours.lat ark:words ark,t:ali");
+      EXPECT_EQ(Transcripts("words"), Transcripts(folder + "/best10.int"));
+    }
+    EXPECT_EQ(work_.Read("ali"), work_.Read("an4/ali10.txt"));
+    ExpectSameLattices(work_.Path("ours.lat"), work_.Path("an4/lat10.ark"), 7.9F, 0.01F);
+  }
+}
+
+TEST_F(DecodingOracle, AlignmentsAreKaldisFromEitherSidesGraphs) {
+  RunBoth("compile-train-graphs an4/tree an4/final.mdl an4/L.fst ark:an4/best10.int ark:$who.fsts");
+  for (const std::string flags : {"--acoustic-scale=1", "--self-loop-scale=0.1 --beam=10 --retry-beam=40 --careful"}) {
+    const std::string align = "nnet3-align-compiled --use-gpu=no --frame-subsampling-factor=3 " + flags;
+    work_.Run(align +
+              " --write-per-frame-acoustic-loglikes=ark:ours.scores an4/final.mdl ark:kaldi.fsts "
+              "ark:an4/feats10.cmvn.ark ark,t:ours.ali");
+    work_.RunKaldi(align +
+                   " --write-per-frame-acoustic-loglikes=ark:kaldi.scores an4/final.mdl ark:ours.fsts "
+                   "ark:an4/feats10.cmvn.ark ark,t:kaldi.ali");
+    EXPECT_EQ(work_.Read("ours.ali"), work_.Read("kaldi.ali")) << flags;
+    auto ours = ReadTable<Vector>("ark:" + work_.Path("ours.scores"));
+    EXPECT_EQ(ours.size(), 10);
+    for (const auto& [key, expected] : ReadTable<Vector>("ark:" + work_.Path("kaldi.scores"))) {
+      EXPECT_LT(RelativeError(ours[key], expected), 1e-4) << key;
+    }
+  }
+}
+
+TEST_F(DecodingOracle, TrainedTransitionsAndPriorsAreKaldisAndDecodeAlike) {
+  for (const std::string flags : {"--share-for-pdfs --transition-floor=0.2 --prior-floor=0.001", ""}) {
+    RunBoth("nnet3-am-train-transitions " + flags + " an4/final.mdl ark:an4/ali10.txt $who.mdl");
+    const AcousticModel ours = ReadAcousticModel(work_.Path("ours.mdl"));
+    const AcousticModel kaldi = ReadAcousticModel(work_.Path("kaldi.mdl"));
+    EXPECT_LT(RelativeError(ours.transitions.log_probs(), kaldi.transitions.log_probs()), 1e-5) << flags;
+    EXPECT_LT(RelativeError(ours.priors, kaldi.priors), 1e-5) << flags;
+  }
+  RunBoth(
+      "nnet3-latgen-faster --frame-subsampling-factor=3 --acoustic-scale=0.5 --lattice-beam=3 $who.mdl an4/HCLG.fst "
+      "ark:an4/feats10.cmvn.ark ark:$who.lat");
+  ExpectSameLattices(work_.Path("ours.lat"), work_.Path("kaldi.lat"), 1, 0.01F);
+}
+
+TEST_F(DecodingOracle, ToolsWithKaldisNamesTakeAllItsFlags) {
+  for (const std::string tool :
+       {"arpa2fst", "compile-train-graphs", "copy-transition-model", "ali-to-phones", "lattice-copy", "lattice-scale",
+        "lattice-add-penalty", "lattice-best-path", "compute-wer", "latgen-faster-mapped", "nnet3-latgen-faster",
+        "nnet3-latgen-faster-parallel", "nnet3-align-compiled", "nnet3-am-train-transitions"}) {
+    RunBoth(tool + " --help 2>&1 | grep -o '^  --[a-z0-9.-]*' | sort -u > $who");
+    EXPECT_EQ(work_.Run("comm -23 kaldi ours").out, "") << tool;
   }
 }
 
