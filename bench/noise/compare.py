@@ -107,7 +107,7 @@ def main() -> None:
         ours = {
             "Doppio, all cached": doppio_rate(folder, tool, ["scp:noise.scp"], args.utterances),
             "Doppio, from a pack": doppio_rate(folder, tool, ["noise.pack"], args.utterances),
-            "Doppio, nothing cached": doppio_rate(folder, tool, ["--cache-mb=0", "scp:noise.scp"], args.utterances // 10),
+            "Doppio, no cache": doppio_rate(folder, tool, ["--cache-mb=0", "scp:noise.scp"], args.utterances // 10),
         }
 
     print(f"{'':24}{'utterances/s':>14}" + "".join(f"{'vs ' + peer:>26}" for peer in peers))

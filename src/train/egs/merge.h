@@ -29,7 +29,7 @@ struct ExampleStructure {
   void Add(std::string_view name, std::span<const Index> indexes, int32_t dim);
   void Add(std::span<const NnetIo> list);
 
-  auto operator<=>(const ExampleStructure&) const = default;
+  bool operator<(const ExampleStructure& other) const { return signature < other.signature; }
 };
 
 // Joins lists of one structure: member i gets n = i, and its rows follow those of member i - 1. The result is sorted by

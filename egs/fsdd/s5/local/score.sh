@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Gives each recording the digit with the highest sum of log-posteriors over its frames, writes those to
+# <dir>/hypotheses, and prints the mistakes and the digit error rate. A recording without an output counts as wrong.
+#
+# usage: local/score.sh [options] <model> <data> <dir>
+set -euo pipefail
+
+frame_subsampling_factor=1
+cmvn_opts=
+cmd=utils/run_local.sh
+
+# shellcheck source=../../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 3 "<model> <data> <dir>"
+model=$1 data=$2 dir=$3
+
+$cmd "$dir/log/compute.log" nnet3-compute --use-gpu=no --frame-subsampling-factor="$frame_subsampling_factor" "$model" \
+  "ark:apply-cmvn $cmvn_opts --utt2spk=ark:$data/utt2spk scp:$data/cmvn.scp scp:$data/feats.scp ark:- |" \
+  "ark,t:$dir/log-posteriors.txt"
+
+awk '
+  $2 == "[" { key = $1; split("", sum); next }
+  { for (digit = 0; digit < 10; digit++) sum[digit] += $(digit + 1) }
+  $NF == "]" {
+    best = 0
+    for (digit = 1; digit < 10; digit++) if (sum[digit] > sum[best]) best = digit
+    print key, best
+  }' "$dir/log-posteriors.txt" >"$dir/hypotheses"
+
+awk -v data="$data" '
+  FILENAME == ARGV[1] { heard[$1] = $2; next }
+  { total++ }
+  !($1 in heard) || heard[$1] != $2 { wrong++; print "  " $1 " was heard as " (heard[$1] == "" ? "nothing" : heard[$1]) }
+  END { printf "%s: digit error rate %.2f%% (%d of %d wrong)\n", data, 100 * wrong / total, wrong, total }
+' "$dir/hypotheses" "$data/text" | tee "$dir/result"
