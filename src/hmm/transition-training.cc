@@ -28,7 +28,10 @@ void TransitionUpdateOptions::Declare(Flags& flags) {
 void UpdateTransitions(TransitionModel& model, std::span<const double> counts, const TransitionUpdateOptions& options) {
   std::map<int32_t, std::vector<int32_t>> groups;  // Of states that are estimated together.
   for (int32_t state = 0; state < std::ssize(model.states()); ++state) {
-    groups[options.share_for_pdfs ? model.states()[state].forward_pdf : state].push_back(state);
+    const auto [phone, hmm_state, forward_pdf, self_loop_pdf] = model.states()[state];
+    groups[options.share_for_pdfs ? forward_pdf : state].push_back(state);
+    // As in Kaldi, a state with two pdfs is in two groups, and the higher pdf has the last word.
+    if (options.share_for_pdfs && self_loop_pdf != forward_pdf) groups[self_loop_pdf].push_back(state);
   }
   const auto ways_out = [&](int32_t index) {
     const TransitionState& state = model.states()[index];

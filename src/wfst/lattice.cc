@@ -141,7 +141,7 @@ std::optional<LatticePath> BestPath(Lattice lattice) {
   if (lattice.empty()) return std::nullopt;
   // The best way to each state, and last to the end. Of two that are equally good, the first found stays.
   struct Way {
-    LatticeWeight cost = LatticeWeight::Zero();
+    std::pair<double, double> cost{kInfiniteCost, 0};  // Total and graph; floats are too coarse for hours of audio.
     int32_t from = kNoState;
     const Lattice::Arc* arc = nullptr;
   };
@@ -149,7 +149,8 @@ std::optional<LatticePath> BestPath(Lattice lattice) {
   ways[lattice.start].cost = {};
   for (int32_t s = 0; s < lattice.NumStates(); ++s) {
     const auto offer = [&](Way& way, LatticeWeight weight, const Lattice::Arc* arc) {
-      if ((ways[s].cost + weight).BetterThan(way.cost)) way = {ways[s].cost + weight, s, arc};
+      const std::pair cost{ways[s].cost.first + weight.graph + weight.acoustic, ways[s].cost.second + weight.graph};
+      if (cost < way.cost && cost.first < kInfiniteCost) way = {cost, s, arc};
     };
     offer(ways.back(), lattice.states[s].final, nullptr);
     for (const Lattice::Arc& arc : lattice.states[s].arcs) offer(ways[arc.next], arc.weight, &arc);
@@ -162,7 +163,9 @@ std::optional<LatticePath> BestPath(Lattice lattice) {
     if (way->arc->olabel != kEpsilon) words.push_back(way->arc->olabel);
     if (way->arc->ilabel != kEpsilon) alignment.push_back(way->arc->ilabel);
   }
-  return LatticePath{{words.rbegin(), words.rend()}, {alignment.rbegin(), alignment.rend()}, ways.back().cost};
+  const auto [total, graph] = ways.back().cost;
+  const LatticeWeight cost{static_cast<float>(graph), static_cast<float>(total - graph)};
+  return LatticePath{{words.rbegin(), words.rend()}, {alignment.rbegin(), alignment.rend()}, cost};
 }
 
 }  // namespace doppio
