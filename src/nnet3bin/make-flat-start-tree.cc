@@ -15,22 +15,29 @@ void MakeFlatStartTree(CommandLine& cli) {
   std::string type = "biphone";
   std::string sequences;
   BiphoneTying tying;
+  bool share_positions = true;
   bool binary = true;
   cli.Add(type, "type", "Whether pdfs depend on the phone before").OneOf({"mono", "biphone"});
   cli.Add(sequences, "phone-sequences", "Table from ids-to-phones. With it, rare biphones are tied");
   cli.Add(tying.min_biphone_count, "min-biphone-count", "Rarer contexts of a phone share pdfs").AtLeast(0);
   cli.Add(tying.min_monophone_count, "min-monophone-count", "Phones seen no more often share pdfs").AtLeast(0);
+  cli.Add(share_positions, "share-positions", "A phone has the same pdfs at every position in a word");
   cli.Add(binary, "binary", "Write binary files");
   const auto [directory, tree_name, model_name] = cli.Parse("lang-dir", "tree-out", "transition-model-out");
 
   const Lang lang = ReadLang(directory);
   Output tree_output(tree_name);
   Output model_output(model_name);
+  PhoneSets sets = lang.phone_sets;
+  if (!share_positions) {
+    sets.clear();
+    for (const int32_t phone : lang.topology.phones()) sets.push_back({phone});
+  }
   Tree tree;
   if (type == "mono") {
-    tree = MakeMonophoneTree(lang.topology, lang.phone_sets);
+    tree = MakeMonophoneTree(lang.topology, sets);
   } else if (sequences.empty()) {
-    tree = MakeFullBiphoneTree(lang.topology, lang.phone_sets);
+    tree = MakeFullBiphoneTree(lang.topology, sets);
   } else {
     BiphoneCounts counts;
     Tally tally(sequences);
@@ -39,7 +46,7 @@ void MakeFlatStartTree(CommandLine& cli) {
       tally.Done();
     }
     tally.RequireSome();
-    tree = MakeTiedBiphoneTree(lang.topology, lang.phone_sets, counts, tying);
+    tree = MakeTiedBiphoneTree(lang.topology, sets, counts, tying);
   }
   model_output.CommitObject(TransitionModel(tree, lang.topology), binary);
   tree_output.CommitObject(tree, binary);

@@ -12,7 +12,8 @@ corpus=        # The top folder of the corpus. The default is to find or downloa
 held_out=false # Leave the test set alone: score 12 of the training speakers, and train on the rest. For trying settings.
 name=tdnnf     # Of the model's folder.
 srand=0
-tree_opts="--type mono"
+tree_opts="--type mono --share-positions false"
+phone_lm_order=2
 dim=256
 bottleneck_dim=64
 strides="3 3 3 3"
@@ -41,7 +42,7 @@ if ((stage <= 0)); then
     b567d132f43304e70a2b2eca6077f22255311812)
   for part in "$train" "$test"; do local/prepare_data.sh "$corpus" "$part" "data/$part"; done
   utils/perturb_to_lengths.sh --cmd "$train_cmd" "data/$train" "data/${train}_sp"
-  utils/prepare_lang.sh --position-dependent-phones false "$corpus/etc/an4.dic" data/lang
+  utils/prepare_lang.sh "$corpus/etc/an4.dic" data/lang
   utils/format_lm.sh data/lang "$corpus/etc/an4.lm" data/lang_test
 fi
 
@@ -56,7 +57,7 @@ fi
 if ((stage <= 2)); then
   echo "== Stage 2: tree and graphs"
   steps/chain/make_tree.sh --cmd "$train_cmd" "${tree_flags[@]}" "data/${train}_sp" data/lang "$dir/tree_dir"
-  steps/chain/make_den.sh --cmd "$train_cmd" --num-extra-lm-states 200 "$dir/tree_dir"
+  steps/chain/make_den.sh --cmd "$train_cmd" --ngram-order "$phone_lm_order" "$dir/tree_dir"
   utils/mkgraph.sh --cmd "$train_cmd" data/lang_test "$dir/tree_dir" "$dir/graph"
 fi
 

@@ -7,6 +7,7 @@ set -euo pipefail
 
 type=biphone # Or mono.
 tie=true     # Rare biphones share pdfs.
+share_positions=true # A phone has the same pdfs at every position in a word.
 min_biphone_count=100
 min_monophone_count=20
 edge_silprob=0.8
@@ -31,8 +32,8 @@ fi
 $cmd "$dir/log/ids_to_phones.log" ids-to-phones --srand="$srand" --edge-silprob="$edge_silprob" \
   --between-silprob="$between_silprob" "$lang" "ark:$dir/text.ark" "ark:$dir/phones.ark"
 if $tie; then tie_flags=(--phone-sequences="ark:$dir/phones.ark"); fi
-$cmd "$dir/log/make_tree.log" make-flat-start-tree --type="$type" "${tie_flags[@]}" \
-  --min-biphone-count="$min_biphone_count" --min-monophone-count="$min_monophone_count" \
+$cmd "$dir/log/make_tree.log" make-flat-start-tree --type="$type" --share-positions="$share_positions" \
+  "${tie_flags[@]}" --min-biphone-count="$min_biphone_count" --min-monophone-count="$min_monophone_count" \
   "$lang" "$dir/tree" "$dir/0.trans_mdl"
 $cmd "$dir/log/compile_graphs.log" compile-train-graphs --word-symbol-table="$lang/words.txt" "$dir/tree" \
   "$dir/0.trans_mdl" "$lang/L.fst" "ark:$dir/text.ark" "ark,scp:$(realpath "$dir")/fsts.ark,$dir/fsts.scp"

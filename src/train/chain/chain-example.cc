@@ -102,6 +102,15 @@ std::vector<Index> ChainOutput::Indexes() const {
   return indexes;
 }
 
+std::vector<int32_t> ChainOutput::LastTimes() const {
+  std::vector<int32_t> times;
+  times.reserve(supervision.sequences.size());
+  for (const SequenceSupervision& sequence : supervision.sequences) {
+    times.push_back(first_t + (sequence.num_frames - 1) * t_step);
+  }
+  return times;
+}
+
 void Read(Reader& in, ChainExample& example) {
   example = {};
   ExpectExampleToken(in, "<Nnet3ChainEg>");

@@ -22,6 +22,7 @@ struct ChainOutput {
   std::vector<float> deriv_weights;  // One per row. Empty means 1.
 
   std::vector<Index> Indexes() const;
+  std::vector<int32_t> LastTimes() const;  // Of each sequence.
 };
 
 struct ChainExample {
