@@ -1,0 +1,15 @@
+#include "base/command-line.h"
+#include "train/accumulate-lda.h"
+
+namespace doppio {
+
+void Nnet3AccLdaStats(CommandLine& cli) {
+  cli.Usage("Gathers LDA statistics of a network's output, by the classes of frame-level examples.",
+            "nnet3-acc-lda-stats --rand-prune=4 init.raw ark:egs.1.ark 1.lda_stats");
+  AccumulateLdaOptions options;
+  cli.Add(options);
+  const auto [nnet, examples, stats] = cli.Parse("nnet-in", "egs-rspecifier", "lda-stats-out");
+  AccumulateFrameLda(options, {nnet, examples, stats});
+}
+
+}  // namespace doppio

@@ -1,0 +1,15 @@
+#include "base/command-line.h"
+#include "train/accumulate-lda.h"
+
+namespace doppio {
+
+void Nnet3ChainAccLdaStats(CommandLine& cli) {
+  cli.Usage("Gathers LDA statistics of a network's output, by the pdfs of chain examples.",
+            "nnet3-chain-acc-lda-stats --rand-prune=4 init.raw ark:cegs.1.ark 1.lda_stats");
+  AccumulateLdaOptions options;
+  cli.Add(options);
+  const auto [nnet, examples, stats] = cli.Parse("nnet-in", "egs-rspecifier", "lda-stats-out");
+  AccumulateChainLda(options, {nnet, examples, stats});
+}
+
+}  // namespace doppio

@@ -1,0 +1,65 @@
+// LF-MMI (chain/lf-mmi.h) as an objective of the trainer.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chain/lf-mmi.h"
+#include "io/table.h"
+#include "train/chain/chain-example.h"
+#include "train/minibatch.h"
+
+namespace doppio {
+
+struct ChainObjectiveOptions {
+  LfMmiOptions lf_mmi;
+  bool apply_deriv_weights = true;
+
+  // Computes "<output>-xent" wherever the network has it, even unscored, so that its layers gather statistics.
+  bool always_run_xent = false;
+};
+
+// What the minibatches of one run share. They are evaluated one at a time.
+class ChainObjective {
+ public:
+  ChainObjective(const ChainObjectiveOptions& options, DenominatorGraph graph)
+      : options_(options), graph_(std::move(graph)), lf_mmi_(graph_, options.lf_mmi) {}
+  ChainObjective(const ChainObjective&) = delete;
+  ChainObjective& operator=(const ChainObjective&) = delete;
+
+  // The result refers to this objective. The sequences of the example may differ in length.
+  std::unique_ptr<Minibatch> MakeMinibatch(std::string name, ChainExample example, const Nnet& nnet);
+
+  // Says how many minibatches had to be left out. It is an Error if all were.
+  void ReportFailures() const;
+
+ private:
+  class ChainMinibatch;
+
+  ChainObjectiveOptions options_;
+  DenominatorGraph graph_;
+  LfMmi lf_mmi_;
+  int64_t num_evaluated_ = 0;
+  int64_t num_failed_ = 0;
+  std::string last_failure_;
+};
+
+// Each entry of the table is one minibatch.
+class ChainMinibatchReader final : public MinibatchReader {
+ public:
+  ChainMinibatchReader(const ChainObjectiveOptions& options, const std::string& den_fst, const std::string& rspecifier)
+      : objective_(options, ReadDenominatorGraph(den_fst)), rspecifier_(rspecifier), table_(rspecifier) {}
+
+  // At the end, reports the failures among the minibatches that have been evaluated by then.
+  std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
+
+  const ChainObjective& objective() const { return objective_; }
+
+ private:
+  ChainObjective objective_;
+  std::string rspecifier_;
+  TableReader<ChainExample> table_;
+  bool any_ = false;
+};
+
+}  // namespace doppio
