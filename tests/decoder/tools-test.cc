@@ -123,6 +123,7 @@ TEST_F(DecoderTools, LexiconsAreReadHoweverTheyWereSaved) {
   };
   EXPECT_THAT(error("b"), Mentions("bad:2", "'b' has no phones"));
   EXPECT_THAT(error("b 0.5 B"), Mentions("bad:2", "--with-probabilities"));
+  EXPECT_THAT(error("b B\xC2\xA0IY"), Mentions("bad:2", "no-break space"));
   EXPECT_THAT(error("<s> SIL"), Mentions("bad:2", "reserved"));
   EXPECT_FALSE(work_.Exists("out"));
 }

@@ -17,6 +17,12 @@ std::string_view WithoutVariantNumber(std::string_view word) {
 }
 
 Pronunciation ParseLine(std::string_view line, bool with_probability) {
+  if (const size_t place = line.find("\xC2\xA0"); place != std::string_view::npos) {
+    Fail("there is a no-break space (U+00A0) after '{}'; use a plain one", Printable(line.substr(0, place)));
+  }
+  if (std::any_of(line.begin(), line.end(), [](unsigned char c) { return c < ' ' && !IsSpace(c); })) {
+    Fail("there is a control character in '{}'", Printable(line));
+  }
   auto fields = SplitWords(line);
   fields.erase(std::find(fields.begin() + 1, fields.end(), "#"), fields.end());
   Pronunciation result{std::string(WithoutVariantNumber(fields[0]))};
@@ -39,9 +45,6 @@ void CheckPronunciation(const Pronunciation& pronunciation) {
   const std::string& word = pronunciation.word;
   if (word == "<eps>" || word == "<s>" || word == "</s>" || word == "#0") {
     Fail("'{}' is reserved and cannot be a word of the lexicon", word);
-  }
-  if (pronunciation.phones.empty() && word.find("\xC2\xA0") != std::string::npos) {
-    Fail("'{}' has no phones: it holds a no-break space where a plain one is needed", Printable(word));
   }
   if (pronunciation.phones.empty()) Fail("the word '{}' has no phones", Printable(word));
   for (const std::string& phone : pronunciation.phones) {
