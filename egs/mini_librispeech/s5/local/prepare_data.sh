@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Makes a data directory from a part of LibriSpeech: <reader>/<chapter>/ folders with FLAC files and one .trans.txt
+# each. A chapter counts as a speaker, since it was recorded in one sitting.
+#
+# usage: local/prepare_data.sh <part-folder> <data>
+set -euo pipefail
+
+# shellcheck source=../../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 2 "<part-folder> <data>"
+[[ -d $1 ]] || die "$1 is not a folder"
+part=$(realpath "$1") data=$2
+export LC_ALL=C
+
+mkdir -p "$data"
+find -L "$part" -name '*.flac' | awk -F/ '{ key = $NF; sub(/\.flac$/, "", key); print key, $0 }' | sort >"$data/wav.scp"
+[[ -s $data/wav.scp ]] || die "$part holds no FLAC files"
+find -L "$part" -name '*.trans.txt' -exec awk NF {} + | sort >"$data/text"
+unpaired=$(comm -3 <(awk '{ print $1 }' "$data/wav.scp") <(awk '{ print $1 }' "$data/text") | awk 'NR == 1 { print $1 }')
+[[ -z $unpaired ]] || die "$unpaired in $part has audio or a transcript, but not both"
+awk '{ chapter = $1; sub(/-[^-]*$/, "", chapter); print $1, chapter }' "$data/wav.scp" >"$data/utt2spk"
+utils/make_spk2utt.sh "$data"
+echo "$data: $(wc -l <"$data/text") utterances from $(wc -l <"$data/spk2utt") chapters"

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Mini LibriSpeech, 5 hours of read English: a TDNN-F with batch renormalization and SpecAugment, trained by LF-MMI from
+# a flat start. It has not been run on the full corpus, so the settings are untuned.
+#
+# usage: ./run.sh [options]
+set -euo pipefail
+cd "$(dirname "$0")"
+. ./path.sh
+. ./cmd.sh
+
+stage=0
+corpus=downloads # What this folder lacks is downloaded into it.
+download_opts=   # For local/download.sh.
+srand=0
+dim=768
+bottleneck_dim=96
+prefinal_dim=192
+strides="1 1 0 3 3 3 3 3 3 3 3 3"
+num_epochs=5
+num_jobs=2
+num_valid_utts=40
+use_gpu=optional
+
+# shellcheck source=../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 0 ""
+read -ra download_flags <<<"$download_opts"
+tree=exp/tree dir=exp/tdnnf
+
+if ((stage <= 0)); then
+  echo "== Stage 0: audio, lexicon and language model"
+  local/download.sh "${download_flags[@]}" "$corpus"
+  local/prepare_data.sh "$corpus/LibriSpeech/train-clean-5" data/train
+  local/prepare_data.sh "$corpus/LibriSpeech/dev-clean-2" data/dev
+  utils/perturb_to_lengths.sh --cmd "$train_cmd" data/train data/train_sp
+  # Vowels lose their stress marks, and a phone for spoken noise stands for unknown words.
+  {
+    echo "<UNK> SPN"
+    awk '{ for (i = 2; i <= NF; i++) sub(/[0-9]$/, "", $i); print }' "$corpus/librispeech-lexicon.txt"
+  } >data/lexicon.txt
+  utils/prepare_lang.sh --cmd "$train_cmd" --oov "<UNK>" data/lexicon.txt data/lang
+  utils/format_lm.sh --cmd "$train_cmd" data/lang "$corpus/3-gram.pruned.3e-7.arpa.gz" data/lang_test
+fi
+
+if ((stage <= 1)); then
+  echo "== Stage 1: features"
+  for data in data/train_sp data/dev; do
+    steps/make_feats.sh --cmd "$train_cmd" "$data"
+    steps/compute_cmvn_stats.sh --cmd "$train_cmd" "$data"
+  done
+fi
+
+if ((stage <= 2)); then
+  echo "== Stage 2: tree and graphs"
+  steps/chain/make_tree.sh --cmd "$train_cmd" --type biphone --tie true data/train_sp data/lang "$tree"
+  steps/chain/make_den.sh --cmd "$train_cmd" "$tree"
+  utils/mkgraph.sh --cmd "$train_cmd" data/lang_test "$tree" "$tree/graph"
+fi
+
+if ((stage <= 3)); then
+  echo "== Stage 3: training"
+  mkdir -p "$dir"
+  steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
+    --strides "$strides" --norm batchrenorm --spec-augment true \
+    "$(feat-to-dim --print-args=false scp:data/dev/feats.scp -)" \
+    "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
+  steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
+    --use-gpu "$use_gpu" --initial-effective-lrate 0.001 --final-effective-lrate 0.0001 \
+    --minibatch-size 300=1:32/600=1:16/1200=1:8 --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 \
+    --egs-opts "--num-valid-utts $num_valid_utts --frames-per-archive 1000000" data/train_sp "$tree" "$dir"
+fi
+
+echo "== Stage 4: decoding"
+steps/decode.sh --cmd "$train_cmd" "$tree/graph" data/dev "$dir/decode_dev"

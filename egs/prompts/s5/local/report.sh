@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Prints some transcripts, evenly spaced through the test set, what the language model saw, and the word error rate.
+#
+# usage: local/report.sh <train> <test> <decode-dir>
+set -euo pipefail
+
+# shellcheck source=../../../utils/parse_options.sh
+. utils/parse_options.sh
+expect_arguments $# 3 "<train> <test> <decode-dir>"
+
+awk '
+  { key = $1; $1 = "" }
+  FILENAME == ARGV[1] { trained++; sentences[$0]; for (i = 2; i <= NF; i++) seen[$i]; next }
+  FILENAME == ARGV[2] { heard[key] = $0; next }
+  {
+    tested++
+    repeats += ($0 in sentences)
+    for (i = 2; i <= NF; i++) { words++; unseen += !($i in seen) }
+    if (tested % 7 == 1) printf "\n%s\n   said:%s\n  heard:%s\n", key, $0, heard[key]
+  }
+  END {
+    printf "\nThe language model saw only the %d training transcripts, and the list of words of all prompts.\n", trained
+    printf "Of the %d words in the %d held-out prompts, %d are in no training transcript.\n", words, tested, unseen
+    printf "%d of those prompts have the same text as a training prompt.\n\n", repeats
+  }' "$1/text" "$3/hyp.txt" "$2/text"
+sed -n 1p "$3/wer"
