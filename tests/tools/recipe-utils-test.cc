@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
 
@@ -67,6 +68,43 @@ TEST_F(RecipeUtils, ACorpusIsGivenFoundOrDownloadedAtItsCommit) {
               Mentions("/shared/corpora/toy\n"));
   EXPECT_THAT(work_.Run("DOPPIO_SHARED=none utils/find_corpus.sh" + arguments).out, Mentions("/downloads/toy\n"));
   EXPECT_EQ(work_.Read("downloads/toy/data"), "1\n");
+}
+
+TEST_F(RecipeUtils, TheTrainingLoopLearnsFollowsItsSchedulesAndResumes) {
+  work_.Write("network.config",
+              "input-node name=input dim=2\n"
+              "component name=n type=BatchRenormComponent dim=2\ncomponent-node name=n component=n input=input\n"
+              "component name=a type=TdnnComponent input-dim=2 output-dim=2 time-offsets=-1,0 param-stddev=0\n"
+              "component-node name=a component=a input=n\n"
+              "component name=s type=LogSoftmaxComponent dim=2\ncomponent-node name=s component=s input=a\n"
+              "output-node name=output input=s\n");
+  std::map<std::string, Matrix> features;
+  std::map<std::string, std::vector<int32_t>> labels;
+  std::string utt2spk;
+  for (int i = 10; i < 50; ++i) {
+    const std::string key = std::to_string(i);
+    features[key] = GaussianMatrix(16, 2, i);
+    for (int32_t t = 0; t < 16; ++t) labels[key].push_back(features[key](t, 0) > 0 ? 1 : 0);
+    utt2spk += key + " speaker\n";
+  }
+  work_.Write("data/utt2spk", utt2spk);
+  WriteTable(fmt::format("ark,scp:{},{}", work_.Path("feats.ark"), work_.Path("data/feats.scp")), features);
+  WriteTable("ark:" + work_.Path("ali"), labels);
+  work_.Run(
+      "mkdir exp; nnet3-init network.config exp/0.raw; steps/compute_cmvn_stats.sh data; "
+      "steps/nnet3/get_egs.sh --num-frames 2 --num-valid-utts 5 exp/0.raw data ark:ali egs");
+  const std::string train =
+      "steps/nnet3/train.sh --num-epochs 2 --num-views 2 --num-jobs-initial 1 --num-jobs-final 3 --cleanup false "
+      "--minibatch-size 16 --initial-effective-lrate 0.02 --final-effective-lrate 0.002 --renorm-schedule 1:0,3:4 "
+      "--diagnostic-interval 9 ";
+  EXPECT_THAT(work_.Run(train + "egs exp").out,
+              Mentions("iteration 1/4", "jobs 1  rate 2.00e-02", "jobs 3  rate 6.00e-03"));
+  EXPECT_THAT(work_.Read("exp/log/prepare.2.log"), Mentions("r-max=1.75 d-max=1.5"));  // After 3 of the 8 archives
+  EXPECT_THAT(work_.Read("exp/log/train.0.1.log"), Mentions("--minibatch-size=8 ", "--frame=1 ark:egs/egs.1.ark"));
+  EXPECT_THAT(work_.Read("exp/log/train.1.2.log"), Mentions("--minibatch-size=16 ", "--frame=0 ark:egs/egs.1.ark"));
+  EXPECT_THAT(work_.Read("exp/log/compute_prob_valid.final.log"),
+              ::testing::ContainsRegex("accuracy for 'output' is (0.9|1)"));
+  work_.Run("mv exp/final.raw first; " + train + "--stage 3 egs exp; cmp first exp/final.raw");
 }
 
 }  // namespace
