@@ -23,6 +23,8 @@ num_epochs=4
 minibatch_size=150=1:16/300=1:8/600=1:4/1200=1:2
 initial_effective_lrate=0.002
 final_effective_lrate=0.0002
+acwt=0.8
+word_ins_penalty=1
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
@@ -71,5 +73,6 @@ if ((stage <= 3)); then
 fi
 
 echo "== Stage 4: decoding"
-steps/decode.sh --cmd "$train_cmd" "$dir/graph" "data/$test" "$dir/decode_$test" >/dev/null
+steps/decode.sh --cmd "$train_cmd" --acwt "$acwt" --scoring-opts "--word-ins-penalty $word_ins_penalty" \
+  "$dir/graph" "data/$test" "$dir/decode_$test" >/dev/null
 local/report.sh "data/$train" "data/$test" "$dir/decode_$test"
