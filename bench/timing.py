@@ -1,0 +1,53 @@
+"""Whole-process timing of commands that take turns, so that a drifting machine affects all alike."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# These make some OpenBLAS builds use slower kernels, which would flatter Doppio.
+SLOWING_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+@dataclass
+class Contender:
+    """A shell command, run with one folder of tools first on the PATH."""
+
+    name: str
+    tools: Path
+    command: str
+    threads: int | None = 1  # None leaves the choice to the tools.
+    seconds: list[float] = field(default_factory=list)
+    megabytes: float = 0.0
+
+    def run(self, folder: Path) -> None:
+        env = {name: value for name, value in os.environ.items() if name not in SLOWING_VARIABLES}
+        env["PATH"] = f"{self.tools}:{env['PATH']}"
+        if self.threads is not None:
+            env["OMP_NUM_THREADS"] = env["OPENBLAS_NUM_THREADS"] = str(self.threads)
+        log = folder / "last.log"
+        with log.open("w") as output:
+            start = time.perf_counter()
+            process = subprocess.Popen(["bash", "-ec", self.command], cwd=folder, env=env, stdout=output, stderr=output)
+            _, status, usage = os.wait4(process.pid, 0)
+            self.seconds.append(time.perf_counter() - start)
+        if status != 0:
+            sys.exit(f"{self.name} failed: {self.command}\n{log.read_text()}")
+        self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
+
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def race(title: str, contenders: list[Contender], folder: Path, repeats: int) -> None:
+    """Prints each one's median time, and its speed relative to the first."""
+    for _ in range(repeats):
+        for contender in contenders:
+            contender.run(folder)
+    print(f"\n{title}")
+    for contender in contenders:
+        speed = contenders[0].median() / contender.median()
+        print(f"  {contender.name:<44}{contender.median():8.2f} s{speed:7.2f}x{contender.megabytes:7.0f} MB", flush=True)

@@ -1,0 +1,81 @@
+"""The networks and data that the benchmarks run. Data is made up: the time does not depend on the values."""
+
+import random
+import struct
+import wave
+from array import array
+from pathlib import Path
+
+FEATURE_DIM = 40
+CLASSES = 2048
+SUBSAMPLING = 3
+CONTEXT = 28
+
+
+class Config:
+    """Config lines in which each node reads the one before it, unless told otherwise."""
+
+    def __init__(self) -> None:
+        self.lines = [f"input-node name=input dim={FEATURE_DIM}"]
+        self.last = "input"
+
+    def add(self, name: str, kind: str, keys: str, source: str = "") -> None:
+        self.lines.append(f"component name={name} type={kind}Component {keys}")
+        self.lines.append(f"component-node name={name} component={name} input={source or self.last}")
+        self.last = name
+
+    def trained(self, name: str, kind: str, dims: tuple[int, int], keys: str = "", source: str = "") -> None:
+        self.add(name, kind, f"input-dim={dims[0]} output-dim={dims[1]} l2-regularize=0.03 max-change=0.75 {keys}", source)
+
+    def relu_norm(self, name: str, dim: int) -> None:
+        self.add(f"{name}.relu", "RectifiedLinear", f"dim={dim} self-repair-scale=1e-05")
+        self.add(f"{name}.batchnorm", "BatchNorm", f"dim={dim}")
+
+    def with_output(self, dim: int) -> str:
+        keys = f"input-dim={dim} output-dim={CLASSES} l2-regularize=0.015 max-change=1.5 param-stddev=0 bias-stddev=0"
+        self.add("output.affine", "NaturalGradientAffine", keys)
+        self.add("output.log-softmax", "LogSoftmax", f"dim={CLASSES}")
+        return "\n".join([*self.lines, f"output-node name=output input={self.last}", ""])
+
+
+def tdnnf_config(width: int) -> str:
+    """A 13-layer TDNN-F with context 28+28. At width 768 it has 4.33M parameters, like Kaldi's mini_librispeech model."""
+    narrow, small = width // 8, width // 4
+    floating = "orthonormal-constraint=-1"
+    net = Config()
+    spliced = "Append(Offset(input, -1), input, Offset(input, 1))"
+    net.trained("tdnn1.affine", "NaturalGradientAffine", (3 * FEATURE_DIM, width), source=spliced)
+    net.relu_norm("tdnn1", width)
+    for layer, stride in enumerate([1, 1, 1, 0] + [3] * 8, start=2):
+        name, bypass = f"tdnnf{layer}", net.last
+        left, right = (f"-{stride},0", f"0,{stride}") if stride else ("0", "0")
+        net.trained(f"{name}.linear", "Tdnn", (width, narrow), f"use-bias=false time-offsets={left} {floating}")
+        net.trained(f"{name}.affine", "Tdnn", (narrow, width), f"time-offsets={right}")
+        net.relu_norm(name, width)
+        net.add(f"{name}.noop", "NoOp", f"dim={width}", f"Sum(Scale(0.66, {bypass}), {net.last})")
+    net.trained("prefinal-l", "Linear", (width, small), floating)
+    net.trained("prefinal.affine", "NaturalGradientAffine", (small, width))
+    net.relu_norm("prefinal", width)
+    net.trained("prefinal.linear", "Linear", (width, small), floating)
+    net.add("prefinal.batchnorm2", "BatchNorm", f"dim={small}")
+    return net.with_output(small)
+
+
+def write_utterances(features: Path, labels: Path, count: int, frames: int) -> None:
+    """Gaussian frames from a pool, with a label for every third that can be learned from the frame."""
+    rng = random.Random(1)
+    pool = [array("f", (rng.gauss(0, 1) for _ in range(FEATURE_DIM))).tobytes() for _ in range(4 * CLASSES)]
+    with features.open("wb") as feature_file, labels.open("w") as label_file:
+        for utterance in range(count):
+            rows = rng.choices(range(len(pool)), k=frames)
+            header = struct.pack("<bibi", 4, frames, 4, FEATURE_DIM)
+            feature_file.write(b"u%05d \0BFM " % utterance + header + b"".join(pool[row] for row in rows))
+            print(f"u{utterance:05d}", *(f"[ {row % CLASSES} 1 ]" for row in rows[::SUBSAMPLING]), file=label_file)
+
+
+def write_audio(folder: Path, count: int, seconds: int) -> None:
+    """wav.scp, with one 16 kHz file of noise under many names."""
+    with wave.open(str(folder / "noise.wav"), "wb") as audio:
+        audio.setparams((1, 2, 16000, 0, "NONE", ""))
+        audio.writeframes(random.Random(1).randbytes(2 * 16000 * seconds))
+    (folder / "wav.scp").write_text("".join(f"u{i:05d} noise.wav\n" for i in range(count)))
