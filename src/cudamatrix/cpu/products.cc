@@ -1,5 +1,6 @@
-// Each thread takes a range of rows and works through it in blocks. A block whose rows are not evenly spaced, as those
-// of a subsampled view are not, is first gathered into a buffer that stays in the cache.
+// The affine products run on our own tiles where those pay. Otherwise, and for all other products, a library does the
+// work: each thread takes a range of rows and works through it in blocks. A block whose rows are not evenly spaced, as
+// those of a subsampled view are not, is first gathered into a buffer that stays in the cache.
 
 #include "cudamatrix/products.h"
 
@@ -10,6 +11,7 @@
 #include "base/threads.h"
 #include "cudamatrix/cpu/rows.h"
 #include "cudamatrix/cpu/sgemm.h"
+#include "cudamatrix/cpu/tiled-products.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
 
@@ -23,6 +25,9 @@ constexpr int64_t kBlockRows = 768;
 
 // How many rows of a product with this many multiplications per row it takes to pay for waking a thread.
 int64_t ProductGrain(int64_t cost) { return cpu::GrainFor(cost / 16); }
+
+// With very few rows, packing the weights would cost more than the product.
+bool UseTiles(ConstCuSubMatrix activations) { return activations.rows() >= 12 && cpu::HaveTiles(); }
 
 // The distance between consecutive rows, or 0 if there is no one distance that a BLAS would take.
 int64_t EvenStride(ConstCuSubMatrix view) {
@@ -78,6 +83,7 @@ void Product(float alpha, ConstCuSubMatrix a, Transpose op_a, ConstCuSubMatrix b
 }
 
 void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out) {
+  if (UseTiles(out)) return cpu::TiledProduct(in, weights, Transpose::kYes, bias, false, out);
   SplitIntoBlocks(out.shape(), weights.shape().size(), [&](RowRange rows) {
     WriteRows(out, rows, false, [&](float* data, int64_t stride) {
       for (int64_t r = 0; r < rows.size(); ++r) std::copy(bias.begin(), bias.end(), data + r * stride);
@@ -94,6 +100,7 @@ void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, 
 }
 
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv) {
+  if (UseTiles(in_deriv)) return cpu::TiledProduct({&out_deriv, 1}, weights, Transpose::kNo, {}, add, in_deriv);
   SplitIntoBlocks(in_deriv.shape(), weights.shape().size(), [&](RowRange rows) {
     WriteRows(in_deriv, rows, add, [&](float* data, int64_t stride) {
       thread_local CuVector buffer;
@@ -104,6 +111,7 @@ void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool a
 }
 
 void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient) {
+  if (UseTiles(out_deriv)) return cpu::TiledGradient(out_deriv, in, gradient);
   // Every thread but the first sums its rows into a matrix of its own.
   const Shape shape = gradient.shape();
   const int64_t grain = std::max<int64_t>(ProductGrain(shape.size()), 32);
