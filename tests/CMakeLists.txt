@@ -7,7 +7,7 @@ add_compile_options(-O0)  # The code under test is in the library.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test-support STATIC ${support_sources})
 target_include_directories(test-support PUBLIC .)
-target_link_libraries(test-support PUBLIC doppio GTest::gmock GTest::gtest_main)
+target_link_libraries(test-support PUBLIC doppio GTest::gmock GTest::gtest_main PkgConfig::HIGHWAY)
 target_precompile_headers(test-support PRIVATE <gtest/gtest.h> <gmock/gmock.h> <fmt/core.h> <filesystem> <span> <cmath>)
 set_source_files_properties(support/workspace.cc PROPERTIES COMPILE_DEFINITIONS
                             "DOPPIO_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\";DOPPIO_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")

@@ -1,0 +1,156 @@
+// The harness that every component type goes through. A new type needs a line in kCases.
+
+#include <numeric>
+#include <set>
+
+#include "cudamatrix/elementwise.h"
+#include "nnet3/component/registry.h"
+#include "nnet3/model/operations.h"
+#include "support/data.h"
+#include "support/expect.h"
+#include "support/networks.h"
+
+namespace doppio::testing {
+namespace {
+
+struct Case {
+  std::string type;
+  int32_t input_dim = 6;
+  std::string before = {};  // A component that makes valid input for it.
+};
+
+const std::vector<Case> kCases{
+    {"Affine input-dim=6 output-dim=4 orthonormal-constraint=1"},
+    {"BatchNorm dim=6 target-rms=0.5"},
+    {"BatchNorm dim=6 block-dim=2"},
+    {"BatchRenorm dim=6 block-dim=3 r-max=1 d-max=0 target-rms=2"},  // Otherwise r and d are deliberately not derived.
+    {"BatchRenorm dim=6 moving-stats=stddev"},
+    {"Dropout dim=6 dropout-proportion=0.3"},
+    {"Dropout dim=6 dropout-proportion=0.3 dropout-per-frame=true"},
+    {"FixedAffine input-dim=6 output-dim=5"},
+    {"GeneralDropout dim=6 block-dim=3 time-period=4"},
+    {"GeneralDropout dim=6 continuous=true dropout-proportion=0.2"},
+    {"GeneralDropout dim=6 specaugment-max-proportion=0.5 specaugment-max-regions=2"},
+    {"Linear input-dim=6 output-dim=3 max-change=0.5 l2-regularize=0.1 learning-rate-factor=2"},
+    {"LogSoftmax dim=6"},
+    {"NaturalGradientAffine input-dim=6 output-dim=7 rank-in=2"},
+    {"NoOp dim=6"},
+    {"Normalize dim=6 target-rms=0.5"},
+    {"Normalize dim=6 block-dim=3 add-log-stddev=true"},
+    {"Permute column-map=2,0,1,5,4,3"},
+    {"RectifiedLinear dim=6 block-dim=3 self-repair-scale=1e-05"},
+    {"Sigmoid dim=6"},
+    {"Softmax dim=6"},
+    {"SpecAugment dim=6 time-max-proportion=0.2 time-masks=2 mask-value=1"},
+    {"SpecAugment dim=6 time-warp=3 time-masks=1 time-max-proportion=0.2"},
+    {"SpecAugmentTimeMask dim=6 time-mask-max-frames=3"},
+    {"StatisticsExtraction input-dim=6 output-period=4 input-period=2"},
+    {"StatisticsPooling input-dim=13 left-context=5 right-context=3 output-stddevs=true num-log-count-features=2", 6,
+     "StatisticsExtraction input-dim=6"},
+    {"Tanh dim=6 self-repair-lower-threshold=0.1"},
+    {"Tdnn input-dim=6 output-dim=4 time-offsets=2,-1,0"},
+    {"Tdnn input-dim=50 output-dim=4 time-offsets=-2,0 use-bias=false", 50},
+};
+
+double Inner(std::span<const float> a, std::span<const float> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+class EveryComponent : public ::testing::TestWithParam<Case> {
+ protected:
+  static constexpr int32_t kSequences = 3;
+
+  EveryComponent() {
+    const Case& c = GetParam();
+    nnet_ = NnetFromConfigText(fmt::format("input-node name=input dim={}\n{}{}output-node name=output input=c",
+                                           c.input_dim, c.before.empty() ? "" : Layer("b", c.before, "input"),
+                                           Layer("c", c.type, c.before.empty() ? "input" : "b")));
+    input_ = GaussianMatrix(16 * kSequences, c.input_dim, 1);
+    for (float& x : input_.values()) x += std::copysign(0.1F, x);  // Away from the rectifier's kink.
+    deriv_ = GaussianMatrix(12 * kSequences, nnet_.nodes().back().dim, 2);
+    Run(nnet_, input_, {.learner = &nnet_, .store_stats = true, .update_running_stats = true});
+  }
+
+  PassResult Run(const Nnet& nnet, const Matrix& input, const Pass& pass = {}) const {
+    return RunPasses(nnet, {.inputs = {{"input", Times(-2, 16)}}, .outputs = {{"output", Times(0, 12)}}}, input, deriv_,
+                     pass);
+  }
+
+  double Objective(const Nnet& nnet, const Matrix& input) const {
+    return Inner(Run(nnet, input).output.values(), deriv_.values());
+  }
+
+  void CheckDerivatives() const {
+    constexpr float kStep = 0.004F;
+    const PassResult result = Run(nnet_, input_);
+    DoubleVector predicted;
+    DoubleVector measured;
+    for (int32_t trial = 0; trial < 4; ++trial) {
+      const Matrix direction = GaussianMatrix(input_.rows(), input_.cols(), 10 + trial);
+      const Matrix change = GaussianMatrix(1, static_cast<int32_t>(result.gradient.size()), 20 + trial);
+      const auto moved = [&](float step) {
+        Matrix input = input_;
+        for (size_t i = 0; i < input.values().size(); ++i) input.values()[i] += step * direction.values()[i];
+        Nnet nnet = nnet_;
+        nnet.ForEach<UpdatableComponent>([&](int32_t, UpdatableComponent& c) {
+          Axpby(step, CuVector(Vector(change.values().begin(), change.values().end())).View(), 1, c.parameters());
+        });
+        return Objective(nnet, input);
+      };
+      predicted.push_back(Inner(result.input_deriv.values(), direction.values()) +
+                          Inner(result.gradient, change.values()));
+      measured.push_back((moved(kStep) - moved(-kStep)) / (2 * kStep));
+    }
+    EXPECT_GT(std::abs(measured[0]) + std::abs(measured[1]), 0.1);
+    EXPECT_LT(RelativeError(predicted, measured), 2e-3);
+  }
+
+  Nnet nnet_;
+  Matrix input_;
+  Matrix deriv_;
+};
+
+TEST_P(EveryComponent, DerivativesMatchFiniteDifferences) {
+  CheckDerivatives();
+  PrepareForTest(nnet_);
+  CheckDerivatives();
+}
+
+TEST_P(EveryComponent, SurvivesWritingAndReading) {
+  for (const bool test_mode : {false, true}) {
+    if (test_mode) PrepareForTest(nnet_);
+    for (const bool binary : {true, false}) {
+      const Nnet read = Deserialized(Serialized(nnet_, binary));
+      EXPECT_LT(RelativeError(Run(read, input_).output, Run(nnet_, input_).output), 1e-6);
+      EXPECT_EQ(Info(read), Info(nnet_));
+    }
+  }
+}
+
+TEST_P(EveryComponent, EveryTruncationIsAnError) {
+  const std::string whole = Serialized(nnet_);
+  for (size_t size = 0; size + 1 < whole.size(); size += 1 + size / 40) {
+    EXPECT_NE(ErrorOf([&] { Deserialized(whole.substr(0, size)); }), "no error") << size;
+  }
+}
+
+TEST_P(EveryComponent, HalfPlusHalfIsTheSame) {
+  Nnet sum = nnet_;
+  Scale(0.5F, sum);
+  Add(0.5F, nnet_, sum);
+  EXPECT_EQ(Serialized(sum), Serialized(nnet_));
+}
+
+INSTANTIATE_TEST_SUITE_P(Types, EveryComponent, ::testing::ValuesIn(kCases), [](const auto& info) {
+  return info.param.type.substr(0, info.param.type.find(' ')) + std::to_string(info.index);
+});
+
+TEST(Components, EveryTypeHasACase) {
+  std::set<std::string> tested;
+  for (const Case& c : kCases) tested.insert(c.type.substr(0, c.type.find(' ')) + "Component");
+  for (const ComponentFactory& factory : ComponentTypes())
+    EXPECT_TRUE(tested.contains(std::string(factory.type))) << factory.type;
+}
+
+}  // namespace
+}  // namespace doppio::testing
