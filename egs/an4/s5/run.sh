@@ -12,17 +12,19 @@ corpus=        # The top folder of the corpus. The default is to find or downloa
 held_out=false # Leave the test set alone: score 12 of the training speakers, and train on the rest. For trying settings.
 name=tdnnf     # Of the model's folder.
 srand=0
-tree_opts="--type mono --share-positions false"
+speeds="0.8 0.9 1.0 1.1 1.2"
+tree_opts="--share-positions false --min-monophone-count 0 --min-biphone-count 250"
 phone_lm_order=2
 dim=256
 bottleneck_dim=64
-strides="3 3 3 3"
+strides="3 3 3 3 3"
 norm=batchnorm # Or batchrenorm.
-spec_augment=true
+spec_augment=false
 l2_regularize=0.03
 xent_regularize=0
 config_opts= # More options for steps/chain/make_tdnnf_config.sh.
-num_epochs=3
+num_epochs=2.4
+dropout_schedule=0,0@0.15,0.35@0.4,0.35@0.7,0.1
 train_opts= # More options for steps/chain/train_e2e.sh.
 
 # shellcheck source=../../utils/parse_options.sh
@@ -41,7 +43,7 @@ if ((stage <= 0)); then
   corpus=$(utils/find_corpus.sh --corpus "$corpus" an4 https://github.com/cmusphinx/an4 \
     b567d132f43304e70a2b2eca6077f22255311812)
   for part in "$train" "$test"; do local/prepare_data.sh "$corpus" "$part" "data/$part"; done
-  utils/perturb_to_lengths.sh --cmd "$train_cmd" "data/$train" "data/${train}_sp"
+  utils/perturb_to_lengths.sh --cmd "$train_cmd" --speeds "$speeds" "data/$train" "data/${train}_sp"
   utils/prepare_lang.sh "$corpus/etc/an4.dic" data/lang
   utils/format_lm.sh data/lang "$corpus/etc/an4.lm" data/lang_test
 fi
@@ -57,6 +59,7 @@ fi
 if ((stage <= 2)); then
   echo "== Stage 2: tree and graphs"
   steps/chain/make_tree.sh --cmd "$train_cmd" "${tree_flags[@]}" "data/${train}_sp" data/lang "$dir/tree_dir"
+  local/add_word_loop.sh --cmd "$train_cmd" data/lang "$dir/tree_dir"
   steps/chain/make_den.sh --cmd "$train_cmd" --ngram-order "$phone_lm_order" "$dir/tree_dir"
   utils/mkgraph.sh --cmd "$train_cmd" data/lang_test "$dir/tree_dir" "$dir/graph"
 fi
@@ -69,6 +72,7 @@ if ((stage <= 3)); then
     "$(feat-to-dim --print-args=false "scp:data/$test/feats.scp" -)" \
     "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" \
+    --initial-effective-lrate 0.003 --final-effective-lrate 0.0003 --dropout-schedule "$dropout_schedule" \
     --xent-regularize "$xent_regularize" --loop-opts "--diagnostic-interval 6" "${train_flags[@]}" \
     "data/${train}_sp" "$dir/tree_dir" "$dir"
 fi
