@@ -103,7 +103,8 @@ std::string Zoo() {
          Layer("tdnn", "Tdnn input-dim=19 output-dim=24 time-offsets=-1,2 rank-out=6 rank-in=6",
                "Append(Round(pool, 3), half)") +
          Layer("sigmoid", "Sigmoid dim=24", "Sum(tdnn, Const(0.5, 24))") +
-         Layer("norm", "BatchNorm dim=24 block-dim=8 target-rms=2", "Failover(Offset(sigmoid, 4), Scale(2, tdnn))") +
+         Layer("norm", "BatchNorm dim=24 block-dim=8 target-rms=2",
+               "Failover(Sum(sigmoid, Offset(sigmoid, 4)), Scale(2, tdnn))") +
          Layer("drop", "Dropout dim=24 dropout-proportion=0", "norm") +
          Layer("general", "GeneralDropout dim=24 dropout-proportion=0 continuous=true time-period=5", "drop") +
          Layer("mask", "SpecAugmentTimeMask dim=24 zeroed-proportion=0", "general") +
@@ -145,12 +146,18 @@ TEST_F(AgainstKaldi, EveryTypeInitializesWritesTrainsAndComputesAlike) {
   EXPECT_LT(OutputError(ivectors + "--apply-exp=true", "kaldi.raw"), 1e-4);
 }
 
+// Rounding grows from step to step, the faster the deeper the network and the higher the rate: at 0.002, Kaldi's own
+// 13-layer result changes completely with the BLAS kernel. There are more classes than natural gradient's largest rank,
+// or rounding would choose its spare directions.
 TEST_F(AgainstKaldi, SubsampledTdnnfOfSeveralShapes) {
-  for (const TdnnfShape& shape :
+  for (TdnnfShape shape :
        {TdnnfShape{.strides = {1}}, TdnnfShape{.strides = {1, 3}, .dim = 48, .bottleneck = 48},
         TdnnfShape{.strides = {2, 1, 3}, .dim = 130, .bottleneck = 21, .nonlinearity = "Tanh"},
         TdnnfShape{
             .strides = {1, 1, 1, 0, 3, 3, 3, 3, 3, 3, 3, 3}, .dim = 96, .bottleneck = 48, .nonlinearity = "Tanh"}}) {
+    shape.classes = 120;
+    shape.trained_keys =
+        fmt::format("l2-regularize=0.01 max-change=0.75 learning-rate={}", shape.strides.size() > 3 ? 1e-4 : 1e-3);
     Init(shape.Config());
     shape.WriteMinibatches(work_.Path("egs.ark"), 16, 12, 11);
     EXPECT_LT(TrainingError(""), 1e-3) << shape.strides.size();

@@ -103,7 +103,7 @@ TEST_F(Training, BackstitchMovesTheRenormStatisticsOncePerMinibatch) {
 
 TEST_F(Training, CombiningPicksTheBestAverageAndRefreshesStatistics) {
   work_.Run(
-      "nnet3-train 0.raw ark:egs.ark 1.raw; nnet3-train 1.raw ark:egs.ark 2.raw; nnet3-copy --scale=-1 2.raw bad.raw");
+      "nnet3-train 0.raw ark:egs.ark 1.raw; nnet3-train 1.raw ark:egs.ark 2.raw; nnet3-copy --scale=30 0.raw bad.raw");
   EXPECT_THAT(work_.Run("nnet3-combine 0.raw 2.raw bad.raw ark:egs.ark final.raw").err, Mentions("Combining 2 nnets"));
   work_.Run("nnet3-average 0.raw 2.raw mean.raw");
   EXPECT_LT(RelativeError(Parameters(Model("final.raw")), Parameters(Model("mean.raw"))), 1e-6);

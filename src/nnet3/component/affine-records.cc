@@ -12,6 +12,22 @@
 namespace doppio {
 namespace {
 
+// The bias, if there is one, is the last column.
+void TakeMatrix(const Matrix& matrix, AffineRecord& record) {
+  const int32_t cols = matrix.cols() - (record.use_bias ? 1 : 0);
+  record.weights = Matrix(matrix.rows(), cols);
+  for (int32_t r = 0; r < matrix.rows(); ++r) {
+    std::copy_n(matrix.Row(r).begin(), cols, record.weights.Row(r).begin());
+    if (record.use_bias) record.bias.push_back(matrix(r, cols));
+  }
+}
+
+void RequireDims(const Fields& f) {
+  for (const std::string_view key : {"input-dim", "output-dim"}) {
+    if (!f.Given(key)) Fail("the key '{}' is missing", key);
+  }
+}
+
 void LoadMatrixFile(const Fields& f, AffineRecord& record) {
   for (const std::string_view key : {"param-stddev", "bias-mean", "bias-stddev"}) {
     if (f.Given(key)) Fail("'{}' has no effect beside 'matrix'; remove one of them", key);
@@ -24,11 +40,7 @@ void LoadMatrixFile(const Fields& f, AffineRecord& record) {
     Fail("{} maps {} dimensions to {}, which input-dim or output-dim contradicts", record.matrix_file, cols,
          file.rows());
   }
-  record.weights = Matrix(file.rows(), cols);
-  for (int32_t r = 0; r < file.rows(); ++r) {
-    std::copy_n(file.Row(r).begin(), cols, record.weights.Row(r).begin());
-    if (record.use_bias) record.bias.push_back(file(r, cols));
-  }
+  TakeMatrix(file, record);
 }
 
 }  // namespace
@@ -81,11 +93,9 @@ void AffineRecord::Initialize(const Fields& f, ParameterRandom& random) {
   if (f.Given("matrix")) {
     LoadMatrixFile(f, *this);
   } else {
-    for (const std::string_view key : {"input-dim", "output-dim"}) {
-      if (!f.Given(key)) Fail("the key '{}' is missing", key);
-    }
+    RequireDims(f);
     const int64_t inputs = input_dim * std::ssize(time_offsets);
-    if (param_stddev == 0 && !f.Given("param-stddev")) param_stddev = 1 / std::sqrt(static_cast<float>(inputs));
+    if (!f.Given("param-stddev")) param_stddev = 1 / std::sqrt(static_cast<float>(inputs));
     weights = random.GaussianMatrix(output_dim, inputs, param_stddev);
     if (use_bias) bias = random.GaussianVector(output_dim, bias_mean, bias_stddev);
   }
@@ -180,8 +190,9 @@ void FixedAffineComponent::Record::Declare(Fields& f) {
 }
 
 void FixedAffineComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
-  param_stddev = 1;
-  AffineRecord::Initialize(f, random);
+  if (f.Given("matrix")) return LoadMatrixFile(f, *this);
+  RequireDims(f);
+  TakeMatrix(random.GaussianMatrix(output_dim, input_dim + 1, 1), *this);
 }
 
 }  // namespace doppio
