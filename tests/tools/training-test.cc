@@ -110,6 +110,22 @@ TEST_F(Training, CombiningPicksTheBestAverageAndRefreshesStatistics) {
   EXPECT_NE(LogLikelihood("final.raw"), LogLikelihood("mean.raw"));
 }
 
+TEST(Merging, KeepsGroupsApart) {
+  const Workspace work;
+  work.Write("feats.txt", "a [ 1 ]\nb [ 2 ]\nc [ 3 ]\n");
+  work.Write("labels.txt", "a [ 0 1 ]\nb [ 0 1 ]\nc [ 0 1 ]\n");
+  work.Write("utt2spk", "a ann\nb bob\nc ann\n");
+  work.Run("nnet3-get-egs --num-pdfs=1 --num-frames=-1 --compress=false ark:feats.txt ark:labels.txt ark:egs.ark");
+  work.Run("nnet3-merge-egs --minibatch-size=1:9 --group-by=ark:utt2spk ark:egs.ark ark:merged.ark");
+  std::vector<Matrix> inputs;
+  for (auto& [key, example] : TableReader<Example>("ark:" + work.Path("merged.ark"))) {
+    inputs.push_back(example.io[0].features.ToDense());
+  }
+  EXPECT_THAT(inputs, ::testing::UnorderedElementsAre(Matrix(2, 1, {1, 3}), Matrix(1, 1, 2)));
+  EXPECT_THAT(work.Try("nnet3-merge-egs '--group-by=ark:grep -v bob utt2spk |' ark:egs.ark ark:/dev/null").Errors(),
+              ::testing::ElementsAre(Mentions("'b-0'", "no group")));
+}
+
 TEST_F(Training, AMistypedConfigLine) {
   ExpectOneErrorAndNoLoss(
       "sed '4s/max-change/max-chnage/' net.config > ../typo.config; nnet3-init ../typo.config old.raw",

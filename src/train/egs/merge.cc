@@ -57,8 +57,22 @@ void MergeOptions::Declare(Flags& flags) {
             "nearest number of input frames");
   flags.Add(compress, "compress", "Store the merged inputs with lossy compression");
   flags.Add(multilingual_eg, "multilingual-eg", "End the keys of chain minibatches with ?lang=<name>");
+  flags.Add(group_by, "group-by", "A table such as utt2spk or utt2lang: only examples of one group share a minibatch");
   flags.Ignore("measure-output-frames", std::string("deprecated"));
   flags.Ignore("discard-partial-minibatches", std::string("deprecated"));
+}
+
+ExampleGroups::ExampleGroups(const std::string& rspecifier) : rspecifier_(rspecifier) {
+  if (rspecifier.empty()) return;
+  for (auto& [key, group] : TableReader<std::string>(rspecifier)) groups_[key] = std::move(group);
+}
+
+std::string ExampleGroups::Of(const std::string& key) const {
+  if (rspecifier_.empty()) return "";
+  auto found = groups_.find(key);
+  if (found == groups_.end()) found = groups_.find(key.substr(0, key.rfind('-')));
+  if (found == groups_.end()) Fail("example '{}' has no group in {}", key, rspecifier_);
+  return found->second;
 }
 
 std::string MergeTally::CountMinibatch(int32_t size) {

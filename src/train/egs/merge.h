@@ -43,8 +43,22 @@ struct MergeOptions {
   std::string minibatch_size = "256";
   bool compress = false;
   bool multilingual_eg = false;  // For the caller to act on, through key_suffix below.
+  std::string group_by;
 
   void Declare(Flags& flags);
+};
+
+// The speaker, language or other group of each example, from the table that --group-by names.
+class ExampleGroups {
+ public:
+  explicit ExampleGroups(const std::string& rspecifier);
+
+  // Empty if there is no table. The key of a chunk, "<utterance>-<frame>", falls back on its utterance.
+  std::string Of(const std::string& key) const;
+
+ private:
+  std::string rspecifier_;
+  std::map<std::string, std::string> groups_;
 };
 
 // Counts what is merged and what is left over.
@@ -69,6 +83,7 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
                    std::string (*key_suffix)(const Eg&) = nullptr) {
   const MinibatchSizes sizes(options.minibatch_size);
   TableWriter<Eg> writer(wspecifier);
+  const ExampleGroups labels(options.group_by);
   MergeTally tally;
   const auto write = [&](std::vector<Eg>& group, int32_t size) {
     const Eg minibatch = Merge(std::span<const Eg>(group).first(size), options.compress);
@@ -78,7 +93,8 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
   std::map<ExampleStructure, std::vector<Eg>> groups;
   for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
     tally.CountExample();
-    const ExampleStructure structure = WithContext("example", entry.key, [&] { return StructureOf(entry.value); });
+    ExampleStructure structure = WithContext("example", entry.key, [&] { return StructureOf(entry.value); });
+    structure.signature += labels.Of(entry.key);
     std::vector<Eg>& group = groups[structure];
     group.push_back(std::move(entry.value));
     if (const int32_t full = sizes.Largest(structure.size); std::ssize(group) == full) write(group, full);
