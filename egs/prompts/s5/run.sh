@@ -9,7 +9,7 @@ cd "$(dirname "$0")"
 . ./cmd.sh
 
 stage=0
-corpus=        # A folder with the packages unpacked. The default is to download them; see local/unpack_packages.sh.
+corpus=        # A folder with the packages unpacked. The default is to download them; see utils/unpack_packages.sh.
 held_out=false # Leave the test set alone: score a ninth of the training prompts, and train on the rest.
 srand=0
 tree_opts="--type mono --share-positions false"
@@ -36,7 +36,8 @@ if $held_out; then train=train_nodev test=dev dir=exp/tdnnf_held_out; fi
 
 if ((stage <= 0)); then
   echo "== Stage 0: audio, lexicon and language model"
-  [[ -n $corpus ]] || local/unpack_packages.sh downloads/prompts
+  [[ -n $corpus ]] ||
+    utils/unpack_packages.sh downloads/prompts "asterisk-core-sounds-en asterisk-core-sounds-en-wav pocketsphinx-en-us"
   local/prepare_data.sh "${corpus:-downloads/prompts}" data
   utils/perturb_to_lengths.sh --cmd "$train_cmd" "data/$train" "data/${train}_sp"
   utils/prepare_lang.sh --cmd "$train_cmd" data/lexicon.txt data/lang

@@ -1,25 +1,25 @@
 #!/usr/bin/env bash
-# Downloads Debian's English telephone prompts and the CMU dictionary, and unpacks them into a folder. They are not
-# installed: that would need root, and slim images drop /usr/share/doc, where the transcripts are.
+# Downloads Debian packages of audio or text, and unpacks them into a folder unless that exists. They are not installed:
+# that would need root, and slim images drop /usr/share/doc, where transcripts are.
 #
-# usage: local/unpack_packages.sh <folder>
+# usage: utils/unpack_packages.sh <folder> "<package>..."
 set -euo pipefail
 
-# shellcheck source=../../../utils/parse_options.sh
+# shellcheck source=parse_options.sh
 . utils/parse_options.sh
-expect_arguments $# 1 "<folder>"
+expect_arguments $# 2 "<folder> <packages>"
 dir=$1
-packages=(asterisk-core-sounds-en asterisk-core-sounds-en-wav pocketsphinx-en-us)
+read -ra packages <<<"$2"
 
 [[ ! -d $dir ]] || exit 0
-advice="unpack the Debian packages ${packages[*]} into one folder, and give that with --corpus"
+advice="unpack the Debian packages ${packages[*]} into $dir yourself"
 command -v apt-get >/dev/null || die "this system has no apt-get; $advice"
 rm -rf "$dir.partial"
 mkdir -p "$dir.partial"/{lists/partial,root}
 work=$(realpath "$dir.partial")
 
 download() { (cd "$work" && apt-get -qq "$@" download "${packages[@]}"); }
-echo "Downloading ${packages[*]} (43 MB)"
+echo "Downloading ${packages[*]}"
 own_lists=(-o "Dir::State::lists=$work/lists" -o "Dir::Cache=$work") # For when the system's are missing or stale.
 { download || { apt-get -qq "${own_lists[@]}" update && download "${own_lists[@]}"; }; } >"$work/apt.log" 2>&1 ||
   die "the download failed (see $dir.partial/apt.log); $advice"
