@@ -13,7 +13,7 @@ held_out=false # Leave the test set alone: score 12 of the training speakers, an
 name=tdnnf     # Of the model's folder.
 srand=0
 speeds="0.8 0.9 1.0 1.1 1.2"
-tree_opts="--share-positions false --min-monophone-count 0 --min-biphone-count 250"
+tree_opts="--share-positions false --min-monophone-count 0 --min-biphone-count 120"
 phone_lm_order=2
 dim=256
 bottleneck_dim=64
@@ -23,8 +23,8 @@ spec_augment=false
 l2_regularize=0.03
 xent_regularize=0
 config_opts= # More options for steps/chain/make_tdnnf_config.sh.
-num_epochs=2.4
-dropout_schedule=0,0@0.15,0.35@0.4,0.35@0.7,0.1
+num_epochs=3.4 # An epoch takes each of the five speeds at each of the three frame shifts.
+dropout_schedule=0,0@0.1,0.4@0.3,0.4@0.7,0.1
 train_opts= # More options for steps/chain/train_e2e.sh.
 
 # shellcheck source=../../utils/parse_options.sh
@@ -73,7 +73,7 @@ if ((stage <= 3)); then
     "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" \
     --initial-effective-lrate 0.003 --final-effective-lrate 0.0003 --dropout-schedule "$dropout_schedule" \
-    --xent-regularize "$xent_regularize" --loop-opts "--diagnostic-interval 6" "${train_flags[@]}" \
+    --xent-regularize "$xent_regularize" --loop-opts "--diagnostic-interval 10" "${train_flags[@]}" \
     "data/${train}_sp" "$dir/tree_dir" "$dir"
 fi
 
