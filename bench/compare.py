@@ -38,7 +38,9 @@ class Benchmarks:
         size, context = self.options.minibatch_size, workloads.CONTEXT
         config = self.options.config.read_text() if self.options.config else workloads.tdnnf_config(self.options.width)
         (self.folder / "tdnnf.config").write_text(config)
-        workloads.write_utterances(self.folder / "train.ark", self.folder / "labels.txt", size * self.options.steps, 150)
+        workloads.write_utterances(
+            self.folder / "train.ark", self.folder / "labels.txt", size * self.options.steps, 150
+        )
         self.prepare(f"""
             nnet3-init tdnnf.config 0.raw
             nnet3-get-egs --num-pdfs={workloads.CLASSES} --num-frames=150 --frame-subsampling-factor=3 \\
@@ -65,7 +67,9 @@ class Benchmarks:
         workloads.write_utterances(self.folder / "test.ark", self.folder / "unused.txt", 160, 600)
         self.prepare("nnet3-train 0.raw 'ark:nnet3-subset-egs --n=2 ark:merged.egs ark:- |' trained.raw")
         command = "nnet3-compute --use-gpu=no --frame-subsampling-factor=3 {} trained.raw ark:test.ark ark:/dev/null"
-        best = Contender("Kaldi, 1 thread, --frames-per-chunk=600", self.kaldi, command.format("--frames-per-chunk=600"))
+        best = Contender(
+            "Kaldi, 1 thread, --frames-per-chunk=600", self.kaldi, command.format("--frames-per-chunk=600")
+        )
         self.race("nnet3-compute: 160 utterances of 600 frames", command.format(""), best)
 
     def chain(self) -> None:
@@ -91,14 +95,6 @@ class Benchmarks:
             f"'{FIXTURES}/final.mdl' '{FIXTURES}/HCLG.fst' ark:decode.ark ark:/dev/null",
         )
 
-    def mfcc(self) -> None:
-        workloads.write_audio(self.folder, 180, 10)
-        self.race(
-            "compute-mfcc-feats: 30 minutes at 16 kHz, 40 cepstra, with dither",
-            "compute-mfcc-feats --use-energy=false --num-mel-bins=40 --num-ceps=40 --high-freq=-400 "
-            "scp:wav.scp ark:/dev/null",
-        )
-
 
 def processor_name() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
@@ -106,7 +102,7 @@ def processor_name() -> str:
 
 
 def main() -> None:
-    names = ["train", "jobs", "compute", "chain", "decode", "mfcc"]
+    names = ["train", "jobs", "compute", "chain", "decode"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")
@@ -117,7 +113,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the files, which is kept")
     options = parser.parse_args()
 
-    print(f"{processor_name()}, {len(os.sched_getaffinity(0))} cores. Median time, speed relative to the first, peak memory.")
+    print(f"{processor_name()}, {len(os.sched_getaffinity(0))} cores.")
+    print("The columns are the median time, the speed relative to the first row, and the peak memory.")
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)

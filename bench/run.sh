@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Times Doppio beside Kaldi. "make bench" calls this; BENCH_FLAGS goes to compare.py, which see.
+# Times Doppio beside Kaldi, for "make bench". With BENCH_FLAGS, which goes to compare.py, it runs only that.
 set -euo pipefail
+cd "$(dirname "$0")"
 read -r -a flags <<<"${BENCH_FLAGS:-}"
-exec python3 "$(dirname "$0")/compare.py" "${flags[@]}" "$@"
+python3 compare.py "${flags[@]}"
+((${#flags[@]} > 0)) || { printf '\nFeatures of the AN4 corpus, 1 thread\n' && features/run.sh; }

@@ -50,4 +50,6 @@ def race(title: str, contenders: list[Contender], folder: Path, repeats: int) ->
     print(f"\n{title}")
     for contender in contenders:
         speed = contenders[0].median() / contender.median()
-        print(f"  {contender.name:<44}{contender.median():8.2f} s{speed:7.2f}x{contender.megabytes:7.0f} MB", flush=True)
+        print(
+            f"  {contender.name:<44}{contender.median():8.2f} s{speed:7.2f}x{contender.megabytes:7.0f} MB", flush=True
+        )

@@ -2,7 +2,6 @@
 
 import random
 import struct
-import wave
 from array import array
 from pathlib import Path
 
@@ -25,7 +24,9 @@ class Config:
         self.last = name
 
     def trained(self, name: str, kind: str, dims: tuple[int, int], keys: str = "", source: str = "") -> None:
-        self.add(name, kind, f"input-dim={dims[0]} output-dim={dims[1]} l2-regularize=0.03 max-change=0.75 {keys}", source)
+        self.add(
+            name, kind, f"input-dim={dims[0]} output-dim={dims[1]} l2-regularize=0.03 max-change=0.75 {keys}", source
+        )
 
     def relu_norm(self, name: str, dim: int) -> None:
         self.add(f"{name}.relu", "RectifiedLinear", f"dim={dim} self-repair-scale=1e-05")
@@ -39,7 +40,7 @@ class Config:
 
 
 def tdnnf_config(width: int) -> str:
-    """A 13-layer TDNN-F with context 28+28. At width 768 it has 4.33M parameters, like Kaldi's mini_librispeech model."""
+    """13 layers with context 28+28. At width 768 it has 4.33M parameters, like Kaldi's mini_librispeech model."""
     narrow, small = width // 8, width // 4
     floating = "orthonormal-constraint=-1"
     net = Config()
@@ -71,11 +72,3 @@ def write_utterances(features: Path, labels: Path, count: int, frames: int) -> N
             header = struct.pack("<bibi", 4, frames, 4, FEATURE_DIM)
             feature_file.write(b"u%05d \0BFM " % utterance + header + b"".join(pool[row] for row in rows))
             print(f"u{utterance:05d}", *(f"[ {row % CLASSES} 1 ]" for row in rows[::SUBSAMPLING]), file=label_file)
-
-
-def write_audio(folder: Path, count: int, seconds: int) -> None:
-    """wav.scp, with one 16 kHz file of noise under many names."""
-    with wave.open(str(folder / "noise.wav"), "wb") as audio:
-        audio.setparams((1, 2, 16000, 0, "NONE", ""))
-        audio.writeframes(random.Random(1).randbytes(2 * 16000 * seconds))
-    (folder / "wav.scp").write_text("".join(f"u{i:05d} noise.wav\n" for i in range(count)))

@@ -44,7 +44,7 @@ BatchNormRecord BatchNormFamily::Settings() const {
 
 std::string BatchNormFamily::DescribeState() const {
   const BatchNormRecord record = Settings();
-  const std::string count = fmt::format(", count={:g}", record.count);
+  std::string count = fmt::format(", count={:g}", record.count);
   if (record.count <= 0) return count;
   DoubleVector stddevs;
   for (const float variance : record.variance) stddevs.push_back(std::sqrt(std::max(variance, 0.0F)));

@@ -1,7 +1,6 @@
 #include "nnet3/component/parameter-random.h"
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "base/error.h"
@@ -16,7 +15,7 @@ ParameterRandom::ParameterRandom(int32_t seed) {
 
 Matrix ParameterRandom::GaussianMatrix(int64_t rows, int64_t cols, float stddev) {
   const double size = static_cast<double>(rows) * static_cast<double>(cols);
-  if (size > std::numeric_limits<int32_t>::max() / 2) {
+  if (size > 0x1p30) {
     Fail("a {} x {} matrix needs {} of memory; one component may have 2^30 parameters", rows, cols,
          FormatBytes(size * sizeof(float)));
   }

@@ -14,8 +14,8 @@ std::vector<Work::Group> InterleavedGroups(const Draft& draft, int32_t instance,
   std::vector<Work::Group> groups;
   for (int32_t phase = 0; phase < period; ++phase) {
     const Run frames{phase, CeilDiv(draft.FramesOf(instance) - phase, period), period};
-    std::vector<int32_t> own;
-    for (int32_t i = 0; i < frames.count; ++i) own.push_back(times[phase + i * period]);
+    std::vector<int32_t> own(frames.count);
+    for (int32_t i = 0; i < frames.count; ++i) own[i] = times[phase + i * period];
     groups.push_back({frames, draft.Pieces(instance, own)});
   }
   return groups;

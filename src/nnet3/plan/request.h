@@ -36,7 +36,7 @@ struct SequenceEnd {
   int32_t last_input = 0;
   int32_t last_output = 0;
 
-  auto operator<=>(const SequenceEnd&) const = default;
+  auto operator<=>(const SequenceEnd&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // first, first + step, ...

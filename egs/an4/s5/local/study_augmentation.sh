@@ -4,6 +4,7 @@
 #
 # usage: local/study_augmentation.sh [options]
 set -euo pipefail
+# shellcheck source=../path.sh
 . ./path.sh
 
 passes=8
