@@ -5,14 +5,37 @@
 #include "base/log.h"
 
 namespace doppio {
+namespace {
+
+// The distance in t between the rows, or 0 unless there are several, evenly spaced and with x = 0.
+int64_t EvenStep(std::span<const Index> indexes) {
+  if (indexes.size() < 2) return 0;
+  const int64_t step = int64_t{indexes[1].t} - indexes[0].t;
+  for (int64_t i = 0; i < std::ssize(indexes); ++i) {
+    if (indexes[i].t != indexes[0].t + i * step || indexes[i].x != 0) return 0;
+  }
+  return step;
+}
+
+}  // namespace
 
 void ExampleStructure::Add(std::string_view name, std::span<const Index> indexes, int32_t dim) {
   if (std::any_of(indexes.begin(), indexes.end(), [](const Index& index) { return index.n != 0; })) {
     Fail("it is a minibatch already, and cannot be merged again");
   }
   size = std::max(size, static_cast<int32_t>(indexes.size()));
-  signature += fmt::format("{} {} {} ", name, dim, indexes.size());
-  signature.append(reinterpret_cast<const char*>(indexes.data()), indexes.size_bytes());
+  std::string own = fmt::format("{} {} {} ", name, dim, indexes.size());
+  own.append(reinterpret_cast<const char*>(indexes.data()), indexes.size_bytes());
+  signature += own;
+  const int64_t step = EvenStep(indexes);
+  open_signature += step > 0 ? fmt::format("{} {} from {} by {} ", name, dim, indexes[0].t, step) : own;
+}
+
+void ExampleStructure::Widen(float max_padding) {
+  int32_t largest = 1;
+  while (largest < size) largest = static_cast<int32_t>(std::min((largest + 1.0) / (1.0 - max_padding), 1e9));
+  size = largest;
+  signature = fmt::format("{} {}", size, open_signature);
 }
 
 void ExampleStructure::Add(std::span<const NnetIo> list) {

@@ -24,16 +24,20 @@ namespace doppio {
 struct ExampleStructure {
   int32_t size = 0;  // Rows of the largest entry, which is normally the input with its context
   std::string signature;
+  std::string open_signature;  // The same without the lengths of the entries whose frames are evenly spaced.
 
   // An entry that is already merged is an error.
   void Add(std::string_view name, std::span<const Index> indexes, int32_t dim);
   void Add(std::span<const NnetIo> list);
 
+  // Makes it stand for all sizes of a range whose smallest is at least (1 - max_padding) times its largest.
+  void Widen(float max_padding);
+
   bool operator<(const ExampleStructure& other) const { return signature < other.signature; }
 };
 
-// Joins lists of one structure: member i gets n = i, and its rows follow those of member i - 1. The result is sorted by
-// name, as Kaldi's is.
+// Joins lists of the same names: member i gets n = i, and its rows follow those of member i - 1. The result is sorted
+// by name, as Kaldi's is.
 std::vector<NnetIo> MergeIo(std::span<const std::vector<NnetIo>* const> members, bool compress);
 
 ExampleStructure StructureOf(const Example& example);
@@ -43,6 +47,7 @@ struct MergeOptions {
   std::string minibatch_size = "256";
   bool compress = false;
   bool multilingual_eg = false;  // For the caller to act on, through key_suffix below.
+  float max_padding = 0;         // For the caller to declare, if Merge takes members of unequal length.
   std::string group_by;
 
   void Declare(Flags& flags);
@@ -94,6 +99,7 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
   for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
     tally.CountExample();
     ExampleStructure structure = WithContext("example", entry.key, [&] { return StructureOf(entry.value); });
+    if (options.max_padding > 0) structure.Widen(options.max_padding);
     structure.signature += labels.Of(entry.key);
     std::vector<Eg>& group = groups[structure];
     group.push_back(std::move(entry.value));
