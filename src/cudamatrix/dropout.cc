@@ -21,6 +21,15 @@ void DropRandomly(RandomStream random, float proportion, bool whole_rows, ConstC
   });
 }
 
+void DrawGateMask(RandomStream random, float proportion, bool continuous, CuSubMatrix mask) {
+  const bool paired = !continuous && mask.cols() <= 3;
+  Map(mask.shape(), [=](int32_t f, int32_t n, int32_t c) {
+    const RandomStream row = RowStream(random, f, n);
+    const float u = paired && c == 1 ? 1 - row.Uniform(0) : row.Uniform(c);
+    mask(f, n, c) = continuous ? 1 + proportion * (4 * u - 2) : static_cast<float>(u > proportion);
+  });
+}
+
 void DrawDropoutMask(RandomStream random, float proportion, bool continuous, int32_t block_dim, CuSubMatrix mask) {
   const float kept = proportion < 1 ? 1 / (1 - proportion) : 0;
   MapRows(mask.shape(), [=](int32_t f, int32_t n) {

@@ -9,6 +9,10 @@ namespace doppio {
 // Zeroes each element, or each row, with the given probability. out may be exactly in.
 void DropRandomly(RandomStream random, float proportion, bool whole_rows, ConstCuSubMatrix in, CuSubMatrix out);
 
+// 0 with the given probability and else 1; or uniform within 1 +- 2 * proportion. Of two or three columns of zeros and
+// ones, the first two are zero together as rarely as possible, so that an LSTM keeps its input or its memory.
+void DrawGateMask(RandomStream random, float proportion, bool continuous, CuSubMatrix mask);
+
 // The masks below repeat every block_dim columns.
 
 // 0 with the given probability and 1 / (1 - proportion) otherwise; or uniform within 1 +- 2 * proportion.

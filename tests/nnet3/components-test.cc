@@ -17,28 +17,43 @@ struct Case {
   std::string type;
   int32_t input_dim = 6;
   std::string before = {};  // A component that makes valid input for it.
+  bool is_source = false;   // It reads nothing, so its output multiplies the input.
 };
 
 const std::vector<Case> kCases{
     {"Affine input-dim=6 output-dim=4 orthonormal-constraint=1"},
+    {"BackpropTruncation dim=6 scale=0.8"},
     {"BatchNorm dim=6 target-rms=0.5"},
     {"BatchNorm dim=6 block-dim=2"},
     {"BatchRenorm dim=6 block-dim=3 r-max=1 d-max=0 target-rms=2"},  // Otherwise r and d are deliberately not derived.
     {"BatchRenorm dim=6 moving-stats=stddev"},
+    {"ClipGradient dim=6"},
+    {"ClipGradient dim=6 norm-based-clipping=true"},
     {"Dropout dim=6 dropout-proportion=0.3"},
     {"Dropout dim=6 dropout-proportion=0.3 dropout-per-frame=true"},
+    {"DropoutMask output-dim=6 dropout-proportion=0.3", 6, "", true},
+    {"ElementwiseProduct input-dim=6 output-dim=2"},
     {"FixedAffine input-dim=6 output-dim=5"},
+    {"FixedBias dim=6"},
+    {"FixedScale dim=6"},
     {"GeneralDropout dim=6 block-dim=3 time-period=4"},
     {"GeneralDropout dim=6 continuous=true dropout-proportion=0.2"},
     {"GeneralDropout dim=6 specaugment-max-proportion=0.5 specaugment-max-regions=2"},
+    {"GruNonlinearity cell-dim=3", 12},
+    {"GruNonlinearity cell-dim=4 recurrent-dim=2", 16},
     {"Linear input-dim=6 output-dim=3 max-change=0.5 l2-regularize=0.1 learning-rate-factor=2"},
     {"LogSoftmax dim=6"},
+    {"LstmNonlinearity cell-dim=9", 45},
     {"NaturalGradientAffine input-dim=6 output-dim=7 rank-in=2"},
+    {"NaturalGradientPerElementScale dim=6 param-stddev=0.5"},
     {"NoOp dim=6"},
     {"Normalize dim=6 target-rms=0.5"},
     {"Normalize dim=6 block-dim=3 add-log-stddev=true"},
+    {"OutputGruNonlinearity cell-dim=2"},
     {"Permute column-map=2,0,1,5,4,3"},
     {"RectifiedLinear dim=6 block-dim=3 self-repair-scale=1e-05"},
+    {"ScaleAndOffset dim=6 block-dim=3"},
+    {"SequenceReverse dim=6"},
     {"Sigmoid dim=6"},
     {"Softmax dim=6"},
     {"SpecAugment dim=6 time-max-proportion=0.2 time-masks=2 mask-value=1"},
@@ -62,9 +77,13 @@ class EveryComponent : public ::testing::TestWithParam<Case> {
 
   EveryComponent() {
     const Case& c = GetParam();
-    nnet_ = NnetFromConfigText(fmt::format("input-node name=input dim={}\n{}{}output-node name=output input=c",
-                                           c.input_dim, c.before.empty() ? "" : Layer("b", c.before, "input"),
-                                           Layer("c", c.type, c.before.empty() ? "input" : "b")));
+    std::string layers = Layer("c", c.type, "input");
+    if (!c.before.empty()) layers = Layer("b", c.before, "input") + Layer("c", c.type, "b");
+    if (c.is_source) {
+      layers = Layer("b", c.type, "b") + Layer("c", "ElementwiseProduct input-dim=12 output-dim=6", "Append(b, input)");
+    }
+    nnet_ = NnetFromConfigText(
+        fmt::format("input-node name=input dim={}\n{}output-node name=output input=c", c.input_dim, layers));
     input_ = GaussianMatrix(16 * kSequences, c.input_dim, 1);
     for (float& x : input_.values()) x += std::copysign(0.1F, x);  // Away from the rectifier's kink.
     deriv_ = GaussianMatrix(12 * kSequences, nnet_.nodes().back().dim, 2);

@@ -106,6 +106,24 @@ void GeneralDropoutComponent::Backprop(const Batch& batch, const BackpropViews& 
   Apply(batch, memo, views.out_deriv, views.in_deriv);
 }
 
+void DropoutMaskComponent::Record::Declare(Fields& f) {
+  f.Add(dim, "output-dim", "<OutputDim>", "Number of masks in a row").Required().Dimension();
+  f.Add(proportion, "dropout-proportion", "<DropoutProportion>", "Chance of being zero").Between(0, 1);
+  f.Add(test_mode, "test-mode", "<TestMode>", "Give the expected mask").Late();
+  f.Add(continuous, "continuous", "<Continuous>", "Give a number within 1 +- 2 * proportion instead").BareToken();
+}
+
+bool DropoutMaskComponent::SetDropoutProportion(float proportion) {
+  settings_.proportion = proportion;
+  return true;
+}
+
+void DropoutMaskComponent::Forward(const Batch& batch, Spliced /*in*/, CuSubMatrix out, std::any& /*memo*/) const {
+  const Record& s = settings_;
+  if (s.test_mode || s.proportion == 0) return Fill(s.continuous ? 1 : 1 - s.proportion, out);
+  DrawGateMask(batch.random, s.proportion, s.continuous, out);
+}
+
 void TimeMaskRecord::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
   f.Add(zeroed_proportion, "zeroed-proportion", "<ZeroedProportion>", "Share of frames to zero").Between(0, 1);

@@ -88,6 +88,35 @@ class GeneralDropoutComponent final
   void Apply(const Batch& batch, const Memo& memo, ConstCuSubMatrix in, CuSubMatrix out) const;
 };
 
+// A mask for another component to apply, such as an LSTM. It reads nothing, so its node names itself as its input.
+class DropoutMaskComponent final : public ComponentType<DropoutMaskComponent, Component>, public RandomComponent {
+ public:
+  static constexpr std::string_view kType = "DropoutMaskComponent";
+  struct Record {
+    int32_t dim = 0;
+    float proportion = 0.5F;
+    bool test_mode = false;
+    bool continuous = false;
+    void Declare(Fields& f);
+  };
+
+  explicit DropoutMaskComponent(const Record& record) : settings_(record) {}
+  Record ToRecord() const { return settings_; }
+
+  int32_t InputDim() const override { return settings_.dim; }
+  int32_t OutputDim() const override { return settings_.dim; }
+  Traits traits() const override { return {}; }
+  InputPattern Pattern() const override { return {.offsets = {}}; }
+  void Forward(const Batch& batch, Spliced in, CuSubMatrix out, std::any& memo) const override;
+  void Backward(const Batch& /*batch*/, const BackpropViews& /*views*/, std::any& /*memo*/) const override {}
+
+  void SetTestMode(bool test_mode) override { settings_.test_mode = test_mode; }
+  bool SetDropoutProportion(float proportion) override;
+
+ private:
+  Record settings_;
+};
+
 struct TimeMaskRecord {
   int32_t dim = 0;
   float zeroed_proportion = 0.25F;

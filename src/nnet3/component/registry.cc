@@ -6,8 +6,13 @@
 #include "base/text.h"
 #include "nnet3/component/affine.h"
 #include "nnet3/component/batch-renorm.h"
+#include "nnet3/component/clipping.h"
 #include "nnet3/component/dropout.h"
+#include "nnet3/component/gru.h"
+#include "nnet3/component/lstm.h"
 #include "nnet3/component/nonlinearity.h"
+#include "nnet3/component/per-element.h"
+#include "nnet3/component/sequence-reverse.h"
 #include "nnet3/component/simple.h"
 #include "nnet3/component/spec-augment.h"
 #include "nnet3/component/statistics.h"
@@ -29,18 +34,30 @@ const ComponentFactory& FindType(std::string_view type) {
 std::span<const ComponentFactory> ComponentTypes() {
   static const std::array kTypes{
       FactoryOf<AffineComponent>(),
+      FactoryOf<BackpropTruncationComponent>(),
       ComponentFactory{BatchNormComponent::kType, FactoryOf<BatchNormComponent>().from_config, ReadBatchNormOrRenorm},
       FactoryOf<BatchRenormComponent>(),
+      FactoryOf<ClipGradientComponent>(),
       FactoryOf<DropoutComponent>(),
+      FactoryOf<DropoutMaskComponent>(),
+      FactoryOf<ElementwiseProductComponent>(),
       FactoryOf<FixedAffineComponent>(),
+      FactoryOf<FixedBiasComponent>(),
+      FactoryOf<FixedScaleComponent>(),
       FactoryOf<GeneralDropoutComponent>(),
+      FactoryOf<GruNonlinearityComponent>(),
       FactoryOf<LinearComponent>(),
       FactoryOf<LogSoftmaxComponent>(),
+      FactoryOf<LstmNonlinearityComponent>(),
       FactoryOf<NaturalGradientAffineComponent>(),
+      FactoryOf<NaturalGradientPerElementScaleComponent>(),
       FactoryOf<NoOpComponent>(),
       FactoryOf<NormalizeComponent>(),
+      FactoryOf<OutputGruNonlinearityComponent>(),
       FactoryOf<PermuteComponent>(),
       FactoryOf<RectifiedLinearComponent>(),
+      FactoryOf<ScaleAndOffsetComponent>(),
+      FactoryOf<SequenceReverseComponent>(),
       FactoryOf<SigmoidComponent>(),
       FactoryOf<SoftmaxComponent>(),
       FactoryOf<SpecAugmentComponent>(),

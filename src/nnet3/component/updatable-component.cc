@@ -19,6 +19,12 @@ void LearningOptions::Declare(Fields& f) {
   f.Add(learning_rate, "learning-rate", "<LearningRate>", "Effective learning rate").AtLeast(0).Late();
 }
 
+int64_t CountRows(std::span<const ComponentUse> uses) {
+  int64_t count = 0;
+  for (const ComponentUse& use : uses) count += use.mask.CountIn(use.in[0].shape());
+  return count;
+}
+
 void UpdatableComponent::Scale(float scale) {
   Component::Scale(scale);
   doppio::Scale(scale, parameters());

@@ -26,12 +26,19 @@ struct ComponentUse {
   RowMask mask;
 };
 
+// Without padding.
+int64_t CountRows(std::span<const ComponentUse> uses);
+
 // Where a component's gradient goes.
 struct Gradient {
   CuSubVector sum;  // Laid out as the parameters.
   float scale = 1;
   std::vector<Preconditioner> preconditioners;  // None for the plain gradient.
   bool frozen = false;
+
+  // The executor sets these two, for the types that gather statistics along with their gradient.
+  std::span<Statistic> stats = {};  // The component's own in training; otherwise none.
+  bool repairs = false;             // This step's toss of the self-repair coin.
 };
 
 // A component with trainable parameters, which it keeps in one vector. The parameter gradient is a call apart from
@@ -45,6 +52,8 @@ class UpdatableComponent : public Component {
   const LearningOptions& learning() const { return learning_; }
   CuSubVector parameters() { return parameters_.View(); }
   ConstCuSubVector parameters() const { return parameters_.View(); }
+
+  using Component::stats;
 
   virtual std::vector<Preconditioner> MakePreconditioners() const = 0;
 

@@ -130,8 +130,6 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
       chunk.left += extra(options_.extra_left_context, options_.extra_left_context_initial, first == 0);
       chunk.right += extra(options_.extra_right_context, options_.extra_right_context_final, first + size >= outputs);
     }
-    // The frames after the last subsampled output belong to the sequence too.
-    if (needs_whole_utterance_) chunk.right += frames - 1 - (outputs - 1) * factor;
     chunks.push_back(chunk);
   }
   return chunks;

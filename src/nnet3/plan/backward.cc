@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "nnet3/component/updatable-component.h"
+#include "nnet3/graph/reversal.h"
 #include "nnet3/plan/draft.h"
 
 namespace doppio {
@@ -27,6 +28,7 @@ class BackwardPlanner {
   explicit BackwardPlanner(Draft& draft)
       : draft_(draft),
         plan_(draft.plan),
+        reversals_(FindOpenReversals(draft.nnet)),
         wanted_(draft.work.size()),
         derivs_(draft.work.size()),
         operand_derivs_(draft.work.size()),
@@ -135,8 +137,10 @@ class BackwardPlanner {
     });
   }
 
-  // The frames of a track that lie between the limits on derivatives.
+  // The frames of a track that lie between the limits on derivatives. Where time runs backward, those would cut off the
+  // wrong end.
   Run Untruncated(int32_t track) const {
+    if (reversals_[plan_.tracks[track].node] >= 0) return {0, draft_.FramesOf(track)};
     const std::vector<int32_t>& times = plan_.tracks[track].times;
     const auto first = std::lower_bound(times.begin(), times.end(), draft_.request.min_deriv_time);
     const auto end = std::upper_bound(first, times.end(), draft_.request.max_deriv_time);
@@ -274,6 +278,7 @@ class BackwardPlanner {
 
   Draft& draft_;
   Plan& plan_;
+  std::vector<int32_t> reversals_;
   std::vector<bool> wanted_;
   std::vector<Slice> derivs_;                       // Empty until the first term arrives.
   std::vector<std::vector<Slice>> operand_derivs_;  // Shared by the steps of a recurrence.

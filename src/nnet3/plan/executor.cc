@@ -220,10 +220,15 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
     uses_.push_back({rest.first(use.in.size()), View(use.out_deriv), cache_.front().masks.Of(use.rows)});
     rest = rest.subspan(use.in.size());
   }
+  Gradient& gradient = pass.gradients[command.component];
+  gradient.stats = {};
+  if (pass.learner != nullptr) {
+    gradient.stats = dynamic_cast<UpdatableComponent&>(pass.learner->component(command.component)).stats();
+  }
+  gradient.repairs = pass.coins.Toss(Coin::kSelfRepair, 0.5F, pass.random.Fork("gradient").Fork(command.component));
   scratch_.Rewind();
   WithContext("component", nnet_.ComponentName(command.component), [&] {
-    dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component))
-        .AddGradient(uses_, pass.gradients[command.component], scratch_);
+    dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
   });
 }
 

@@ -21,7 +21,7 @@ struct Request {
   std::vector<Io> outputs;
   bool gradient = false;  // Of the components whose learning rate is not 0.
 
-  // Outside these times, derivatives count as zero at every node.
+  // Outside these times, derivatives count as zero at every node but those between two reversals.
   int32_t min_deriv_time = std::numeric_limits<int32_t>::min();
   int32_t max_deriv_time = std::numeric_limits<int32_t>::max();
 

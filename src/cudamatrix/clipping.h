@@ -1,0 +1,36 @@
+// Limits on the derivatives that flow through a recurrence.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cudamatrix/views.h"
+
+namespace doppio {
+
+// Of a row e = scale * derivative. A threshold of 0 turns its test off.
+struct TruncationRule {
+  float scale = 1;
+  float clipping_threshold = 0;  // On the norm of e.
+  float zeroing_threshold = 0;   // The same, for rows at a boundary.
+  int32_t zeroing_interval = 1;  // A boundary lies every this many frames, shifted by the number of the sequence.
+  int32_t recurrence_interval = 1;
+};
+
+// The columns of a matrix of verdicts. All but the factor are 0 or 1.
+struct Verdict {
+  enum Column : int32_t { kFactor, kClipped, kZeroed, kBoundary, kColumns };
+};
+
+// Finds what each row of the derivative is to be multiplied by. `times` is in device memory.
+void JudgeTruncation(TruncationRule rule, std::span<const int32_t> times, ConstCuSubMatrix deriv, CuSubMatrix verdicts);
+
+// To within +-limit. out may be exactly in.
+void Clamp(float limit, ConstCuSubMatrix in, CuSubMatrix out);
+
+// out = what `in` has beyond +-limit.
+void Excess(float limit, ConstCuSubMatrix in, CuSubMatrix out);
+
+double SumRowNorms(ConstCuSubMatrix in, RowMask mask);
+
+}  // namespace doppio
