@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "nnet3/component/affine.h"
 #include "nnet3/component/batch-renorm.h"
+#include "nnet3/model/export.h"
 #include "nnet3/model/low-rank.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
@@ -75,6 +76,25 @@ void SetRenormLimits(const ConfigLine& line, Nnet& nnet) {
   const RenormLimits limits{GetWithin(line, "r-max", 1), GetWithin(line, "d-max", 0)};
   ChangeMatching<BatchRenormComponent>(line, nnet, [&](BatchRenormComponent& c, auto&) {
     c.SetLimits(limits);
+    return true;
+  });
+}
+
+// The statistics become the moving ones, so the test-mode output stays the same and the ramp needs no warm-up.
+void ConvertToBatchRenorm(const ConfigLine& line, Nnet& nnet) {
+  line.AllowOnly({"name", "r-max", "d-max"});
+  BatchRenormRecord settings;
+  if (line.Find("r-max") != nullptr) settings.r_max = GetWithin(line, "r-max", 1);
+  if (line.Find("d-max") != nullptr) settings.d_max = GetWithin(line, "d-max", 0);
+  ChangeMatching<BatchNormComponent>(line, nnet, [&](BatchNormComponent& c, NamedComponent& named) {
+    BatchRenormRecord record = settings;
+    static_cast<BatchNormRecord&>(record) = c.ToRecord();
+    record.test_mode = false;
+    if (record.count > 0) record.warmup_minibatches = 0;
+    auto renorm = std::make_unique<BatchRenormComponent>(record);
+    renorm->AdoptStats();
+    renorm->SetTestMode(c.test_mode());
+    named.component = std::move(renorm);
     return true;
   });
 }
@@ -171,6 +191,7 @@ struct Directive {
 
 constexpr std::array kDirectives{
     Directive{"apply-svd", ApplySvdEdit},
+    Directive{"convert-to-batch-renorm", ConvertToBatchRenorm},
     Directive{"convert-to-fixed-affine", ConvertToFixedAffine},
     Directive{"reduce-rank", ReduceRankEdit},
     Directive{"remove-orphan-components", RemoveOrphanComponents},
@@ -213,6 +234,7 @@ void EditOptions::Declare(Flags& flags) {
   flags.Add(edits, "edits",
             "Edit directives, separated by ';', such as 'set-dropout-proportion name=* proportion=0.1'");
   flags.Add(prepare_for_test, "prepare-for-test", "Put normalization, dropout and masks in test mode");
+  flags.Add(export_kaldi, "export-kaldi", "Rewrite the components that Kaldi lacks, keeping the test-mode output");
 }
 
 void EditOptions::ApplyTo(Nnet& nnet) const {
@@ -222,6 +244,7 @@ void EditOptions::ApplyTo(Nnet& nnet) const {
   if (!edits_config.empty()) ApplyEdits(ReadConfigFile(edits_config), nnet);
   ApplyEdits(edits, nnet);
   if (prepare_for_test) PrepareForTest(nnet);
+  if (export_kaldi) ExportForKaldi(nnet);
 }
 
 }  // namespace doppio

@@ -22,6 +22,7 @@ struct EditOptions {
   std::string edits_config;
   std::string edits;
   bool prepare_for_test = false;
+  bool export_kaldi = false;
 
   void Declare(Flags& flags);
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "nnet3/graph/nnet.h"
+
+namespace doppio {
+
+// Rewrites the components that Kaldi lacks, so that it reads the network and computes the same output in test mode.
+//  - Batch renormalization becomes batch normalization with the moving statistics.
+//  - SpecAugment becomes a no-op.
+//  - A reversal, recurrences and a second reversal become recurrences with negated offsets. Any other use of
+//    SequenceReverseComponent is an Error.
+void ExportForKaldi(Nnet& nnet);
+
+}  // namespace doppio
