@@ -29,13 +29,13 @@ all:
 	$(COMPILE) tools
 
 test:
-	@tools/install-packages.sh build
+	@tools/install-packages.sh build test
 	$(CONFIGURE)
 	$(COMPILE) all
 	tools/run-tests.sh $(BUILD) unit $(JOBS)
 
 demo:
-	@tools/install-packages.sh build demo
+	@tools/install-packages.sh build
 	$(CONFIGURE)
 	$(COMPILE) tools
 	cd egs/prompts/s5 && ./run.sh
@@ -47,7 +47,7 @@ test-oracle:
 	$(WITH_KALDI) tools/run-tests.sh $(BUILD) oracle $(JOBS)
 
 bench:
-	@tools/install-packages.sh build
+	@tools/install-packages.sh build bench
 	$(CONFIGURE)
 	$(COMPILE) tools
 	$(WITH_KALDI) bench/run.sh

@@ -11,12 +11,13 @@ void Nnet3AmAdjustPriors(CommandLine& cli) {
             "nnet3-am-adjust-priors combined.mdl post.vec final.mdl");
   bool binary = true;
   cli.Add(binary, "binary", "Write in binary form");
-  cli.Ignore("prior-floor", 1e-15F);
+  float floor = 1e-15F;
+  cli.Add(floor, "prior-floor", "The least prior, so that a pdf without counts has a finite score").AtLeast(0);
   const auto [in, counts_file, out] = cli.Parse("model-in", "vector-in", "model-out");
 
   AcousticModel model = ReadAcousticModel(in);
   const auto counts = ReadObject<DoubleVector>(counts_file);
-  WithContext(counts_file, [&] { model.SetPriors(counts); });
+  WithContext(counts_file, [&] { model.SetPriors(counts, floor); });
   WriteObject(out, model, binary);
   Log("Wrote the model to {}", out);
 }

@@ -20,8 +20,9 @@ void Nnet3Copy(CommandLine& cli) {
 
   auto nnet = ReadObject<Nnet>(in);
   WarnUnlessFinite(nnet, in);
-  SetBatchNormTestMode(batchnorm_test_mode, nnet);  // Even if the flag is not given, as in Kaldi.
   options.ApplyTo(nnet);
+  // Even if the flag is not given, as in Kaldi.
+  if (!options.prepare_for_test && !options.export_kaldi) SetBatchNormTestMode(batchnorm_test_mode, nnet);
   WriteObject(out, nnet, binary);
   Log("Copied the network from {} to {}", in, out);
 }

@@ -49,6 +49,7 @@ Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weight
     WithContext(rxfilenames[i], [&] { Add(-1, first, difference); });
     Add(static_cast<float>(weights[i] / total), difference, average);
   }
+  WithContext("the average", [&] { CheckFinite(average); });
   return average;
 }
 
@@ -93,8 +94,10 @@ Nnet CombineModels(const CombineOptions& options, std::span<const std::string> r
     best_objective = objective;
     best_count = count;
   }
+  if (!std::isfinite(best_objective)) Fail("the objective is NaN or infinite for every average of the models");
   Log("Combining {} nnets, objective function changed from {:g} to {:g}", best_count, first_objective, best_objective);
   RecomputeStats(minibatches, best);
+  WithContext("after recomputing the statistics", [&] { CheckFinite(best); });
   return best;
 }
 

@@ -63,7 +63,8 @@ void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options)
     for (size_t c = 0; c < s.class_weights.size(); ++c) {
       list += fmt::format("{:g} ", s.class_weights[c] != 0 ? s.class_correct[c] / s.class_weights[c] : -1);
     }
-    Log("Accuracy by class for '{}' is [ {}]", s.output, list);
+    LogAs(kKaldiOrigin, "Overall per-dim accuracy vector for '{}' is [ {}] per frame, over {:g} frames.", s.output,
+          list, s.weight);
   }
 }
 

@@ -12,6 +12,12 @@ namespace {
 
 constexpr int32_t kNever = std::numeric_limits<int32_t>::min();
 
+void RefuseRepeat(const std::vector<Request::Io>& earlier, std::string_view name) {
+  for (const Request::Io& io : earlier) {
+    if (io.name == name) Fail("there are two entries called '{}'", name);
+  }
+}
+
 void AddTo(const DoubleVector& values, DoubleVector& sums) {
   sums.resize(std::max(sums.size(), values.size()));
   for (size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
@@ -97,6 +103,7 @@ void Minibatch::AddInput(const NnetIo& io, const Nnet& nnet) {
   const int32_t dim = nnet.nodes()[nnet.NodeIndex(io.name, Node::Kind::kInput)].dim;
   if (io.features.cols() != dim)
     Fail("'{}' has dimension {}, but the model takes {}", io.name, io.features.cols(), dim);
+  RefuseRepeat(request_.inputs, io.name);
   const RowLayout layout(io);
   inputs_.push_back(WithContext("input", io.name, [&] { return layout.Arrange(io.features); }));
   request_.inputs.push_back({io.name, layout.times});
@@ -104,9 +111,7 @@ void Minibatch::AddInput(const NnetIo& io, const Nnet& nnet) {
 }
 
 void Minibatch::AddOutput(const std::string& name, std::vector<int32_t> times, const std::vector<int32_t>& last_times) {
-  for (const Request::Io& output : request_.outputs) {
-    if (output.name == name) Fail("there are two entries called '{}'", name);
-  }
+  RefuseRepeat(request_.outputs, name);
   request_.outputs.push_back({name, std::move(times)});
   NoteEnds(request_.outputs.back(), last_times, &SequenceEnd::last_output);
 }

@@ -211,6 +211,9 @@ void TrainModel(const TrainerOptions& options, const std::string& rxfilename, Mi
   Trainer trainer(options, nnet);
   while (const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet)) trainer.Train(*minibatch);
   WithContext("after training", [&] { CheckFinite(nnet); });
+  if (std::all_of(trainer.totals().begin(), trainer.totals().end(), [](const Score& s) { return s.weight == 0; })) {
+    FailNothingDone("all the examples' targets have weight 0, so there was nothing to learn from");
+  }
   trainer.LogTotals();
   output.CommitObject(nnet, binary);
   Log("Wrote the model to {}", wxfilename);

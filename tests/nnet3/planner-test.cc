@@ -163,6 +163,15 @@ TEST(Planner, ADelayOfThreeStepsThreeFramesAtATime) {
   EXPECT_EQ(Count<PropagateCommand>(MakePlan(nnet, SameFrames(30))), 10);
 }
 
+TEST(Planner, TooFewFramesForPoolingAreExplained) {
+  const Nnet nnet = NnetFromConfigText(
+      "input-node name=input dim=2\n" + Layer("a", "Tdnn input-dim=2 output-dim=2 time-offsets=-2,1", "input") +
+      Layer("b", "StatisticsExtraction input-dim=2", "a") +
+      Layer("c", "StatisticsPooling input-dim=5 right-context=10000", "b") + "output-node name=output input=c");
+  const Request request{.inputs = {{"input", Times(0, 2)}}, .outputs = {{"output", {0}}}};
+  EXPECT_THAT(ErrorOf([&] { MakePlan(nnet, request); }), Mentions("it has 2 frames, and at least 4 are needed"));
+}
+
 TEST(Planner, TooLittleContextIsExplained) {
   const Nnet nnet = OneComponent("Tdnn input-dim=2 output-dim=2 time-offsets=-3,2", 2);
   const Request request{.inputs = {{"input", Times(-1, 12)}}, .outputs = {{"output", Times(0, 8)}}};

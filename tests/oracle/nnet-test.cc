@@ -166,6 +166,18 @@ TEST_F(AgainstKaldi, SubsampledTdnnfOfSeveralShapes) {
   }
 }
 
+TEST_F(AgainstKaldi, SharedComponents) {
+  const TdnnfShape shape{.strides = {1}};
+  shape.WriteMinibatches(work_.Path("egs.ark"), 12, 8, 10);
+  for (const std::string type : {"Tdnn time-offsets=-1,1", "NaturalGradientAffine"}) {
+    Init("input-node name=input dim=20\n" + Layer("a", type + " input-dim=20 output-dim=20", "input") +
+         Layer("b", "Tanh dim=20", "a") + "component-node name=again component=a input=b\n" +
+         Layer("c", "Affine input-dim=20 output-dim=30", "again") + Layer("d", "LogSoftmax dim=30", "c") +
+         "output-node name=output input=d");
+    EXPECT_LT(TrainingError(""), 1e-3) << type;
+  }
+}
+
 TEST_F(AgainstKaldi, EveryPartOfTheUpdate) {
   const TdnnfShape shape{.strides = {1, 3}, .nonlinearity = "Tanh"};
   Init(shape.Config());

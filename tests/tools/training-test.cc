@@ -175,6 +175,13 @@ TEST_F(Training, OtherMistakes) {
   Init({.front = "SpecAugment policy=LB"}, "warp.raw");
   ExpectOneErrorAndNoLoss("nnet3-train warp.raw ark:egs.ark old.raw", Mentions("'front'", "time-warp=0"));
   Init({}, "a.raw");
+  Init({.strides = {1, 2, 0, 3}}, "b.raw");
+  ExpectOneErrorAndNoLoss("nnet3-average a.raw b.raw old.raw", Mentions("'f1.linear'", "-1,0", "-2,0"));
+  ExpectOneErrorAndNoLoss("nnet3-average --weights=1e40:-1e40:1 a.raw a.raw a.raw old.raw", Mentions("NaN"));
+  ExpectOneErrorAndNoLoss(
+      "nnet3-train a.raw \"ark:nnet3-copy-egs ark:egs.ark ark,t:- | sed 's/<NnetIo> output/<NnetIo> input/' |\" "
+      "old.raw",
+      Mentions("merged-0", "'input'"));
   ExpectOneErrorAndNoLoss("nnet3-average a.raw wide.raw old.raw",
                           Mentions("wide.raw", "component 'final'", "30", "31"));
 }

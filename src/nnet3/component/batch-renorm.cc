@@ -185,6 +185,9 @@ void BatchRenormComponent::Add(float scale, const Component& other) {
   if (theirs.Form() != Form()) {
     Fail("one has moving-stats={}, the other {}", settings_.moving_stats, theirs.settings_.moving_stats);
   }
+  if (theirs.settings_.epsilon != settings_.epsilon) {  // The moving statistics include it.
+    Fail("one has epsilon={:g}, the other {:g}", settings_.epsilon, theirs.settings_.epsilon);
+  }
   BatchNormFamily::Add(scale, other);
   moving_.Add(scale, theirs.moving_);
   settings_.num_minibatches = std::max(settings_.num_minibatches, theirs.settings_.num_minibatches);

@@ -75,7 +75,8 @@ void Field::Check() {
   std::visit(
       [&]<typename T>(const T* value) {
         if constexpr (kIsOneOf<T, int32_t, float, double>) {
-          if (std::isfinite(low_)) check_number(*value);
+          if (!std::isfinite(static_cast<double>(*value))) Fail("{} is NaN or infinite", name);
+          check_number(*value);
         }
         if constexpr (std::is_same_v<T, IntList>) std::for_each(value->begin(), value->end(), check_number);
         if constexpr (std::is_same_v<T, std::string>) {

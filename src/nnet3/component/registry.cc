@@ -26,6 +26,14 @@ const ComponentFactory& FindType(std::string_view type) {
     if (factory.type == type) return factory;
     names.push_back(factory.type);
   }
+  constexpr std::array<std::string_view, 16> kOnlyInKaldi{
+      "BlockAffine",         "Composite",       "Constant",   "ConstantFunction",
+      "Convolution",         "Distribute",      "Maxpooling", "NaturalGradientRepeatedAffine",
+      "PerElementOffset",    "PerElementScale", "Pnorm",      "RepeatedAffine",
+      "RestrictedAttention", "SumBlock",        "SumGroup",   "TimeHeightConvolution"};
+  for (const std::string_view name : kOnlyInKaldi) {
+    if (type == fmt::format("{}Component", name)) Fail("{} is a Kaldi component that Doppio does not support", type);
+  }
   Fail("unknown component type '{}'.{}", Printable(type), DidYouMean(type, names));
 }
 

@@ -10,15 +10,15 @@ namespace {
 
 struct Edge {
   int32_t source = 0;
-  bool optional = false;   // Under IfDefined, or the first choice of a Failover.
-  bool same_time = false;  // It can read the very frame that is being computed.
+  bool optional = false;  // Under IfDefined, or the first choice of a Failover.
+  int32_t shift = 0;
 };
 
 using Edges = std::vector<std::vector<Edge>>;  // For each node, what it reads.
 
 void AddEdges(const Expression& e, int32_t shift, bool optional, std::vector<Edge>& edges) {
   using Kind = Expression::Kind;
-  if (e.kind == Kind::kName) edges.push_back({e.node, optional, shift == 0});
+  if (e.kind == Kind::kName) edges.push_back({e.node, optional, shift});
   for (const Expression& arg : e.args) {
     const bool may_be_missing = e.kind == Kind::kIfDefined || (e.kind == Kind::kFailover && &arg == e.args.data());
     AddEdges(arg, shift + (e.kind == Kind::kOffset ? e.number : 0), optional || may_be_missing, edges);
@@ -90,6 +90,27 @@ std::vector<Stage> Components(const Edges& edges, FunctionRef<bool(const Edge&)>
   Fail("{}: the cycle through {} {}", Describe(nodes[cycle.nodes[0]]), Printable(Join(names, ", "), 400), fault);
 }
 
+// Whether some cycle's shifts, times the sign, add up to 0 or more. Bellman and Ford's algorithm finds cycles of
+// positive length, so each edge counts slightly more than its shift.
+bool HasCycleToward(int64_t sign, const Edges& edges, const Stage& stage) {
+  const int64_t size = std::ssize(stage.nodes);
+  std::vector<int64_t> longest(size);
+  for (int64_t round = 0; round <= size; ++round) {
+    bool changed = false;
+    for (int64_t i = 0; i < size; ++i) {
+      for (const Edge& edge : edges[stage.nodes[i]]) {
+        const auto source = std::lower_bound(stage.nodes.begin(), stage.nodes.end(), edge.source);
+        if (source == stage.nodes.end() || *source != edge.source) continue;
+        const int64_t length = longest[source - stage.nodes.begin()] + sign * edge.shift * (size + 1) + 1;
+        changed = changed || length > longest[i];
+        longest[i] = std::max(longest[i], length);
+      }
+    }
+    if (!changed) return false;
+  }
+  return true;
+}
+
 void CheckRecurrence(const std::vector<Node>& nodes, const std::vector<InputPattern>& patterns, const Edges& edges,
                      const Stage& stage) {
   bool ends = false;
@@ -99,6 +120,9 @@ void CheckRecurrence(const std::vector<Node>& nodes, const std::vector<InputPatt
       ends = ends || (!edge.optional && !std::binary_search(stage.nodes.begin(), stage.nodes.end(), edge.source));
     }
   }
+  if (HasCycleToward(1, edges, stage) && HasCycleToward(-1, edges, stage)) {
+    RefuseCycle(nodes, stage, "has time offsets that cancel, so a frame depends on itself");
+  }
   if (!ends) RefuseCycle(nodes, stage, "never ends, because all its inputs from outside are optional");
 }
 
@@ -106,7 +130,7 @@ void CheckRecurrence(const std::vector<Node>& nodes, const std::vector<InputPatt
 
 std::vector<Stage> FindStages(const std::vector<Node>& nodes, const std::vector<InputPattern>& patterns) {
   const Edges edges = FindEdges(nodes, patterns);
-  for (const Stage& stage : Components(edges, [](const Edge& edge) { return edge.same_time; })) {
+  for (const Stage& stage : Components(edges, [](const Edge& edge) { return edge.shift == 0; })) {
     if (stage.recurrent) RefuseCycle(nodes, stage, "has no time offset, so a frame depends on itself");
   }
   for (const Stage& stage : Components(edges, [](const Edge& edge) { return !edge.optional; })) {

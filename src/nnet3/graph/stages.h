@@ -6,8 +6,8 @@
 
 namespace doppio {
 
-// Orders the linked nodes, and groups those of a recurrence. A cycle is an Error unless it shifts time, has an optional
-// edge to start from, and needs something from outside that ends it.
+// Orders the linked nodes, and groups those of a recurrence. A cycle is an Error unless it shifts time one way, has an
+// optional edge to start from, and needs something from outside that ends it.
 std::vector<Stage> FindStages(const std::vector<Node>& nodes, const std::vector<InputPattern>& patterns);
 
 }  // namespace doppio

@@ -14,7 +14,7 @@ namespace doppio {
 
 int32_t AcousticModel::OutputDim() const { return nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim; }
 
-void AcousticModel::SetPriors(const DoubleVector& counts) {
+void AcousticModel::SetPriors(const DoubleVector& counts, float floor) {
   if (std::ssize(counts) != OutputDim())
     Fail("there are {} counts, but the model has {} outputs", counts.size(), OutputDim());
   const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
@@ -22,7 +22,7 @@ void AcousticModel::SetPriors(const DoubleVector& counts) {
     Fail("the counts must be finite, not negative, and not all 0");
   }
   priors.clear();
-  for (const double count : counts) priors.push_back(static_cast<float>(count / total));
+  for (const double count : counts) priors.push_back(std::max(static_cast<float>(count / total), floor));
 }
 
 std::string Info(const AcousticModel& model) {

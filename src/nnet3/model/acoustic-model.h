@@ -16,8 +16,8 @@ struct AcousticModel {
   // The dimension of the network's output.
   int32_t OutputDim() const;
 
-  // From one count per pdf, which is scaled to sum to 1.
-  void SetPriors(const DoubleVector& counts);
+  // From one count per pdf, which is scaled to sum to 1 and then floored.
+  void SetPriors(const DoubleVector& counts, float floor);
 };
 
 void Read(Reader& in, AcousticModel& model);

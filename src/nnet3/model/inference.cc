@@ -103,7 +103,11 @@ Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Ve
   if (!priors.empty() && std::ssize(priors) != output_dim_) {
     Fail("the model has {} priors, but its output has dimension {}", priors.size(), output_dim_);
   }
-  std::transform(priors.begin(), priors.end(), log_priors_.begin(), [](float prior) { return std::log(prior); });
+  for (size_t pdf = 0; pdf < priors.size(); ++pdf) {
+    if (!(priors[pdf] > 0))
+      Fail("the prior of pdf {} is {:g}; set the priors again with nnet3-am-adjust-priors", pdf, priors[pdf]);
+    log_priors_[pdf] = std::log(priors[pdf]);
+  }
   for (int32_t node = 0; node < std::ssize(nnet.nodes()); ++node) {
     const std::optional<InputPattern::Window>& window = nnet.PatternOf(node).window;
     chunking_matters_ |= window.has_value();
@@ -205,6 +209,7 @@ Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
 #pragma omp simd
     for (int32_t c = 0; c < output_dim_; ++c) row[c] = (row[c] - log_priors_[c]) * options_.acoustic_scale;
   }
+  WithContext("the network's output", [&] { CheckFinite(output); });
   return output;
 }
 

@@ -18,8 +18,24 @@ struct Factors {
   Matrix right;
 };
 
-// `spectrum` is that of W W^T.
+Matrix Transposed(const Matrix& matrix) {
+  Matrix transposed(matrix.cols(), matrix.rows());
+  for (int32_t r = 0; r < matrix.rows(); ++r) {
+    for (int32_t c = 0; c < matrix.cols(); ++c) transposed(c, r) = matrix(r, c);
+  }
+  return transposed;
+}
+
+// Of W W^T or W^T W, whichever is smaller.
+Eigensystem SpectrumOf(const Matrix& weights) {
+  return SymmetricEigen(Gram(weights.rows() > weights.cols() ? Transposed(weights) : weights));
+}
+
 Factors Factorize(const Matrix& weights, const Eigensystem& spectrum, int32_t rank) {
+  if (weights.rows() > weights.cols()) {
+    const Factors transposed = Factorize(Transposed(weights), spectrum, rank);
+    return {Transposed(transposed.right), Transposed(transposed.left)};
+  }
   Matrix left(weights.rows(), rank);
   Matrix left_inverse(rank, weights.rows());
   for (int32_t k = 0; k < rank && spectrum.values[k] > 0; ++k) {
@@ -78,7 +94,7 @@ bool IsPlainAffine(const Component& component) {
 bool ReduceRank(int32_t rank, AffineFamily& affine) {
   if (!IsPlainAffine(affine) || std::min(affine.InputDim(), affine.OutputDim()) <= rank) return false;
   const Matrix weights = affine.Settings().weights;
-  const Factors factors = Factorize(weights, SymmetricEigen(Gram(weights)), rank);
+  const Factors factors = Factorize(weights, SpectrumOf(weights), rank);
   Product(1, CuMatrix(factors.left).View(), Transpose::kNo, CuMatrix(factors.right).View(), Transpose::kNo, 0,
           affine.weights());
   return true;
@@ -93,7 +109,7 @@ int32_t SplitAffines(std::string_view pattern, const SvdOptions& options, Nnet& 
       const AffineRecord whole = dynamic_cast<const AffineFamily&>(*named.component).Settings();
       const double rows = whole.weights.rows();
       const double cols = whole.weights.cols();
-      const Eigensystem spectrum = SymmetricEigen(Gram(whole.weights));
+      const Eigensystem spectrum = SpectrumOf(whole.weights);
       const int32_t rank = ChooseRank(options, spectrum.values);
       if (rank >= std::min(rows, cols) || rank * (rows + cols) > options.shrinkage_threshold * rows * cols)
         return false;

@@ -10,8 +10,12 @@
 namespace doppio {
 namespace {
 
-std::string Signature(const Component& component) {
-  return fmt::format("{} from {} to {} dimensions", component.Type(), component.InputDim(), component.OutputDim());
+std::string Signature(const Nnet& nnet, int32_t index) {
+  const Component& component = nnet.component(index);
+  const std::vector<int32_t> offsets = component.Pattern().offsets;
+  return fmt::format("{} '{}' from {} to {} dimensions{}", component.Type(), nnet.ComponentName(index),
+                     component.InputDim(), component.OutputDim(),
+                     offsets.size() > 1 ? " at time offsets " + Join(offsets, ",") : "");
 }
 
 }  // namespace
@@ -32,8 +36,8 @@ void Add(float scale, const Nnet& other, Nnet& nnet) {
   }
   nnet.ForEach<Component>([&](int32_t i, Component& component) {
     WithContext("the models differ in component", nnet.ComponentName(i), [&] {
-      const std::string theirs = Signature(other.component(i));
-      if (Signature(component) != theirs) Fail("one has {}, the other {}", Signature(component), theirs);
+      if (Signature(nnet, i) != Signature(other, i))
+        Fail("one has {}, the other {}", Signature(nnet, i), Signature(other, i));
       component.Add(scale, other.component(i));
     });
   });

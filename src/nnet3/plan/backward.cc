@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/graph/reversal.h"
@@ -237,9 +238,13 @@ class BackwardPlanner {
     if (!derivs_[instance].empty() && std::find(users.begin(), users.end(), instance) == users.end())
       users.push_back(instance);
     if (--steps_left_[component] > 0 || users.empty()) return;
+    // As in Kaldi, nodes that share a component share a call of natural gradient only if it works row by row.
     GradientCommand command{component};
-    for (const int32_t user : users) AddUses(user, command.uses);
-    if (!command.uses.empty()) plan_.commands.emplace_back(std::move(command));
+    for (const int32_t user : users) {
+      AddUses(user, command.uses);
+      if (command.uses.empty() || (user != users.back() && !Trainable(user)->PreconditionsOnEvenGrid())) continue;
+      plan_.commands.emplace_back(std::exchange(command, {component}));
+    }
   }
 
   void AddUses(int32_t instance, std::vector<GradientCommand::Use>& uses) {

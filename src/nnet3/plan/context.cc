@@ -50,6 +50,11 @@ Context ComputeContext(const Nnet& nnet) {
     }
     if (worst) return *worst;
   }
+  for (const Node& node : nnet.nodes()) {
+    if (node.kind != Node::Kind::kInput || node.name == "input" || node.name == "ivector") continue;
+    Fail("'output' cannot be computed from 'input' and 'ivector' alone; the network also has the input '{}'",
+         node.name);
+  }
   Fail("no number of frames of 'input' makes 'output' computable");
 }
 

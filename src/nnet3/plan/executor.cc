@@ -28,8 +28,13 @@ void Executor::AddComputation(const Request& request, int32_t sequences) {
   if (cache_.size() > kCachedPlans) cache_.pop_back();
   if (Verbosity() >= 3) VLog(3, "New plan for {} sequences:\n{}", sequences, ToString(nnet_, plan()));
   Computation& computation = cache_.front();
-  for (int32_t site = 0; site < std::ssize(plan().sites); ++site) {
-    computation.memos.push_back(nnet_.component(ComponentAt(site)).NewMemo(BatchAt(site, {}), computation.arena));
+  try {
+    for (int32_t site = 0; site < std::ssize(plan().sites); ++site) {
+      computation.memos.push_back(nnet_.component(ComponentAt(site)).NewMemo(BatchAt(site, {}), computation.arena));
+    }
+  } catch (...) {
+    cache_.pop_front();  // A caller may go on with a smaller minibatch.
+    throw;
   }
 }
 

@@ -12,6 +12,7 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr size_t kMostCopies = 256;  // Of one node, at different x.
+constexpr int32_t kMostFramesTried = 1000;
 constexpr int64_t kLatestTime = 1 << 28;
 
 }  // namespace
@@ -223,11 +224,23 @@ void FrameAnalysis::RefuseOutput(const Request::Io& output, int32_t t) const {
   if (features == nullptr || !IsSimple(nnet_))
     Fail("the inputs are not enough to compute '{}' at t = {}", output.name, t);
   const Context needed = ComputeContext(nnet_);
+  const Context present{output.times.front() - features->times.front(), features->times.back() - output.times.back()};
+  if (present.left >= needed.left && present.right >= needed.right) {  // A window needs more than its context says.
+    Request longer = request_;
+    std::vector<int32_t>& times = longer.inputs[features - request_.inputs.data()].times;
+    const int32_t instance = InstancesOf(nnet_.NodeIndex(output.name, Node::Kind::kOutput))[0];
+    for (int32_t added = 0; added < std::min(nnet_.reach(), kMostFramesTried); ++added) {
+      times.push_back(times.back() + 1);
+      if (!FrameAnalysis(nnet_, longer).IsComputable(instance, t)) continue;
+      Fail("the input is too short to compute '{}' at t = {}: it has {} frames, and at least {} are needed",
+           output.name, t, features->times.size(), times.size());
+    }
+    Fail("the inputs are not enough to compute '{}' at t = {}", output.name, t);
+  }
   Fail(
       "too little context to compute '{}' at t = {}: the network needs {} frames on the left and {} on the right, "
       "but the input has {} and {}",
-      output.name, t, needed.left, needed.right, output.times.front() - features->times.front(),
-      features->times.back() - output.times.back());
+      output.name, t, needed.left, needed.right, present.left, present.right);
 }
 
 std::vector<int32_t> FrameAnalysis::TimesWith(int32_t instance, Mark mark) const {

@@ -7,7 +7,7 @@ set -euo pipefail
 # shellcheck source=../path.sh
 . ./path.sh
 
-passes=8
+passes=6
 seeds="0 1 2"
 
 # shellcheck source=../../../utils/parse_options.sh
