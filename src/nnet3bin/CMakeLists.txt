@@ -26,7 +26,7 @@ target_link_options(doppio-tools PRIVATE LINKER:--no-undefined)
 target_compile_options(doppio-tools PRIVATE -Og)  # Tools only parse options; the work is in the library.
 
 add_executable(launcher launcher/main.cc)
-set_target_properties(launcher PROPERTIES OUTPUT_NAME doppio BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set_target_properties(launcher PROPERTIES OUTPUT_NAME doppio BUILD_RPATH "$ORIGIN/../lib")
 target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS})
 
 add_custom_command(OUTPUT links.stamp ${links} COMMAND ${CMAKE_COMMAND} -E touch links.stamp
