@@ -1,12 +1,11 @@
 // The graphs and examples of LF-MMI against Kaldi's. Graphs are compared by the scores that they give.
 
-#include <map>
-
 #include "chain/den-fst.h"
 #include "chain/make-supervision.h"
 #include "chain/normalizer.h"
 #include "chain/numerator.h"
 #include "oracle/chain-fixture.h"
+#include "support/data.h"
 #include "train/chain/chain-example.h"
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
@@ -30,13 +29,6 @@ double Score(const Supervision& supervision) {
   double total = 0;
   for (const SequenceSupervision& sequence : supervision.sequences) total += Score(sequence, supervision.end_to_end);
   return total;
-}
-
-template <typename T>
-std::map<std::string, T> ReadAll(const std::string& path) {
-  std::map<std::string, T> table;
-  for (TableEntry<T>& entry : TableReader<T>("ark:" + path)) table[entry.key] = std::move(entry.value);
-  return table;
 }
 
 // Sentences with some structure: a phone's successors depend on the two before it.
@@ -77,11 +69,11 @@ class ChainGraphs : public ChainFixture {
         fmt::format("nnet3-chain-get-egs --num-frames={} --frame-subsampling-factor={} --normalization-fst-scale={} {} "
                     "an4/normalization.fst ark:an4/{} ark:kaldi.sup ark:kaldi.cegs",
                     12 * factor, factor, scale, unconstrained ? "--transition-model=an4/0.trans_mdl" : "", features));
-    const auto utterances = ReadAll<Supervision>(work_.Path("ours.sup"));
+    const auto utterances = ReadTable<Supervision>("ark:" + work_.Path("ours.sup"));
     const TransitionModel model = ReadTransitionModel(work_.Path("an4/0.trans_mdl"));
     const Normalizer normalizer = ReadNormalizer(work_.Path("an4/normalization.fst"), scale);
     int compared = 0;
-    for (const auto& [key, example] : ReadAll<ChainExample>(work_.Path("kaldi.cegs"))) {
+    for (const auto& [key, example] : ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"))) {
       const size_t dash = key.rfind('-');
       const int32_t begin = std::stoi(key.substr(dash + 1)) / factor;
       Supervision ours = CutSupervision(utterances.at(key.substr(0, dash)), begin, begin + 12);
@@ -126,8 +118,8 @@ TEST_F(ChainGraphs, EachSideNormalizesTheOthersChunks) {
       "nnet3-chain-get-egs --num-frames=60 --frame-subsampling-factor=3 ark:an4/feats10.ark ark:$who.sup ark:$who.raw");
   for (const char* raw : {"kaldi.raw", "ours.raw"}) {
     RunBoth(fmt::format("nnet3-chain-normalize-egs an4/normalization.fst ark:{} ark:$who.cegs", raw));
-    const auto kaldi = ReadAll<ChainExample>(work_.Path("kaldi.cegs"));
-    const auto ours = ReadAll<ChainExample>(work_.Path("ours.cegs"));
+    const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
+    const auto ours = ReadTable<ChainExample>("ark:" + work_.Path("ours.cegs"));
     EXPECT_EQ(ours.size(), kaldi.size());
     EXPECT_GT(ours.size(), 30);
     for (const auto& [key, example] : ours) {
@@ -161,8 +153,8 @@ TEST_F(ChainGraphs, FlatStartExamplesMatch) {
       "nnet3-chain-e2e-get-egs --frame-subsampling-factor=3 --num-frames=$(cat lengths) --left-context=5 "
       "--right-context=7 --compress=false an4/e2e/normalization.fst ark:an4/feats10.cmvn.ark ark:graphs.fsts "
       "an4/e2e/0.trans_mdl ark:$who.cegs");
-  const auto kaldi = ReadAll<ChainExample>(work_.Path("kaldi.cegs"));
-  const auto ours = ReadAll<ChainExample>(work_.Path("ours.cegs"));
+  const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
+  const auto ours = ReadTable<ChainExample>("ark:" + work_.Path("ours.cegs"));
   EXPECT_GE(ours.size(), 8);
   for (const auto& [key, example] : ours) {
     const ChainExample& expected = kaldi.at(key);
@@ -181,9 +173,9 @@ TEST_F(ChainGraphs, ShiftedAndMergedExamplesMatchAndKaldiReadsThem) {
     work_.RunKaldi("nnet3-chain-copy-egs ark:ours.cegs ark:copied.cegs");
     work_.Run("nnet3-chain-copy-egs ark:ours.cegs ark,t:text.cegs");
     work_.RunKaldi("nnet3-chain-copy-egs ark:text.cegs ark,t:text2.cegs");
-    const auto kaldi = ReadAll<ChainExample>(work_.Path("kaldi.cegs"));
+    const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
     for (const char* file : {"copied.cegs", "text2.cegs"}) {
-      const auto ours = ReadAll<ChainExample>(work_.Path(file));
+      const auto ours = ReadTable<ChainExample>("ark:" + work_.Path(file));
       ASSERT_EQ(ours.size(), kaldi.size());
       for (const auto& [key, example] : ours) {
         const ChainExample& expected = kaldi.at(key);

@@ -80,7 +80,6 @@ TEST_P(ChainTraining, ObjectivesOfKaldisModelMatch) {
     const std::vector<double> kaldi = NumbersIn(work_.Read("kaldi.txt"));
     ASSERT_EQ(kaldi.size(), 4);
     EXPECT_THAT(NumbersIn(work_.Read("ours.txt")), ::testing::Pointwise(::testing::DoubleNear(1e-4), kaldi)) << flags;
-    std::cout << "Kaldi:\n" << work_.Read("kaldi.txt") << "Doppio:\n" << work_.Read("ours.txt");
   }
 }
 
@@ -96,7 +95,6 @@ TEST_P(ChainTraining, ParameterChangeMatches) {
     ASSERT_EQ(error.size(), 5);
     for (size_t c = 0; c < change.size(); ++c) {
       EXPECT_LT(error[c] / change[c], 1e-3) << "component " << c << " with " << flags;
-      std::cout << "Relative error of component " << c << ": " << error[c] / change[c] << "\n";
     }
   }
 }
@@ -166,7 +164,8 @@ TEST_F(LdaStatistics, MatchForChainAndFrameLevelExamples) {
       "subsample-feats --n=3 ark:an4/feats10.cmvn.ark ark:third.ark;"
       "nnet3-get-egs --num-pdfs=264 --num-frames=8 --left-context=1 ark:third.ark ark:post ark:egs;"
       "ali-to-phones --write-lengths an4/final.mdl ark:an4/ali10.txt ark:- |"
-      "chain-get-supervision --convert-to-pdfs=false an4/tree an4/0.trans_mdl ark:- ark:sup;"
+      "chain-get-supervision --convert-to-pdfs=false an4/tree an4/0.trans_mdl ark:- ark:sup");
+  work_.Run(
       "nnet3-chain-get-egs --num-frames=20 --left-context=1 "
       "--transition-model=an4/0.trans_mdl ark:third.ark ark:sup ark:unconstrained");
   for (const char* command :
