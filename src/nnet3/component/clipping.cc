@@ -140,16 +140,13 @@ void ClipGradientComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix i
   Copy(in, out);
 }
 
-void ClipGradientComponent::StoreStats(const Batch& /*batch*/, ConstCuSubMatrix /*out*/, const Memo& /*memo*/) {
-  share_before_ = ClippedShare();
-}
-
 void ClipGradientComponent::PrepareBackprop(const Batch& batch, ConstCuSubMatrix out_deriv, Memo& memo) {
   if (settings_.threshold == 0) return;
   if (settings_.norm_based) memo.rows.JudgeAndCount(Rule(), batch, out_deriv, stats()[kClipped]);
   ++stats()[kCalls].count;
-  if (!CanRepair() || share_before_ <= settings_.repair_threshold || !batch.Toss(Coin::kSelfRepair, 0.5F)) return;
-  memo.repair = static_cast<float>(2 * settings_.repair_scale * share_before_);
+  const double share = ClippedShare();
+  if (!CanRepair() || share <= settings_.repair_threshold || !batch.Toss(Coin::kSelfRepair, 0.5F)) return;
+  memo.repair = static_cast<float>(2 * settings_.repair_scale * share);
   ++stats()[kCallsRepaired].count;
 }
 

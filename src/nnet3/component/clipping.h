@@ -91,7 +91,6 @@ class ClipGradientComponent final : public ComponentType<ClipGradientComponent, 
 
   Memo ReserveMemo(const Batch& batch, Arena& arena) const override;
   void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
-  void StoreStats(const Batch& batch, ConstCuSubMatrix out, const Memo& memo) override;
   void PrepareBackprop(const Batch& batch, ConstCuSubMatrix out_deriv, Memo& memo) override;
   void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
 
@@ -106,7 +105,6 @@ class ClipGradientComponent final : public ComponentType<ClipGradientComponent, 
   double ClippedShare() const;
 
   Record settings_;
-  double share_before_ = 0;  // ClippedShare() before this minibatch's backward pass.
 };
 
 }  // namespace doppio

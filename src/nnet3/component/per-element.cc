@@ -170,7 +170,8 @@ void ScaleAndOffsetComponent::Backprop(const Batch& /*batch*/, const BackpropVie
 
 std::vector<Preconditioner> ScaleAndOffsetComponent::MakePreconditioners() const {
   if (!use_natural_gradient_ || learning().is_gradient) return {};
-  return {Preconditioner(block_dim_, {.rank = rank_}), Preconditioner(block_dim_, {.rank = rank_})};
+  const NaturalGradientOptions options{.rank = rank_, .update_period = 1};
+  return {Preconditioner(block_dim_, options), Preconditioner(block_dim_, options)};
 }
 
 void ScaleAndOffsetComponent::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient,
