@@ -1,88 +1,9 @@
 // Networks against Kaldi's: initial models, files in both directions, outputs and training steps.
 
-#include "base/text.h"
-#include "nnet3/component/summary.h"
-#include "support/data.h"
-#include "support/expect.h"
-#include "support/networks.h"
-#include "support/workspace.h"
+#include "oracle/nnet-fixture.h"
 
 namespace doppio::testing {
 namespace {
-
-// Every number in a log after each occurrence of `lead`.
-DoubleVector NumbersAfter(const std::string& log, const std::string& lead) {
-  DoubleVector numbers;
-  for (size_t at = log.find(lead); at != std::string::npos; at = log.find(lead, at + 1)) {
-    numbers.push_back(std::stod(log.substr(at + lead.size())));
-  }
-  return numbers;
-}
-
-class AgainstKaldi : public ::testing::Test {
- protected:
-  void Init(const std::string& config) const {
-    work_.Write("net.config", config);
-    work_.Run("nnet3-init --srand=3 net.config 0.raw");
-  }
-
-  // The largest relative difference, over the components, in how training changed the parameters. With `pinned`,
-  // Kaldi's rand() always returns that, and ours fixes the matching coins.
-  double TrainingError(const std::string& flags, int32_t pinned = -1, const std::string& coins = "") const {
-    std::string preload;
-    if (pinned >= 0) {
-      work_.Write("pin.cc", fmt::format("extern \"C\" int rand() {{ return {}; }}\n", pinned));
-      work_.Run("c++ -shared -fPIC pin.cc -o pin.so");
-      preload = "LD_PRELOAD=./pin.so ";
-    }
-    const std::string ours =
-        work_.Run(fmt::format("nnet3-train --fixed-coins={} {} 0.raw ark:egs.ark ours.raw", coins, flags)).err;
-    const std::string theirs =
-        work_.RunKaldi(preload + "nnet3-train --use-gpu=no " + flags + " 0.raw ark:egs.ark kaldi.raw").err;
-    const std::string lead = "Overall average objective function for 'output' is ";
-    EXPECT_NEAR(NumbersAfter(ours, lead).at(0), NumbersAfter(theirs, lead).at(0), 1e-4);
-
-    const Nnet start = ReadNnet(work_.Path("0.raw"));
-    const Nnet our_model = ReadNnet(work_.Path("ours.raw"));
-    const Nnet their_model = ReadNnet(work_.Path("kaldi.raw"));
-    double worst = 0;
-    start.ForEach<UpdatableComponent>([&](int32_t i, const UpdatableComponent& before) {
-      const auto change = [&](const Nnet& after) {
-        DoubleVector values =
-            Converted<double>(Download(dynamic_cast<const UpdatableComponent&>(after.component(i)).parameters()));
-        const Vector old = Download(before.parameters());
-        for (size_t k = 0; k < old.size(); ++k) values[k] -= old[k];
-        return values;
-      };
-      worst = std::max(worst, RelativeError(change(our_model), change(their_model)));
-    });
-    return Noted("parameter change", worst);
-  }
-
-  double OutputError(const std::string& flags, const std::string& model) const {
-    work_.Run(fmt::format("nnet3-compute {} {} ark:feats.ark ark:ours.ark", flags, model));
-    work_.RunKaldi(fmt::format("nnet3-compute --use-gpu=no {} {} ark:feats.ark ark:kaldi.ark", flags, model));
-    const auto ours = ReadTable<Matrix>("ark:" + work_.Path("ours.ark"));
-    const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("kaldi.ark"));
-    EXPECT_EQ(ours.size(), 3);
-    double worst = 0;
-    for (const auto& [key, matrix] : ours) worst = std::max(worst, RelativeError(matrix, theirs.at(key)));
-    return Noted("output", worst);
-  }
-
-  void WriteFeatures(int32_t dim) const {
-    WriteTable<Matrix>(
-        "ark:" + work_.Path("feats.ark"),
-        {{"a", GaussianMatrix(1, dim, 1)}, {"b", GaussianMatrix(47, dim, 2)}, {"c", GaussianMatrix(211, dim, 3)}});
-  }
-
-  static double Noted(std::string_view what, double error) {
-    fmt::print("{}: {} within {:.1e}\n", ::testing::UnitTest::GetInstance()->current_test_info()->name(), what, error);
-    return error;
-  }
-
-  const Workspace work_;
-};
 
 // Each of Kaldi's types that we have, with a descriptor of each kind.
 std::string Zoo() {

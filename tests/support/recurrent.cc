@@ -49,17 +49,18 @@ class Lines {
 
 std::string RecurrentLayer::Lstmp() const {
   Lines lines(*this);
-  lines.Affine("$.all", 28, 140, "Append(@, ~$.r_trunc)");
+  lines.Affine("$.all", 28, 4 * cells, "Append(@, ~$.r_trunc)");
   if (dropout) lines.Add("$.mask", "DropoutMask output-dim=3 dropout-proportion=0", "$.mask");
-  lines.Add("$.cell", fmt::format("LstmNonlinearity cell-dim=35 max-change=0.75 use-dropout={} {}", dropout, cell_keys),
+  lines.Add("$.cell",
+            fmt::format("LstmNonlinearity cell-dim={} max-change=0.75 use-dropout={} {}", cells, dropout, cell_keys),
             dropout ? "Append($.all, ~$.c_trunc, $.mask)" : "Append($.all, ~$.c_trunc)");
-  lines.Range("$.c", "$.cell", 0, 35);
-  lines.Range("$.m", "$.cell", 35, 35);
-  lines.Affine("$", 35, 20, "$.m");
+  lines.Range("$.c", "$.cell", 0, cells);
+  lines.Range("$.m", "$.cell", cells, cells);
+  lines.Affine("$", cells, 20, "$.m");
   lines.Range("$.r", "$", 0, 8);
-  lines.Truncation("$.trunc", 43, "Append($.c, $.r)");
-  lines.Range("$.c_trunc", "$.trunc", 0, 35);
-  lines.Range("$.r_trunc", "$.trunc", 35, 8);
+  lines.Truncation("$.trunc", cells + 8, "Append($.c, $.r)");
+  lines.Range("$.c_trunc", "$.trunc", 0, cells);
+  lines.Range("$.r_trunc", "$.trunc", cells, 8);
   return lines.Text();
 }
 
@@ -111,7 +112,7 @@ std::string RecurrentLayer::OutputGru() const {
   lines.Affine("$.z1", 40, 20, "Append(@, ~$.s)");
   lines.Add("$.z", "Sigmoid dim=20", "$.z1");
   lines.Affine("$.a", 20, 20, "@");
-  lines.Add("$.cell", "OutputGruNonlinearity cell-dim=20 " + cell_keys, "Append($.z, $.a, ~$.c)");
+  lines.Add("$.cell", "OutputGruNonlinearity cell-dim=20 param-stddev=0.3 " + cell_keys, "Append($.z, $.a, ~$.c)");
   lines.Range("$.c", "$.cell", 20, 20);
   lines.Truncation("$.s", 20, "$.c");
   lines.Add("$", "ScaleAndOffset dim=20 block-dim=10 rank=4", "$.c");

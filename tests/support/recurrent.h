@@ -16,6 +16,7 @@ struct RecurrentLayer {
   std::string cell_keys = {};  // For the nonlinearity.
   std::string clip_keys = {};  // For the component that limits the derivative.
   bool dropout = false;        // In an LSTMP, at proportion 0.
+  int32_t cells = 35;          // Of an LSTMP.
 
   std::string Lstmp() const;
   std::string ElementaryLstm() const;
