@@ -10,13 +10,14 @@ cd "$(dirname "$0")"
 stage=0
 corpus=        # The top folder of the corpus. The default is to find or download it; see utils/find_corpus.sh.
 held_out=false # Leave the test set alone: train on recordings 15-49 and score 5-14. Use this to try settings.
+bidirectional=false # Put an LSTM in each direction on top, and train on whole recordings.
 srand=0
 dim=192
 bottleneck_dim=48
-strides="3 3 3 3 3 3"
+strides= # The default is six layers of stride 3, or one under the LSTMs.
 spec_augment_opts="freq-masks=2 freq-max-proportion=0.2 time-masks=2 time-max-frames=6"
 renorm_schedule=1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8
-num_frames=36,24,12
+num_frames=36,24,12 # Without --bidirectional.
 num_epochs=20
 minibatch_size=32,16
 initial_effective_lrate=0.002
@@ -32,6 +33,11 @@ else
   train=data/train test=data/test dir=exp/tdnnf first_test=0 first_train=5
 fi
 subsampling=3
+merge_opts=
+if $bidirectional; then
+  dir=${dir/tdnnf/blstm} strides=${strides:-3} num_frames=-1 merge_opts=--max-padding=0.3
+fi
+strides=${strides:-3 3 3 3 3 3}
 
 if ((stage <= 0)); then
   echo "== Stage 0: audio"
@@ -54,7 +60,13 @@ if ((stage <= 2)); then
   mkdir -p "$dir"
   steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm batchrenorm --spec-augment true --spec-augment-opts "$spec_augment_opts" --log-softmax true \
-    --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10 >"$dir/network.config"
+    --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10 >"$dir/tdnnf.config"
+  if $bidirectional; then
+    local/add_blstm.sh <"$dir/tdnnf.config" >"$dir/network.config"
+    rm "$dir/tdnnf.config"
+  else
+    mv "$dir/tdnnf.config" "$dir/network.config"
+  fi
   $train_cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/network.config" "$dir/0.raw"
   nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p
 fi
@@ -74,7 +86,7 @@ if ((stage <= 4)); then
   steps/nnet3/train.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --train-opts --use-gpu=no \
     --minibatch-size "$minibatch_size" --renorm-schedule "$renorm_schedule" --diagnostic-interval 5 \
     --initial-effective-lrate "$initial_effective_lrate" --final-effective-lrate "$final_effective_lrate" \
-    "$dir/egs" "$dir"
+    --merge-opts "$merge_opts" "$dir/egs" "$dir"
 fi
 
 echo "== Stage 5: scoring"
