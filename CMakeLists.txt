@@ -38,6 +38,8 @@ foreach(folder base io cudamatrix feat wfst hmm chain nnet3 train decoder nnet3b
   endif()
 endforeach()
 
+add_subdirectory(bench/components EXCLUDE_FROM_ALL)
+
 if(DOPPIO_TESTS)
   enable_testing()
   add_subdirectory(tests)
