@@ -24,8 +24,8 @@ class Training : public ::testing::Test {
 
   Nnet Model(const std::string& name) const { return ReadNnet(work_.Path(name)); }
 
-  double LogLikelihood(const std::string& arguments) const {
-    const std::string log = work_.Run("nnet3-compute-prob " + arguments + " ark:egs.ark").err;
+  double LogLikelihood(const std::string& arguments, const std::string& examples = "egs.ark") const {
+    const std::string log = work_.Run("nnet3-compute-prob " + arguments + " ark:" + examples).err;
     const std::string lead = "Overall log-likelihood for 'output' is ";
     return std::stod(log.substr(log.find(lead) + lead.size()));
   }
@@ -108,6 +108,21 @@ TEST_F(Training, CombiningPicksTheBestAverageAndRefreshesStatistics) {
   work_.Run("nnet3-average 0.raw 2.raw mean.raw");
   EXPECT_LT(RelativeError(Parameters(Model("final.raw")), Parameters(Model("mean.raw"))), 1e-6);
   EXPECT_NE(LogLikelihood("final.raw"), LogLikelihood("mean.raw"));
+}
+
+// With a high weight decay, the moving statistics lag far behind, and r and d carry much of the function.
+TEST_F(Training, FreshStatisticsKeepTheFunctionThatWasTrained) {
+  for (const std::string limits : {"r-max=1 d-max=0", "r-max=1.2 d-max=0.1", "r-max=3 d-max=5"}) {
+    Init({.norm = "BatchRenorm warmup-minibatches=0 ramp-minibatches=0 " + limits,
+          .trained_keys = "l2-regularize=0.6 learning-rate=0.002"},
+         "0.raw");
+    work_.Run(
+        "nnet3-train 0.raw ark:egs.ark 1.raw; nnet3-subset-egs --n=1 ark:egs.ark ark:one.ark;"
+        "nnet3-combine 1.raw ark:one.ark final.raw");
+    EXPECT_NEAR(LogLikelihood("final.raw", "one.ark"), LogLikelihood("--batchnorm-test-mode=false 1.raw", "one.ark"),
+                1e-4)
+        << limits;
+  }
 }
 
 TEST(Merging, KeepsGroupsApart) {

@@ -56,7 +56,7 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
   // After each training step: lets the statistics decay.
   virtual void EndStep(float stats_scale);
 
-  // After ZeroStats and a pass over some data: test mode uses that pass's statistics from now on.
+  // After ZeroStats and a pass over some data: from now on, test mode computes what that pass did on average.
   virtual void AdoptStats() {}
 
  protected:

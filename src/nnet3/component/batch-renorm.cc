@@ -162,16 +162,25 @@ void BatchRenormComponent::EndStep(float stats_scale) {
   if (!test_mode() && settings_.num_minibatches < std::numeric_limits<int32_t>::max()) ++settings_.num_minibatches;
 }
 
+// Training computes r * (x - m) / s + d, which is (x - mu') / sigma' for sigma' = s / r and mu' = m - d * sigma'.
+// Taking the pass's own m and s instead would drop r and d, which the layers above have adapted to.
 void BatchRenormComponent::AdoptStats() {
   if (test_mode() || moments().count <= 0) return;
+  const Record old = ToRecord();
+  const RenormLimits limits = old.training_begin ? RenormLimits() : Limits();
   const DoubleVector means = moments().Means();
-  const DoubleVector mean(means.begin(), means.begin() + settings_.block_dim);
-  DoubleVector stddev;
+  DoubleVector mean(old.block_dim);
+  DoubleVector stddev(old.block_dim);
   for (size_t i = 0; i < mean.size(); ++i) {
-    stddev.push_back(std::sqrt(std::max(means[mean.size() + i] - mean[i] * mean[i], 0.0) + settings_.epsilon));
+    const double m = means[i];
+    const double s = std::sqrt(std::max(means[mean.size() + i] - m * m, 0.0) + settings_.epsilon);
+    const double r = std::clamp(s / old.moving_stddev[i], 1 / limits.r_max, limits.r_max);
+    const double d = std::clamp((m - old.moving_mean[i]) / old.moving_stddev[i], -limits.d_max, limits.d_max);
+    stddev[i] = s / r;
+    mean[i] = m - d * stddev[i];
   }
   // The weight stays, so that further training moves the statistics at the same pace.
-  SetMoving(moving_.count > 0 ? moving_.count : moments().count, mean, stddev);
+  SetMoving(old.training_begin ? moments().count : moving_.count, mean, stddev);
 }
 
 void BatchRenormComponent::Scale(float scale) {
