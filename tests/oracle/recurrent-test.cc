@@ -147,7 +147,7 @@ TEST_F(Recurrent, UnequalLengthsTrainAsInKaldi) {
   Init(
       RecurrentNetwork(RecurrentLayer{"a", "front", 1}.Gru(true) + RecurrentLayer{"b", "a", -1}.ElementaryLstm(), "b"));
   WriteUtterances(2);
-  EXPECT_LT(TrainingError(""), 1e-3);
+  EXPECT_LT(TrainingError("", 1, "self-repair,stats"), 1e-3);
 }
 
 TEST_F(Recurrent, TwoReversalsAreKaldisBackwardRecurrence) {
