@@ -18,8 +18,7 @@ num_jobs_final=2
 initial_effective_lrate=0.001 # The rate falls exponentially. Each job uses it times the number of jobs.
 final_effective_lrate=0.0001
 minibatch_size=64,32 # As nnet3-merge-egs takes it.
-merge_opts=          # For merging the training examples, such as "--group-by=ark:data/train/utt2spk".
-merge_opts= # More options for that tool, such as "--max-padding=0.2".
+merge_opts=          # More options for that tool, such as "--max-padding=0.2" or "--group-by=ark:utt2spk".
 max_param_change=2
 dropout_schedule= # See steps/nnet3/schedule_edits.sh for these two.
 renorm_schedule=
@@ -95,7 +94,7 @@ train_jobs() {
     "$tool-train" --srand="$seed" --max-param-change="$change" --l2-regularize-factor="$(calculate "1 / $jobs")" \
     "${objective_flags[@]}" "${train_flags[@]}" "$dir/start.raw" "${graph[@]}" \
     "ark,bg:$view$tool-shuffle-egs --buffer-size=$shuffle_buffer_size --srand=$seed $source ark:- | \
-$tool-merge-egs --minibatch-size=$size $merge_opts $merge_opts ark:- ark:- |" "$dir/job.JOB.raw"
+$tool-merge-egs --minibatch-size=$size $merge_opts ark:- ark:- |" "$dir/job.JOB.raw"
 }
 
 # Averages the jobs whose objective is within 1 of the best. After the first iteration they have too little in common
