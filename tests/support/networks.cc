@@ -1,5 +1,7 @@
 #include "support/networks.h"
 
+#include <fmt/core.h>
+
 #include <numeric>
 
 #include "base/random.h"
