@@ -10,7 +10,7 @@ bottleneck_dim=64
 prefinal_dim=128
 input_context=2     # The first layer sees this many frames on each side.
 strides="3 3 3 3"   # A layer of stride s sees frames -s, 0 and s. Multiples of 3 run at the subsampled rate.
-norm=batchnorm      # Or batchrenorm.
+norm=batchrenorm    # Or batchnorm, which Kaldi can run without an export.
 norm_opts=          # More keys for those components, such as "r-max=1.6 d-max=0.8".
 spec_augment=false
 spec_augment_opts="freq-masks=2 freq-max-proportion=0.15 time-masks=2 time-max-frames=6"
