@@ -19,7 +19,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
-                    -fvisibility-inlines-hidden -fno-math-errno)
+                    -fvisibility-inlines-hidden -fno-math-errno -fopenmp-simd)
 if(DOPPIO_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,7 +1,6 @@
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 doppio_folder(cudamatrix LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY)
-target_compile_options(doppio_cudamatrix PRIVATE -fopenmp-simd)
 
 option(DOPPIO_ONEDNN "Use oneDNN for matrix products where it is installed" ON)
 find_library(DNNL_LIBRARY dnnl)

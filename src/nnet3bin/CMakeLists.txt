@@ -24,6 +24,7 @@ add_library(doppio-tools MODULE ${sources} launcher/run-tool.cc ${CMAKE_CURRENT_
 target_link_libraries(doppio-tools PRIVATE doppio)
 target_link_options(doppio-tools PRIVATE LINKER:--no-undefined)
 target_compile_options(doppio-tools PRIVATE -Og)  # Tools only parse options; the work is in the library.
+target_precompile_headers(doppio-tools PRIVATE ${DOPPIO_COMMON_HEADERS})
 
 add_executable(launcher launcher/main.cc)
 set_target_properties(launcher PROPERTIES OUTPUT_NAME doppio BUILD_RPATH "$ORIGIN/../lib")
