@@ -16,7 +16,7 @@ function(doppio_folder name)
   target_link_libraries(doppio PRIVATE doppio_${name} ${ARG_LIBRARIES})
   if(name STREQUAL io)
     target_precompile_headers(doppio_io PRIVATE ${DOPPIO_COMMON_HEADERS})
-  elseif(NOT name STREQUAL base)  # OpenMP makes its flags differ.
+  elseif(NOT OpenMP::OpenMP_CXX IN_LIST ARG_LIBRARIES)  # It changes the compiler's flags.
     target_precompile_headers(doppio_${name} REUSE_FROM doppio_io)
   endif()
 endfunction()
