@@ -22,7 +22,7 @@ norm=batchnorm # Or batchrenorm.
 spec_augment=false
 l2_regularize=0.03
 xent_regularize=0
-config_opts= # More options for steps/chain/make_tdnnf_config.sh.
+config_opts= # More options for steps/chain/make_tdnnf_xconfig.sh.
 num_epochs=3.4 # An epoch takes each of the five speeds at each of the three frame shifts.
 dropout_schedule=0,0@0.1,0.4@0.3,0.4@0.7,0.1
 train_opts= # More options for steps/chain/train_e2e.sh.
@@ -66,11 +66,11 @@ fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: training"
-  steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm "$norm" --spec-augment "$spec_augment" --l2-regularize "$l2_regularize" \
     --xent-regularize "$xent_regularize" "${config_flags[@]}" \
     "$(feat-to-dim --print-args=false "scp:data/$test/feats.scp" -)" \
-    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
+    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" \
     --initial-effective-lrate 0.003 --final-effective-lrate 0.0003 --dropout-schedule "$dropout_schedule" \
     --xent-regularize "$xent_regularize" --loop-opts "--diagnostic-interval 10" "${train_flags[@]}" \

@@ -33,9 +33,9 @@ else
   train=data/train test=data/test dir=exp/tdnnf first_test=0 first_train=5
 fi
 subsampling=3
-merge_opts=
+merge_opts='' lstm_cell_dim=0
 if $bidirectional; then
-  dir=${dir/tdnnf/blstm} strides=${strides:-3} num_frames=-1 merge_opts=--max-padding=0.3
+  dir=${dir/tdnnf/blstm} strides=${strides:-3} num_frames=-1 merge_opts=--max-padding=0.3 lstm_cell_dim=96
 fi
 strides=${strides:-3 3 3 3 3 3}
 
@@ -58,16 +58,12 @@ fi
 if ((stage <= 2)); then
   echo "== Stage 2: network"
   mkdir -p "$dir"
-  steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm batchrenorm --spec-augment true --spec-augment-opts "$spec_augment_opts" --log-softmax true \
-    --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10 >"$dir/tdnnf.config"
-  if $bidirectional; then
-    local/add_blstm.sh <"$dir/tdnnf.config" >"$dir/network.config"
-    rm "$dir/tdnnf.config"
-  else
-    mv "$dir/tdnnf.config" "$dir/network.config"
-  fi
-  $train_cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/network.config" "$dir/0.raw"
+    --lstm-cell-dim "$lstm_cell_dim" --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10 \
+    >"$dir/network.xconfig"
+  $train_cmd "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
+  $train_cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
   nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p
 fi
 

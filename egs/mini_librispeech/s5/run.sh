@@ -60,10 +60,10 @@ fi
 if ((stage <= 3)); then
   echo "== Stage 3: training"
   mkdir -p "$dir"
-  steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
+  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
     --strides "$strides" --norm batchrenorm --spec-augment true \
     "$(feat-to-dim --print-args=false scp:data/dev/feats.scp -)" \
-    "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
+    "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
     --use-gpu "$use_gpu" --initial-effective-lrate 0.001 --final-effective-lrate 0.0001 \
     --minibatch-size 300=1:32/600=1:16/1200=1:8 --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 \

@@ -63,10 +63,10 @@ fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: training"
-  steps/chain/make_tdnnf_config.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm batchrenorm --spec-augment true --spec-augment-opts "$spec_augment_opts" --xent-regularize 0 \
     "$(feat-to-dim --print-args=false "scp:data/$test/feats.scp" -)" \
-    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.config"
+    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --xent-regularize 0 \
     --minibatch-size "$minibatch_size" --renorm-schedule "$renorm_schedule" \
     --initial-effective-lrate "$initial_effective_lrate" --final-effective-lrate "$final_effective_lrate" \

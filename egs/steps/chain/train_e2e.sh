@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Flat-start LF-MMI training: from <dir>/network.config, such as steps/chain/make_tdnnf_config.sh prints, to a folder
+# Flat-start LF-MMI training: from <dir>/network.xconfig, such as steps/chain/make_tdnnf_xconfig.sh prints, to a folder
 # that is ready for utils/mkgraph.sh and steps/decode.sh. <data> comes from utils/perturb_to_lengths.sh and has features
 # and CMVN statistics; <tree-dir> comes from steps/chain/make_tree.sh and steps/chain/make_den.sh.
 #
@@ -35,7 +35,8 @@ for file in "$data"/{feats.scp,cmvn.scp,utt2num_frames} "$tree"/{tree,0.trans_md
 done
 
 if ((stage <= -2)); then
-  $cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/network.config" "$dir/0.raw"
+  $cmd "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
+  $cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
   echo "$dir/0.raw: $(nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p | paste -sd' ')"
 fi
 

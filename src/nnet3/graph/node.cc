@@ -27,8 +27,7 @@ bool IsQuadratic(const ConfigLine& line) {
 
 [[noreturn]] void RefuseKeyword(std::string_view keyword) {
   if (keyword == "input" || keyword == "output" || keyword.ends_with("-layer") || keyword.ends_with("-component")) {
-    Fail("'{}' is xconfig, not a config line; convert the file with Kaldi's steps/nnet3/xconfig_to_configs.py",
-         keyword);
+    Fail("'{}' is xconfig, not a config line; convert the file with nnet3-xconfig", keyword);
   }
   constexpr std::array<std::string_view, 5> kKeywords{"input-node", "component", "component-node", "dim-range-node",
                                                       "output-node"};

@@ -3,7 +3,7 @@
 # local/study_renorm.sh and local/study_augmentation.sh call it. Finished runs are kept, so it can be interrupted.
 #
 # Each line of standard input is a variant, with fields separated by '|':
-#   name | folder from local/study_examples.sh | make_tdnnf_config.sh options | steps/nnet3/train.sh options
+#   name | folder from local/study_examples.sh | make_tdnnf_xconfig.sh options | steps/nnet3/train.sh options
 # The options are split as the shell would.
 #
 # usage: local/study.sh [options] "<data to score>..." <dir> < variants
@@ -23,8 +23,8 @@ export OMP_NUM_THREADS=1
 run() {
   local source=$1 config_opts=$2 train_opts=$3 seed=$4 dir=$5 data pdfs
   pdfs=$(tree-info --print-args=false "$source/tree" | sed -n 's/^num-pdfs //p')
-  xargs steps/chain/make_tdnnf_config.sh <<<"$(<"$source/config_opts") $config_opts 40 $pdfs" >"$dir/network.config"
-  nnet3-init --srand="$seed" "$dir/network.config" "$dir/0.raw"
+  xargs steps/chain/make_tdnnf_xconfig.sh <<<"$(<"$source/config_opts") $config_opts 40 $pdfs" >"$dir/network.xconfig"
+  nnet3-xconfig "$dir/network.xconfig" - | nnet3-init --srand="$seed" - "$dir/0.raw"
   xargs steps/nnet3/train.sh --srand "$seed" --den-fst "$source/den.fst" --num-views 3 --num-jobs-initial 1 \
     --num-jobs-final 1 --objective-opts --leaky-hmm-coefficient=0.1 --diagnostic-interval 100 \
     --initial-effective-lrate 0.004 --final-effective-lrate 0.0006 <<<"$train_opts $source/egs $dir"

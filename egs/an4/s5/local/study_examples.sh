@@ -18,5 +18,6 @@ utils/mkgraph.sh data/lang_test "$dir" "$dir/graph"
 
 echo "--dim 128 --bottleneck-dim 32 --prefinal-dim 64 --strides '3 3 3 3' --xent-regularize 0 --l2-regularize 0.02" \
   >"$dir/config_opts"
-xargs steps/chain/make_tdnnf_config.sh <<<"$(<"$dir/config_opts") 40 1" | nnet3-init - "$dir/context.raw" 2>"$dir/log/init.log"
+xargs steps/chain/make_tdnnf_xconfig.sh <<<"$(<"$dir/config_opts") 40 1" | nnet3-xconfig --print-args=false - - |
+  nnet3-init - "$dir/context.raw" 2>"$dir/log/init.log"
 steps/chain/get_egs_e2e.sh --frames-per-archive 100000000 "$dir/context.raw" "$data" "$dir" "$dir/egs"

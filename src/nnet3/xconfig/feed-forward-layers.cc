@@ -1,0 +1,421 @@
+// The order of a layer's components is Kaldi's, because it fixes which random numbers each one starts from.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "nnet3/xconfig/layer.h"
+
+namespace doppio {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+void AddLinearMap(Layer& layer, const std::string& node, std::string_view type, int32_t dim, const std::string& keys) {
+  layer.Add(node, type, fmt::format("input-dim={} output-dim={}{}", layer.OutputDim(), dim, keys), dim);
+}
+
+// Options that the user spells out win over the layer's keys.
+std::string WithOptions(Layer& layer, std::string_view options_key, const std::string& keys) {
+  std::string result = " " + layer.Text(options_key);
+  const std::string options = result;
+  for (const std::string_view pair : SplitWords(keys)) {
+    if (options.find(fmt::format(" {}=", pair.substr(0, pair.find('=')))) == std::string::npos) {
+      result += fmt::format(" {}", pair);
+    }
+  }
+  return " " + std::string(Trim(result));
+}
+
+void InputLayer(Layer& layer) {
+  const int32_t known = layer.name() == "input" ? layer.scope().options.feat_dim : 0;
+  const int32_t dim = layer.Dim("dim", known);
+  if (known != 0 && dim != known) Fail("dim={}, but the features have dimension {}; leave the key out", dim, known);
+  layer.IncludeInInit(true);
+  layer.AddLine(fmt::format("input-node name={} dim={}", layer.name(), dim));
+  layer.DefineNode(layer.name(), dim);
+}
+
+void Output(Layer& layer) {
+  const int32_t delay = layer.Int("output-delay", 0);
+  layer.AddLine(fmt::format("output-node name={} input={} objective={}", layer.name(),
+                            delay == 0 ? layer.output() : fmt::format("Offset({}, {})", layer.output(), delay),
+                            layer.Text("objective-type", "linear")));
+}
+
+void OutputLayer(Layer& layer) {
+  const int32_t known = layer.scope().options.num_targets;
+  const int32_t dim = layer.Has("dim") && known != 0 ? known : layer.Dim("dim", known != 0 ? known : layer.InputDim());
+  const std::string learning = layer.Pass("learning-rate-factor l2-regularize");
+  const float constraint = layer.Real("orthonormal-constraint", 1);
+  const std::string linear_keys =
+      WithOptions(layer, "ng-linear-options",
+                  fmt::format(" orthonormal-constraint={} param-stddev={} max-change=0.75{}", constraint,
+                              std::abs(constraint) / std::sqrt(layer.InputDim()), learning));
+  if (const int32_t bottleneck = layer.Dim("bottleneck-dim", -1); bottleneck > 0) {
+    AddLinearMap(layer, layer.name() + ".linear", "Linear", bottleneck, linear_keys);
+  }
+  AddLinearMap(
+      layer, layer.name() + ".affine", "NaturalGradientAffine", dim,
+      WithOptions(layer, "ng-affine-options", learning + layer.Pass("max-change=1.5 param-stddev=0 bias-stddev=0")));
+  if (layer.Bool("include-log-softmax", true)) layer.AddSameDim(layer.name() + ".log-softmax", "LogSoftmax");
+  Output(layer);
+}
+
+void AddFixedAffine(Layer& layer, const std::string& file, int32_t dim) {
+  const std::string start = fmt::format("component name={} type=FixedAffineComponent", layer.name());
+  const bool plain = file.find_first_of(" \t=") == std::string::npos;
+  layer.AddLine(fmt::format("{} matrix={}", start, plain ? file : '"' + file + '"'),
+                fmt::format("{} input-dim={} output-dim={}", start, layer.InputDim(), dim));
+  layer.AddNode(layer.name(), layer.name(), layer.Input(), dim);
+}
+
+void FixedAffineLayer(Layer& layer) {
+  if (!layer.Has("affine-transform-file")) Fail("the key 'affine-transform-file' is missing");
+  const int32_t delay = layer.Int("delay", 0);
+  if (layer.Bool("write-init-config", true)) {
+    const std::string input = delay == 0 ? layer.Input() : fmt::format("Offset({}, {})", layer.Input(), delay);
+    layer.scope().result.init.push_back({"output-node name=output input=" + input, ""});
+  }
+  AddFixedAffine(layer, layer.Text("affine-transform-file"), layer.Dim("dim", layer.InputDim()));
+}
+
+// Undoes the liftering and the cosine transform of MFCCs, which leaves log filterbank energies.
+void IdctLayer(Layer& layer) {
+  constexpr int32_t kLargest = 4096;
+  const int32_t dim = layer.Dim("dim", layer.InputDim());
+  if (dim != layer.InputDim()) Fail("dim={}, but the input has dimension {}", dim, layer.InputDim());
+  if (dim > kLargest) Fail("the input has dimension {}, which is too large for MFCCs", dim);
+  const double lifter = layer.Real("cepstral-lifter", 22);
+  Matrix transform(dim, dim + 1);
+  for (int32_t k = 0; k < dim; ++k) {
+    const double lift = lifter == 0 ? 1 : 1 + 0.5 * lifter * std::sin(std::numbers::pi * k / lifter);
+    const double scale = std::sqrt((k == 0 ? 1.0 : 2.0) / dim) / lift;
+    for (int32_t bin = 0; bin < dim; ++bin) {
+      transform(bin, k) = static_cast<float>(scale * std::cos(std::numbers::pi / dim * (bin + 0.5) * k));
+    }
+  }
+  const std::string file = layer.Text("affine-transform-file", layer.scope().folder + "/" + layer.name() + ".mat");
+  layer.scope().result.matrices.emplace_back(file, std::move(transform));
+  layer.IncludeInInit(layer.Bool("include-in-init", false));
+  AddFixedAffine(layer, file, dim);
+}
+
+void LinearComponent(Layer& layer) {
+  AddLinearMap(layer, layer.name(), "Linear", layer.Dim("dim", layer.InputDim()),
+               layer.Pass("orthonormal-constraint max-change=0.75 l2-regularize param-stddev learning-rate-factor"));
+}
+
+void BatchNormComponent(Layer& layer) {
+  layer.IncludeInInit(layer.Bool("include-in-init", false));
+  AddBatchNorm(layer, layer.name(), Split(layer.type(), '-')[0], layer.Pass("target-rms=1.0"));
+}
+
+void NoOpComponent(Layer& layer) { layer.AddSameDim(layer.name(), "NoOp"); }
+
+void SequenceReverseComponent(Layer& layer) { layer.AddSameDim(layer.name(), "SequenceReverse"); }
+
+void DimRangeComponent(Layer& layer) {
+  layer.AddRange(layer.name(), layer.Input(), layer.Int("dim-offset", 0), layer.Dim("dim"));
+}
+
+void SpecAugmentComponent(Layer& layer) {
+  layer.AddSameDim(layer.name(), "SpecAugment",
+                   layer.Pass("policy freq-masks freq-max-proportion freq-max-bins time-masks time-max-proportion "
+                              "time-max-frames time-masks-per-frame mask-value mask-fill probability time-warp "
+                              "sampling"));
+}
+
+void SpecAugmentLayer(Layer& layer) {
+  layer.IncludeInInit(layer.Bool("include-in-init", false));
+  layer.AddSameDim(layer.name() + ".freq-mask", "GeneralDropout",
+                   fmt::format(" specaugment-max-proportion={}", layer.Real("freq-max-proportion", 0.5F)));
+  layer.AddSameDim(layer.name() + ".time-mask", "SpecAugmentTimeMask",
+                   fmt::format(" zeroed-proportion={}{}", layer.Real("time-zeroed-proportion", 0.2F),
+                               layer.Pass("time-mask-max-frames=20")));
+}
+
+// The input, its first difference and its second, normalized.
+void DeltaLayer(Layer& layer) {
+  const int32_t dim = DimProduct(layer.InputDim(), 3);
+  layer.Add(layer.name() + ".differences", "NoOp", fmt::format("dim={}", dim), dim,
+            fmt::format("Append({0}, Sum(Scale(-1, Offset({0}, -1)), Offset({0}, 1)), "
+                        "Sum(Offset({0}, -2), Offset({0}, 2), Scale(-2, {0})))",
+                        layer.Input()));
+  AddBatchNorm(layer, layer.name(), layer.Text("norm", "batchnorm"));
+}
+
+void CombineFeatureMapsLayer(Layer& layer) {
+  const int32_t height = layer.Dim("height");
+  const std::array filters{layer.Dim("num-filters1"), layer.Dim("num-filters2"),
+                           std::max(layer.Int("num-filters3", 0), 0)};
+  const int32_t dim = DimProduct(height, filters[0] + filters[1] + filters[2]);
+  if (dim != layer.InputDim()) {
+    Fail("the filters times the height make {}, but the input has dimension {}", dim, layer.InputDim());
+  }
+  std::vector<int32_t> columns;
+  for (int32_t h = 0; h < height; ++h) {
+    int32_t block = 0;
+    for (const int32_t count : filters) {
+      for (int32_t f = 0; f < count; ++f) columns.push_back(block + h * count + f);
+      block += height * count;
+    }
+  }
+  layer.Add(layer.name(), "Permute", "column-map=" + Join(columns, ","), dim);
+}
+
+void StatsLayer(Layer& layer) {
+  const std::string config = layer.Text("config");
+  const size_t open = std::min(config.find('('), config.size());
+  const std::string_view kinds = std::string_view(config).substr(0, open);
+  const bool stddev = kinds.starts_with("mean+stddev");
+  const bool count = kinds.ends_with("+count");
+  std::vector<int32_t> numbers;
+  if (config.ends_with(')') && open < config.size()) {
+    for (const std::string_view item :
+         Split(std::string_view(config).substr(open + 1, config.size() - open - 2), ':')) {
+      numbers.push_back(std::clamp(ParseNumber<int32_t>(item).value_or(-1 << 30), -1 << 30, 1 << 30));
+    }
+  }
+  if (kinds != fmt::format("mean{}{}", stddev ? "+stddev" : "", count ? "+count" : "") || numbers.size() != 4 ||
+      numbers[0] > 0 || numbers[0] == -1 << 30 || numbers[1] < 1 || numbers[2] < 1 || numbers[3] < 0) {
+    Fail(
+        "config={} is not like mean+stddev(-99:3:9:99), which gives the left context, the input's period, the "
+        "output's period and the right context",
+        Printable(config));
+  }
+  const auto [left, input_period, period, right] = std::array{-numbers[0], numbers[1], numbers[2], numbers[3]};
+  const int32_t moments = DimProduct(layer.InputDim(), stddev ? 2 : 1);
+  const int32_t dim = moments + (count ? 1 : 0);
+  if (layer.Dim("dim", dim) != dim) Fail("the statistics have dimension {}; leave the key 'dim' out", dim);
+  layer.Add(fmt::format("{}-extraction-{}-{}", layer.name(), left, right), "StatisticsExtraction",
+            fmt::format("input-dim={} input-period={} output-period={} include-variance={}", layer.InputDim(),
+                        input_period, period, stddev),
+            moments + 1);
+  layer.Add(fmt::format("{}-pooling-{}-{}", layer.name(), left, right), "StatisticsPooling",
+            fmt::format("input-dim={} input-period={} left-context={} right-context={} num-log-count-features={} "
+                        "output-stddevs={}",
+                        moments + 1, period, left, right, count ? 1 : 0, stddev),
+            dim);
+  layer.SetOutput(fmt::format("Round({}, {})", layer.output(), period));
+}
+
+void TdnnfLayer(Layer& layer) {
+  const std::string& name = layer.name();
+  const int32_t dim = layer.Dim("dim");
+  const int32_t stride = layer.Int("time-stride", 1);
+  const float bypass = layer.Real("bypass-scale", 0.66F);
+  if (bypass != 0 && dim != layer.InputDim()) {
+    Fail("the bypass needs dim={} to equal the input's dimension {}; change one, or set bypass-scale=0", dim,
+         layer.InputDim());
+  }
+  const std::string context = layer.Text("context", "default");
+  if (context != "default" && context != "shift-left" && context != "left-only" && context != "none") {
+    Fail("context={}, but it must be default, shift-left, left-only or none", Printable(context));
+  }
+  const bool spliced = stride != 0 && context != "none";
+  const std::string first = spliced ? fmt::format("{},0", -stride) : "0";
+  std::string second = context == "shift-left" ? first : "0";
+  if (spliced && context == "default") second = fmt::format("0,{}", stride);
+
+  const std::string learning = layer.Pass("l2-regularize max-change=0.75");
+  AddLinearMap(layer, name + ".linear", "Tdnn", layer.Dim("bottleneck-dim"),
+               learning + " use-bias=false orthonormal-constraint=-1 time-offsets=" + first);
+  AddLinearMap(layer, name + ".affine", "Tdnn", dim, learning + " time-offsets=" + second);
+  layer.AddSameDim(name + ".relu", "RectifiedLinear", layer.Pass("self-repair-scale=1e-05"));
+  const std::string norm = layer.Text("norm", "batchnorm");
+  AddBatchNorm(layer, name + "." + norm, norm);
+  if (layer.Real("dropout-proportion", -1) != -1) {
+    layer.AddSameDim(name + ".dropout", "GeneralDropout", layer.Pass("dropout-proportion") + " continuous=true");
+  }
+  if (bypass == 0) return;
+  layer.Add(name + ".noop", "NoOp", fmt::format("dim={}", dim), dim,
+            fmt::format("Sum(Scale({}, {}), {})", bypass, layer.Input(), layer.output()));
+}
+
+void PrefinalLayer(Layer& layer) {
+  const std::string& name = layer.name();
+  const std::string learning = layer.Pass("l2-regularize max-change=0.75");
+  const std::string norm = layer.Text("norm", "batchnorm");
+  AddLinearMap(layer, name + ".affine", "NaturalGradientAffine", layer.Dim("big-dim"), learning);
+  layer.AddSameDim(name + ".relu", "RectifiedLinear", layer.Pass("self-repair-scale=1e-05"));
+  AddBatchNorm(layer, name + "." + norm + "1", norm);
+  AddLinearMap(layer, name + ".linear", "Linear", layer.Dim("small-dim"), learning + " orthonormal-constraint=-1");
+  AddBatchNorm(layer, name + "." + norm + "2", norm);
+}
+
+// The components that the words of a type such as relu-batchnorm-dropout-layer stand for.
+class Stages {
+ public:
+  static bool Knows(std::string_view word) {
+    constexpr std::array<std::string_view, 10> kWords{"relu",   "sigmoid", "tanh",    "batchnorm", "batchrenorm",
+                                                      "renorm", "so",      "dropout", "conv",      "attention"};
+    return std::find(kWords.begin(), kWords.end(), word) != kWords.end();
+  }
+
+  Stages(Layer& layer, bool convolutional)
+      : layer_(layer),
+        repair_(layer.Pass(convolutional ? "self-repair-scale=2e-05 self-repair-lower-threshold=0.05"
+                                         : "self-repair-scale=1e-05")),
+        rms_(layer.Pass("target-rms=1.0")),
+        proportion_(layer.Pass("dropout-proportion=0.5")),
+        continuous_(layer.Bool("dropout-per-dim-continuous", false)),
+        per_dim_(layer.Bool("dropout-per-dim", false)),
+        log_stddev_(layer.Bool("add-log-stddev", false)) {}
+
+  bool log_stddev() const { return log_stddev_; }
+
+  // Statistics are shared by blocks of `filters` columns, unless that is 0.
+  void Add(std::string_view word, int32_t filters = 0) {
+    const std::string node = fmt::format("{}.{}", layer_.name(), word);
+    const std::string block = filters > 0 ? fmt::format(" block-dim={}", filters) : "";
+    const int32_t dim = layer_.OutputDim();
+    if (word == "relu") return layer_.AddSameDim(node, "RectifiedLinear", block + repair_);
+    if (word == "sigmoid") return layer_.AddSameDim(node, "Sigmoid", repair_);
+    if (word == "tanh") return layer_.AddSameDim(node, "Tanh", repair_);
+    if (word == "so") return layer_.AddSameDim(node, "ScaleAndOffset", filters > 0 ? block : " max-change=0.5");
+    if (word == "renorm") {
+      return layer_.Add(node, "Normalize", fmt::format("dim={}{} add-log-stddev={}", dim, rms_, log_stddev_),
+                        dim + (log_stddev_ ? 1 : 0));
+    }
+    if (word == "dropout") {
+      return layer_.AddSameDim(node, per_dim_ || continuous_ ? "GeneralDropout" : "Dropout",
+                               proportion_ + (continuous_ ? " continuous=true" : ""));
+    }
+    if (!word.starts_with("batch")) Fail("'{}' cannot stand at that place in the layer's type", word);
+    AddBatchNorm(layer_, node, word, block + rms_);
+  }
+
+ private:
+  Layer& layer_;
+  std::string repair_;
+  std::string rms_;
+  std::string proportion_;
+  bool continuous_;
+  bool per_dim_;
+  bool log_stddev_;
+};
+
+void BasicLayer(Layer& layer, const Words& words) {
+  Stages stages(layer, false);
+  if (stages.log_stddev() && words.back() != "renorm") Fail("add-log-stddev needs a layer that ends in renorm");
+  const std::string learning = layer.Pass("max-change=0.75 learning-rate-factor");
+  const std::string linear_keys = WithOptions(layer, "ng-linear-options", " orthonormal-constraint=1.0" + learning);
+  const int32_t dim = layer.Dim("dim", layer.InputDim()) - (stages.log_stddev() ? 1 : 0);
+  if (const int32_t bottleneck = layer.Dim("bottleneck-dim", -1); bottleneck > 0) {
+    AddLinearMap(layer, layer.name() + ".linear", "Linear", bottleneck, linear_keys);
+  }
+  AddLinearMap(layer, layer.name() + ".affine", "NaturalGradientAffine", dim,
+               WithOptions(layer, "ng-affine-options", learning + layer.Pass("bias-stddev l2-regularize")));
+  for (const std::string_view word : words) stages.Add(word);
+}
+
+void ConvolutionLayer(Layer& layer, const Words& words) {
+  Stages stages(layer, true);
+  const int32_t height = layer.Dim("height-in");
+  if (layer.InputDim() % height != 0) {
+    Fail("height-in={} does not divide the input's dimension {}", height, layer.InputDim());
+  }
+  int32_t filters = layer.InputDim() / height;
+  if (layer.Dim("num-filters-in", filters) != filters)
+    Fail("the input has {} filters; leave num-filters-in out", filters);
+  for (const std::string_view word : words) {
+    if (word != "conv") {
+      stages.Add(word, filters);
+      continue;
+    }
+    const std::string keys =
+        fmt::format("num-filters-in={}", filters) +
+        layer.Pass(
+            "num-filters-out height-in height-out height-subsample-out=1 height-offsets time-offsets "
+            "required-time-offsets max-change=0.75 param-stddev bias-stddev l2-regularize learning-rate-factor "
+            "use-natural-gradient rank-in rank-out alpha-in alpha-out num-minibatches-history");
+    filters = layer.Dim("num-filters-out");
+    layer.Add(layer.name() + ".conv", "TimeHeightConvolution", keys, DimProduct(filters, layer.Dim("height-out")));
+  }
+}
+
+void AttentionLayer(Layer& layer, const Words& words) {
+  Stages stages(layer, false);
+  const int32_t heads = layer.Dim("num-heads", 1);
+  const int32_t key_dim = layer.Dim("key-dim");
+  const int32_t value_dim = layer.Dim("value-dim");
+  const int32_t positions = layer.Int("num-left-inputs", 0) + 1 + layer.Int("num-right-inputs", 0);
+  layer.Has("dim");  // Kaldi takes it, to no effect.
+  AddLinearMap(
+      layer, layer.name() + ".affine", "NaturalGradientAffine", DimProduct(heads, 2 * key_dim + value_dim + positions),
+      WithOptions(layer, "ng-affine-options", layer.Pass("max-change=0.75 learning-rate-factor l2-regularize")));
+  for (const std::string_view word : words) {
+    if (word != "attention") {
+      stages.Add(word);
+      continue;
+    }
+    const float scale = layer.Real("key-scale", 0);
+    layer.Add(layer.name() + ".attention", "RestrictedAttention",
+              fmt::format("key-scale={}", scale != 0 ? scale : 1 / std::sqrt(key_dim)) +
+                  layer.Pass("num-heads=1 key-dim value-dim num-left-inputs num-right-inputs num-left-inputs-required "
+                             "num-right-inputs-required time-stride=1 output-context=true"),
+              DimProduct(heads, value_dim + (layer.Bool("output-context", true) ? positions : 0)));
+  }
+}
+
+struct LayerType {
+  std::string_view name;
+  void (*expand)(Layer&);
+};
+
+constexpr std::array<LayerType, 18> kTypes{{
+    {"input", InputLayer},
+    {"output", Output},
+    {"output-layer", OutputLayer},
+    {"fixed-affine-layer", FixedAffineLayer},
+    {"idct-layer", IdctLayer},
+    {"linear-component", LinearComponent},
+    {"batchnorm-component", BatchNormComponent},
+    {"batchrenorm-component", BatchNormComponent},
+    {"no-op-component", NoOpComponent},
+    {"sequence-reverse-component", SequenceReverseComponent},
+    {"dim-range-component", DimRangeComponent},
+    {"spec-augment-component", SpecAugmentComponent},
+    {"spec-augment-layer", SpecAugmentLayer},
+    {"delta-layer", DeltaLayer},
+    {"combine-feature-maps-layer", CombineFeatureMapsLayer},
+    {"stats-layer", StatsLayer},
+    {"tdnnf-layer", TdnnfLayer},
+    {"prefinal-layer", PrefinalLayer},
+}};
+
+}  // namespace
+
+bool ExpandFeedForwardLayer(Layer& layer) {
+  for (const LayerType& type : kTypes) {
+    if (type.name != layer.type()) continue;
+    type.expand(layer);
+    return true;
+  }
+  Words words = Split(layer.type(), '-');
+  if (words.size() < 2 || words.back() != "layer") return false;
+  words.pop_back();
+  if (!std::all_of(words.begin(), words.end(), Stages::Knows)) return false;
+  const auto has = [&](std::string_view word) { return std::find(words.begin(), words.end(), word) != words.end(); };
+  if (has("conv")) {
+    ConvolutionLayer(layer, words);
+  } else if (has("attention")) {
+    AttentionLayer(layer, words);
+  } else {
+    BasicLayer(layer, words);
+  }
+  return true;
+}
+
+std::vector<std::string_view> FeedForwardLayerTypes() {
+  Words names{"relu-batchnorm-layer", "relu-batchrenorm-layer",    "relu-batchnorm-dropout-layer",
+              "relu-renorm-layer",    "conv-relu-batchnorm-layer", "attention-relu-batchnorm-layer"};
+  for (const LayerType& type : kTypes) names.push_back(type.name);
+  return names;
+}
+
+}  // namespace doppio
