@@ -31,6 +31,7 @@ void Clamp(float limit, ConstCuSubMatrix in, CuSubMatrix out);
 // out = what `in` has beyond +-limit.
 void Excess(float limit, ConstCuSubMatrix in, CuSubMatrix out);
 
+void AddRowNorms(ConstCuSubMatrix in, RowMask mask, CuSums total);
 double SumRowNorms(ConstCuSubMatrix in, RowMask mask);
 
 }  // namespace doppio

@@ -5,8 +5,11 @@
 
 #include "base/log.h"
 #include "base/threads.h"
+#include "cudamatrix/backend.h"
 
 namespace doppio {
+
+Backend& ActiveBackend() { return CpuBackend(); }
 
 void AddDeviceFlags(Flags& flags, std::string_view use_gpu) {
   auto choice = std::make_shared<std::string>(use_gpu);

@@ -26,7 +26,6 @@ void ScaleRows(ConstCuSubVector scales, CuSubMatrix matrix);
 
 // Adds to the diagonal of a one-frame matrix.
 void AddToDiagonal(float value, CuSubMatrix matrix);
-double Trace(ConstCuSubMatrix matrix);
 
 void ZeroPadding(RowMask mask, CuSubMatrix matrix);
 
@@ -34,6 +33,15 @@ void ZeroPadding(RowMask mask, CuSubMatrix matrix);
 void AddColumnSums(ConstCuSubMatrix in, RowMask mask, CuSums sums);
 void AddColumnSquares(ConstCuSubMatrix in, RowMask mask, CuSums sums);
 
+// These add to total[0], which stays on the device.
+void AddTrace(ConstCuSubMatrix matrix, CuSums total);
+void AddSum(ConstCuSubMatrix a, CuSums total);
+void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total);
+void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total);
+
+// These make the host wait for the device, so they have no place in a component's part of a training step.
+double Trace(ConstCuSubMatrix matrix);
+double Dot(ConstCuSubVector a, ConstCuSubVector b);
 double Dot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask = {});
 inline double SumSquares(ConstCuSubMatrix a, RowMask mask = {}) { return Dot(a, a, mask); }
 double Sum(ConstCuSubMatrix a);
@@ -42,7 +50,6 @@ bool AllFinite(ConstCuSubMatrix a);
 // y = a * x + b * y. With b = 0, what y held does not matter, not even NaN.
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y);
 void Axpby(double a, ConstCuSums x, double b, CuSums y);
-double Dot(ConstCuSubVector a, ConstCuSubVector b);
 
 // Scale 0 gives exact zeros, even from NaN.
 void Scale(float scale, CuSubVector y);

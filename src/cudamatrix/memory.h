@@ -6,9 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "base/function-ref.h"
 #include "cudamatrix/views.h"
 
 namespace doppio {
+
+class Backend;
 
 // Zeroed at first, and aligned to a cache line. A request that the device cannot meet is an Error with the size.
 class DeviceBytes {
@@ -28,21 +31,31 @@ class DeviceBytes {
   std::byte* data() const { return data_; }
   size_t size() const { return size_; }
 
+  // False for a buffer that has outlived a change of device.
+  bool IsOnActiveDevice() const;
+
  private:
   void swap(DeviceBytes& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(owner_, other.owner_);
   }
 
   std::byte* data_ = nullptr;
   size_t size_ = 0;
+  Backend* owner_ = nullptr;
 };
 
-// Fails if the device has less memory than this in all.
+// Fails if the host has less memory than this in all.
 void CheckMemoryFor(double bytes);
 
 void UploadBytes(const void* host, void* device, size_t size);
+
+// Makes the host wait for the device.
 void DownloadBytes(const void* device, void* host, size_t size);
+
+// The same, but it does not wait for the work that `meanwhile` asks for, so the host can go on beside that.
+void DownloadBytes(const void* device, void* host, size_t size, FunctionRef<void()> meanwhile);
 
 template <typename T>
 void Upload(std::span<const std::type_identity_t<T>> host, std::span<T> device) {
@@ -70,7 +83,7 @@ class CuArray {
 
   // The first `count` elements, for use as a buffer. If the array has to grow, its contents are lost.
   std::span<T> Reserve(size_t count) {
-    if (count > size()) {
+    if (count > size() || !bytes_.IsOnActiveDevice()) {
       bytes_ = DeviceBytes();  // First, so that both blocks are never held at once.
       bytes_ = DeviceBytes(count * sizeof(T));
     }

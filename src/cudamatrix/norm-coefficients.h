@@ -57,6 +57,7 @@ void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows,
 void AccumulateMoments(BatchMoments batch, double weight, double decay, double epsilon, StoredMoments::Second form,
                        CuSums first, CuSums second);
 
+void AddMomentTotal(BatchMoments batch, CuSums total);
 bool AllFinite(BatchMoments batch);
 
 // Adds the number of columns in which r was clipped to counts[0], and d to counts[1].

@@ -1,4 +1,4 @@
-// SpecAugment for a whole minibatch: one small kernel draws each sequence's intervals, and one pass applies them.
+// SpecAugment for a whole minibatch: one kernel draws each sequence's intervals and applies them.
 #pragma once
 
 #include "base/random.h"
@@ -52,11 +52,10 @@ struct SpecAugmentDraws {
   std::span<Interval> intervals;  // Per sequence: the frequency masks, then the time masks.
 };
 
-void DrawSpecAugment(const SpecAugmentRule& rule, RandomStream random, ConstCuSubMatrix in, RowMask mask,
-                     SpecAugmentDraws draws);
-
-// Without time warp, the output may be exactly the input, and then only the masked cells are touched.
-void ApplySpecAugment(const SpecAugmentRule& rule, SpecAugmentDraws draws, ConstCuSubMatrix in, CuSubMatrix out);
+// Keeps its draws for the backward pass. Without time warp, the output may be exactly the input, and then only the
+// masked cells are touched.
+void SpecAugment(const SpecAugmentRule& rule, RandomStream random, ConstCuSubMatrix in, RowMask mask,
+                 SpecAugmentDraws draws, CuSubMatrix out);
 void SpecAugmentBackprop(const SpecAugmentRule& rule, SpecAugmentDraws draws, ConstCuSubMatrix out_deriv,
                          CuSubMatrix in_deriv);
 

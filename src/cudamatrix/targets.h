@@ -16,6 +16,7 @@ struct SparseRows {
   std::span<const SparseElement> elements;
 };
 
+void AddTargetDot(SparseRows targets, ConstCuSubMatrix output, CuSums total);
 double Dot(SparseRows targets, ConstCuSubMatrix output);
 void Expand(SparseRows targets, CuSubMatrix dense);
 

@@ -88,7 +88,7 @@ void BackpropRow(Activation activation, const float* out, const float* out_deriv
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(ActivateRow);
 HWY_EXPORT(BackpropRow);
@@ -111,5 +111,5 @@ void ActivationBackprop(Activation activation, ConstCuSubMatrix out, ConstCuSubM
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

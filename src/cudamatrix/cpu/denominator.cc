@@ -188,7 +188,7 @@ int32_t WidestDenominatorBlock() { return static_cast<int32_t>(hn::Lanes(hn::Cap
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(RunDenominatorBlock);
 HWY_EXPORT(WidestDenominatorBlock);
@@ -225,5 +225,5 @@ void DenominatorForwardBackward(DenominatorView graph, float leak, ConstCuSubMat
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

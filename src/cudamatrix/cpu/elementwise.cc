@@ -43,7 +43,7 @@ double DotRun(const float* a, const float* b, int64_t count) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(AxpbyRun);
 HWY_EXPORT(DotRun);
@@ -66,7 +66,7 @@ void Copy(ConstCuSubMatrix in, CuSubMatrix out) {
 }
 
 void CopyScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
-  if (scale == 1) return Copy(in, out);
+  if (scale == 1) return doppio::Copy(in, out);
   AxpbyRows(scale, in, 0, out);
 }
 
@@ -81,15 +81,15 @@ void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) {
   });
 }
 
-double Dot(ConstCuSubVector a, ConstCuSubVector b) {
-  return cpu::SumPieces(std::ssize(a), cpu::GrainFor(1), [&](int64_t begin, int64_t end) {
+void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total) {
+  total[0] += cpu::SumPieces(std::ssize(a), cpu::GrainFor(1), [&](int64_t begin, int64_t end) {
     return HWY_DYNAMIC_DISPATCH(DotRun)(a.data() + begin, b.data() + begin, end - begin);
   });
 }
 
-double Dot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask) {
-  if (a.empty()) return 0;
-  return cpu::SumPieces(a.rows(), cpu::GrainFor(a.cols()), [&](int64_t begin, int64_t end) {
+void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) {
+  if (a.empty()) return;
+  total[0] += cpu::SumPieces(a.rows(), cpu::GrainFor(a.cols()), [&](int64_t begin, int64_t end) {
     double sum = 0;
     for (const auto [f, n] : cpu::RowRange(a.shape(), begin, end)) {
       if (mask.Has(f, n)) sum += HWY_DYNAMIC_DISPATCH(DotRun)(a.Row(f, n), b.Row(f, n), a.cols());
@@ -98,5 +98,5 @@ double Dot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask) {
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

@@ -81,7 +81,7 @@ void LstmBackwardRow(const float* x, const float* m, const float* w, const float
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(LstmForwardRow);
 HWY_EXPORT(LstmBackwardRow);
@@ -137,5 +137,5 @@ void AddLstmSums(ConstCuSubMatrix in, ConstCuSubVector peepholes, ConstCuSubVect
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

@@ -107,7 +107,7 @@ void NormBackpropRows(const NormBlock& block, NormDerivTransform t, ConstCuSubMa
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(AddMomentRows);
 HWY_EXPORT(ApplyNormRows);
@@ -152,5 +152,5 @@ void NormBackprop(const NormBlock& block, NormDerivTransform transform, ConstCuS
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

@@ -15,11 +15,8 @@
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
 
-namespace doppio {
+namespace doppio::cpu {
 namespace {
-
-using cpu::Operand;
-using cpu::RowRange;
 
 constexpr int64_t kBlockRows = 768;
 
@@ -136,4 +133,4 @@ void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradi
   for (int i = 0; i < pieces - 1; ++i) AddScaled(1, partials.Frames(i, 1), gradient);
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu

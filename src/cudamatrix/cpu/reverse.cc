@@ -50,7 +50,7 @@ void ReverseRowsBack(cpu::RowRange rows, Partners partners, const int32_t* place
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(ReverseRows);
 HWY_EXPORT(ReverseRowsBack);
@@ -68,5 +68,5 @@ void ReverseSequencesBackprop(Partners partners, std::span<const int32_t> places
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

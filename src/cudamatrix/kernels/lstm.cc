@@ -2,12 +2,12 @@
 
 #include "cudamatrix/launchers.h"
 
-namespace doppio {
+namespace doppio::DOPPIO_BACKEND {
 
 void ChooseLstmRepairs(ConstCuSums slope_sums, double count, LstmRepairRule rule, CuSubVector repair, double weight,
                        CuSums shares) {
   const auto cells = static_cast<int64_t>(repair.size()) / kLstmUnits;
-  MapItems(kLstmUnits, cells, [=](int64_t unit) {
+  MapItems(kLstmUnits, cells, [=] DOPPIO_DEVICE(int64_t unit) {
     const double limit = rule.thresholds[unit] * (count + 1);
     int32_t repaired = 0;
     for (int64_t i = unit * cells; i < (unit + 1) * cells; ++i) {
@@ -19,4 +19,4 @@ void ChooseLstmRepairs(ConstCuSums slope_sums, double count, LstmRepairRule rule
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::DOPPIO_BACKEND

@@ -2,10 +2,10 @@
 
 #include "cudamatrix/launchers.h"
 
-namespace doppio {
+namespace doppio::DOPPIO_BACKEND {
 
 void FindPartners(RowMask mask, Partners partners) {
-  MapItems(partners.sequences(), partners.frames(), [=](int64_t item) {
+  MapItems(partners.sequences(), partners.frames(), [=] DOPPIO_DEVICE(int64_t item) {
     const auto n = static_cast<int32_t>(item);
     int32_t mirror = partners.frames();
     for (int32_t f = 0; f < partners.frames(); ++f) {
@@ -17,4 +17,4 @@ void FindPartners(RowMask mask, Partners partners) {
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::DOPPIO_BACKEND

@@ -1,10 +1,11 @@
 #include "cudamatrix/norm-coefficients.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cudamatrix/launchers.h"
 
-namespace doppio {
+namespace doppio::DOPPIO_BACKEND {
 namespace {
 
 constexpr int64_t kColumnCost = 8;
@@ -14,7 +15,7 @@ struct Normal {
   double stddev;
 };
 
-Normal StoredNormal(const StoredMoments& stored, double epsilon, int64_t col) {
+DOPPIO_DEVICE Normal StoredNormal(const StoredMoments& stored, double epsilon, int64_t col) {
   if (stored.weight <= 0) return {0, 1};
   const double mean = stored.first[col] / stored.weight;
   const double second = stored.second[col] / stored.weight;
@@ -24,7 +25,7 @@ Normal StoredNormal(const StoredMoments& stored, double epsilon, int64_t col) {
 }
 
 // The mean over the blocks of one column's per-row average.
-double BlockMean(ConstCuSums sums, int64_t block_dim, int64_t col, int64_t rows) {
+DOPPIO_DEVICE double BlockMean(ConstCuSums sums, int64_t block_dim, int64_t col, int64_t rows) {
   const int64_t blocks = std::ssize(sums) / block_dim;
   double sum = 0;
   for (int64_t block = 0; block < blocks; ++block) sum += sums[block * block_dim + col];
@@ -32,7 +33,8 @@ double BlockMean(ConstCuSums sums, int64_t block_dim, int64_t col, int64_t rows)
 }
 
 // The offset makes up for rounding the center to single precision.
-void SetTransform(NormTransform transform, int64_t col, int64_t block_dim, double center, double scale, double offset) {
+DOPPIO_DEVICE void SetTransform(NormTransform transform, int64_t col, int64_t block_dim, double center, double scale,
+                                double offset) {
   const auto rounded = static_cast<float>(center);
   for (int64_t c = col; c < std::ssize(transform.scale); c += block_dim) {
     transform.center[c] = rounded;
@@ -45,7 +47,7 @@ void SetTransform(NormTransform transform, int64_t col, int64_t block_dim, doubl
 
 void PoolMoments(ColumnMoments moments, int64_t rows, BatchMoments batch) {
   const int64_t block_dim = std::ssize(batch.mean);
-  MapItems(block_dim, kColumnCost, [=](int64_t c) {
+  MapItems(block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
     const double mean = BlockMean(moments.sum, block_dim, c, rows);
     batch.mean[c] = mean;
     batch.variance[c] = std::max(BlockMean(moments.squares, block_dim, c, rows) - mean * mean, 0.0);
@@ -54,7 +56,7 @@ void PoolMoments(ColumnMoments moments, int64_t rows, BatchMoments batch) {
 
 void TrainingTransform(NormSettings settings, BatchMoments batch, StoredMoments stored, RenormLimits limits,
                        NormTransform transform) {
-  MapItems(settings.block_dim, kColumnCost, [=](int64_t c) {
+  MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
     const double s = std::sqrt(batch.variance[c] + settings.epsilon);
     const Normal running = stored.weight > 0 ? StoredNormal(stored, settings.epsilon, c) : Normal{batch.mean[c], s};
     const double free_r = s / running.stddev;
@@ -67,7 +69,7 @@ void TrainingTransform(NormSettings settings, BatchMoments batch, StoredMoments 
 }
 
 void TestTransform(NormSettings settings, StoredMoments stored, NormTransform transform) {
-  MapItems(settings.block_dim, kColumnCost, [=](int64_t c) {
+  MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
     const Normal normal = StoredNormal(stored, settings.epsilon, c);
     SetTransform(transform, c, settings.block_dim, normal.mean, settings.target_rms / normal.stddev, 0);
   });
@@ -76,7 +78,7 @@ void TestTransform(NormSettings settings, StoredMoments stored, NormTransform tr
 void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale,
                         ConstCuSums sum, ConstCuSums dot, CuSubVector slope, CuSubVector intercept) {
   // dv = scale * (g - mean(g) - (v - m) * mean(g * (v - m)) / s^2)
-  MapItems(settings.block_dim, kColumnCost, [=](int64_t col) {
+  MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t col) {
     const double mean_deriv = BlockMean(sum, settings.block_dim, col, rows);
     const double along = BlockMean(dot, settings.block_dim, col, rows) / (batch.variance[col] + settings.epsilon);
     for (int64_t c = col; c < std::ssize(slope); c += settings.block_dim) {
@@ -88,7 +90,7 @@ void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows,
 
 void AccumulateMoments(BatchMoments batch, double weight, double decay, double epsilon, StoredMoments::Second form,
                        CuSums first, CuSums second) {
-  MapItems(std::ssize(first), kColumnCost, [=](int64_t c) {
+  MapItems(std::ssize(first), kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
     const double mean = batch.mean[c];
     const double variance = batch.variance[c] + (form == StoredMoments::Second::kRaw ? 0 : epsilon);
     first[c] = decay * first[c] + weight * mean;
@@ -97,15 +99,16 @@ void AccumulateMoments(BatchMoments batch, double weight, double decay, double e
   });
 }
 
-bool AllFinite(BatchMoments batch) {
-  return std::isfinite(
-      ReduceItems(std::ssize(batch.mean), 1, [=](int64_t c) { return batch.mean[c] + batch.variance[c]; }));
+void AddMomentTotal(BatchMoments batch, CuSums total) {
+  ReduceItems(std::ssize(batch.mean), 1, total,
+              [=] DOPPIO_DEVICE(int64_t c) { return batch.mean[c] + batch.variance[c]; });
 }
 
 void CountClipped(BatchMoments batch, CuSums counts) {
-  ReduceColumns({1, static_cast<int32_t>(batch.clipped.size()), 2}, {}, counts, [=](int32_t, int32_t col, int32_t bit) {
-    return static_cast<float>((static_cast<int32_t>(batch.clipped[col]) >> bit) & 1);
-  });
+  ReduceColumns({1, static_cast<int32_t>(batch.clipped.size()), 2}, {}, counts,
+                [=] DOPPIO_DEVICE(int32_t, int32_t col, int32_t bit) {
+                  return static_cast<float>((static_cast<int32_t>(batch.clipped[col]) >> bit) & 1);
+                });
 }
 
-}  // namespace doppio
+}  // namespace doppio::DOPPIO_BACKEND

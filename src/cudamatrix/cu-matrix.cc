@@ -1,6 +1,6 @@
 #include "cudamatrix/cu-matrix.h"
 
-#include "cudamatrix/elementwise.h"
+#include "cudamatrix/backend.h"
 
 namespace doppio {
 
@@ -16,9 +16,13 @@ CuSubMatrix CuMatrix::Resize(Shape shape) {
   return View();
 }
 
-void Upload(MatrixView<const float> host, CuSubMatrix device) { Copy(host, device); }
+void Upload(MatrixView<const float> host, CuSubMatrix device) {
+  if (!device.empty()) ActiveBackend().Upload(host, device);
+}
 
-void Download(ConstCuSubMatrix device, MatrixView<float> host) { Copy(device, host); }
+void Download(ConstCuSubMatrix device, MatrixView<float> host) {
+  if (!host.empty()) ActiveBackend().Download(device, host);
+}
 
 void Upload(const Matrix& host, CuSubMatrix device) { Upload({host.data(), device.shape()}, device); }
 

@@ -1,0 +1,75 @@
+#include "cudamatrix/backend.h"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/integer-math.h"
+#include "base/text.h"
+#include "cudamatrix/elementwise.h"
+#include "cudamatrix/memory.h"
+
+namespace doppio {
+namespace {
+
+// From this size on, blocks are mapped directly and ask for huge pages, which makes first touch several times cheaper.
+constexpr size_t kHugePage = size_t{1} << 21;
+
+void* Zeroed(size_t size) {
+  if (size < kHugePage) {
+    void* data = std::aligned_alloc(DeviceBytes::kAlignment, RoundUp(size, DeviceBytes::kAlignment));
+    return data == nullptr ? nullptr : std::memset(data, 0, size);
+  }
+  CheckMemoryFor(static_cast<double>(size));
+  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) return nullptr;
+  madvise(data, size, MADV_HUGEPAGE);
+  return data;
+}
+
+class Cpu final : public Backend {
+ public:
+  Cpu() : Backend(CpuKernels()) {}
+
+  std::byte* Allocate(size_t size) override {
+    void* data = Zeroed(size);
+    if (data == nullptr) Fail("cannot get {} of memory: {}", FormatBytes(static_cast<double>(size)), SystemReason());
+    return static_cast<std::byte*>(data);
+  }
+
+  void Free(std::byte* data, size_t size) noexcept override {
+    if (size >= kHugePage) {
+      munmap(data, size);
+    } else {
+      std::free(data);
+    }
+  }
+
+  void CopyBytes(const void* from, void* to, size_t size) override { std::memcpy(to, from, size); }
+  void UploadBytes(const void* host, void* device, size_t size) override { std::memcpy(device, host, size); }
+  void DownloadBytes(const void* device, void* host, size_t size, FunctionRef<void()> meanwhile) override {
+    std::memcpy(host, device, size);
+    meanwhile();
+  }
+  void Upload(MatrixView<const float> host, CuSubMatrix device) override { Copy(host, device); }
+  void Download(ConstCuSubMatrix device, MatrixView<float> host) override { Copy(device, host); }
+};
+
+}  // namespace
+
+Backend& CpuBackend() {
+  static auto* const cpu = new Cpu;  // Never destroyed, since static objects may hold its memory.
+  return *cpu;
+}
+
+void CheckMemoryFor(double bytes) {
+  struct sysinfo info {};
+  if (sysinfo(&info) != 0) return;
+  const double total = static_cast<double>(info.totalram + info.totalswap) * info.mem_unit;
+  if (bytes > total) Fail("this needs {} of memory, but the machine has {}", FormatBytes(bytes), FormatBytes(total));
+}
+
+}  // namespace doppio
