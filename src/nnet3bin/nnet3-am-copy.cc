@@ -3,6 +3,7 @@
 #include "io/file.h"
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3/model/edits.h"
+#include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 
 namespace doppio {
@@ -18,12 +19,14 @@ void Nnet3AmCopy(CommandLine& cli) {
   cli.Add(options);
   cli.Add(raw, "raw", "Write only the network");
   cli.Add(new_nnet, "set-raw-nnet", "A network to put in place of the model's, before anything else");
-  cli.Ignore("convert-repeated-to-block", false);
+  bool repeated_to_block = false;
+  cli.Add(repeated_to_block, "convert-repeated-to-block", "Give each block of a repeated affine its own parameters");
   const auto [in, out] = cli.Parse("model-in", "model-out");
 
   auto model = ReadObject<AcousticModel>(in);
   if (!new_nnet.empty()) model.nnet = ReadObject<Nnet>(new_nnet);
   WarnUnlessFinite(model.nnet, new_nnet.empty() ? in : new_nnet);
+  if (repeated_to_block) ConvertRepeatedToBlock(model.nnet);
   options.ApplyTo(model.nnet);
   if (raw) {
     WriteObject(out, model.nnet, binary);

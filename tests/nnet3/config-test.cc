@@ -76,7 +76,7 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
            {no_op + "Sum(input, IfDefined(a))", "the cycle through a has no time offset"},
            {no_op + "Sum(input, Offset(a, -1))", "put IfDefined"},
            {no_op + "Sum(input, IfDefined(Offset(a, -2)), IfDefined(Offset(a, 3)))", "offsets that cancel"},
-           {"component name=a type=TimeHeightConvolutionComponent", "a Kaldi component that Doppio does not support"},
+           {"component name=a type=TimeHeightConvolutionComponent", "the key 'num-filters-in' is missing"},
            {no_op + "Sum(IfDefined(input), IfDefined(Offset(a, -1)))", "never ends"}}) {
     const std::string config = "input-node name=input dim=2\n" + lines;
     const std::string location = fmt::format("config:{}: ", std::count(config.begin(), config.end(), '\n') + 1);

@@ -26,6 +26,17 @@ class AgainstKaldi : public ::testing::Test {
     work_.Run("nnet3-init --srand=3 net.config 0.raw");
   }
 
+  // Both make the same initial model, and each rewrites the other's file exactly.
+  void CompareFiles() const {
+    work_.RunKaldi("nnet3-init --srand=3 net.config kaldi0.raw");
+    EXPECT_LT(RelativeError(Parameters(ReadNnet(work_.Path("0.raw"))), Parameters(ReadNnet(work_.Path("kaldi0.raw")))),
+              1e-6);
+    EXPECT_EQ(work_.RunKaldi("nnet3-copy 0.raw -").out, work_.Read("0.raw"));
+    EXPECT_EQ(work_.Run("nnet3-copy kaldi0.raw -").out, work_.Read("kaldi0.raw"));
+    EXPECT_EQ(work_.RunKaldi("nnet3-copy --binary=false 0.raw -").out,
+              work_.Run("nnet3-copy --binary=false 0.raw -").out);
+  }
+
   // The largest relative difference, over the components, in how training changed the parameters. With `pinned`,
   // Kaldi's rand() always returns that, and ours fixes the matching coins.
   double TrainingError(const std::string& flags, int32_t pinned = -1, const std::string& coins = "") const {
@@ -54,6 +65,7 @@ class AgainstKaldi : public ::testing::Test {
         for (size_t k = 0; k < old.size(); ++k) values[k] -= old[k];
         return values;
       };
+      if (before.parameters().empty()) return;
       const double error = RelativeError(change(our_model), change(their_model));
       // Natural gradient has rank 20 for the three rows of peepholes, and rounding decides its spare directions. Kaldi
       // differs from itself by 1e-2 between BLAS kernels, unless there are so few cells that the rank is 3.

@@ -15,16 +15,6 @@ class Recurrent : public AgainstKaldi {
     WriteFeatures(20);
   }
 
-  void CompareFiles() const {
-    work_.RunKaldi("nnet3-init --srand=3 net.config kaldi0.raw");
-    EXPECT_LT(RelativeError(Parameters(ReadNnet(work_.Path("0.raw"))), Parameters(ReadNnet(work_.Path("kaldi0.raw")))),
-              1e-6);
-    EXPECT_EQ(work_.RunKaldi("nnet3-copy 0.raw -").out, work_.Read("0.raw"));
-    EXPECT_EQ(work_.Run("nnet3-copy kaldi0.raw -").out, work_.Read("kaldi0.raw"));
-    EXPECT_EQ(work_.RunKaldi("nnet3-copy --binary=false 0.raw -").out,
-              work_.Run("nnet3-copy --binary=false 0.raw -").out);
-  }
-
   // The self-repair coin always comes up heads.
   void CompareAll(const std::string& config) const {
     Init(config);

@@ -29,6 +29,7 @@ struct Batch {
   int32_t sequences = 0;
   std::span<const int32_t> times;  // Of the output frames, ascending, in host memory.
   RowMask mask;
+  int32_t x = 0;  // The third index, which all the rows share.
 
   // These differ from the above only for a component that reads a window.
   std::span<const int32_t> input_times;

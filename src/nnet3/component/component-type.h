@@ -48,8 +48,10 @@ class ComponentType : public Base {
 
 struct ComponentFactory {
   std::string_view type;
+  std::string_view summary;
   std::unique_ptr<Component> (*from_config)(const ConfigLine& line, ParameterRandom& random);
   std::unique_ptr<Component> (*from_file)(Reader& in);  // The opening token has been read.
+  std::vector<KeyDescription> (*keys)();
 };
 
 template <typename T>
@@ -63,8 +65,8 @@ typename T::Record ReadRecord(Reader& in) {
 }
 
 template <typename T>
-ComponentFactory FactoryOf() {
-  return {T::kType,
+ComponentFactory FactoryOf(std::string_view summary = "") {
+  return {T::kType, summary,
           [](const ConfigLine& line, ParameterRandom& random) -> std::unique_ptr<Component> {
             typename T::Record record;
             Fields fields;
@@ -73,7 +75,13 @@ ComponentFactory FactoryOf() {
             if constexpr (requires { record.Initialize(fields, random); }) record.Initialize(fields, random);
             return std::make_unique<T>(std::move(record));
           },
-          [](Reader& in) -> std::unique_ptr<Component> { return std::make_unique<T>(ReadRecord<T>(in)); }};
+          [](Reader& in) -> std::unique_ptr<Component> { return std::make_unique<T>(ReadRecord<T>(in)); },
+          [] {
+            typename T::Record record;
+            Fields fields;
+            record.Declare(fields);
+            return fields.Keys();
+          }};
 }
 
 }  // namespace doppio

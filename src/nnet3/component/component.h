@@ -39,6 +39,12 @@ struct InputPattern {
 
   // With one, it gets a single matrix of all the frames that any output reads.
   std::optional<Window> window;
+
+  // The offsets that need not be computable after all. They read as zeros where they are not.
+  std::vector<int32_t> optional_offsets = {};
+
+  // The output at the index x reads the input at x / x_divisor, rounded down.
+  int32_t x_divisor = 1;
 };
 
 // What the planner may assume.

@@ -38,6 +38,8 @@ void Field::ReadValueFrom(Reader& in) {
           *value = in.ReadIntList();
         } else if constexpr (std::is_same_v<T, bool>) {
           *value = bare_ || in.ReadBool();
+        } else if constexpr (std::is_same_v<T, CustomValue>) {
+          value->ReadFrom(in);
         } else {
           Read(in, *value);
         }
@@ -91,8 +93,9 @@ void Field::Check() {
   }
 }
 
-void Fields::Parse(const ConfigLine& line) {
+void Fields::Parse(const ConfigLine& line, std::span<const std::string> others) {
   std::vector<std::string_view> keys{"name", "type"};
+  keys.insert(keys.end(), others.begin(), others.end());
   for (const Field& field : fields_) {
     if (!field.key_.empty()) keys.push_back(field.key_);
   }
@@ -134,6 +137,8 @@ void Fields::Write(Writer& out, std::string_view type) const {
             out.WriteToken(*value);
           } else if constexpr (std::is_same_v<T, IntList>) {
             out.WriteIntList(*value);
+          } else if constexpr (std::is_same_v<T, CustomValue>) {
+            value->WriteTo(out);
           } else {
             WriteObjectTo(out, *value);
           }
@@ -156,6 +161,22 @@ std::string Fields::Describe() const {
     text += fmt::format(", {}={}", field.key_, field.ValueText());
   }
   return text;
+}
+
+std::vector<KeyDescription> Fields::Keys() const {
+  std::vector<KeyDescription> keys;
+  for (const Field& field : fields_) {
+    if (field.key_.empty()) continue;
+    std::string value = field.ValueText();
+    const bool zero_is_invalid = field.low_ > 0 || (field.low_ == 0 && field.low_excluded_);
+    if ((value == "0" && zero_is_invalid) || field.help_.find("by default") != std::string_view::npos) value.clear();
+    for (const Field& source : fields_) {
+      const auto* number = std::get_if<int32_t*>(&source.target_);
+      if (number != nullptr && *number == field.default_source_ && !source.key_.empty()) value = source.key_;
+    }
+    keys.push_back({std::string(field.key_), field.required_ ? "required" : value, std::string(field.help_)});
+  }
+  return keys;
 }
 
 }  // namespace doppio

@@ -6,6 +6,7 @@
 #include <deque>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -21,10 +22,25 @@ namespace doppio {
 inline constexpr int32_t kMaxDim = 1 << 24;
 inline constexpr int32_t kMaxTimeOffset = 10000;
 
+// A value that has a form of its own in files.
+class CustomValue {
+ public:
+  virtual ~CustomValue() = default;
+  virtual void ReadFrom(Reader& in) = 0;
+  virtual void WriteTo(Writer& out) const = 0;
+};
+
+// A key of config lines, for the reference page.
+struct KeyDescription {
+  std::string key;
+  std::string default_value;  // "required"; or empty if there is none, or the help explains it.
+  std::string help;
+};
+
 class Field {
  public:
   using Target = std::variant<int32_t*, float*, double*, bool*, std::string*, std::vector<int32_t>*, Vector*,
-                              DoubleVector*, Matrix*>;
+                              DoubleVector*, Matrix*, DoubleMatrix*, CustomValue*>;
 
   Field(Target target, std::string_view key, std::string_view token, std::string_view help)
       : target_(target), key_(key), token_(token), help_(help) {}
@@ -109,7 +125,11 @@ class Fields {
     Stored(std::get<T>(dropped_.emplace_back(T{})), token).ReadOnly();
   }
 
-  void Parse(const ConfigLine& line);
+  // A token without a value.
+  void Marker(std::string_view token) { Stored(std::get<bool>(dropped_.emplace_back(true)), token).BareToken(); }
+
+  // The line may also have the keys in `others`, which the caller reads.
+  void Parse(const ConfigLine& line, std::span<const std::string> others = {});
 
   // Reads from after "<type>" up to and including "</type>".
   void Read(Reader& in, std::string_view type);
@@ -120,6 +140,8 @@ class Fields {
 
   // ", key=value" for every setting that is stored.
   std::string Describe() const;
+
+  std::vector<KeyDescription> Keys() const;
 
  private:
   std::deque<Field> fields_;

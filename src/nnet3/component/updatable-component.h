@@ -50,8 +50,17 @@ class UpdatableComponent : public Component {
 
   LearningOptions& learning() { return learning_; }
   const LearningOptions& learning() const { return learning_; }
-  CuSubVector parameters() { return parameters_.View(); }
-  ConstCuSubVector parameters() const { return parameters_.View(); }
+  CuSubVector parameters() { return borrowed_.empty() ? parameters_.View() : borrowed_; }
+  ConstCuSubVector parameters() const { return borrowed_.empty() ? parameters_.View() : borrowed_; }
+
+  // Stores the rate times the component's factor.
+  virtual void SetLearningRate(float rate) { learning_.learning_rate = rate * learning_.learning_rate_factor; }
+
+  // For a part of another component: from now on, and in any clone, the parameters are these.
+  void Borrow(CuSubVector parameters) {
+    borrowed_ = parameters;
+    parameters_ = {};
+  }
 
   using Component::stats;
 
@@ -74,6 +83,7 @@ class UpdatableComponent : public Component {
  private:
   LearningOptions learning_;
   CuVector parameters_;
+  CuSubVector borrowed_;
 };
 
 }  // namespace doppio

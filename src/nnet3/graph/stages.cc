@@ -29,7 +29,9 @@ Edges FindEdges(const std::vector<Node>& nodes, const std::vector<InputPattern>&
   Edges edges(nodes.size());
   for (size_t n = 0; n < nodes.size(); ++n) {
     for (const int32_t offset : patterns[n].window ? std::vector<int32_t>{0} : patterns[n].offsets) {
-      for (const Expression& part : nodes[n].input) AddEdges(part, offset, false, edges[n]);
+      const std::vector<int32_t>& optional = patterns[n].optional_offsets;
+      const bool may_be_missing = std::count(optional.begin(), optional.end(), offset) > 0;
+      for (const Expression& part : nodes[n].input) AddEdges(part, offset, may_be_missing, edges[n]);
     }
   }
   return edges;

@@ -57,7 +57,7 @@ void SetRate(const ConfigLine& line, Nnet& nnet) {
   line.AllowOnly({"name", "learning-rate"});
   const float rate = GetWithin(line, "learning-rate", 0);
   ChangeMatching<UpdatableComponent>(line, nnet, [&](UpdatableComponent& c, auto&) {
-    c.learning().learning_rate = rate * c.learning().learning_rate_factor;
+    c.SetLearningRate(rate);
     return true;
   });
 }

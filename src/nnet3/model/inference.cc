@@ -110,7 +110,7 @@ Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Ve
   }
   for (int32_t node = 0; node < std::ssize(nnet.nodes()); ++node) {
     const std::optional<InputPattern::Window>& window = nnet.PatternOf(node).window;
-    chunking_matters_ |= window.has_value();
+    chunking_matters_ |= window.has_value() || !nnet.PatternOf(node).optional_offsets.empty();
     needs_whole_utterance_ |= window && window->IsWholeSequence();
     ForEachExpression(nnet.nodes()[node].input, [&](const Expression& e) { chunking_matters_ |= !IgnoresChunking(e); });
   }

@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "nnet3/component/batch-norm.h"
+#include "nnet3/component/block-affine.h"
+#include "nnet3/component/composite.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/plan/frames.h"
 
@@ -16,6 +18,15 @@ std::string Signature(const Nnet& nnet, int32_t index) {
   return fmt::format("{} '{}' from {} to {} dimensions{}", component.Type(), nnet.ComponentName(index),
                      component.InputDim(), component.OutputDim(),
                      offsets.size() > 1 ? " at time offsets " + Join(offsets, ",") : "");
+}
+
+std::unique_ptr<Component> Unrepeated(const Component& component) {
+  if (const auto* repeated = dynamic_cast<const RepeatedAffineFamily*>(&component)) return repeated->ToBlockAffine();
+  const auto* composite = dynamic_cast<const CompositeComponent*>(&component);
+  if (composite == nullptr) return component.Clone();
+  CompositeComponent::Record record = composite->ToRecord();
+  for (std::shared_ptr<const Component>& part : record.parts.list) part = Unrepeated(*part);
+  return std::make_unique<CompositeComponent>(record);
 }
 
 }  // namespace
@@ -48,8 +59,7 @@ void ZeroStats(Nnet& nnet) {
 }
 
 void SetLearningRate(float rate, Nnet& nnet) {
-  nnet.ForEach<UpdatableComponent>(
-      [&](int32_t, UpdatableComponent& c) { c.learning().learning_rate = rate * c.learning().learning_rate_factor; });
+  nnet.ForEach<UpdatableComponent>([&](int32_t, UpdatableComponent& c) { c.SetLearningRate(rate); });
 }
 
 void SetBatchNormTestMode(bool test_mode, Nnet& nnet) {
@@ -70,6 +80,12 @@ void SetDropoutTestMode(bool test_mode, Nnet& nnet) {
 void PrepareForTest(Nnet& nnet) {
   SetBatchNormTestMode(true, nnet);
   SetDropoutTestMode(true, nnet);
+}
+
+void ConvertRepeatedToBlock(Nnet& nnet) {
+  nnet.Edit([](std::vector<Node>&, std::vector<NamedComponent>& components) {
+    for (NamedComponent& named : components) named.component = Unrepeated(*named.component);
+  });
 }
 
 std::vector<bool> UsedNodes(const Nnet& nnet) {

@@ -24,6 +24,9 @@ void SetDropoutTestMode(bool test_mode, Nnet& nnet);
 // Both test modes.
 void PrepareForTest(Nnet& nnet);
 
+// Replaces each repeated affine, also inside a composite, by a block affine that computes the same.
+void ConvertRepeatedToBlock(Nnet& nnet);
+
 // For each node, whether some output depends on it; and for each component, whether some node runs it.
 std::vector<bool> UsedNodes(const Nnet& nnet);
 std::vector<bool> UsedComponents(const Nnet& nnet);

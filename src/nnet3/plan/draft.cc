@@ -14,6 +14,12 @@ constexpr int32_t kNarrowestPiece = 48;
 // for each sequence.
 void CheckUnequalLengths(const Draft& draft) {
   for (int32_t instance = 0; instance < std::ssize(draft.work); ++instance) {
+    const Node& node = draft.NodeOf(instance);
+    if (!draft.nnet.PatternOf(draft.frames.instances()[instance].node).optional_offsets.empty() &&
+        (node.input.size() > 1 || !node.input[0].IsMap())) {
+      Fail("{}: optional time offsets of {} need the sequences of a minibatch to be equally long", Describe(node),
+           ToString(node.input));
+    }
     ForEachExpression(draft.NodeOf(instance).input, [&](const Expression& e) {
       if (e.kind == Expression::Kind::kFailover || (e.kind == Expression::Kind::kIfDefined && !e.args[0].IsMap())) {
         Fail("{}: {} needs the sequences of a minibatch to be equally long", Describe(draft.NodeOf(instance)),
@@ -27,7 +33,7 @@ void AddTracks(Draft& draft) {
   const std::vector<Instance>& instances = draft.frames.instances();
   draft.work.resize(instances.size());
   for (int32_t i = 0; i < std::ssize(instances); ++i)
-    draft.plan.tracks.push_back({instances[i].node, i, false, draft.frames.Needed(i)});
+    draft.plan.tracks.push_back({instances[i].node, i, false, draft.frames.Needed(i), instances[i].x});
   for (int32_t i = 0; i < std::ssize(instances); ++i) {
     if (!draft.nnet.PatternOf(instances[i].node).window) continue;
     draft.work[i].input_track = static_cast<int32_t>(draft.plan.tracks.size());
@@ -50,9 +56,12 @@ int32_t Draft::PortOf(const std::string& name, Node::Kind kind) const {
 
 std::vector<Operand> Draft::Pieces(int32_t instance, std::span<const int32_t> times,
                                    const std::vector<int32_t>* only) const {
-  const auto [node, x] = frames.instances()[instance];
+  const int32_t x = frames.instances()[instance].input_x;
   const Descriptor& parts = NodeOf(instance).input;
-  const InputPattern& pattern = nnet.PatternOf(node);
+  const InputPattern& pattern = nnet.PatternOf(frames.instances()[instance].node);
+  const std::vector<int32_t> present =
+      pattern.optional_offsets.empty() ? std::vector<int32_t>() : frames.InputNeeded(instance);
+  if (only == nullptr && !present.empty()) only = &present;
   const Component* component = ComponentOf(instance);
   const bool spliced = component != nullptr && component->traits().spliced;
   std::vector<Operand> pieces;

@@ -95,6 +95,7 @@ Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
   Batch batch{.sequences = computation.sequences,
               .times = std::span(track.times).subspan(rows.first, rows.count),
               .mask = computation.masks.Of(rows),
+              .x = track.x,
               .random = pass.random.Fork(rows.track).Fork(rows.first),
               .coins = pass.coins,
               .store_stats = pass.store_stats,

@@ -24,7 +24,7 @@ FrameAnalysis::FrameAnalysis(const Nnet& nnet, const Request& request)
     const Instance instance = instances_[i];
     const InputPattern& pattern = nnet.PatternOf(instance.node);
     if (pattern.offsets.empty() && !pattern.window) continue;
-    for (const Expression& part : nnet.nodes()[instance.node].input) AddSources(part, instance.x);
+    for (const Expression& part : nnet.nodes()[instance.node].input) AddSources(part, instance.input_x);
   }
   ChooseWindow();
 
@@ -55,7 +55,8 @@ int32_t FrameAnalysis::AddInstance(int32_t node, int32_t x) {
     Fail("{} is read at more than {} values of the index x", Describe(nnet_.nodes()[node]), kMostCopies);
   }
   copies.push_back(static_cast<int32_t>(instances_.size()));
-  instances_.push_back({node, x});
+  const int32_t divisor = nnet_.PatternOf(node).x_divisor;
+  instances_.push_back({node, x, (x - FloorMod(x, divisor)) / divisor});
   return copies.back();
 }
 
@@ -138,7 +139,8 @@ bool FrameAnalysis::AnyInWindow(const InputPattern::Window& window, int32_t t, F
 bool FrameAnalysis::OutputIsComputable(int32_t instance, int32_t t) const {
   const InputPattern& pattern = nnet_.PatternOf(instances_[instance].node);
   for (const int32_t offset : pattern.offsets) {
-    if (!Has(instance, t + offset, kInputComputable)) return false;
+    if (Has(instance, t + offset, kInputComputable)) continue;
+    if (std::count(pattern.optional_offsets.begin(), pattern.optional_offsets.end(), offset) == 0) return false;
   }
   if (!pattern.window || !pattern.offsets.empty()) return true;
   if (pattern.window->only_at_anchors && FloorMod(t, pattern.window->period) != 0) return false;
@@ -147,7 +149,8 @@ bool FrameAnalysis::OutputIsComputable(int32_t instance, int32_t t) const {
 
 // Returns whether any mark is new.
 bool FrameAnalysis::MarkComputable(int32_t instance, bool descending) {
-  const auto [node, x] = instances_[instance];
+  const int32_t node = instances_[instance].node;
+  const int32_t x = instances_[instance].input_x;
   if (nnet_.nodes()[node].kind == Node::Kind::kInput) return false;
   const Descriptor& input = nnet_.nodes()[node].input;
   const InputPattern& pattern = nnet_.PatternOf(node);
@@ -181,7 +184,7 @@ void FrameAnalysis::NeedInput(int32_t instance, int32_t t) {
   if (!Has(instance, t, kInputComputable) || Has(instance, t, kInputNeeded)) return;
   marks_[Index(instance, t)] |= kInputNeeded;
   for (const Expression& part : nnet_.nodes()[instances_[instance].node].input) {
-    ForEachReading(part, instances_[instance].x, t, [&](const Reading& reading) {
+    ForEachReading(part, instances_[instance].input_x, t, [&](const Reading& reading) {
       if (reading.instance >= 0) Need(reading.instance, reading.t);
     });
   }

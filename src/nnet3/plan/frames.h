@@ -17,6 +17,7 @@ namespace doppio {
 struct Instance {
   int32_t node = 0;
   int32_t x = 0;
+  int32_t input_x = 0;  // At which it reads its descriptor.
 };
 
 // One term of a descriptor's value: a frame of an instance, or a constant (instance -1).

@@ -50,6 +50,7 @@ struct Track {
   int32_t instance = 0;
   bool of_input = false;
   std::vector<int32_t> times;
+  int32_t x = 0;
 };
 
 // Consecutive frames of a track.
