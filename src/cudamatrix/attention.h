@@ -30,11 +30,11 @@ struct AttentionLayout {
 };
 
 // `weights` has the output's rows and heads * J columns. A missing frame has a key and value of 0, and is not masked.
-void Attend(const AttentionLayout& layout, ConstCuSubMatrix in, CuSubMatrix weights, CuSubMatrix out);
+void Attend(AttentionLayout layout, ConstCuSubMatrix in, CuSubMatrix weights, CuSubMatrix out);
 
 // `score_derivs` is scratch space of the weights' shape.
-void AttendBackprop(const AttentionLayout& layout, ConstCuSubMatrix in, ConstCuSubMatrix weights,
-                    ConstCuSubMatrix out_deriv, CuSubMatrix score_derivs, CuSubMatrix in_deriv);
+void AttendBackprop(AttentionLayout layout, ConstCuSubMatrix in, ConstCuSubMatrix weights, ConstCuSubMatrix out_deriv,
+                    CuSubMatrix score_derivs, CuSubMatrix in_deriv);
 
 // Adds each head's entropy over the valid rows.
 void AddEntropies(int32_t positions, ConstCuSubMatrix weights, RowMask mask, CuSums sums);

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "cudamatrix/activations.h"
+#include "cudamatrix/attention.h"
 #include "cudamatrix/clipping.h"
+#include "cudamatrix/column-groups.h"
 #include "cudamatrix/dropout.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/gru.h"
@@ -12,6 +14,7 @@
 #include "cudamatrix/lstm.h"
 #include "cudamatrix/norm-block.h"
 #include "cudamatrix/norm-coefficients.h"
+#include "cudamatrix/patches.h"
 #include "cudamatrix/per-element.h"
 #include "cudamatrix/pooling.h"
 #include "cudamatrix/products.h"
@@ -28,11 +31,18 @@
   KERNEL(ChooseRepairs, 4) \
   KERNEL(NormalizeRows, 3) \
   KERNEL(NormalizeRowsBackprop, 4) \
+  /* attention.h */ \
+  KERNEL(Attend, 4) \
+  KERNEL(AttendBackprop, 6) \
+  KERNEL(AddEntropies, 4) \
   /* clipping.h */ \
   KERNEL(JudgeTruncation, 4) \
   KERNEL(Clamp, 3) \
   KERNEL(Excess, 3) \
   KERNEL(AddRowNorms, 3) \
+  /* column-groups.h */ \
+  KERNEL(ReduceGroups, 5) \
+  KERNEL(ReduceGroupsBackprop, 7) \
   /* dropout.h */ \
   KERNEL(DropRandomly, 5) \
   KERNEL(DrawGateMask, 4) \
@@ -89,6 +99,8 @@
   KERNEL(AccumulateMoments, 7) \
   KERNEL(AddMomentTotal, 2) \
   KERNEL(CountClipped, 2) \
+  /* patches.h */ \
+  KERNEL(CopyTransposed, 2) \
   /* per-element.h */ \
   KERNEL(ScaleAndOffset, 5) \
   KERNEL(AddProduct, 3) \

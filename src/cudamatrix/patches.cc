@@ -1,8 +1,8 @@
 #include "cudamatrix/patches.h"
 
 #include <algorithm>
+#include <vector>
 
-#include "cudamatrix/launchers.h"
 #include "cudamatrix/products.h"
 
 namespace doppio {
@@ -87,10 +87,6 @@ void AddPatchGradient(Patches patches, ConstCuSubMatrix out_deriv, Spliced in, C
                       gradient.Sequences(patch.first_row, width));
     col += width;
   }
-}
-
-void CopyTransposed(ConstCuSubMatrix in, CuSubMatrix out) {
-  Map(out.shape(), [=](int32_t f, int32_t n, int32_t c) { out(f, n, c) = in(f, c, n); });
 }
 
 }  // namespace doppio

@@ -4,10 +4,10 @@
 
 #include "cudamatrix/launchers.h"
 
-namespace doppio {
+namespace doppio::DOPPIO_BACKEND {
 
 void ReduceGroups(Reduction reduction, float scale, IndexLists members, ConstCuSubMatrix in, CuSubMatrix out) {
-  Map(out.shape(), [=](int32_t f, int32_t n, int32_t c) {
+  Map(out.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) {
     float result = reduction == Reduction::kMax ? in(f, n, members.items[members.starts[c]]) : 0;
     for (int32_t i = members.starts[c]; i < members.starts[c + 1]; ++i) {
       const float x = in(f, n, members.items[i]);
@@ -23,7 +23,7 @@ void ReduceGroups(Reduction reduction, float scale, IndexLists members, ConstCuS
 
 void ReduceGroupsBackprop(Reduction reduction, float scale, IndexLists groups, ConstCuSubMatrix in,
                           ConstCuSubMatrix out, ConstCuSubMatrix out_deriv, CuSubMatrix in_deriv) {
-  Map(in_deriv.shape(), [=](int32_t f, int32_t n, int32_t c) {
+  Map(in_deriv.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) {
     float sum = 0;
     for (int32_t i = groups.starts[c]; i < groups.starts[c + 1]; ++i) {
       const int32_t group = groups.items[i];
@@ -36,4 +36,4 @@ void ReduceGroupsBackprop(Reduction reduction, float scale, IndexLists groups, C
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::DOPPIO_BACKEND
