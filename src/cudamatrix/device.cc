@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/threads.h"
 #include "cudamatrix/backend.h"
+#include "cudamatrix/precision.h"
 
 namespace doppio {
 
@@ -20,6 +21,7 @@ void AddDeviceFlags(Flags& flags, std::string_view use_gpu) {
       Log("This build has no GPU back end; using the CPU");
   });
   AddThreadsFlag(flags);
+  AddPrecisionFlags(flags);
 }
 
 }  // namespace doppio

@@ -6,7 +6,8 @@
 
 namespace doppio {
 
-// Declares --use-gpu with this default, and --num-threads. Both take effect when the command line is parsed.
+// Declares --use-gpu with this default, --num-threads and --precision. They take effect when the command line is
+// parsed.
 void AddDeviceFlags(Flags& flags, std::string_view use_gpu = "yes");
 
 }  // namespace doppio

@@ -113,7 +113,8 @@
   KERNEL(Product, 7) \
   KERNEL(AffineForward, 4) \
   KERNEL(AffineBackward, 4) \
-  KERNEL(AddAffineGradient, 3) \
+  KERNEL(AddAffineGradient, 4) \
+  KERNEL(ProjectRows, 6) \
   /* reverse.h */ \
   KERNEL(FindPartners, 2) \
   KERNEL(ReverseSequences, 4) \

@@ -17,7 +17,13 @@ void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, 
 // in_deriv = out_deriv * weights, or += if `add`. For one piece of a spliced input, pass its columns of the weights.
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv);
 
-// gradient += out_deriv^T * X
-void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient);
+// gradient += out_deriv^T * X. Adds the column sums of out_deriv, a bias's gradient, to deriv_sums unless that is
+// empty.
+void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient, CuSums deriv_sums = {});
+
+// out = X * basis^T + bias in the valid rows, and 0 in the others. Adds the sum of squares of each column of out to its
+// element of `squares`, and that of all of X's valid rows to the one after those.
+void ProjectRows(Spliced in, RowMask mask, ConstCuSubMatrix basis, ConstCuSubVector bias, CuSubMatrix out,
+                 CuSums squares);
 
 }  // namespace doppio

@@ -65,6 +65,9 @@ void TrainerOptions::Declare(Flags& flags) {
   flags.Add(max_deriv_time_relative, "optimization.max-deriv-time-relative",
             "The same, counted from the last output frame");
   flags.Add(fuse, "fuse", "Run rectifier, normalization, dropout and bypass in shared passes");
+  flags
+      .Add(recompute_above, "recompute-above", "Megabytes of activations above which some are computed twice, not kept")
+      .AtLeast(0);
   flags.Add(fixed_coins, "fixed-coins",
             "For comparing trainers: always take these random branches, and never the others. A list of stats, "
             "deriv-stats, self-repair, constraint and out-of-range; or none");
@@ -94,6 +97,7 @@ void Trainer::MakeRequest(const Minibatch& minibatch) {
   request_ = minibatch.request();
   request_.gradient = true;
   request_.fuse = options_.fuse;
+  request_.recompute_above = int64_t{options_.recompute_above} << 20;
   int64_t last_output = std::numeric_limits<int32_t>::min();
   for (Request::Io& output : request_.outputs) {
     output.deriv = true;

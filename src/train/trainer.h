@@ -29,6 +29,7 @@ struct TrainerOptions {
   int32_t max_deriv_time = std::numeric_limits<int32_t>::max();
   int32_t max_deriv_time_relative = std::numeric_limits<int32_t>::max();
   bool fuse = true;
+  int32_t recompute_above = 256;
   std::string fixed_coins;
   Profiler profiler;
 

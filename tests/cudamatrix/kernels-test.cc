@@ -101,6 +101,18 @@ TEST_P(Products, MatchTheirTwins) {
     return old_gradient(o, c) + SumOver(rows, [&](int r) { return e(r, o) * x(r, c); });
   });
 
+  const auto deriv_sums = Twin(1, s.out, [&](int, int o) { return 1 + SumOver(rows, [&](int r) { return e(r, o); }); });
+
+  std::vector<uint8_t> valid(rows);
+  for (int32_t r = 0; r < rows; ++r) valid[r] = r % 5 == 4 ? 0 : 1;
+  const CuArray<uint8_t> device_valid(valid);
+  const auto projected = Twin(rows, s.out, [&](int r, int o) { return valid[r] * forward(r, o); });
+  const auto squares = Twin(1, s.out + 1, [&](int, int o) {
+    if (o < s.out) return 1 + SumOver(rows, [&](int r) { return std::pow(projected(r, o), 2); });
+    return 1 + SumOver(int64_t{rows} * depth,
+                       [&](int i) { return valid[i / depth] * std::pow(x(i / depth, i % depth), 2); });
+  });
+
   OnEveryTarget([&] {
     Gapped out({s.frames, s.sequences, s.out}, 5);
     const Matrix surroundings = out.Surroundings();
@@ -117,8 +129,16 @@ TEST_P(Products, MatchTheirTwins) {
     EXPECT_LT(RelativeError(in_deriv.Host(), backward), 2e-6);
 
     Gapped sum({1, s.out, depth}, 7);
-    AddAffineGradient(out_deriv.View(), pieces, sum.View());
+    CuArray<double> sums(DoubleVector(s.out, 1));
+    AddAffineGradient(out_deriv.View(), pieces, sum.View(), sums.View());
     EXPECT_LT(RelativeError(sum.Host(), gradient), 2e-6);
+    EXPECT_LT(RelativeError(Download(sums.View()), deriv_sums.values()), 2e-6);
+
+    CuArray<double> our_squares(DoubleVector(s.out + 1, 1));
+    ProjectRows(pieces, {device_valid.View().data(), s.sequences, rows / 5}, weights.View(),
+                CuVector(Vector(b.values().begin(), b.values().end())).View(), out.View(), our_squares.View());
+    EXPECT_LT(RelativeError(out.Host(), projected), 2e-6);
+    EXPECT_LT(RelativeError(Download(our_squares.View()), squares.values()), 2e-6);
   });
 }
 
@@ -126,7 +146,8 @@ INSTANTIATE_TEST_SUITE_P(Shapes, Products,
                          ::testing::Values(ProductSizes{1, 1, 1, 1, 1}, ProductSizes{3, 2, 7, 2, 5},
                                            ProductSizes{13, 1, 50, 6, 20}, ProductSizes{5, 5, 401, 2, 17},
                                            ProductSizes{4, 4, 9, 2, 131}, ProductSizes{3, 5, 380, 1, 270},
-                                           ProductSizes{101, 9, 33, 2, 24}));
+                                           ProductSizes{101, 9, 33, 2, 24}, ProductSizes{7, 3, 390, 1, 650},
+                                           ProductSizes{59, 5, 250, 2, 60}));
 
 double ActivationTwin(Activation activation, const Matrix& x, int32_t r, int32_t c) {
   const double v = x(r, c);

@@ -57,6 +57,9 @@ class Trial {
       EXPECT_LT(RelativeError(Valid(ours.output), expected), 1e-4);
       ExpectSlope(ours.input_deriv.values(), input_change_, input_slope);
       ExpectSlope(ours.gradient, parameter_change_, parameter_slope);
+      Request lean = request_;
+      lean.recompute_above = 0;
+      EXPECT_EQ(RunPasses(nnet_, lean, input_, deriv_, {}, ends_).gradient, ours.gradient);
     }
     return true;
   }
@@ -154,6 +157,28 @@ TEST(Planner, ATdnnfIsFusedAndReadsItsLayersThroughViews) {
   EXPECT_LT(RelativeError(fused.gradient, unfused.gradient), 1e-4);
   EXPECT_EQ(Info(nnet), Info(plain));
   EXPECT_GT(RelativeError(RunPasses(plain, request, input, deriv).gradient, unfused.gradient), 1e-3);  // Repair acted.
+}
+
+TEST(Planner, RecomputingSavesMemoryAndChangesNothing) {
+  const TdnnfShape shape{.bottleneck = 48, .dropout = "GeneralDropout continuous=true dropout-proportion=0.2"};
+  const Matrix input = GaussianMatrix(102 * 2, 20, 1);
+  const Matrix deriv = GaussianMatrix(30 * 2, 30, 2);
+  const std::vector<SequenceEnd> ends{{101 - shape.Context(), 87}, {71 - shape.Context(), 57}};
+  Request request{.inputs = {{"input", Times(-shape.Context(), 102)}},
+                  .outputs = {{"output", Times(0, 30, 3), true}},
+                  .gradient = true,
+                  .unequal_lengths = true};
+  std::vector<std::tuple<int64_t, Vector, std::string>> results;
+  for (const int64_t limit : {int64_t{1} << 40, int64_t{0}}) {
+    request.recompute_above = limit;
+    Nnet nnet = NnetFromConfigText(shape.Config());
+    const Vector gradient =
+        RunPasses(nnet, request, input, deriv, {.learner = &nnet, .store_stats = true}, ends).gradient;
+    results.emplace_back(MakePlan(nnet, request).workspace_size, gradient, Info(nnet));
+  }
+  EXPECT_LT(std::get<0>(results[1]), std::get<0>(results[0]) * 9 / 10);
+  EXPECT_EQ(std::get<1>(results[1]), std::get<1>(results[0]));
+  EXPECT_EQ(std::get<2>(results[1]), std::get<2>(results[0]));
 }
 
 TEST(Planner, ADelayOfThreeStepsThreeFramesAtATime) {

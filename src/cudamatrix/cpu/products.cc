@@ -1,136 +1,116 @@
-// The affine products run on our own tiles where those pay. Otherwise, and for all other products, a library does the
-// work: each thread takes a range of rows and works through it in blocks. A block whose rows are not evenly spaced, as
-// those of a subsampled view are not, is first gathered into a buffer that stays in the cache.
+// Chooses the engine for a layer's products, and has it gather the sums that go with them on the way.
 
 #include "cudamatrix/products.h"
 
 #include <algorithm>
-#include <cstring>
+#include <vector>
 
 #include "base/integer-math.h"
 #include "base/threads.h"
-#include "cudamatrix/cpu/rows.h"
-#include "cudamatrix/cpu/sgemm.h"
-#include "cudamatrix/cpu/tiled-products.h"
-#include "cudamatrix/elementwise.h"
+#include "cudamatrix/cpu/engines.h"
+#include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/memory.h"
+#include "cudamatrix/packed-weights.h"
+#include "cudamatrix/precision.h"
 
 namespace doppio::cpu {
 namespace {
 
-constexpr int64_t kBlockRows = 768;
+// With fewer rows, packing the weights would cost more than the product, unless they are kept packed.
+constexpr int64_t kFewestRows = 12;
+constexpr int64_t kFewestRowsIfKept = 3;
 
-// How many rows of a product with this many multiplications per row it takes to pay for waking a thread.
-int64_t ProductGrain(int64_t cost) { return cpu::GrainFor(cost / 16); }
+// Copies of operands with their values rounded to bf16. They last until the next of these is made.
+class RoundedOperands {
+ public:
+  RoundedOperands() {
+    arena_.Rewind();
+    pieces_.clear();
+  }
 
-// With very few rows, packing the weights would cost more than the product.
-bool UseTiles(ConstCuSubMatrix activations) { return activations.rows() >= 12 && cpu::HaveTiles(); }
+  static ConstCuSubMatrix Of(ConstCuSubMatrix matrix) {
+    const CuSubMatrix copy = arena_.Matrix(matrix.shape());
+    SplitRows(matrix.shape(), [&](RowRange rows) { RoundRowsToBf16(matrix, rows, copy); });
+    return copy;
+  }
 
-// The distance between consecutive rows, or 0 if there is no one distance that a BLAS would take.
-int64_t EvenStride(ConstCuSubMatrix view) {
-  if (view.frames() == 1) return view.row_stride();
-  if (view.sequences() == 1) return std::max<int64_t>(view.frame_stride(), 0);
-  return view.frame_stride() == view.sequences() * view.row_stride() ? view.row_stride() : 0;
+  static Spliced Of(Spliced pieces) {
+    for (const ConstCuSubMatrix& piece : pieces) pieces_.push_back(Of(piece));
+    return pieces_;
+  }
+
+ private:
+  static inline thread_local Arena arena_;
+  static inline thread_local std::vector<ConstCuSubMatrix> pieces_;
+};
+
+void Run(ProductJob job, RowsDone done) {
+  if (job.out.empty()) return;
+  if (job.out.rows() < (PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
+    return LibraryProduct(job, done);
+  }
+  const Precision precision = job.out.rows() < kFewestRows ? Precision::kFp32 : ActivePrecision();
+  if (precision == Precision::kBf16) return Bf16Product(job, done);
+  if (precision == Precision::kBf16Emulated) {
+    const RoundedOperands rounded;
+    job.in = RoundedOperands::Of(job.in);
+    job.weights = RoundedOperands::Of(job.weights);
+  }
+  (HaveTiles() ? TiledProduct : LibraryProduct)(job, done);
 }
 
-Operand RowsOf(ConstCuSubMatrix view, RowRange rows, CuVector& buffer, Transpose op = Transpose::kNo) {
-  if (EvenStride(view) != 0) return {view.Row(rows.first()), EvenStride(view), op};
-  float* const gathered = buffer.Reserve(rows.size() * view.cols()).data();
-  float* next = gathered;
-  for (const auto [f, n] : rows) next = std::copy_n(view.Row(f, n), view.cols(), next);
-  return {gathered, view.cols(), op};
+void Run(GradientJob job, RowsDone done) {
+  if (job.out_deriv.empty()) return;
+  if (job.out_deriv.rows() < kFewestRows) return LibraryGradient(job, done);
+  if (ActivePrecision() == Precision::kBf16) return Bf16Gradient(job, done);
+  if (ActivePrecision() == Precision::kBf16Emulated) {
+    const RoundedOperands rounded;
+    job.in = RoundedOperands::Of(job.in);
+    job.out_deriv = RoundedOperands::Of(job.out_deriv);
+  }
+  (HaveTiles() ? TiledGradient : LibraryGradient)(job, done);
 }
 
-// Calls compute(data, stride) on rows of an output, through a buffer if need be.
-void WriteRows(CuSubMatrix view, RowRange rows, bool keep, FunctionRef<void(float*, int64_t)> compute) {
-  if (EvenStride(view) != 0) return compute(view.Row(rows.first()), EvenStride(view));
-  thread_local CuVector buffer;
-  float* next = buffer.Reserve(rows.size() * view.cols()).data();
-  if (keep) RowsOf(view, rows, buffer);
-  compute(next, view.cols());
-  for (const auto [f, n] : rows) {
-    std::copy_n(next, view.cols(), view.Row(f, n));
-    next += view.cols();
+// Has each thread add to sums of its own, and adds those up in order.
+template <typename Job>
+void RunAndSum(const Job& job, CuSums sums, FunctionRef<void(RowRange, double*)> add_rows) {
+  thread_local CuArray<double> storage;
+  const size_t width = RoundUp(sums.size(), DeviceBytes::kAlignment / sizeof(double));
+  const std::span<double> partials = storage.Reserve(NumThreads() * width);
+  std::fill(partials.begin(), partials.end(), 0.0);
+  Run(job, [&](int thread, RowRange rows) { add_rows(rows, &partials[thread * width]); });
+  for (size_t first = 0; first < partials.size(); first += width) {
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += partials[first + i];
   }
 }
 
-void ForEachBlock(Shape shape, int64_t begin, int64_t end, FunctionRef<void(RowRange)> body) {
-  const int64_t blocks = CeilDiv(end - begin, kBlockRows);
-  for (int64_t i = 0; i < blocks; ++i) {
-    body({shape, begin + (end - begin) * i / blocks, begin + (end - begin) * (i + 1) / blocks});
-  }
-}
-
-void SplitIntoBlocks(Shape shape, int64_t cost, FunctionRef<void(RowRange)> body) {
-  ParallelFor(shape.rows(), ProductGrain(cost),
-              [&](int, int64_t begin, int64_t end) { ForEachBlock(shape, begin, end, body); });
-}
+void NothingMore(int /*thread*/, RowRange /*rows*/) {}
 
 }  // namespace
 
-void Product(float alpha, ConstCuSubMatrix a, Transpose op_a, ConstCuSubMatrix b, Transpose op_b, float beta,
-             CuSubMatrix c) {
-  if (c.empty()) return;
-  const int64_t depth = op_a == Transpose::kYes ? a.rows() : a.cols();
-  ParallelFor(c.rows(), ProductGrain(depth * c.cols()), [&](int, int64_t begin, int64_t end) {
-    const float* a_rows = op_a == Transpose::kYes ? a.data() + begin : a.Row(begin);
-    cpu::Sgemm(end - begin, c.cols(), depth, alpha, {a_rows, a.row_stride(), op_a}, {b.data(), b.row_stride(), op_b},
-               beta, c.Row(begin), c.row_stride());
-  });
-}
-
 void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out) {
-  if (UseTiles(out)) return cpu::TiledProduct(in, weights, Transpose::kYes, bias, false, out);
-  SplitIntoBlocks(out.shape(), weights.shape().size(), [&](RowRange rows) {
-    WriteRows(out, rows, false, [&](float* data, int64_t stride) {
-      for (int64_t r = 0; r < rows.size(); ++r) std::copy(bias.begin(), bias.end(), data + r * stride);
-      thread_local CuVector buffer;
-      int32_t col = 0;
-      for (const ConstCuSubMatrix& piece : in) {
-        cpu::Sgemm(rows.size(), out.cols(), piece.cols(), 1, RowsOf(piece, rows, buffer),
-                   {weights.data() + col, weights.row_stride(), Transpose::kYes}, col == 0 && bias.empty() ? 0 : 1,
-                   data, stride);
-        col += piece.cols();
-      }
-    });
-  });
+  Run({in, weights, Transpose::kYes, bias, false, out}, &NothingMore);
 }
 
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv) {
-  if (UseTiles(in_deriv)) return cpu::TiledProduct({&out_deriv, 1}, weights, Transpose::kNo, {}, add, in_deriv);
-  SplitIntoBlocks(in_deriv.shape(), weights.shape().size(), [&](RowRange rows) {
-    WriteRows(in_deriv, rows, add, [&](float* data, int64_t stride) {
-      thread_local CuVector buffer;
-      cpu::Sgemm(rows.size(), in_deriv.cols(), out_deriv.cols(), 1, RowsOf(out_deriv, rows, buffer),
-                 {weights.data(), weights.row_stride()}, add ? 1 : 0, data, stride);
-    });
-  });
+  Run({{&out_deriv, 1}, weights, Transpose::kNo, {}, add, in_deriv}, &NothingMore);
 }
 
-void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient) {
-  if (UseTiles(out_deriv)) return cpu::TiledGradient(out_deriv, in, gradient);
-  // Every thread but the first sums its rows into a matrix of its own.
-  const Shape shape = gradient.shape();
-  const int64_t grain = std::max<int64_t>(ProductGrain(shape.size()), 32);
-  const int pieces = NumPieces(out_deriv.rows(), grain);
-  thread_local CuVector storage;
-  const CuSubMatrix partials(storage.Reserve((pieces - 1) * shape.size()).data(),
-                             {pieces - 1, shape.sequences, shape.cols});
-  ParallelFor(out_deriv.rows(), grain, [&](int thread, int64_t begin, int64_t end) {
-    const CuSubMatrix sum = thread == 0 ? gradient : partials.Frames(thread - 1, 1);
-    ForEachBlock(out_deriv.shape(), begin, end, [&](RowRange rows) {
-      thread_local CuVector deriv_buffer;
-      thread_local CuVector in_buffer;
-      const Operand deriv = RowsOf(out_deriv, rows, deriv_buffer, Transpose::kYes);
-      int32_t col = 0;
-      for (const ConstCuSubMatrix& piece : in) {
-        cpu::Sgemm(sum.rows(), piece.cols(), rows.size(), 1, deriv, RowsOf(piece, rows, in_buffer),
-                   thread > 0 && rows.first() == begin ? 0 : 1, sum.data() + col, sum.row_stride());
-        col += piece.cols();
-      }
-    });
+void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient, CuSums deriv_sums) {
+  const GradientJob job{out_deriv, in, gradient};
+  if (deriv_sums.empty()) return Run(job, &NothingMore);
+  RunAndSum(job, deriv_sums, [&](RowRange rows, double* sums) { SumRows(out_deriv, rows, false, sums); });
+}
+
+void ProjectRows(Spliced in, RowMask mask, ConstCuSubMatrix basis, ConstCuSubVector bias, CuSubMatrix out,
+                 CuSums squares) {
+  RunAndSum(ProductJob{in, basis, Transpose::kYes, bias, false, out}, squares, [&](RowRange rows, double* sums) {
+    for (const auto [f, n] : rows) {
+      if (!mask.Has(f, n)) std::fill_n(out.Row(f, n), out.cols(), 0.0F);
+    }
+    SumRows(out, rows, true, sums);
+    for (const ConstCuSubMatrix& piece : in) sums[out.cols()] += SumSquaresOfRows(piece, rows, mask);
   });
-  for (int i = 0; i < pieces - 1; ++i) AddScaled(1, partials.Frames(i, 1), gradient);
 }
 
 }  // namespace doppio::cpu

@@ -24,4 +24,10 @@ void Sgemm(int64_t m, int64_t n, int64_t k, float alpha, Operand a, Operand b, f
 #endif
 }
 
+void KeepSgemmToAvx2() {
+#ifdef DOPPIO_HAVE_ONEDNN
+  dnnl_set_max_cpu_isa(dnnl_cpu_isa_avx2);  // It declines on other architectures.
+#endif
+}
+
 }  // namespace doppio::cpu

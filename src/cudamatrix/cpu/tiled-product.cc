@@ -1,16 +1,19 @@
-// The weights are packed into panels one tile wide. A block of panels stays in the second-level cache while six input
-// rows at a time, in the first level, run past it.
+// The weights are packed into panels one tile wide. A block of panels stays in the second-level cache while a strip of
+// input rows, in the first level, runs past it.
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "base/integer-math.h"
 #include "base/threads.h"
-#include "cudamatrix/cpu/rows.h"
+#include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/simd-targets.h"
-#include "cudamatrix/cpu/tiled-products.h"
 #include "cudamatrix/memory.h"
+#include "cudamatrix/packed-weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cudamatrix/cpu/tiled-product.cc"
@@ -24,8 +27,12 @@ namespace {
 
 constexpr int32_t kMostDepth = 384;
 constexpr int32_t kMostSegments = 4;
-constexpr int32_t kBlockFloats = 48 * 1024;
-constexpr int64_t kChunkRows = 64 * int64_t{kTileRows};  // Their outputs stay in the cache from block to block.
+
+// The weights that stay in the second-level cache beside the rows which pass through.
+int64_t BlockFloats() {
+  static const int64_t kCacheBytes = std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), int64_t{512} << 10);
+  return (kCacheBytes - (int64_t{128} << 10)) / 2 / int64_t{sizeof(float)};
+}
 
 // Consecutive columns of the spliced input, which are summed in one go.
 struct Slab {
@@ -50,165 +57,186 @@ void CutIntoSlabs(Spliced in, std::vector<Slab>& slabs) {
   }
 }
 
-struct Job {
-  std::span<const Slab> slabs;
-  ConstCuSubMatrix weights;
-  Transpose op;
-  const float* base;  // What the first slab adds to: the bias, zeros, or null for the output itself.
-  CuSubMatrix out;
-  float* packed;
-
-  int32_t PaddedCols() const { return RoundUp(out.cols(), kLanes); }
-  int32_t PanelWidth(int32_t col) const { return std::min(kTileCols, PaddedCols() - col); }
-  float* Panel(const Slab& slab, int32_t col) const {
-    return packed + int64_t{slab.first} * PaddedCols() + int64_t{col} * slab.depth;
-  }
-};
-
-void PackPanel(const Job& job, const Slab& slab, int32_t col) {
-  const int64_t width = job.PanelWidth(col);
-  const int32_t cols = std::min(kTileCols, job.out.cols() - col);
-  float* HWY_RESTRICT panel = job.Panel(slab, col);
-  if (cols < width) std::fill_n(panel, width * slab.depth, 0.0F);
+// Panels follow each other, and each has all the rows of op(weights).
+void PackPanel(const cpu::ProductJob& job, int32_t col, int64_t width, float* HWY_RESTRICT panel) {
+  const int64_t depth = job.depth();
+  const int64_t cols = std::min<int64_t>(width, job.out.cols() - col);
+  if (cols < width) std::fill_n(panel, width * depth, 0.0F);
   if (job.op == Transpose::kNo) {
-    for (int32_t k = 0; k < slab.depth; ++k) {
-      const float* row = job.weights.Row(0, slab.first + k) + col;
-      ForEachVector(cols,
-                    [=](auto d, int64_t i) HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + k * width + i); });
+    for (int32_t k = 0; k < depth; ++k, panel += width) {
+      const float* row = job.weights.Row(0, k) + col;
+      ForEachVector(cols, [=](auto d, int64_t i) HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + i); });
     }
     return;
   }
-  for (int32_t c = 0; c < cols; ++c) {
-    const float* row = job.weights.Row(0, col + c) + slab.first;
+  constexpr int64_t kSpan = 64;  // Rows of the panel that stay in the first-level cache.
+  for (int64_t first = 0; first < depth; first += kSpan) {
+    const int64_t end = std::min(first + kSpan, depth);
+    for (int32_t c = 0; c < cols; ++c) {
+      const float* row = job.weights.Row(0, col + c);
 #pragma GCC unroll 8
-    for (int32_t k = 0; k < slab.depth; ++k) panel[k * width + c] = row[k];
+      for (int64_t k = first; k < end; ++k) panel[k * width + c] = row[k];
+    }
   }
 }
 
-// Six rows. Past the end, the last one is repeated.
-struct RowGroup {
+void PackWeights(const cpu::ProductJob& job, float* packed) {
+  const int32_t cols = job.out.cols();
+  ParallelFor(cols, cpu::GrainFor(job.depth()), [&](int, int64_t begin, int64_t end) HWY_ATTR {
+    for (int32_t col = 0; col < end; col += PanelWidth(cols - col)) {
+      if (col >= begin) PackPanel(job, col, PanelWidth(cols - col), packed + int64_t{col} * job.depth());
+    }
+  });
+}
+
+struct Job : cpu::ProductJob {
+  std::span<const Slab> slabs;
+  const float* base;  // What the first slab adds to: the bias, zeros, or null for the output itself.
+  const float* packed;
+};
+
+// The rows of one tile, with a slab and the columns of a block. Past the last row, that is repeated.
+struct Strip {
+  const Slab* slab = nullptr;
+  int32_t first_col = 0;
+  int32_t end_col = 0;
+  int32_t count = 0;
   std::array<std::array<const float*, kTileRows>, kMostSegments> in;
   std::array<float*, kTileRows> out;
-  int32_t count = 0;
 
-  void Take(const Job& job, const Slab& slab, cpu::RowRange::Iterator& next) {
+  void TakeRows(const Job& job, cpu::RowRange::Iterator& next) {
     count = static_cast<int32_t>(std::min<int64_t>(kTileRows, next.left));
     cpu::RowIndex row;
-    for (int32_t r = 0; r < kTileRows && count > 0; ++r) {
+    for (int32_t r = 0; r < kTileRows; ++r) {
       if (r < count) {
         row = *next;
         ++next;
       }
-      for (int32_t s = 0; s < slab.count; ++s) in[s][r] = slab.segments[s].Row(row.frame, row.sequence);
+      for (int32_t s = 0; s < slab->count; ++s) in[s][r] = slab->segments[s].Row(row.frame, row.sequence);
       out[r] = job.out.Row(row.frame, row.sequence);
     }
   }
 };
 
 template <int32_t kVectors>
-HWY_NOINLINE void MultiplyTile(const Job& job, const Slab& slab, const RowGroup& rows, int32_t col) {
+HWY_NOINLINE void MultiplyTile(const Job& job, const Strip& strip, int32_t col, Fetcher& ahead) {
   constexpr int32_t kWidth = kVectors * kLanes;
   if constexpr (kVectors > 1) {
-    if (job.PanelWidth(col) < kWidth) return MultiplyTile<kVectors - 1>(job, slab, rows, col);
+    if (PanelWidth(job.out.cols() - col) < kWidth) return MultiplyTile<kVectors - 1>(job, strip, col, ahead);
   }
+  const Slab& slab = *strip.slab;
   Tile<kVectors> tile;
-  const float* right = job.Panel(slab, col);
+  Fetcher fetcher = ahead;
+  const float* right = job.packed + int64_t{col} * job.depth() + int64_t{slab.first} * kWidth;
   for (int32_t s = 0; s < slab.count; ++s) {
-    const std::array<const float*, kTileRows> left = rows.in[s];
+    const std::array<const float*, kTileRows> left = strip.in[s];
     const int64_t depth = slab.segments[s].cols();
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < depth; ++k, right += kWidth) tile.Add([&](int32_t r) { return left[r][k]; }, right);
+    tile.Add([&](int32_t r, int64_t k) { return left[r][k]; }, right, depth, fetcher);
+    right += depth * kWidth;
   }
+  ahead = fetcher;
 
   const bool fresh = slab.first == 0 && job.base != nullptr;
-  const auto base = [&](int32_t r) { return (fresh ? job.base : rows.out[r]) + col; };
-  if (rows.count == kTileRows && col + kWidth <= job.out.cols()) {
-    return tile.Store(base, [&](int32_t r) { return rows.out[r] + col; });
+  const int32_t cols = std::min(kWidth, job.out.cols() - col);
+  const auto base = [&](int32_t r) { return (fresh ? job.base : strip.out[r]) + col; };
+  if (strip.count == kTileRows && cols == kWidth) {
+    return tile.Store(base, [&](int32_t r) { return strip.out[r] + col; });
   }
-  std::array<std::array<float, kWidth>, kTileRows> edge{};
-  const auto edge_row = [&](int32_t r) { return edge[r].data(); };
-  tile.Store(edge_row, edge_row);
-  for (int32_t r = 0; r < rows.count; ++r) {
-    for (int32_t c = 0; c < std::min(kWidth, job.out.cols() - col); ++c) rows.out[r][col + c] = base(r)[c] + edge[r][c];
-  }
-}
-
-// While one group of rows is multiplied, the next is fetched, a share with each tile.
-void MultiplyBlock(const Job& job, const Slab& slab, cpu::RowRange range, int32_t first_col, int32_t end_col) {
-  const int32_t share = RoundUp(CeilDiv(slab.depth, CeilDiv(end_col - first_col, kTileCols)), kLineFloats);
-  cpu::RowRange::Iterator next_row = range.begin();
-  std::array<RowGroup, 2> groups;
-  groups[0].Take(job, slab, next_row);
-  for (size_t now = 0; groups[now].count > 0; now ^= 1) {
-    RowGroup& next = groups[now ^ 1];
-    next.Take(job, slab, next_row);
-    int32_t segment = 0;
-    int32_t fetched = 0;
-    for (int32_t col = first_col; col < end_col; col += kTileCols) {
-      for (int32_t left = next.count > 0 ? share : 0; left > 0 && segment < slab.count; left -= kLineFloats) {
-        for (const float* row : next.in[segment]) PrefetchFar(row + fetched);
-        fetched += kLineFloats;
-        if (fetched >= slab.segments[segment].cols()) std::tie(segment, fetched) = std::pair(segment + 1, 0);
-      }
-      for (int32_t c = col; c < col + kTileCols && next.count > 0; c += kLineFloats) {
-        for (const float* row : next.out) PrefetchFar(row + c);
-      }
-      MultiplyTile<kTileVectors>(job, slab, groups[now], col);
-    }
+  static constexpr std::array<float, kWidth> kZeros{};
+  std::array<std::array<float, kWidth>, kTileRows> edge;
+  tile.Store([](int32_t) { return kZeros.data(); }, [&](int32_t r) { return edge[r].data(); });
+  for (int32_t r = 0; r < strip.count; ++r) {
+    ForEachVector(cols, [&](auto d, int64_t i) HWY_ATTR {
+      hn::StoreU(hn::Add(hn::LoadU(d, base(r) + i), hn::LoadU(d, &edge[r][i])), d, strip.out[r] + col + i);
+    });
   }
 }
 
-void MultiplyRows(const Job& job, int64_t begin, int64_t end) {
-  const int32_t cols = job.PaddedCols();
-  for (int64_t first = begin; first < end; first += kChunkRows) {
-    const cpu::RowRange range(job.out.shape(), first, std::min(first + kChunkRows, end));
+// Meanwhile it fetches the next strip.
+void MultiplyStrip(const Job& job, const Strip& strip, const Strip& next) {
+  std::array<Fetcher::Stretch, size_t{kMostSegments + 1} * kTileRows> wanted;
+  Fetcher::Stretch* last = wanted.data();
+  for (int32_t r = 0; r < next.count; ++r) {
+    for (int32_t s = 0; s < next.slab->count; ++s)
+      *last++ = {next.in[s][r], next.in[s][r] + next.slab->segments[s].cols()};
+  }
+  for (int32_t r = 0; r < next.count && next.slab->first == 0; ++r) {
+    *last++ = {next.out[r] + next.first_col, next.out[r] + next.end_col};
+  }
+  Fetcher ahead{wanted.data(), last};
+  for (int32_t col = strip.first_col; col < strip.end_col; col += PanelWidth(job.out.cols() - col)) {
+    MultiplyTile<kTileVectors>(job, strip, col, ahead);
+  }
+}
+
+// The end of the block of panels that begins at `col`.
+int32_t BlockEnd(const Slab& slab, int32_t cols, int32_t col) {
+  const int64_t blocks = CeilDiv(int64_t{cols - col} * slab.depth, BlockFloats());
+  const int64_t least_end = col + CeilDiv<int64_t>(cols - col, blocks);
+  while (col < least_end) col += PanelWidth(cols - col);
+  return std::min(col, cols);
+}
+
+void MultiplyRows(const Job& job, int thread, int64_t begin, int64_t end, cpu::RowsDone done) {
+  // The rows of a chunk stay in the cache from block to block. Weights that do not are read once per chunk.
+  const int64_t chunk_rows = int64_t{kTileRows} * (job.weights.shape().size() <= BlockFloats() ? 8 : 32);
+  std::array<Strip, 2> strips;
+  Strip* waiting = strips.data();
+  Strip* next = waiting + 1;
+  int64_t reported = begin;
+  for (int64_t first = begin; first < end; first += chunk_rows) {
+    const cpu::RowRange chunk(job.out.shape(), first, std::min(first + chunk_rows, end));
     for (const Slab& slab : job.slabs) {
-      const int32_t width = RoundUp(CeilDiv(cols, CeilDiv(cols, kBlockFloats / slab.depth)), kTileCols);
-      for (int32_t col = 0; col < cols; col += width) MultiplyBlock(job, slab, range, col, std::min(col + width, cols));
+      for (int32_t col = 0, end_col = 0; col < job.out.cols(); col = end_col) {
+        end_col = BlockEnd(slab, job.out.cols(), col);
+        for (auto row = chunk.begin(); row.left > 0; std::swap(waiting, next)) {
+          next->slab = &slab;
+          next->first_col = col;
+          next->end_col = end_col;
+          next->TakeRows(job, row);
+          MultiplyStrip(job, *waiting, *next);
+          if (reported < first) done(thread, {job.out.shape(), std::exchange(reported, first), first});
+        }
+      }
     }
   }
+  next->count = 0;
+  MultiplyStrip(job, *waiting, *next);
+  done(thread, {job.out.shape(), reported, end});
 }
 
 }  // namespace
 
 bool HaveTilesHere() { return kLanes >= 4 && HWY_TARGET != HWY_EMU128; }
 
-void TiledProductHere(Spliced in, ConstCuSubMatrix weights, Transpose op, ConstCuSubVector bias, bool add,
-                      CuSubMatrix out) {
+void TiledProductHere(const cpu::ProductJob& asked, cpu::RowsDone done) {
   thread_local std::vector<Slab> slabs;
   thread_local CuVector zeros;
-  thread_local CuVector packed;
-  CutIntoSlabs(in, slabs);
-  const int64_t depth = slabs.back().first + slabs.back().depth;
-  const float* base = bias.empty() ? zeros.Reserve(out.cols()).data() : bias.data();
-  const Job job{
-      slabs, weights, op, add ? nullptr : base, out, packed.Reserve(depth * RoundUp(out.cols(), kLanes)).data()};
-
-  const int64_t panels = CeilDiv(out.cols(), kTileCols);
-  ParallelFor(panels, cpu::GrainFor(depth * kTileCols), [&](int, int64_t begin, int64_t end) HWY_ATTR {
-    for (int64_t panel = begin; panel < end; ++panel) {
-      for (const Slab& slab : job.slabs) PackPanel(job, slab, static_cast<int32_t>(panel) * kTileCols);
-    }
-  });
-  ParallelFor(out.rows(), cpu::GrainFor(depth * out.cols() / 16),
-              [&](int, int64_t begin, int64_t end) HWY_ATTR { MultiplyRows(job, begin, end); });
+  CutIntoSlabs(asked.in, slabs);
+  const int64_t cols = asked.out.cols();
+  const float* base = asked.bias.empty() ? zeros.Reserve(cols).data() : asked.bias.data();
+  const Job job{asked, slabs, asked.add ? nullptr : base,
+                PackedWeights::Find(asked.weights, {asked.op, Precision::kFp32, kLanes},
+                                    asked.depth() * RoundUp<int64_t>(cols, kLanes),
+                                    [&](float* packed) HWY_ATTR { PackWeights(asked, packed); })};
+  const int64_t rows = job.out.rows();
+  ParallelFor(CeilDiv<int64_t>(rows, kTileRows), cpu::ProductGrain(kTileRows * job.weights.shape().size()),
+              [&](int thread, int64_t begin, int64_t end)
+                  HWY_ATTR { MultiplyRows(job, thread, begin * kTileRows, std::min(end * kTileRows, rows), done); });
 }
 
 }  // namespace doppio::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::cpu {
 
 HWY_EXPORT(HaveTilesHere);
 HWY_EXPORT(TiledProductHere);
 
-bool cpu::HaveTiles() { return HWY_DYNAMIC_DISPATCH(HaveTilesHere)(); }
+bool HaveTiles() { return HWY_DYNAMIC_DISPATCH(HaveTilesHere)(); }
 
-void cpu::TiledProduct(Spliced in, ConstCuSubMatrix weights, Transpose op, ConstCuSubVector bias, bool add,
-                       CuSubMatrix out) {
-  HWY_DYNAMIC_DISPATCH(TiledProductHere)(in, weights, op, bias, add, out);
-}
+void TiledProduct(const ProductJob& job, RowsDone done) { HWY_DYNAMIC_DISPATCH(TiledProductHere)(job, done); }
 
-}  // namespace doppio
+}  // namespace doppio::cpu
 #endif

@@ -96,8 +96,7 @@ void AffineFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gra
   doppio::Scale(0.0, bias_sums);
   for (const ComponentUse& use : uses) {
     if (use.out_deriv.empty()) continue;
-    AddAffineGradient(use.out_deriv, use.in, plain.Cols(0, spliced_dim_));
-    if (HasBias()) AddColumnSums(use.out_deriv, {}, bias_sums);
+    AddAffineGradient(use.out_deriv, use.in, plain.Cols(0, spliced_dim_), HasBias() ? bias_sums : CuSums());
   }
   if (HasBias()) CopySums(bias_sums, plain.Cols(spliced_dim_, 1));
 

@@ -65,25 +65,22 @@ const Preconditioner::Projection& Preconditioner::Project(const Samples& samples
   const int32_t data_dim = dim_ - (samples.ones ? 1 : 0);
   const CuSubVector ones_part = scratch.Vector(samples.ones ? rank : 0);
   if (samples.ones) Copy(basis_.View().Cols(data_dim, 1), AsColumn(ones_part));
-  const CuSums sums = scratch.Array<double>(2 * static_cast<size_t>(rank));
+  const CuSums sums = scratch.Array<double>(2 * static_cast<size_t>(rank) + 1);
   Scale(0.0, sums);
   if (update) Fill(0, moment_.View());
 
-  projection_.squares = samples.ones ? static_cast<double>(samples.count) : 0;
   for (const Samples::Block& block : samples.blocks) {
     const CuSubMatrix projected = scratch.Matrix({block.pieces[0].frames(), block.pieces[0].sequences(), rank});
-    AffineForward(block.pieces, basis_.View().Cols(0, data_dim), ones_part, projected);
-    ZeroPadding(block.mask, projected);
-    AddColumnSquares(projected, {}, sums.first(rank));
-    for (const ConstCuSubMatrix& piece : block.pieces) projection_.squares += SumSquares(piece, block.mask);
+    ProjectRows(block.pieces, block.mask, basis_.View().Cols(0, data_dim), ones_part, projected, sums.first(rank + 1));
     if (!update) continue;
-    AddAffineGradient(projected, block.pieces, moment_.View().Cols(0, data_dim));
-    if (samples.ones) AddColumnSums(projected, {}, sums.last(rank));
+    AddAffineGradient(projected, block.pieces, moment_.View().Cols(0, data_dim), sums.last(samples.ones ? rank : 0));
   }
   if (update && samples.ones) CopySums(sums.last(rank), moment_.View().Cols(data_dim, 1));
+  projection_.along.resize(rank + 1);
+  DownloadBytes(sums.data(), projection_.along.data(), (rank + 1) * sizeof(double));
+  projection_.squares = projection_.along.back() + (samples.ones ? static_cast<double>(samples.count) : 0);
+  projection_.along.pop_back();
   if (!std::isfinite(projection_.squares)) throw NumericalError(kNotFinite);
-  projection_.along.resize(rank);
-  DownloadBytes(sums.data(), projection_.along.data(), rank * sizeof(double));
   moment_count_ = update ? samples.count : 0;
   return projection_;
 }

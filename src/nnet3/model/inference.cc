@@ -100,6 +100,7 @@ Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Ve
       context_(ComputeContext(nnet)),
       output_dim_(nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim),
       log_priors_(output_dim_) {
+  executor_.FreezeParameters();
   if (!priors.empty() && std::ssize(priors) != output_dim_) {
     Fail("the model has {} priors, but its output has dimension {}", priors.size(), output_dim_);
   }

@@ -56,7 +56,7 @@ class IvectorLookup {
 // One per thread. Several may share a network.
 class Inference {
  public:
-  // The network must be prepared for test, and outlive this. Priors are probabilities, or empty.
+  // The network must be prepared for test, and outlive this unchanged. Priors are probabilities, or empty.
   Inference(const Nnet& nnet, const InferenceOptions& options, const Vector& priors = {});
 
   // acoustic_scale * (output - ln priors), at t = 0, F, 2F, ... for the subsampling factor F. Beyond its ends, the

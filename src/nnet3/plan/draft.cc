@@ -120,7 +120,7 @@ void Draft::HintInPlace(const Slice& from, const Slice& to) {
   }
 }
 
-Plan MakePlan(const Nnet& nnet, const Request& request) {
+Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences) {
   Draft draft{nnet, request, FrameAnalysis(nnet, request)};
   draft.frames.FindNeeded();
   AddTracks(draft);
@@ -130,6 +130,10 @@ Plan MakePlan(const Nnet& nnet, const Request& request) {
   PlanForward(draft);
   PlanBackward(draft);
   PlaceBuffers(draft);
+  if (request.gradient && draft.plan.workspace_size * sequences * int64_t{sizeof(float)} > request.recompute_above) {
+    RecomputeValues(draft);
+    PlaceBuffers(draft);
+  }
   return std::move(draft.plan);
 }
 

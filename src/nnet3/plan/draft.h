@@ -93,4 +93,7 @@ void PlanForward(Draft& draft);
 void PlanBackward(Draft& draft);
 void PlaceBuffers(Draft& draft);
 
+// Optional. The buffers have to be placed again afterwards.
+void RecomputeValues(Draft& draft);
+
 }  // namespace doppio

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -24,7 +25,7 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
 }  // namespace
 
 void Executor::AddComputation(const Request& request, int32_t sequences) {
-  cache_.push_front({request, sequences, MakePlan(nnet_, request)});
+  cache_.push_front({request, sequences, MakePlan(nnet_, request, sequences)});
   if (cache_.size() > kCachedPlans) cache_.pop_back();
   if (Verbosity() >= 3) VLog(3, "New plan for {} sequences:\n{}", sequences, ToString(nnet_, plan()));
   Computation& computation = cache_.front();
@@ -113,6 +114,8 @@ void Executor::Backward(const Pass& pass) { RunCommands(plan().num_forward, plan
 
 void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   using Clock = std::chrono::steady_clock;
+  packed_.resize(nnet_.NumComponents());
+  if (!frozen_) std::for_each(packed_.begin(), packed_.end(), std::mem_fn(&PackedWeights::Expire));
   for (const Command& command : std::span(plan().commands).subspan(begin, end - begin)) {
     const Clock::time_point start = profile_ != nullptr ? Clock::now() : Clock::time_point();
     std::visit([&](const auto& typed) { Run(typed, pass); }, command);
@@ -135,6 +138,15 @@ void Executor::CheckFinite(const Command& command) {
   if (const auto* fused = std::get_if<FusedPropagateCommand>(&command)) check(fused->out, fused->sites.norm);
 }
 
+// Packed weights are worth their memory where they get used again.
+PackedWeights::Scope Executor::KeepWeights(int32_t site) {
+  const Rows rows = plan().sites[site].rows;
+  const bool repeats = frozen_ || rows.count < std::ssize(plan().tracks[rows.track].times);
+  const auto* updatable =
+      repeats ? dynamic_cast<const UpdatableComponent*>(&nnet_.component(ComponentAt(site))) : nullptr;
+  return {packed_[ComponentAt(site)], updatable != nullptr ? updatable->parameters() : ConstCuSubVector()};
+}
+
 void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {
   (command.add ? AddConstant : Fill)(command.value, View(command.out));
 }
@@ -152,6 +164,7 @@ void Executor::Run(const PropagateCommand& command, const Pass& pass) {
   for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
   const Batch batch = BatchAt(command.site, pass);
   const int32_t index = ComponentAt(command.site);
+  const PackedWeights::Scope kept = KeepWeights(command.site);
   nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
   if (pass.learner != nullptr)
     pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
@@ -164,6 +177,7 @@ void Executor::Run(const BackpropCommand& command, const Pass& pass) {
                             View(command.in_deriv), command.first_col, command.add};
   if (pass.learner != nullptr)
     pass.learner->component(index).BeforeBackward(batch, views.out_deriv, MemoAt(command.site));
+  const PackedWeights::Scope kept = KeepWeights(command.site);
   nnet_.component(index).Backward(batch, views, MemoAt(command.site));
 }
 
@@ -178,15 +192,15 @@ NormBlock Executor::BlockOf(const FusedSites& sites, const Slice& in) {
 
 void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   const FusedSites& sites = command.sites;
-  if (sites.dropout >= 0) {
+  if (sites.dropout >= 0 && !command.again) {
     dynamic_cast<const GeneralDropoutComponent&>(nnet_.component(ComponentAt(sites.dropout)))
         .DrawMask(BatchAt(sites.dropout, pass), std::any_cast<MaskMemo&>(MemoAt(sites.dropout)));
   }
   const NormBlock block = BlockOf(sites, command.in);
   const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
   const NormMemo& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
-  norm.FindTransform(block, memo);
-  if (pass.learner != nullptr) {
+  if (!command.again) norm.FindTransform(block, memo);
+  if (pass.learner != nullptr && !command.again) {
     pass.learner->component(ComponentAt(sites.norm)).AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm));
     if (sites.rectifier >= 0) {
       if (norm.test_mode()) ComputeMoments(block, memo.moments);

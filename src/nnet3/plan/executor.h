@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "cudamatrix/norm-block.h"
+#include "cudamatrix/packed-weights.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/plan/padding.h"
 #include "nnet3/plan/plan.h"
@@ -60,6 +61,9 @@ class Executor {
   const Request& request() const { return cache_.front().request; }
   const Plan& plan() const { return cache_.front().plan; }
 
+  // Promises that the parameters will not change any more, which lets products keep their weights packed.
+  void FreezeParameters() { frozen_ = true; }
+
   // From now on, adds each command's time to the profile.
   void ProfileInto(Profile* profile) { profile_ = profile; }
 
@@ -91,12 +95,15 @@ class Executor {
   int32_t ComponentAt(int32_t site) const;
   std::any& MemoAt(int32_t site) { return cache_.front().memos[site]; }
   NormBlock BlockOf(const FusedSites& sites, const Slice& in);
+  PackedWeights::Scope KeepWeights(int32_t site);
 
   const Nnet& nnet_;
   std::list<Computation> cache_;  // The current one first, then by recency.
   CuVector workspace_storage_;
   CuSubVector workspace_;
   Arena scratch_;
+  std::vector<PackedWeights> packed_;  // One per component.
+  bool frozen_ = false;
   std::vector<ConstCuSubMatrix> pieces_;
   std::vector<ComponentUse> uses_;
   Profile* profile_ = nullptr;

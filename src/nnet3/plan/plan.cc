@@ -18,12 +18,16 @@ bool Plan::IsWhole(const Slice& slice) const {
 }
 
 void ForEachSlice(const Command& command, FunctionRef<void(const Slice&)> visit) {
-  const auto one = [&](const Slice& slice) {
+  ForEachSlice(const_cast<Command&>(command), [&](Slice& slice) { visit(slice); });
+}
+
+void ForEachSlice(Command& command, FunctionRef<void(Slice&)> visit) {
+  const auto one = [&](Slice& slice) {
     if (!slice.empty()) visit(slice);
   };
-  const auto members = [&](const auto& c) {
+  const auto members = [&](auto& c) {
     if constexpr (requires { c.in.size(); }) {
-      for (const Slice& slice : c.in) one(slice);
+      for (Slice& slice : c.in) one(slice);
     } else if constexpr (requires { c.in; }) {
       one(c.in);
     }
@@ -33,8 +37,8 @@ void ForEachSlice(const Command& command, FunctionRef<void(const Slice&)> visit)
     if constexpr (requires { c.in_deriv; }) one(c.in_deriv);
   };
   std::visit(members, command);
-  if (const auto* gradient = std::get_if<GradientCommand>(&command)) {
-    for (const GradientCommand::Use& use : gradient->uses) members(use);
+  if (auto* gradient = std::get_if<GradientCommand>(&command)) {
+    for (GradientCommand::Use& use : gradient->uses) members(use);
   }
 }
 
@@ -53,7 +57,8 @@ std::string SubjectOf(const Nnet& nnet, const Plan& plan, const Command& command
 std::string_view NameOf(const Command& command) {
   constexpr std::array<std::string_view, std::variant_size_v<Command>> kNames{
       "fill", "copy", "zero-padding", "propagate", "backprop", "fused-propagate", "fused-backprop", "gradient"};
-  return kNames[command.index()];
+  const auto* fused = std::get_if<FusedPropagateCommand>(&command);
+  return fused != nullptr && fused->again ? "recompute" : kNames[command.index()];
 }
 
 std::string ToString(const Nnet& nnet, const Plan& plan) {

@@ -113,6 +113,7 @@ struct FusedPropagateCommand {
   Slice bypass;
   float bypass_scale = 0;
   Slice out;
+  bool again = false;  // In the backward pass, for a value that was not kept. The memos are ready then.
 };
 
 struct FusedBackpropCommand {
@@ -156,9 +157,11 @@ struct Plan {
   bool IsWhole(const Slice& slice) const;
 };
 
-Plan MakePlan(const Nnet& nnet, const Request& request);
+// The number of sequences decides only whether the request's limit on memory is passed.
+Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences = 1);
 
 // Visits the slices that are not empty.
+void ForEachSlice(Command& command, FunctionRef<void(Slice&)> visit);
 void ForEachSlice(const Command& command, FunctionRef<void(const Slice&)> visit);
 
 // The node or component that a command works for, or "" for a copy; and what it does.

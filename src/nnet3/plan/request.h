@@ -28,6 +28,9 @@ struct Request {
   bool unequal_lengths = false;  // Whether some sequences may end early.
   bool fuse = true;
 
+  // If the workspace would take more bytes, some values are computed again in the backward pass. Results are the same.
+  int64_t recompute_above = int64_t{256} << 20;
+
   bool operator==(const Request&) const = default;
 };
 

@@ -51,6 +51,7 @@ int64_t SizeOf(const Buffer& buffer) {
 void PlaceBuffers(Draft& draft) {
   std::vector<Buffer>& buffers = draft.plan.buffers;
   std::vector<Life> lives = FindLives(draft.plan);
+  draft.plan.workspace_size = 0;
 
   // A buffer that is computed in place lives on in its owner's storage.
   std::vector<int32_t> owners(buffers.size());

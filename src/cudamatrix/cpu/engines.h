@@ -1,0 +1,52 @@
+// The three ways in which the CPU computes a layer's products. cpu/products.cc chooses among them.
+#pragma once
+
+#include "base/function-ref.h"
+#include "cudamatrix/cpu/rows.h"
+#include "cudamatrix/products.h"
+
+namespace doppio::cpu {
+
+// out = X * op(weights) + bias; or += if `add`, which excludes a bias.
+struct ProductJob {
+  Spliced in;
+  ConstCuSubMatrix weights;
+  Transpose op = Transpose::kNo;
+  ConstCuSubVector bias;
+  bool add = false;
+  CuSubMatrix out;
+
+  int32_t depth() const { return op == Transpose::kYes ? weights.cols() : weights.sequences(); }
+};
+
+// gradient += out_deriv^T * X
+struct GradientJob {
+  ConstCuSubMatrix out_deriv;
+  Spliced in;
+  CuSubMatrix gradient;
+};
+
+// Called on every row once, as soon as it is done and so still in the cache, with the number of the thread.
+using RowsDone = FunctionRef<void(int, RowRange)>;
+
+// How many rows of a product with this many multiplications per row it takes to pay for waking a thread.
+constexpr int64_t ProductGrain(int64_t cost) { return GrainFor(cost / 16); }
+
+// Our own register tiles. A layer's products are thin, and a BLAS spends up to half of their time repacking the
+// activations. These read them where they lie, through any view and over all time offsets at once.
+bool HaveTiles();  // False on processors without wide vectors.
+void TiledProduct(const ProductJob& job, RowsDone done);
+void TiledGradient(const GradientJob& job, RowsDone done);
+
+// A library's sgemm.
+void LibraryProduct(const ProductJob& job, RowsDone done);
+void LibraryGradient(const GradientJob& job, RowsDone done);
+
+// oneDNN's matmul on operands rounded to bf16, with sums in fp32. On AVX-512 without the instructions for that, oneDNN
+// imitates them, slowly.
+enum class Bf16Support { kNone, kImitated, kNative };
+Bf16Support FindBf16Support();
+void Bf16Product(const ProductJob& job, RowsDone done);
+void Bf16Gradient(const GradientJob& job, RowsDone done);
+
+}  // namespace doppio::cpu

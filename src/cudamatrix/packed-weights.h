@@ -1,0 +1,55 @@
+// The CPU's products first pack the weights into a layout of their own. For the few rows of one step of a recurrence,
+// or of one utterance, that takes a quarter of the time. This keeps a component's packed weights from call to call.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/function-ref.h"
+#include "cudamatrix/memory.h"
+#include "cudamatrix/precision.h"
+#include "cudamatrix/products.h"
+
+namespace doppio {
+
+class PackedWeights {
+ public:
+  // While this lives, the calling thread's products keep any weights that lie within the parameters.
+  class Scope {
+   public:
+    Scope(PackedWeights& kept, ConstCuSubVector parameters);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+  };
+
+  // After the parameters have changed. The memory stays.
+  void Expire();
+
+  // The rest is for the products.
+  struct Layout {
+    Transpose op = Transpose::kNo;
+    Precision precision = Precision::kFp32;
+    int64_t variant = 0;
+
+    bool operator==(const Layout&) const = default;
+  };
+
+  static bool Keeps(ConstCuSubMatrix weights);
+
+  // Calls `pack` unless the result is kept. One that is not lasts until this thread's next call.
+  static float* Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack);
+
+ private:
+  struct Entry {
+    ConstCuSubMatrix weights;
+    Layout layout;
+    CuVector values;
+    bool current = false;
+  };
+
+  ConstCuSubVector parameters_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace doppio

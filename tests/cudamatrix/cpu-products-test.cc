@@ -1,0 +1,135 @@
+// What only the CPU's products have: kept weights and the bf16 engines.
+
+#include <bit>
+#include <cmath>
+
+#include "base/threads.h"
+#include "cudamatrix/cpu/engines.h"
+#include "cudamatrix/cpu/row-passes.h"
+#include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/elementwise.h"
+#include "cudamatrix/packed-weights.h"
+#include "cudamatrix/precision.h"
+#include "nnet3/component/summary.h"
+#include "support/data.h"
+#include "support/expect.h"
+
+namespace doppio::testing {
+namespace {
+
+TEST(PackedWeights, AreKeptOnlyInScopeAndUntilTheyExpire) {
+  CuMatrix weights(GaussianMatrix(40, 30, 1));
+  const CuMatrix in(GaussianMatrix(16, 30, 2));
+  const auto product = [&] {
+    const ConstCuSubMatrix piece = in.View();
+    CuMatrix out(16, 40);
+    AffineForward({&piece, 1}, weights.View(), {}, out.View());
+    return Download(out.View());
+  };
+  PackedWeights kept;
+  const auto kept_product = [&] {
+    const PackedWeights::Scope scope(kept, {weights.View().data(), size_t{40} * 30});
+    return product();
+  };
+  if (!cpu::HaveTiles()) GTEST_SKIP() << "this processor's products pack nothing";
+  const Matrix before = product();
+  EXPECT_EQ(kept_product(), before);
+  AddConstant(1, weights.View());
+  EXPECT_NE(product(), before);
+  EXPECT_EQ(kept_product(), before);
+  kept.Expire();
+  EXPECT_EQ(kept_product(), product());
+}
+
+// To 8 significant bits, by arithmetic.
+double Rounded(float value) {
+  int exponent = 0;
+  const double fraction = std::frexp(value, &exponent);
+  return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
+}
+
+TEST(Bf16, RoundsTiesToEvenAndKeepsNan) {
+  const Vector values{1 + 0x1p-8F, 1 + 0x3p-8F, -1.2345F, INFINITY, std::bit_cast<float>(0x7FFFFFFFU)};
+  CuMatrix row(Matrix(1, 5, values));
+  cpu::RoundRowsToBf16(row.View(), {row.shape(), 0, 1}, row.View());
+  const Matrix rounded = Download(row.View());
+  for (int32_t i = 0; i < 4; ++i) EXPECT_EQ(rounded(0, i), Rounded(values[i]));
+  EXPECT_TRUE(std::isnan(rounded(0, 4)));
+}
+
+using Multiply = void (*)(const cpu::ProductJob&, cpu::RowsDone);
+using Accumulate = void (*)(const cpu::GradientJob&, cpu::RowsDone);
+
+// Two offsets of a subsampled input, against sums of rounded operands in double precision.
+void ExpectBf16Results(Multiply multiply, Accumulate accumulate, Shape shape, int32_t outputs) {
+  const auto rows = static_cast<int32_t>(shape.rows());
+  CuMatrix storage(GaussianMatrix(2 * rows, shape.cols, 1), shape.sequences);
+  const std::vector<ConstCuSubMatrix> pieces{storage.View().Frames(0, shape.frames, 2),
+                                             storage.View().Frames(1, shape.frames, 2)};
+  const std::array x{Download(pieces[0]), Download(pieces[1])};
+  const Matrix w = GaussianMatrix(outputs, 2 * shape.cols, 2);
+  const Matrix e = GaussianMatrix(rows, outputs, 3);
+  const Vector bias(outputs, 0.123F);
+  DoubleMatrix forward(rows, outputs, DoubleVector(static_cast<size_t>(rows) * outputs, bias[0]));
+  DoubleMatrix backward(rows, shape.cols, Converted<double>(x[0].values()));
+  DoubleMatrix gradient(outputs, 2 * shape.cols, Converted<double>(w.values()));
+  for (int32_t r = 0; r < rows; ++r) {
+    for (int32_t o = 0; o < outputs; ++o) {
+      for (int32_t c = 0; c < 2 * shape.cols; ++c) {
+        const double input = Rounded(x[c / shape.cols](r, c % shape.cols));
+        forward(r, o) += input * Rounded(w(o, c));
+        gradient(o, c) += input * Rounded(e(r, o));
+        if (c < shape.cols) backward(r, c) += Rounded(e(r, o)) * Rounded(w(o, c));
+      }
+    }
+  }
+
+  const auto nothing = [](int, cpu::RowRange) {};
+  CuMatrix weights(w);
+  CuMatrix out(e, shape.sequences);
+  const ConstCuSubMatrix out_deriv = out.View();
+  CuMatrix sum(w);
+  accumulate({out_deriv, pieces, sum.View()}, nothing);
+  EXPECT_LT(RelativeError(Download(sum.View()), gradient), 2e-6);
+  CuMatrix in_deriv(x[0], shape.sequences);
+  multiply({{&out_deriv, 1}, weights.View().Cols(0, shape.cols), Transpose::kNo, {}, true, in_deriv.View()}, nothing);
+  EXPECT_LT(RelativeError(Download(in_deriv.View()), backward), 2e-6);
+  multiply({pieces, weights.View(), Transpose::kYes, CuVector(bias).View(), false, out.View()}, nothing);
+  EXPECT_LT(RelativeError(Download(out.View()), forward), 2e-6);
+}
+
+void ExpectBf16Results(Multiply multiply, Accumulate accumulate) {
+  const int threads = NumThreads();
+  for (const int count : {1, 3}) {
+    SetNumThreads(count);
+    ExpectBf16Results(multiply, accumulate, {5, 3, 7}, 21);
+    ExpectBf16Results(multiply, accumulate, {71, 9, 33}, 70);
+    EXPECT_EQ(NumThreads(), count);
+  }
+  SetNumThreads(threads);
+}
+
+TEST(Bf16, OneDnnMultipliesRoundedOperands) {
+  if (cpu::FindBf16Support() == cpu::Bf16Support::kNone) GTEST_SKIP() << "it needs oneDNN and AVX-512";
+  ExpectBf16Results(cpu::Bf16Product, cpu::Bf16Gradient);
+}
+
+TEST(Bf16, TheEmulationDoesTheSame) {
+  SetPrecision(Precision::kBf16Emulated);
+  ExpectBf16Results(
+      [](const cpu::ProductJob& job, cpu::RowsDone) {
+        job.add ? AffineBackward(job.in[0], job.weights, true, job.out)
+                : AffineForward(job.in, job.weights, job.bias, job.out);
+      },
+      [](const cpu::GradientJob& job, cpu::RowsDone) { AddAffineGradient(job.out_deriv, job.in, job.gradient); });
+  SetPrecision(Precision::kFp32);
+}
+
+TEST(Bf16, IsChosenOnlyWithHardwareSupport) {
+  SetPrecision(Precision::kBf16);
+  EXPECT_EQ(ActivePrecision() == Precision::kBf16, cpu::FindBf16Support() == cpu::Bf16Support::kNative);
+  SetPrecision(Precision::kFp32);
+}
+
+}  // namespace
+}  // namespace doppio::testing
