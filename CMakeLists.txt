@@ -39,6 +39,7 @@ foreach(folder base io cudamatrix feat wfst hmm chain nnet3 train decoder nnet3b
 endforeach()
 
 add_subdirectory(bench/components EXCLUDE_FROM_ALL)
+add_subdirectory(bench/peak EXCLUDE_FROM_ALL)
 
 if(DOPPIO_TESTS)
   enable_testing()

@@ -4,7 +4,7 @@
 #   make test         build and run the tests
 #   make demo         train a small recogniser and transcribe with it
 #   make test-oracle  compare the tools with Kaldi's binaries
-#   make bench        time the tools beside Kaldi's
+#   make bench        time the tools beside Kaldi's and PyTorch
 #   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
 #   make format       rewrite the sources in the project's format
 #   make clean        remove the build folder
@@ -49,7 +49,7 @@ test-oracle:
 bench:
 	@tools/install-packages.sh build bench
 	$(CONFIGURE)
-	$(COMPILE) tools
+	$(COMPILE) tools peak-flops
 	$(WITH_KALDI) bench/run.sh
 
 lint:

@@ -1,76 +1,120 @@
-"""Runs Doppio and Kaldi in turn on the same files, and prints medians and ratios. Use a quiet machine."""
+"""Runs Doppio, Kaldi and PyTorch in turn on the same work, and prints medians and ratios. Use a quiet machine."""
 
 import argparse
 import os
 import platform
+import subprocess
+import sys
 import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import workloads
-from timing import Contender, race
+from timing import Contender, Peak, race
+from workloads import CHUNK, Tdnnf
 
-ROOT = Path(__file__).resolve().parent.parent
-DOPPIO = Path(os.environ.get("DOPPIO_BIN", ROOT / "build/bin"))
-FIXTURES = Path(os.environ.get("DOPPIO_SHARED", ROOT.parent / "shared")) / "kaldi-fixtures/an4-chain"
+HERE = Path(__file__).resolve().parent
+DOPPIO = Path(os.environ.get("DOPPIO_BIN", HERE.parent / "build/bin"))
+FIXTURES = Path(os.environ.get("DOPPIO_SHARED", HERE.parent.parent / "shared")) / "kaldi-fixtures/an4-chain"
+UTTERANCES, UTTERANCE_FRAMES = 160, 600
+TRAIN = "nnet3-train --use-gpu=no {flags} 0.raw ark:merged.egs 1.raw"
+COMPUTE = "nnet3-compute --use-gpu=no --frame-subsampling-factor=3 {flags} 1.raw ark:test.ark ark:/dev/null"
+
+# glibc otherwise hands PyTorch's large tensors back to the kernel after every operation.
+PATIENT_MALLOC = "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=17179869184"
+
+
+def processor(field: str) -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.partition(": ")[2] for line in lines if line.startswith(field)), platform.machine())
+
+
+def peak_gigaflops(*arguments: str) -> float:
+    return float(subprocess.check_output([DOPPIO.parent / "bench/peak-flops", *arguments]))
+
+
+def doppio(command: str, flags: str = "", threads: int | None = 1) -> Contender:
+    name = f"Doppio {flags}".strip() + {1: "", None: ", default threads"}.get(threads, f", {threads} threads")
+    return Contender(name, DOPPIO, command.format(flags=flags), threads)
+
+
+def kaldi(command: str, flags: str = "") -> Contender:
+    return Contender(f"Kaldi {flags}", Path(os.environ["DOPPIO_KALDI_BIN"]), command.format(flags=flags))
 
 
 class Benchmarks:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options = options
         self.folder = folder
-        self.kaldi = Path(os.environ["DOPPIO_KALDI_BIN"])
+        self.shape = Tdnnf(options.width)
+        self.has_bf16 = "avx512_bf16" in processor("flags").split()
 
     def prepare(self, command: str) -> None:
-        Contender("preparation", DOPPIO, command, threads=None).run(self.folder)
+        doppio(command, threads=None).run(self.folder)
 
-    def race(self, title: str, command: str, *others: Contender) -> None:
-        both = [Contender("Kaldi, 1 thread", self.kaldi, command), Contender("Doppio, 1 thread", DOPPIO, command)]
-        race(title, [*both, *others], self.folder, self.options.repeats)
+    def race(self, title: str, contenders: Sequence[Contender], peak: Peak | None = None) -> None:
+        race(title, contenders, self.folder, self.options.repeats, peak)
 
     def has_fixtures(self, name: str) -> bool:
         if not FIXTURES.is_dir():
             print(f"\n{name}: skipped, since {FIXTURES} is missing")
         return FIXTURES.is_dir()
 
-    def make_training_files(self) -> None:
-        if (self.folder / "merged.egs").exists():
-            return
-        size, context = self.options.minibatch_size, workloads.CONTEXT
-        config = self.options.config.read_text() if self.options.config else workloads.tdnnf_config(self.options.width)
-        (self.folder / "tdnnf.config").write_text(config)
-        workloads.write_utterances(
-            self.folder / "train.ark", self.folder / "labels.txt", size * self.options.steps, 150
-        )
+    def other_precision_and_pytorch(self, command: str, arguments: str) -> list[Contender]:
+        others = [doppio(command, "--precision=bf16")] if self.has_bf16 else []
+        for precision in ["fp32", "bf16"] if self.has_bf16 else ["fp32"]:
+            peer = f"{PATIENT_MALLOC} '{sys.executable}' -B '{HERE}/torch_peer.py' {arguments}"
+            peer += f" --width={self.shape.width} --precision={precision}"
+            others.append(Contender(f"PyTorch, {precision}", DOPPIO, peer, times_itself=True))
+        return others
+
+    def make_examples(self, config: str, size: int, steps: int, left: int, right: int) -> None:
+        (self.folder / "network.config").write_text(config)
+        workloads.write_utterances(self.folder / "train.ark", self.folder / "labels.txt", size * steps, CHUNK)
         self.prepare(f"""
-            nnet3-init tdnnf.config 0.raw
-            nnet3-get-egs --num-pdfs={workloads.CLASSES} --num-frames=150 --frame-subsampling-factor=3 \\
-                --left-context={context} --right-context={context} ark:train.ark ark:labels.txt ark:single.egs
+            nnet3-init network.config 0.raw
+            nnet3-get-egs --num-pdfs={workloads.CLASSES} --num-frames={CHUNK} --frame-subsampling-factor=3 \\
+                --left-context={left} --right-context={right} ark:train.ark ark:labels.txt ark:single.egs
             nnet3-merge-egs --minibatch-size={size} ark:single.egs ark:merged.egs""")
 
+    def make_tdnnf_examples(self, shape: Tdnnf, size: int, steps: int) -> float:
+        """Returns the operations that training on them needs, without natural gradient."""
+        self.make_examples(workloads.tdnnf_config(shape), size, steps, shape.context(), shape.context())
+        return shape.training_flops(CHUNK) * size * steps
+
+    def make_utterances(self, count: int, frames: int) -> None:
+        workloads.write_utterances(self.folder / "test.ark", self.folder / "unused.txt", count, frames)
+
     def train(self) -> None:
-        self.make_training_files()
-        command = "nnet3-train --use-gpu=no 0.raw ark:merged.egs 1.raw"
-        title = f"nnet3-train: {self.options.steps} minibatches of {self.options.minibatch_size} x 150 frames"
-        self.race(title, command, Contender("Doppio, 2 threads", DOPPIO, command, threads=2))
+        size, steps = self.options.minibatch_size, self.options.steps
+        flops = self.make_tdnnf_examples(self.shape, size, steps)
+        others = self.other_precision_and_pytorch(TRAIN, f"train --steps={steps} --sequences={size}")
+        contenders = [kaldi(TRAIN), doppio(TRAIN), doppio(TRAIN, threads=2), *others]
+        self.race(f"nnet3-train: {steps} minibatches of {size}", contenders, Peak(flops, peak_gigaflops()))
 
     def jobs(self) -> None:
-        self.make_training_files()
+        self.make_tdnnf_examples(self.shape, self.options.minibatch_size, self.options.short_steps)
         command = """
-            nnet3-subset-egs --n=4 ark:merged.egs ark:few.egs
-            for job in 1 2 3 4; do nnet3-train 0.raw ark:few.egs $job.raw & done
-            for job in 1 2 3 4; do wait -n; done"""
-        contenders = [Contender("1 thread each", DOPPIO, command), Contender("default threads", DOPPIO, command, None)]
-        race("Four nnet3-train jobs of 4 minibatches at once", contenders, self.folder, self.options.repeats)
+            for job in 1 2 3 4; do nnet3-train 0.raw ark:merged.egs $job.raw & jobs+=($!); done
+            for job in "${{jobs[@]}}"; do wait "$job"; done"""
+        self.race("Four nnet3-train jobs at once", [doppio(command), doppio(command, threads=None)])
+
+    def lstm(self) -> None:
+        size, steps = self.options.minibatch_size, self.options.short_steps
+        self.make_examples(workloads.lstmp_config(), size, steps, workloads.LSTM_CONTEXT, 1)
+        self.race(f"nnet3-train: an LSTMP, {steps} minibatches of {size}", [kaldi(TRAIN), doppio(TRAIN)])
 
     def compute(self) -> None:
-        self.make_training_files()
-        workloads.write_utterances(self.folder / "test.ark", self.folder / "unused.txt", 160, 600)
-        self.prepare("nnet3-train 0.raw 'ark:nnet3-subset-egs --n=2 ark:merged.egs ark:- |' trained.raw")
-        command = "nnet3-compute --use-gpu=no --frame-subsampling-factor=3 {} trained.raw ark:test.ark ark:/dev/null"
-        best = Contender(
-            "Kaldi, 1 thread, --frames-per-chunk=600", self.kaldi, command.format("--frames-per-chunk=600")
+        self.make_tdnnf_examples(self.shape, 8, 2)
+        self.prepare(TRAIN.format(flags=""))
+        self.make_utterances(UTTERANCES, UTTERANCE_FRAMES)
+        others = self.other_precision_and_pytorch(COMPUTE, f"compute --steps={UTTERANCES} --frames={UTTERANCE_FRAMES}")
+        self.race(
+            f"nnet3-compute: {UTTERANCES} utterances of {UTTERANCE_FRAMES} frames",
+            [kaldi(COMPUTE), kaldi(COMPUTE, f"--frames-per-chunk={UTTERANCE_FRAMES}"), doppio(COMPUTE), *others],
+            Peak(self.shape.forward_flops(UTTERANCE_FRAMES) * UTTERANCES, peak_gigaflops()),
         )
-        self.race("nnet3-compute: 160 utterances of 600 frames", command.format(""), best)
 
     def chain(self) -> None:
         if not self.has_fixtures("chain"):
@@ -78,47 +122,85 @@ class Benchmarks:
         self.prepare(f"""
             for copy in $(seq 10); do cat '{FIXTURES}/cegs.ark'; done |
                 nnet3-chain-merge-egs --minibatch-size=32 ark:- ark:merged.cegs""")
-        self.race(
-            "nnet3-chain-train: the AN4 model, minibatches of 32",
+        command = (
             "nnet3-chain-train --use-gpu=no --leaky-hmm-coefficient=0.1 --xent-regularize=0.1 "
-            f"'{FIXTURES}/final.mdl' '{FIXTURES}/den.fst' ark:merged.cegs chain.raw",
+            f"'{FIXTURES}/final.mdl' '{FIXTURES}/den.fst' ark:merged.cegs chain.raw"
         )
+        self.race("nnet3-chain-train: the AN4 model, minibatches of 32", [kaldi(command), doppio(command)])
 
     def decode(self) -> None:
         if not self.has_fixtures("decode"):
             return
         self.prepare(f"for copy in $(seq 20); do cat '{FIXTURES}/feats10.cmvn.ark'; done > decode.ark")
-        self.race(
-            "nnet3-latgen-faster: the AN4 model, 200 utterances",
+        command = (
             "nnet3-latgen-faster --frame-subsampling-factor=3 --frames-per-chunk=140 --acoustic-scale=1.0 --beam=15 "
             "--lattice-beam=8 --max-active=7000 --allow-partial=true "
-            f"'{FIXTURES}/final.mdl' '{FIXTURES}/HCLG.fst' ark:decode.ark ark:/dev/null",
+            f"'{FIXTURES}/final.mdl' '{FIXTURES}/HCLG.fst' ark:decode.ark ark:/dev/null"
         )
+        self.race("nnet3-latgen-faster: the AN4 model, 200 utterances", [kaldi(command), doppio(command)])
 
+    def shapes(self) -> None:
+        steps = self.options.short_steps
+        for width, size in [(768, 8), (768, 128), (384, 64), (1536, 64)]:
+            peak = Peak(self.make_tdnnf_examples(Tdnnf(width), size, steps), peak_gigaflops())
+            self.race(f"nnet3-train: width {width}, {steps} minibatches of {size}", [kaldi(TRAIN), doppio(TRAIN)], peak)
 
-def processor_name() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    return next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    def avx2(self) -> None:
+        if "avx2" not in processor("flags").split():
+            print("\navx2: skipped, since the processor lacks it")
+            return
+        size, steps = self.options.minibatch_size, self.options.short_steps
+        peak = Peak(self.make_tdnnf_examples(self.shape, size, steps), peak_gigaflops("avx2"))
+        command = f"OPENBLAS_CORETYPE=Haswell {TRAIN}"
+        contenders = [kaldi(command), doppio(command, "--avx512=false")]
+        self.race(f"nnet3-train: AVX2 only, {steps} minibatches of {size}", contenders, peak)
+
+    def growth(self) -> None:
+        """Natural gradient works harder in its first steps, so the number of examples is varied past those."""
+        small = Tdnnf(384)
+        self.make_tdnnf_examples(small, 4, 200)
+        self.prepare("nnet3-subset-egs --n=20 ark:merged.egs ark:few.egs")
+        few = replace(doppio(TRAIN.replace("merged", "few")), name="20 minibatches")
+        self.race("Ten times the examples", [few, replace(doppio(TRAIN), name="200 minibatches")])
+
+        for name, frames in (("short", 6000), ("long", 60000)):
+            self.make_utterances(2, frames)
+            (self.folder / "test.ark").rename(self.folder / f"{name}.ark")
+        runs = [replace(doppio(COMPUTE.replace("test", name)), name=name) for name in ("short", "long")]
+        self.race("Ten times the utterance length: 1 and 10 minutes", runs)
+
+        self.make_tdnnf_examples(small, 16, 3)
+        for layers in (13, 130):
+            (self.folder / "network.config").write_text(workloads.tdnnf_config(replace(small, layers=layers)))
+            self.prepare(f"nnet3-init network.config {layers}.raw")
+        runs = [replace(doppio(TRAIN.replace("0.raw", f"{n}.raw")), name=f"{n} layers") for n in (13, 130)]
+        self.race("Ten times the layers", runs)
 
 
 def main() -> None:
-    names = ["train", "jobs", "compute", "chain", "decode"]
+    names = ["train", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")
-    parser.add_argument("--steps", type=int, default=20, help="minibatches to train on")
+    parser.add_argument("--steps", type=int, default=20, help="minibatches in 'train'")
+    parser.add_argument("--short-steps", type=int, default=3, help="minibatches in 'jobs', 'lstm', 'shapes' and 'avx2'")
     parser.add_argument("--minibatch-size", type=int, default=64)
     parser.add_argument("--width", type=int, default=768, help="of the TDNN-F's layers")
-    parser.add_argument("--config", type=Path, help="another network with the same input, output and context")
     parser.add_argument("--keep", type=Path, help="a folder for the files, which is kept")
     options = parser.parse_args()
 
-    print(f"{processor_name()}, {len(os.sched_getaffinity(0))} cores.")
-    print("The columns are the median time, the speed relative to the first row, and the peak memory.")
+    print(
+        f"{processor('model name')}, {len(os.sched_getaffinity(0))} cores, {peak_gigaflops():.0f} GFLOP/s each in fp32."
+    )
+    print(
+        "One thread unless stated. Columns: median time, speed relative to the first row, peak memory, share of peak."
+    )
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         benchmarks = Benchmarks(options, folder)
+        if not benchmarks.has_bf16:
+            print("bf16 is left out, since the processor lacks it.")
         for name in options.only:
             getattr(benchmarks, name)()
 

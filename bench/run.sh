@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 read -r -a flags <<<"${BENCH_FLAGS:-}"
-python3 compare.py "${flags[@]}"
+"$(../tools/install-python.sh bench requirements.txt)/python" -B compare.py "${flags[@]}"
 ((${#flags[@]} > 0)) || { printf '\nFeatures of the AN4 corpus, 1 thread\n' && features/run.sh; }

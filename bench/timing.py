@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +21,8 @@ class Contender:
     tools: Path
     command: str
     threads: int | None = 1  # None leaves the choice to the tools.
-    seconds: list[float] = field(default_factory=list)
+    times_itself: bool = False  # If so, its last line of output is the seconds.
+    seconds: list[float] = field(default_factory=list, init=False)
     megabytes: float = 0.0
 
     def run(self, folder: Path) -> None:
@@ -36,13 +38,26 @@ class Contender:
             self.seconds.append(time.perf_counter() - start)
         if status != 0:
             sys.exit(f"{self.name} failed: {self.command}\n{log.read_text()}")
+        if self.times_itself:
+            self.seconds[-1] = float(log.read_text().split()[-1])
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
 
     def median(self) -> float:
         return statistics.median(self.seconds)
 
 
-def race(title: str, contenders: list[Contender], folder: Path, repeats: int) -> None:
+@dataclass
+class Peak:
+    """The operations that the work needs, and the GFLOP/s of one core."""
+
+    flops: float
+    gigaflops: float
+
+    def share(self, contender: Contender) -> float:
+        return self.flops / (1e9 * self.gigaflops * (contender.threads or 1) * contender.median())
+
+
+def race(title: str, contenders: Sequence[Contender], folder: Path, repeats: int, peak: Peak | None) -> None:
     """Prints each one's median time, and its speed relative to the first."""
     for _ in range(repeats):
         for contender in contenders:
@@ -50,6 +65,5 @@ def race(title: str, contenders: list[Contender], folder: Path, repeats: int) ->
     print(f"\n{title}")
     for contender in contenders:
         speed = contenders[0].median() / contender.median()
-        print(
-            f"  {contender.name:<44}{contender.median():8.2f} s{speed:7.2f}x{contender.megabytes:7.0f} MB", flush=True
-        )
+        line = f"  {contender.name:<32}{contender.median():8.2f} s{speed:7.2f}x{contender.megabytes:7.0f} MB"
+        print(line + (f"{peak.share(contender):7.0%}" if peak else ""), flush=True)

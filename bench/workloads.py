@@ -3,12 +3,14 @@
 import random
 import struct
 from array import array
+from dataclasses import dataclass
 from pathlib import Path
 
 FEATURE_DIM = 40
 CLASSES = 2048
 SUBSAMPLING = 3
-CONTEXT = 28
+CHUNK = 150
+LSTM_CONTEXT = 40
 
 
 class Config:
@@ -28,6 +30,9 @@ class Config:
             name, kind, f"input-dim={dims[0]} output-dim={dims[1]} l2-regularize=0.03 max-change=0.75 {keys}", source
         )
 
+    def columns(self, name: str, first: int, dim: int) -> None:
+        self.lines.append(f"dim-range-node name={name} input-node={self.last} dim-offset={first} dim={dim}")
+
     def relu_norm(self, name: str, dim: int) -> None:
         self.add(f"{name}.relu", "RectifiedLinear", f"dim={dim} self-repair-scale=1e-05")
         self.add(f"{name}.batchnorm", "BatchNorm", f"dim={dim}")
@@ -39,15 +44,44 @@ class Config:
         return "\n".join([*self.lines, f"output-node name=output input={self.last}", ""])
 
 
-def tdnnf_config(width: int) -> str:
-    """13 layers with context 28+28. At width 768 it has 4.33M parameters, like Kaldi's mini_librispeech model."""
-    narrow, small = width // 8, width // 4
+@dataclass(frozen=True)
+class Tdnnf:
+    """By default 13 layers with context 28+28 and 4.33M parameters, like Kaldi's mini_librispeech model."""
+
+    width: int = 768
+    layers: int = 13
+
+    def strides(self) -> list[int]:
+        """Of the factorized layers. Those past the 13th add depth but no context."""
+        return ([1, 1, 1, 0] + [3] * 8 + [0] * self.layers)[: self.layers - 1]
+
+    def context(self) -> int:
+        return 1 + sum(self.strides())
+
+    def forward_flops(self, frames: int, with_first_layer: bool = True) -> int:
+        """Of the matrix products that one sequence needs."""
+        narrow, small = self.width // 8, self.width // 4
+        needed = set(range(0, frames, SUBSAMPLING))
+        products = len(needed) * small * (3 * self.width + CLASSES)
+        for stride in reversed(self.strides()):
+            for offset in (stride, -stride):
+                products += len(needed) * self.width * narrow * (2 if stride else 1)
+                needed |= {t + offset for t in needed}
+        return 2 * (products + (len(needed) * 3 * FEATURE_DIM * self.width if with_first_layer else 0))
+
+    def training_flops(self, frames: int) -> int:
+        """Forward, gradient, and backward to all but the input."""
+        return 2 * self.forward_flops(frames) + self.forward_flops(frames, with_first_layer=False)
+
+
+def tdnnf_config(shape: Tdnnf) -> str:
+    width, narrow, small = shape.width, shape.width // 8, shape.width // 4
     floating = "orthonormal-constraint=-1"
     net = Config()
     spliced = "Append(Offset(input, -1), input, Offset(input, 1))"
     net.trained("tdnn1.affine", "NaturalGradientAffine", (3 * FEATURE_DIM, width), source=spliced)
     net.relu_norm("tdnn1", width)
-    for layer, stride in enumerate([1, 1, 1, 0] + [3] * 8, start=2):
+    for layer, stride in enumerate(shape.strides(), start=2):
         name, bypass = f"tdnnf{layer}", net.last
         left, right = (f"-{stride},0", f"0,{stride}") if stride else ("0", "0")
         net.trained(f"{name}.linear", "Tdnn", (width, narrow), f"use-bias=false time-offsets={left} {floating}")
@@ -60,6 +94,30 @@ def tdnnf_config(width: int) -> str:
     net.trained("prefinal.linear", "Linear", (width, small), floating)
     net.add("prefinal.batchnorm2", "BatchNorm", f"dim={small}")
     return net.with_output(small)
+
+
+def lstmp_config(cells: int = 512, recurrent: int = 128, layers: int = 3) -> str:
+    """Projected LSTM layers with a delay of 3, as in Kaldi's chain recipes. The defaults give 3.3M parameters."""
+    net = Config()
+    spliced = "Append(Offset(input, -1), input, Offset(input, 1))"
+    net.trained("first", "NaturalGradientAffine", (3 * FEATURE_DIM, 2 * recurrent), source=spliced)
+    net.relu_norm("first", 2 * recurrent)
+    for layer in range(1, layers + 1):
+        name = f"lstm{layer}"
+        source = f"Append({net.last}, IfDefined(Offset({name}.r_trunc, -3)))"
+        net.trained(f"{name}.gates", "NaturalGradientAffine", (3 * recurrent, 4 * cells), source=source)
+        source = f"Append({net.last}, IfDefined(Offset({name}.c_trunc, -3)))"
+        net.add(f"{name}.cell", "LstmNonlinearity", f"cell-dim={cells} max-change=0.75", source)
+        net.columns(f"{name}.c", 0, cells)
+        net.columns(f"{name}.m", cells, cells)
+        net.trained(f"{name}.rp", "NaturalGradientAffine", (cells, 2 * recurrent), source=f"{name}.m")
+        net.columns(f"{name}.r", 0, recurrent)
+        keys = f"dim={cells + recurrent} clipping-threshold=30 zeroing-threshold=15 zeroing-interval=20"
+        net.add(f"{name}.trunc", "BackpropTruncation", f"{keys} recurrence-interval=3", f"Append({name}.c, {name}.r)")
+        net.columns(f"{name}.c_trunc", 0, cells)
+        net.columns(f"{name}.r_trunc", cells, recurrent)
+        net.last = f"{name}.rp"
+    return net.with_output(2 * recurrent)
 
 
 def write_utterances(features: Path, labels: Path, count: int, frames: int) -> None:

@@ -29,17 +29,11 @@ if ((${#cxx[@]} + ${#shell[@]} + ${#python[@]} == 0)); then
   exit 1
 fi
 
-venv=${XDG_CACHE_HOME:-$HOME/.cache}/doppio/lint
-if ((${#python[@]} > 0)) && ! cmp -s tools/lint-requirements.txt "$venv/requirements.txt"; then
-  echo "Installing $(xargs <tools/lint-requirements.txt) into $venv"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r tools/lint-requirements.txt
-  cp tools/lint-requirements.txt "$venv/requirements.txt"
-fi
+((${#python[@]} == 0)) || venv=$(tools/install-python.sh lint tools/lint-requirements.txt)
 
 if $format; then
   ((${#cxx[@]} == 0)) || clang-format-14 -i "${cxx[@]}"
-  ((${#python[@]} == 0)) || "$venv/bin/ruff" format "${python[@]}"
+  ((${#python[@]} == 0)) || "$venv/ruff" format "${python[@]}"
   exit 0
 fi
 
@@ -54,9 +48,10 @@ check() {
 check layers tools/check-layers.sh
 ((${#shell[@]} == 0)) || check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
 if ((${#python[@]} > 0)); then
-  check ruff "$venv/bin/ruff" check --no-cache "${python[@]}"
-  check ruff-format "$venv/bin/ruff" format --no-cache --diff "${python[@]}"
-  check mypy "$venv/bin/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null "${python[@]}"
+  check ruff "$venv/ruff" check --no-cache "${python[@]}"
+  check ruff-format "$venv/ruff" format --no-cache --diff "${python[@]}"
+  check mypy "$venv/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir=/dev/null \
+    "${python[@]}"
 fi
 if ((${#cxx[@]} > 0)); then
   check clang-format clang-format-14 --dry-run --Werror "${cxx[@]}"
