@@ -10,7 +10,6 @@ import time
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
 from workloads import CHUNK, CLASSES, FEATURE_DIM, SUBSAMPLING, Tdnnf
 
 
