@@ -147,7 +147,7 @@ INSTANTIATE_TEST_SUITE_P(Shapes, Products,
                                            ProductSizes{13, 1, 50, 6, 20}, ProductSizes{5, 5, 401, 2, 17},
                                            ProductSizes{4, 4, 9, 2, 131}, ProductSizes{3, 5, 380, 1, 270},
                                            ProductSizes{101, 9, 33, 2, 24}, ProductSizes{7, 3, 390, 1, 650},
-                                           ProductSizes{59, 5, 250, 2, 60}));
+                                           ProductSizes{59, 5, 250, 2, 60}, ProductSizes{601, 8, 20, 1, 29}));
 
 double ActivationTwin(Activation activation, const Matrix& x, int32_t r, int32_t c) {
   const double v = x(r, c);

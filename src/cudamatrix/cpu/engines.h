@@ -26,7 +26,7 @@ struct GradientJob {
   CuSubMatrix gradient;
 };
 
-// Called on every row once, as soon as it is done and so still in the cache, with the number of the thread.
+// Called on every row once, as soon as it is done and so still in the cache, with the number of its share (shares.h).
 using RowsDone = FunctionRef<void(int, RowRange)>;
 
 // How many rows of a product with this many multiplications per row it takes to pay for waking a thread.

@@ -9,6 +9,7 @@
 #include "base/threads.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
+#include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/packed-weights.h"
 #include "cudamatrix/precision.h"
@@ -71,20 +72,20 @@ void Run(GradientJob job, RowsDone done) {
   (HaveTiles() ? TiledGradient : LibraryGradient)(job, done);
 }
 
-// Has each thread add to sums of its own, and adds those up in order.
+// Gives each share sums of its own, and adds those up in order.
 template <typename Job>
 void RunAndSum(const Job& job, CuSums sums, FunctionRef<void(RowRange, double*)> add_rows) {
   thread_local CuArray<double> storage;
   const size_t width = RoundUp(sums.size(), DeviceBytes::kAlignment / sizeof(double));
-  const std::span<double> partials = storage.Reserve(NumThreads() * width);
+  const std::span<double> partials = storage.Reserve(Shares::kMostRounds * width * NumThreads());
   std::fill(partials.begin(), partials.end(), 0.0);
-  Run(job, [&](int thread, RowRange rows) { add_rows(rows, &partials[thread * width]); });
+  Run(job, [&](int share, RowRange rows) { add_rows(rows, &partials[share * width]); });
   for (size_t first = 0; first < partials.size(); first += width) {
     for (size_t i = 0; i < sums.size(); ++i) sums[i] += partials[first + i];
   }
 }
 
-void NothingMore(int /*thread*/, RowRange /*rows*/) {}
+void NothingMore(int /*share*/, RowRange /*rows*/) {}
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 #include "base/integer-math.h"
 #include "base/threads.h"
 #include "cudamatrix/cpu/engines.h"
+#include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
 #include "cudamatrix/memory.h"
 
@@ -160,19 +161,19 @@ void TiledGradientHere(const cpu::GradientJob& job, cpu::RowsDone done) {
   const int64_t height = Padded(narrow, kTileRows);
   const int64_t size = RoundUp<int64_t>(height * Padded(wide, kLanes), kLineFloats);
 
-  // Each thread sums its own rows.
+  // Each share has sums of its own, which take as long to clear and add up as about 32 rows.
   const int64_t grain = std::max<int64_t>(cpu::ProductGrain(size), 32);
-  const int threads = NumPieces(shape.rows(), grain);
+  const cpu::Shares shares(shape.rows(), grain, std::max<int64_t>(grain, 384));
   thread_local CuVector storage;
-  float* const all_sums = storage.Reserve(threads * size).data();
-  ParallelFor(shape.rows(), grain, [&](int thread, int64_t begin, int64_t end) HWY_ATTR {
-    std::fill_n(all_sums + thread * size, size, 0.0F);
+  float* const all_sums = storage.Reserve(shares.size() * size).data();
+  shares.ForEach([&](int share, int64_t begin, int64_t end) HWY_ATTR {
+    std::fill_n(all_sums + share * size, size, 0.0F);
     const int64_t step = RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, kChunkRows)), 8);
     for (int64_t first = begin; first < end; first += step) {
       const int64_t middle = std::min(first + step, end);
       AddChunk(narrow, wide, {shape, first, middle}, {shape, middle, std::min(middle + step, end)},
-               all_sums + thread * size);
-      done(thread, {shape, first, middle});
+               all_sums + share * size);
+      done(share, {shape, first, middle});
     }
   });
 
@@ -185,9 +186,9 @@ void TiledGradientHere(const cpu::GradientJob& job, cpu::RowsDone done) {
       const int32_t cols = std::min(width, piece.cols() - col);
       if (begin <= offset && offset < end) {
         float* total = all_sums + offset;
-        for (int thread = 1; thread < threads; ++thread) {
+        for (int share = 1; share < shares.size(); ++share) {
           ForEachVector(height * width, [=](auto d, int64_t i)
-                                            HWY_ATTR { AddTo(d, hn::LoadU(d, total + thread * size + i), total + i); });
+                                            HWY_ATTR { AddTo(d, hn::LoadU(d, total + share * size + i), total + i); });
         }
         Unpack(narrow, total, width, cols, narrow_stride, wide_stride, target);
       }

@@ -11,6 +11,7 @@
 #include "base/integer-math.h"
 #include "base/threads.h"
 #include "cudamatrix/cpu/engines.h"
+#include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/packed-weights.h"
@@ -177,7 +178,7 @@ int32_t BlockEnd(const Slab& slab, int32_t cols, int32_t col) {
   return std::min(col, cols);
 }
 
-void MultiplyRows(const Job& job, int thread, int64_t begin, int64_t end, cpu::RowsDone done) {
+void MultiplyRows(const Job& job, int share, int64_t begin, int64_t end, cpu::RowsDone done) {
   // The rows of a chunk stay in the cache from block to block. Weights that do not are read once per chunk.
   const int64_t chunk_rows = int64_t{kTileRows} * (job.weights.shape().size() <= BlockFloats() ? 8 : 32);
   std::array<Strip, 2> strips;
@@ -195,14 +196,14 @@ void MultiplyRows(const Job& job, int thread, int64_t begin, int64_t end, cpu::R
           next->end_col = end_col;
           next->TakeRows(job, row);
           MultiplyStrip(job, *waiting, *next);
-          if (reported < first) done(thread, {job.out.shape(), std::exchange(reported, first), first});
+          if (reported < first) done(share, {job.out.shape(), std::exchange(reported, first), first});
         }
       }
     }
   }
   next->count = 0;
   MultiplyStrip(job, *waiting, *next);
-  done(thread, {job.out.shape(), reported, end});
+  done(share, {job.out.shape(), reported, end});
 }
 
 }  // namespace
@@ -220,9 +221,10 @@ void TiledProductHere(const cpu::ProductJob& asked, cpu::RowsDone done) {
                                     asked.depth() * RoundUp<int64_t>(cols, kLanes),
                                     [&](float* packed) HWY_ATTR { PackWeights(asked, packed); })};
   const int64_t rows = job.out.rows();
-  ParallelFor(CeilDiv<int64_t>(rows, kTileRows), cpu::ProductGrain(kTileRows * job.weights.shape().size()),
-              [&](int thread, int64_t begin, int64_t end)
-                  HWY_ATTR { MultiplyRows(job, thread, begin * kTileRows, std::min(end * kTileRows, rows), done); });
+  const int64_t grain = cpu::ProductGrain(kTileRows * job.weights.shape().size());
+  cpu::Shares(CeilDiv<int64_t>(rows, kTileRows), grain, std::max<int64_t>(grain, 4))
+      .ForEach([&](int share, int64_t begin, int64_t end)
+                   HWY_ATTR { MultiplyRows(job, share, begin * kTileRows, std::min(end * kTileRows, rows), done); });
 }
 
 }  // namespace doppio::HWY_NAMESPACE

@@ -23,8 +23,8 @@ struct Default {
 
 int main(int argc, char** argv) {
   std::array<Default, 2> defaults{{
-      // Idle threads sleep after some microseconds. Longer spinning starves the jobs that recipes run side by side.
-      {"GOMP_SPINCOUNT", "1000", "OMP_WAIT_POLICY"},
+      // Idle threads sleep after about 0.1 ms. Longer spinning starves the jobs that recipes run side by side.
+      {"GOMP_SPINCOUNT", "5000", "OMP_WAIT_POLICY"},
       // Products are divided among our own threads, so OpenBLAS need not start any.
       {"OPENBLAS_NUM_THREADS", "1", "OPENBLAS_NUM_THREADS"},
   }};
