@@ -37,6 +37,7 @@ void SetVerbosity(int level) { Settings().verbosity = level; }
 int Verbosity() { return Settings().verbosity; }
 
 void WriteLogLine(std::string_view level, Origin origin, fmt::string_view format, fmt::format_args args) {
+  if (Verbosity() < 0 && level == "LOG") return;
   const std::string line =
       fmt::format("{} ({}[{}]:{}():{}:{}) {}\n", level, Settings().program, Version(), ShortFunction(origin.function),
                   ShortPath(origin.file), origin.line, fmt::vformat(format, args));

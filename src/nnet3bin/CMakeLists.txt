@@ -34,3 +34,6 @@ add_custom_command(OUTPUT links.stamp ${links} COMMAND ${CMAKE_COMMAND} -E touch
                    DEPENDS launcher ${CMAKE_CURRENT_BINARY_DIR}/tool-table.cc COMMENT "Linking the tools' names")
 add_custom_target(tools ALL DEPENDS links.stamp)
 add_dependencies(tools doppio-tools)
+if(TARGET doppio-mpi)
+  add_dependencies(tools doppio-mpi)
+endif()

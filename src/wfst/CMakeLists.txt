@@ -1,4 +1,4 @@
-doppio_folder(wfst LIBRARIES ${CMAKE_DL_LIBS})
+doppio_folder(wfst)
 
 # openfst/ is a module of its own, loaded on first use: OpenFst's libraries take 11 ms to load, and 1.7.9 needs C++17.
 get_target_property(sources doppio_wfst SOURCES)

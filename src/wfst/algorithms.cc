@@ -1,13 +1,12 @@
 #include "wfst/algorithms.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <string>
 
 #include "base/error.h"
+#include "base/module.h"
 #include "wfst/numbering.h"
 #include "wfst/openfst/backend.h"
 #include "wfst/structure.h"
@@ -15,16 +14,10 @@
 namespace doppio {
 namespace {
 
-// The module lies beside the library that holds this function.
 const OpenFstBackend* LoadBackend() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&LoadBackend), &self);
-  std::string path = self.dli_fname != nullptr ? self.dli_fname : "";
-  path = path.substr(0, path.rfind('/') + 1) + "libdoppio-openfst.so";
-  void* module = dlopen(path.c_str(), RTLD_LAZY);
-  void* entry = module != nullptr ? dlsym(module, "DoppioOpenFstBackend") : nullptr;
-  if (entry == nullptr) Fail("cannot load OpenFst: {}", dlerror());
-  return reinterpret_cast<decltype(&DoppioOpenFstBackend)>(entry)();
+  const Module module("libdoppio-openfst.so", "DoppioOpenFstBackend");
+  if (!module) Fail("cannot load OpenFst: {}", module.failure());
+  return module.Entry<decltype(DoppioOpenFstBackend)>()();
 }
 
 const OpenFstBackend& Backend() {

@@ -30,6 +30,7 @@ max_models_combine=10
 cleanup=true # Remove each model once it is no longer needed.
 srand=0
 cmd=utils/run_local.sh
+requests=${train_requests:-} # For the runner of the training jobs, such as "--gpu 1". cmd.sh sets the default.
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
@@ -43,6 +44,7 @@ else
   tool=nnet3 kind=egs graph=() view_option=${view_option:---frame}
 fi
 read -ra objective_flags <<<"$objective_opts"
+read -ra request_flags <<<"$requests"
 read -ra train_flags <<<"$train_opts"
 
 calculate() { awk "BEGIN { print ($1) }"; }
@@ -90,7 +92,7 @@ train_jobs() {
     view="$tool-copy-egs $view_option=\$((($turn%$archives+1+$turn/$archives)%$num_views)) $source ark:- | "
     source=ark:-
   fi
-  $cmd "JOB=1:$jobs" "$dir/log/train.$iteration.JOB.log" \
+  $cmd "${request_flags[@]}" "JOB=1:$jobs" "$dir/log/train.$iteration.JOB.log" \
     "$tool-train" --srand="$seed" --max-param-change="$change" --l2-regularize-factor="$(calculate "1 / $jobs")" \
     "${objective_flags[@]}" "${train_flags[@]}" "$dir/start.raw" "${graph[@]}" \
     "ark,bg:$view$tool-shuffle-egs --buffer-size=$shuffle_buffer_size --srand=$seed $source ark:- | \

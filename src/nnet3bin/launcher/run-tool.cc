@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cluster/ranks.h"
 #include "nnet3bin/launcher/tool-table.h"
 
 namespace doppio {
@@ -43,6 +44,11 @@ void Run(std::vector<std::string> arguments) {
   Fail("Doppio has no tool called '{}'.{}", name, DidYouMean(name, names));
 }
 
+int Report(const Error& error) {
+  World().Abort(error);
+  return error.exit_status();
+}
+
 }  // namespace
 }  // namespace doppio
 
@@ -52,16 +58,15 @@ extern "C" int DoppioRunTool(int argc, char** argv) {
   try {
     Run({argv, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) Fail("cannot write standard output: {}", SystemReason());
+    World().Leave();
     return 0;
   } catch (const ExitRequest& request) {
     return request.status;
   } catch (const Error& error) {
-    LogError(error);
-    return error.exit_status();
+    return Report(error);
   } catch (const std::bad_alloc&) {
-    LogError(Error("out of memory"));
+    return Report(Error("out of memory"));
   } catch (const std::exception& error) {
-    LogError(Error(error.what()));
+    return Report(Error(error.what()));
   }
-  return Error::kDefaultExitStatus;
 }

@@ -1,0 +1,16 @@
+doppio_folder(cluster)
+
+# mpi/ is a module of its own, built where MPI is installed and loaded only for --distributed.
+get_target_property(sources doppio_cluster SOURCES)
+list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
+set_target_properties(doppio_cluster PROPERTIES SOURCES "${sources}")
+
+option(DOPPIO_MPI "Support distributed training where MPI is installed" ON)
+if(DOPPIO_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI COMPONENTS CXX)
+endif()
+if(DOPPIO_MPI AND MPI_CXX_FOUND)
+  add_library(doppio-mpi MODULE mpi/transport.cc)
+  target_link_libraries(doppio-mpi PRIVATE doppio MPI::MPI_CXX)
+endif()

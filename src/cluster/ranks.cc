@@ -1,0 +1,128 @@
+#include "cluster/ranks.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "base/log.h"
+#include "base/module.h"
+#include "base/text.h"
+#include "base/threads.h"
+
+namespace doppio {
+
+Ranks& World() {
+  static auto* const world = new Ranks();  // MPI and the GPU may be gone before static objects are destroyed.
+  return *world;
+}
+
+int32_t Ranks::NumLaunched() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return static_cast<int32_t>(std::strtol(value, nullptr, 10));
+  }
+  return 1;
+}
+
+void Ranks::Join(double patience_seconds) {
+  if (transport_ != nullptr) return;
+  const Module module("libdoppio-mpi.so", "DoppioOpenMpi", true);
+  if (!module) Fail("--distributed needs Open MPI, both when Doppio is built and here: {}", module.failure());
+  transport_ = module.Entry<decltype(DoppioOpenMpi)>()();
+  place_ = transport_->place();
+  transport_->SetPatience(patience_ = patience_seconds);
+  if (size() == 1 && NumLaunched() > 1) {
+    Fail("{} processes were started, but MPI does not connect them; with srun, give --mpi=pmix", NumLaunched());
+  }
+  if (!leads()) SetVerbosity(-1);
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) SetNumThreads(std::clamp(cores / local_size(), 1, NumThreads()));
+}
+
+Collectives& Ranks::OnDevice() { return *transport_; }
+
+void Ranks::Sum(CuSums values) {
+  if (size() == 1) return;
+  bytes_summed_ += static_cast<int64_t>(values.size_bytes());
+  OnDevice().Sum(values);
+}
+
+void Ranks::BeginSum(CuSubVector values) {
+  if (size() == 1) return;
+  bytes_summed_ += static_cast<int64_t>(values.size_bytes());
+  OnDevice().BeginSum(values);
+}
+
+void Ranks::FinishSums() {
+  if (size() > 1) OnDevice().FinishSums();
+}
+
+void Ranks::Progress() {
+  if (size() > 1) OnDevice().Progress();
+}
+
+void Ranks::SumOnHost(std::span<double> values) {
+  if (size() == 1) return;
+  bytes_summed_ += static_cast<int64_t>(values.size_bytes());
+  transport_->Sum(values);
+}
+
+double Ranks::SumOnHost(double value) {
+  SumOnHost({&value, 1});
+  return value;
+}
+
+void Ranks::Broadcast(std::string& bytes, int32_t from) {
+  if (size() > 1) transport_->Broadcast(bytes, from);
+}
+
+void Ranks::Exchange(std::string own, FunctionRef<void(int32_t, const std::string&)> receive) {
+  for (int32_t from = 0; from < size(); ++from) {
+    std::string theirs;
+    std::string& bytes = from == rank() ? own : theirs;
+    Broadcast(bytes, from);
+    receive(from, bytes);
+  }
+}
+
+void Ranks::Agree(std::string_view what, std::string_view text) {
+  std::string first(text);
+  Broadcast(first);
+  if (first != text) Fail("{}: this rank has {}, but rank 0 has {}", what, text, first);
+}
+
+std::string Ranks::Lead(FunctionRef<std::string()> work) {
+  std::string result = leads() ? work() : std::string();
+  if (size() == 1) return result;
+  transport_->SetPatience(0);
+  Broadcast(result);
+  transport_->SetPatience(patience_);
+  return result;
+}
+
+void Ranks::Leave() {
+  if (transport_ == nullptr) return;
+  on_gpu_.reset();
+  transport_->SetPatience(0);  // The first rank may still be writing.
+  transport_->Finalize();
+  transport_ = nullptr;
+  place_ = {};
+}
+
+void Ranks::Abort(const Error& error) {
+  if (size() == 1) {
+    LogError(error);
+  } else {
+    // Most faults are met by all ranks at once. Then the first ends the others before they can repeat its message.
+    if (!leads()) std::this_thread::sleep_for(std::chrono::seconds(1));
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    LogError(Error(fmt::format("rank {} of {}, on {}: {}", rank(), size(), host.data(), error.what())));
+  }
+  if (transport_ != nullptr) transport_->Abort(error.exit_status());
+}
+
+}  // namespace doppio
