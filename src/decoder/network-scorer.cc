@@ -1,5 +1,7 @@
 #include "decoder/network-scorer.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/threads.h"
 #include "decoder/decode-table.h"
@@ -32,8 +34,13 @@ ScoreTask NetworkScorer::Prepare(const std::string& key, Matrix features, Tally&
   };
 }
 
-void DecodeWithNetwork(CommandLine& cli) {
-  InferenceOptions options;
+void AddDecoderThreadsFlag(Flags& flags) {
+  auto threads = std::make_shared<int32_t>(1);
+  flags.Add(*threads, "num-threads", "Utterances to decode at once").Between(0, 1024);
+  flags.AfterParsing([threads] { SetNumThreads(std::max(*threads, 1)); });
+}
+
+void DecodeWithNetwork(CommandLine& cli, InferenceOptions options) {
   IvectorOptions ivectors;
   DecodeJob job;
   cli.Add(options);

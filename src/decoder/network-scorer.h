@@ -31,6 +31,9 @@ class NetworkScorer final : public Scorer {
 };
 
 // All of nnet3-latgen-faster but its usage text and its flags for threads.
-void DecodeWithNetwork(CommandLine& cli);
+void DecodeWithNetwork(CommandLine& cli, InferenceOptions options = {});
+
+// Declares --num-threads with Kaldi's default of 1, for the tools that scripts start with a count of their own.
+void AddDecoderThreadsFlag(Flags& flags);
 
 }  // namespace doppio

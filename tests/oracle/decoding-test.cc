@@ -43,7 +43,8 @@ TEST_F(DecodingOracle, NarrowSearchesAndOtherScalesAgree) {
 }
 
 TEST_F(DecodingOracle, KaldisModelsAndGraphsGiveKaldisBestPaths) {
-  for (const std::string tool : {"nnet3-latgen-faster", "nnet3-latgen-faster-parallel --num-threads=3"}) {
+  for (const std::string tool : {"nnet3-latgen-faster", "nnet3-latgen-faster-parallel --num-threads=3",
+                                 "nnet3-latgen-faster-batch --num-threads=2", "nnet3-latgen-faster-looped"}) {
     for (const std::string folder : {"an4/e2e", "an4"}) {
       work_.Run(
           fmt::format("{0} --frame-subsampling-factor=3 --frames-per-chunk=140 --acoustic-scale=1.0 --beam=15 "

@@ -78,9 +78,10 @@ class AgainstKaldi : public ::testing::Test {
     return Noted("parameter change", worst);
   }
 
-  double OutputError(const std::string& flags, const std::string& model) const {
-    work_.Run(fmt::format("nnet3-compute {} {} ark:feats.ark ark:ours.ark", flags, model));
-    work_.RunKaldi(fmt::format("nnet3-compute --use-gpu=no {} {} ark:feats.ark ark:kaldi.ark", flags, model));
+  double OutputError(const std::string& flags, const std::string& model,
+                     const std::string& tool = "nnet3-compute") const {
+    work_.Run(fmt::format("{} {} {} ark:feats.ark ark:ours.ark", tool, flags, model));
+    work_.RunKaldi(fmt::format("{} --use-gpu=no {} {} ark:feats.ark ark:kaldi.ark", tool, flags, model));
     const auto ours = ReadTable<Matrix>("ark:" + work_.Path("ours.ark"));
     const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("kaldi.ark"));
     EXPECT_EQ(ours.size(), 3);
@@ -93,6 +94,17 @@ class AgainstKaldi : public ::testing::Test {
     WriteTable<Matrix>(
         "ark:" + work_.Path("feats.ark"),
         {{"a", GaussianMatrix(1, dim, 1)}, {"b", GaussianMatrix(47, dim, 2)}, {"c", GaussianMatrix(211, dim, 3)}});
+  }
+
+  // "topo" and "tree", with 30 pdfs.
+  void WriteMonophones() const {
+    work_.Write("topo",
+                "<Topology> <TopologyEntry> <ForPhones> 1 2 3 4 5 6 7 8 9 10 </ForPhones>\n"
+                "<State> 0 <PdfClass> 0 <Transition> 0 0.5 <Transition> 1 0.5 </State>\n"
+                "<State> 1 <PdfClass> 1 <Transition> 1 0.5 <Transition> 2 0.5 </State>\n"
+                "<State> 2 <PdfClass> 2 <Transition> 2 0.5 <Transition> 3 0.5 </State>\n"
+                "<State> 3 </State> </TopologyEntry> </Topology>\n");
+    work_.RunKaldi("gmm-init-mono topo 20 mono.mdl tree");
   }
 
   static double Noted(std::string_view what, double error) {

@@ -176,13 +176,7 @@ TEST_F(Recurrent, KaldiRunsAnExportedAcousticModel) {
   Init(TdnnfShape{.norm = "BatchRenorm", .front = "SpecAugment"}.Config());
   WriteUtterances(6);
   WriteFeatures(20);
-  work_.Write("topo",
-              "<Topology> <TopologyEntry> <ForPhones> 1 2 3 4 5 6 7 8 9 10 </ForPhones>\n"
-              "<State> 0 <PdfClass> 0 <Transition> 0 0.5 <Transition> 1 0.5 </State>\n"
-              "<State> 1 <PdfClass> 1 <Transition> 1 0.5 <Transition> 2 0.5 </State>\n"
-              "<State> 2 <PdfClass> 2 <Transition> 2 0.5 <Transition> 3 0.5 </State>\n"
-              "<State> 3 </State> </TopologyEntry> </Topology>\n");
-  work_.RunKaldi("gmm-init-mono topo 20 mono.mdl tree");
+  WriteMonophones();
   work_.Run(
       "nnet3-train 0.raw ark:egs.ark 1.raw; nnet3-am-init tree topo 1.raw 1.mdl;"
       "nnet3-am-copy --export-kaldi 1.mdl export.mdl; nnet3-compute 1.mdl ark:feats.ark ark:ours.ark");

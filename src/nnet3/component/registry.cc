@@ -111,6 +111,15 @@ std::unique_ptr<Component> MakeComponent(const ConfigLine& line, ParameterRandom
   return FindType(line.Get("type")).from_config(line, random);
 }
 
+std::string ReferenceOf(std::string_view type) {
+  const ComponentFactory& factory = FindType(type);
+  std::string text = fmt::format("## {}\n\n{}.\n\n| Key | Default | Meaning |\n|---|---|---|\n", type, factory.summary);
+  for (const KeyDescription& key : factory.keys()) {
+    text += fmt::format("| `{}` | {} | {} |\n", key.key, key.default_value, key.help);
+  }
+  return text;
+}
+
 std::unique_ptr<Component> ReadComponent(Reader& in) {
   const std::string token = in.PeekToken();
   if (!token.starts_with('<') || !token.ends_with("Component>")) in.Unexpected("a component type");

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "nnet3/component/component-type.h"
 
@@ -14,5 +16,8 @@ std::span<const ComponentFactory> ComponentTypes();
 std::unique_ptr<Component> MakeComponent(const ConfigLine& line, ParameterRandom& random);
 
 std::unique_ptr<Component> ReadComponent(Reader& in);
+
+// The type's section of the reference page.
+std::string ReferenceOf(std::string_view type);
 
 }  // namespace doppio

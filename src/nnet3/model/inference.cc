@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/integer-math.h"
@@ -45,6 +44,15 @@ void InferenceOptions::Declare(Flags& flags) {
       .Between(1, kMaxDim);
   flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame; 3 for chain models")
       .Between(1, kMaxTimeOffset);
+  flags.Ignore("debug-computation", false);
+  IgnoreCompilerFlags(flags, false);
+  if (chunking == Chunking::kCarried) {
+    flags
+        .Add(extra_left_context, "extra-left-context-initial",
+             "Frames before the first chunk, beyond what the model needs")
+        .Between(0, kMaxTimeOffset);
+    return;
+  }
   flags.Add(extra_left_context, "extra-left-context", "Frames before each chunk, beyond what the model needs")
       .Between(0, kMaxDim);
   flags.Add(extra_right_context, "extra-right-context", "Frames after each chunk, beyond what the model needs")
@@ -57,8 +65,12 @@ void InferenceOptions::Declare(Flags& flags) {
       .Add(extra_right_context_final, "extra-right-context-final",
            "If not negative, replaces --extra-right-context in the last chunk")
       .AtMost(kMaxDim);
-  flags.Ignore("debug-computation", false);
-  IgnoreCompilerFlags(flags, false);
+  if (chunking != Chunking::kEqual) return;
+  flags.Add(ensure_exact_final_context, "ensure-exact-final-context",
+            "Do not pad an utterance that is shorter than a chunk");
+  flags.Ignore("minibatch-size", 128);
+  flags.Ignore("edge-minibatch-size", 32);
+  flags.Ignore("partial-minibatch-factor", 0.5F);
 }
 
 void IvectorOptions::Declare(Flags& flags) {
@@ -120,7 +132,7 @@ Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Ve
 std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) const {
   const int32_t factor = options_.frame_subsampling_factor;
   const int32_t outputs = CeilDiv(frames, factor);
-  int32_t size = RoundUp(options_.frames_per_chunk, std::lcm(factor, executor_.nnet().modulus())) / factor;
+  int32_t size = RoundedChunk(options_.frames_per_chunk, factor, executor_.nnet()) / factor;
   if (merge) size = RoundUp(CeilDiv(outputs, CeilDiv(frames, kFramesPerPass)), kLengthStep);
   if (needs_whole_utterance_) size = outputs;
 
@@ -131,7 +143,11 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
   for (int32_t first = 0; first < outputs; first += size) {
     Chunk chunk{first * factor, size, context_.left, context_.right};
     if (!merge) {
-      chunk.outputs = std::min(size, outputs - first);
+      const bool equal = options_.chunking == InferenceOptions::Chunking::kEqual;
+      if (equal && first > 0) chunk.overlap = std::max(first + size - outputs, 0);
+      if (!equal || options_.ensure_exact_final_context)
+        chunk.outputs = std::min(size, outputs - first + chunk.overlap);
+      chunk.first_output -= chunk.overlap * factor;
       chunk.left += extra(options_.extra_left_context, options_.extra_left_context_initial, first == 0);
       chunk.right += extra(options_.extra_right_context, options_.extra_right_context_final, first + size >= outputs);
     }
@@ -168,6 +184,8 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   if (!ivectors.rows.empty()) request.inputs.push_back({"ivector", {0}});
   executor_.Prepare(request, sequences);
 
+  const bool equal = options_.chunking == InferenceOptions::Chunking::kEqual;
+  const int32_t middle = equal ? shape.outputs / 2 * factor : last_output / 2;
   Matrix input(frames * sequences, features.cols());
   Matrix ivector_input(sequences, ivectors.rows.cols());
   for (int32_t n = 0; n < sequences; ++n) {
@@ -176,7 +194,7 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
       std::copy(row.begin(), row.end(), input.Row(f * sequences + n).begin());
     }
     if (ivectors.rows.empty()) continue;
-    const auto row = IvectorAt(ivectors, chunks[n].first_output + last_output / 2);
+    const auto row = IvectorAt(ivectors, chunks[n].first_output + middle);
     std::copy(row.begin(), row.end(), ivector_input.Row(n).begin());
   }
   Upload(input, executor_.Input("input"));
@@ -184,18 +202,15 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   executor_.Forward();
 
   for (int32_t n = 0; n < sequences; ++n) {
-    const int32_t first = chunks[n].first_output / factor;
-    const int32_t count = std::min(shape.outputs, output.rows() - first);
-    Download(executor_.Output("output").Frames(0, count).Sequences(n, 1),
+    const int32_t first = chunks[n].first_output / factor + chunks[n].overlap;
+    const int32_t count = std::min(shape.outputs - chunks[n].overlap, output.rows() - first);
+    Download(executor_.Output("output").Frames(chunks[n].overlap, count).Sequences(n, 1),
              {output.Row(first).data(), {count, 1, output_dim_}});
   }
 }
 
-Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
-  if (features.rows() == 0) return {};
-  CheckInputs(features, ivectors);
-  const std::vector<Chunk> chunks = ChunksOf(features.rows(), !chunking_matters_ && ivectors.period == 0);
-  Matrix output(CeilDiv(features.rows(), options_.frame_subsampling_factor), output_dim_);
+void Inference::RunInChunks(const Matrix& features, const Ivectors& ivectors, bool merge, Matrix& output) {
+  const std::vector<Chunk> chunks = ChunksOf(features.rows(), merge);
   for (size_t first = 0, end = 0; first < chunks.size(); first = end) {
     const Chunk& a = chunks[first];
     const size_t most = std::max(kFramesPerPass / (a.outputs * options_.frame_subsampling_factor), 1);
@@ -204,6 +219,43 @@ Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
     };
     while (end < chunks.size() && end - first < most && same_shape(chunks[end])) ++end;
     Run(std::span(chunks).subspan(first, end - first), features, ivectors, output);
+  }
+}
+
+void Inference::RunAsStream(const Matrix& features, const Ivectors& ivectors, Matrix& output) {
+  if (!stream_) {
+    stream_ = std::make_unique<StreamingNetwork>(
+        executor_.nnet(),
+        StreamingOptions{options_.frames_per_chunk, options_.frame_subsampling_factor, options_.extra_left_context});
+  }
+  stream_->Restart();
+  int32_t t = -stream_->LeftContext();
+  for (int32_t done = 0; done < output.rows();) {
+    Matrix frames(stream_->FramesWanted(), features.cols());
+    for (int32_t f = 0; f < frames.rows(); ++f, ++t) {
+      const auto row = features.Row(std::clamp(t, 0, features.rows() - 1));
+      std::copy(row.begin(), row.end(), frames.Row(f).begin());
+    }
+    std::span<const float> ivector;  // As in Kaldi, that of the frame after the chunk's input, or else the last.
+    if (!ivectors.rows.empty()) {
+      ivector = ivectors.rows.Row(ivectors.period > 0 ? std::min(t / ivectors.period, ivectors.rows.rows() - 1) : 0);
+    }
+    const ConstCuSubMatrix chunk = stream_->Advance(frames, ivector);
+    const int32_t count = std::min(chunk.frames(), output.rows() - done);
+    Download(chunk.Frames(0, count), {output.Row(done).data(), {count, 1, output_dim_}});
+    done += count;
+  }
+}
+
+Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) {
+  if (features.rows() == 0) return {};
+  CheckInputs(features, ivectors);
+  Matrix output(CeilDiv(features.rows(), options_.frame_subsampling_factor), output_dim_);
+  const bool merge = !chunking_matters_ && ivectors.period == 0;
+  if (options_.chunking == InferenceOptions::Chunking::kCarried && !merge) {
+    RunAsStream(features, ivectors, output);
+  } else {
+    RunInChunks(features, ivectors, merge, output);
   }
   for (int32_t r = 0; r < output.rows(); ++r) {
     float* row = output.Row(r).data();

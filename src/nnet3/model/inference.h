@@ -1,18 +1,27 @@
 // Runs a trained network over utterances, in Kaldi's chunks.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/flags.h"
 #include "io/matrix.h"
 #include "io/table.h"
+#include "nnet3/model/streaming.h"
 #include "nnet3/plan/executor.h"
 #include "nnet3/plan/frames.h"
 
 namespace doppio {
 
 struct InferenceOptions {
+  // Kaldi has three rules. They differ only for networks whose output depends on the chunks at all.
+  enum class Chunking {
+    kSeparate,  // The last chunk is shorter.
+    kEqual,     // The last one moves back over its neighbour, or is padded if it is the only one.
+    kCarried,   // Each goes on from the state that the one before left.
+  };
+
   float acoustic_scale = 0.1F;
   int32_t frames_per_chunk = 50;
   int32_t frame_subsampling_factor = 1;
@@ -20,7 +29,10 @@ struct InferenceOptions {
   int32_t extra_right_context = 0;
   int32_t extra_left_context_initial = -1;
   int32_t extra_right_context_final = -1;
+  Chunking chunking = Chunking::kSeparate;
+  bool ensure_exact_final_context = false;
 
+  // The flags that go with `chunking`.
   void Declare(Flags& flags);
 };
 
@@ -73,11 +85,14 @@ class Inference {
     int32_t outputs;
     int32_t left;
     int32_t right;
+    int32_t overlap = 0;  // Outputs that the chunk before has given.
   };
 
   std::vector<Chunk> ChunksOf(int32_t frames, bool merge) const;
   void CheckInputs(const Matrix& features, const Ivectors& ivectors) const;
   void Run(std::span<const Chunk> chunks, const Matrix& features, const Ivectors& ivectors, Matrix& output);
+  void RunInChunks(const Matrix& features, const Ivectors& ivectors, bool merge, Matrix& output);
+  void RunAsStream(const Matrix& features, const Ivectors& ivectors, Matrix& output);
 
   InferenceOptions options_;
   Executor executor_;
@@ -86,6 +101,7 @@ class Inference {
   bool chunking_matters_ = false;
   bool needs_whole_utterance_ = false;
   Vector log_priors_;
+  std::unique_ptr<StreamingNetwork> stream_;  // Made on first use.
 };
 
 }  // namespace doppio

@@ -1,0 +1,102 @@
+#include "train/egs/get-xvector-egs.h"
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <unordered_map>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/file.h"
+#include "io/table.h"
+#include "io/tally.h"
+#include "train/example.h"
+
+namespace doppio {
+namespace {
+
+struct Range {
+  int32_t output = 0;
+  int32_t first = 0;
+  int32_t length = 0;
+  int32_t label = 0;
+};
+
+using Ranges = std::unordered_map<std::string, std::vector<Range>>;
+
+int32_t ParseField(std::string_view name, std::string_view text, int32_t least,
+                   int32_t end = std::numeric_limits<int32_t>::max()) {
+  const std::optional<int32_t> number = ParseNumber<int32_t>(text);
+  if (!number || *number < least) Fail("the {} is '{}', but must be an integer from {}", name, Printable(text), least);
+  if (*number >= end) Fail("the {} is {}, but there are only {}, counted from 0", name, *number, end);
+  return *number;
+}
+
+Ranges ReadRanges(const std::string& rxfilename, int32_t outputs, int32_t labels) {
+  Ranges ranges;
+  ForEachLine(rxfilename, [&](std::string_view line) {
+    const std::vector<std::string_view> fields = SplitWords(line);
+    if (fields.size() != 6) {
+      Fail("there are {} fields where 6 are expected: utterance, output, archive, first frame, length and label",
+           fields.size());
+    }
+    ranges[std::string(fields[0])].push_back(
+        {ParseField("output", fields[1], 0, outputs), ParseField("first frame", fields[3], 0),
+         ParseField("length", fields[4], 1), ParseField("label", fields[5], 0, labels)});
+  });
+  return ranges;
+}
+
+// As in Kaldi, a range that overruns the utterance slides back.
+Example Cut(const XvectorEgsOptions& options, const Matrix& features, const Range& range) {
+  const int32_t first = std::min(range.first, features.rows() - range.length);
+  const std::span<const float> values =
+      features.values().subspan(size_t{1} * first * features.cols(), size_t{1} * range.length * features.cols());
+  GeneralMatrix input(Matrix(range.length, features.cols(), Vector(values.begin(), values.end())));
+  if (options.compress) input.Compress();
+  SparseMatrix label(options.num_pdfs);
+  label.Add(range.label, 1);
+  label.EndRow();
+  Example example;
+  example.io.push_back({"input", FrameIndexes(0, range.length), std::move(input)});
+  example.io.push_back({"output", FrameIndexes(0, 1), std::move(label)});
+  return example;
+}
+
+}  // namespace
+
+void XvectorEgsOptions::Declare(Flags& flags) {
+  flags.Add(compress, "compress", "Store the inputs with lossy compression");
+  flags.Add(num_pdfs, "num-pdfs", "Number of classes, such as speakers; required").Positive();
+}
+
+void GetXvectorExamples(const XvectorEgsOptions& options, const std::string& ranges_rxfilename,
+                        const std::string& features_rspecifier, std::span<const std::string> wspecifiers) {
+  if (options.num_pdfs <= 0) Fail("--num-pdfs is required: the number of classes, at least 1");
+  const Ranges ranges = ReadRanges(ranges_rxfilename, static_cast<int32_t>(wspecifiers.size()), options.num_pdfs);
+  std::deque<TableWriter<Example>> writers(wspecifiers.begin(), wspecifiers.end());
+  TableReader<Matrix> reader(features_rspecifier);
+  Tally tally(features_rspecifier, "ranges");
+  for (const TableEntry<Matrix>& entry : reader) {
+    const auto found = ranges.find(entry.key);
+    if (found == ranges.end()) {
+      tally.Skip(entry.key, "it is not in " + ranges_rxfilename);
+      continue;
+    }
+    WithContext(reader.origin() + ": utterance", entry.key, [&] { CheckFinite(entry.value); });
+    for (const Range& range : found->second) {
+      const std::string key = fmt::format("{}-{}-{}-{}", entry.key, range.first, range.length, range.label);
+      if (range.length > entry.value.rows()) {
+        tally.Skip(key, fmt::format("the utterance has only {} frames", entry.value.rows()));
+        continue;
+      }
+      writers[range.output].Write(key, Cut(options, entry.value, range));
+      tally.Done();
+    }
+  }
+  tally.Finish();
+  for (TableWriter<Example>& writer : writers) writer.Commit();
+}
+
+}  // namespace doppio
