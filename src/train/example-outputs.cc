@@ -62,6 +62,7 @@ void WriteExampleOutputs(const ExampleOutputOptions& options, const std::string&
   const Nnet nnet = ReadNnet(model_rxfilename);
   WithContext(model_rxfilename, [&] { nnet.NodeIndex(options.output_name, Node::Kind::kOutput); });
   Executor executor(nnet);
+  executor.FreezeParameters();
   TableWriter<Matrix> writer(wspecifier);
   TableReader<Example> reader(examples_rspecifier);
   Tally tally(examples_rspecifier, "examples");

@@ -147,6 +147,7 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
       if (equal && first > 0) chunk.overlap = std::max(first + size - outputs, 0);
       if (!equal || options_.ensure_exact_final_context)
         chunk.outputs = std::min(size, outputs - first + chunk.overlap);
+      if (equal) chunk.right += factor - 1;  // Kaldi counts from the end of the last output's frames.
       chunk.first_output -= chunk.overlap * factor;
       chunk.left += extra(options_.extra_left_context, options_.extra_left_context_initial, first == 0);
       chunk.right += extra(options_.extra_right_context, options_.extra_right_context_final, first + size >= outputs);

@@ -106,6 +106,12 @@ int32_t ChunksToSettle(const Nnet& nnet, int32_t chunk_frames) {
   return static_cast<int32_t>(memory / chunk_frames) + 3;
 }
 
+// A window may need more frames than its context says. The error is clearest in terms of the original network.
+void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, Context context) {
+  std::vector<int32_t> none;
+  ChunkSequence(nnet, options, context, {}).Next(none);
+}
+
 std::vector<bool> Carried(const std::vector<int32_t>& keep_from) {
   std::vector<bool> carried;
   carried.reserve(keep_from.size());
@@ -128,6 +134,8 @@ StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& opt
   const Context context = ComputeContext(nnet);
   const int32_t settled = ChunksToSettle(nnet, size);
 
+  CheckFirstChunk(nnet, rounded, context);
+
   // A dry run that keeps everything shows what is ever read again.
   std::vector<int32_t> everything;
   for (const Node& node : nnet.nodes()) {
@@ -146,6 +154,7 @@ StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& opt
     if (std::ssize(steps_) > 2 * int64_t{settled}) Fail("the frames that each chunk needs never settle into a pattern");
     steps_.push_back(next);
   }
+  executor_.FreezeParameters();
 }
 
 ConstCuSubMatrix StreamingNetwork::Advance(const Matrix& frames, std::span<const float> ivector) {

@@ -20,7 +20,9 @@ struct XvectorOptions {
 class XvectorExtractor {
  public:
   // The network must be prepared for test, and outlive this.
-  XvectorExtractor(const Nnet& nnet, const XvectorOptions& options) : options_(options), executor_(nnet) {}
+  XvectorExtractor(const Nnet& nnet, const XvectorOptions& options) : options_(options), executor_(nnet) {
+    executor_.FreezeParameters();
+  }
 
   // The mean of the chunks' outputs at t = 0, weighted by their lengths. Empty if no chunk is long enough.
   Vector Compute(const Matrix& features);
