@@ -9,7 +9,7 @@
 #include "nnet3/model/raw-model.h"
 #include "train/chain/chain-example.h"
 #include "train/lda-stats.h"
-#include "train/minibatch.h"
+#include "train/unscored-minibatch.h"
 
 namespace doppio {
 namespace {
@@ -20,20 +20,6 @@ struct LabelledFrames {
   std::vector<int32_t> last_times;
   Posterior classes;
   int32_t num_classes = 0;
-};
-
-class UnscoredMinibatch final : public Minibatch {
- public:
-  UnscoredMinibatch(std::span<const NnetIo> entries, const LabelledFrames& frames, const Nnet& nnet) : Minibatch("") {
-    for (const NnetIo& io : entries) {
-      const Node* node = nnet.FindNode(io.name);
-      if (node != nullptr && node->kind == Node::Kind::kInput) AddInput(io, nnet);
-    }
-    AddOutput("output", frames.times, frames.last_times);
-  }
-
-  std::vector<Score> Evaluate(Executor& /*executor*/, const Evaluation& /*evaluation*/) const override { return {}; }
-  bool IsAlignedToFrames() const override { return true; }
 };
 
 std::span<const NnetIo> EntriesOf(const Example& example) { return example.io; }
@@ -89,10 +75,8 @@ void AccumulateLda(const AccumulateLdaOptions& options, const AccumulateLdaFiles
   for (const TableEntry<Eg>& entry : TableReader<Eg>(files.examples)) {
     WithContext(files.examples + ": example", entry.key, [&] {
       const LabelledFrames frames = FramesOf(entry.value);
-      const UnscoredMinibatch minibatch(EntriesOf(entry.value), frames, nnet);
-      minibatch.Load(minibatch.request(), executor);
-      executor.Forward();
-      stats.Add(Download(executor.Output("output")), frames.classes, frames.num_classes);
+      const UnscoredMinibatch minibatch(EntriesOf(entry.value), nnet, "output", frames.times, frames.last_times);
+      stats.Add(Download(minibatch.Compute(executor)), frames.classes, frames.num_classes);
     });
     tally.Done();
   }

@@ -56,15 +56,16 @@ void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options)
   }
   for (const Score& s : totals) {
     if (s.class_weights.empty()) continue;
+    const double weight = std::accumulate(s.class_weights.begin(), s.class_weights.end(), 0.0);
     LogAs(kKaldiOrigin, "Overall accuracy for '{}' is {:g} per frame, over {:g} frames.", s.output,
-          std::accumulate(s.class_correct.begin(), s.class_correct.end(), 0.0) / s.weight, s.weight);
+          std::accumulate(s.class_correct.begin(), s.class_correct.end(), 0.0) / weight, weight);
     if (!options.per_dim) continue;
     std::string list;  // -1 stands for a class that never occurs.
     for (size_t c = 0; c < s.class_weights.size(); ++c) {
       list += fmt::format("{:g} ", s.class_weights[c] != 0 ? s.class_correct[c] / s.class_weights[c] : -1);
     }
     LogAs(kKaldiOrigin, "Overall per-dim accuracy vector for '{}' is [ {}] per frame, over {:g} frames.", s.output,
-          list, s.weight);
+          list, weight);
   }
 }
 

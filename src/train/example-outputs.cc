@@ -8,47 +8,25 @@
 #include "io/table.h"
 #include "io/tally.h"
 #include "nnet3/model/raw-model.h"
-#include "train/minibatch.h"
+#include "train/unscored-minibatch.h"
 
 namespace doppio {
 namespace {
 
-const NnetIo& TargetsOf(const Example& example, const std::string& name) {
+// Of the targets, only the frames matter.
+Matrix OutputFor(const Example& example, const std::string& name, const Pass& pass, Executor& executor) {
   const NnetIo* targets = FindIo(example.io, name);
   if (targets == nullptr) Fail("it has no targets called '{}', which would give the frames to compute", name);
-  return *targets;
+  const RowLayout layout(*targets);
+  const UnscoredMinibatch minibatch(example.io, executor.nnet(), name, layout.times, layout.last_times);
+  const Matrix arranged = Download(minibatch.Compute(executor, pass));
+  Matrix output(static_cast<int32_t>(layout.rows.size()), arranged.cols());
+  for (int32_t r = 0; r < output.rows(); ++r) {
+    std::copy_n(arranged.Row(layout.rows[r]).begin(), output.cols(), output.Row(r).begin());
+  }
+  WithContext("the network's output", [&] { CheckFinite(output); });
+  return output;
 }
-
-// Of the targets, only the frames matter.
-class UnscoredMinibatch final : public Minibatch {
- public:
-  UnscoredMinibatch(const Example& example, const std::string& output, const Nnet& nnet)
-      : Minibatch(""), layout_(TargetsOf(example, output)) {
-    for (const NnetIo& io : example.io) {
-      const Node* node = nnet.FindNode(io.name);
-      if (node != nullptr && node->kind == Node::Kind::kInput) AddInput(io, nnet);
-    }
-    AddOutput(output, layout_.times, layout_.last_times);
-  }
-
-  std::vector<Score> Evaluate(Executor& /*executor*/, const Evaluation& /*evaluation*/) const override { return {}; }
-  bool IsAlignedToFrames() const override { return true; }
-
-  Matrix Compute(Executor& executor, const Pass& pass) const {
-    Load(request(), executor);
-    executor.Forward(pass);
-    const Matrix arranged = Download(executor.Output(request().outputs[0].name));
-    Matrix output(static_cast<int32_t>(layout_.rows.size()), arranged.cols());
-    for (int32_t r = 0; r < output.rows(); ++r) {
-      std::copy_n(arranged.Row(layout_.rows[r]).begin(), output.cols(), output.Row(r).begin());
-    }
-    WithContext("the network's output", [&] { CheckFinite(output); });
-    return output;
-  }
-
- private:
-  RowLayout layout_;
-};
 
 }  // namespace
 
@@ -68,8 +46,7 @@ void WriteExampleOutputs(const ExampleOutputOptions& options, const std::string&
   Tally tally(examples_rspecifier, "examples");
   for (const TableEntry<Example>& entry : reader) {
     Matrix output = WithContext(reader.origin() + ": example", entry.key, [&] {
-      return UnscoredMinibatch(entry.value, options.output_name, nnet)
-          .Compute(executor, {.random = RandomStream().Fork(tally.done())});
+      return OutputFor(entry.value, options.output_name, {.random = RandomStream(tally.done())}, executor);
     });
     if (options.apply_exp) {
       for (float& x : output.values()) x = std::exp(x);

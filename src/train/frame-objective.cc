@@ -93,13 +93,13 @@ class FrameMinibatch final : public Minibatch {
       dense = evaluation.derivs ? executor.OutputDeriv(targets.output) : scratch_.Matrix(output.shape());
       sparse ? Expand(rows, dense) : Upload(targets.dense, dense);
     }
+    if (evaluation.accuracy) CountCorrect(dense, output, score);  // Kaldi's reports want it of any objective.
     if (targets.quadratic) {
       AddScaled(-1, output, dense);
       score.objective = -SumSquares(dense, executor.OutputMask(targets.output)) / 2;
       return score;
     }
     score.objective = sparse ? Dot(rows, output) : Dot(dense, output);
-    if (evaluation.accuracy) CountCorrect(dense, output, score);
     return score;
   }
 

@@ -41,6 +41,9 @@ TEST(Config, IsReadHoweverItWasSaved) {
 
 TEST(Config, EachMistakeIsNamedWithItsLine) {
   const std::string affine = "component name=a type=AffineComponent ";
+  const std::string convolution =
+      "component name=a type=TimeHeightConvolutionComponent num-filters-in=1 num-filters-out=2 height-in=3 "
+      "height-out=3 time-offsets=-1,0 ";
   const std::string no_op = "component name=a type=NoOpComponent dim=2\ncomponent-node name=a component=a input=";
   const std::string output = "output-node name=output input=";
   for (const auto& [lines, message] : std::vector<std::pair<std::string, std::string>>{
@@ -76,7 +79,17 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
            {no_op + "Sum(input, IfDefined(a))", "the cycle through a has no time offset"},
            {no_op + "Sum(input, Offset(a, -1))", "put IfDefined"},
            {no_op + "Sum(input, IfDefined(Offset(a, -2)), IfDefined(Offset(a, 3)))", "offsets that cancel"},
-           {"component name=a type=TimeHeightConvolutionComponent", "the key 'num-filters-in' is missing"},
+           {convolution + "height-offsets=0,9", "the height offset 9 lies outside the input"},
+           {convolution + "height-offsets=1", "output height 2 sees nothing"},
+           {convolution + "height-offsets=0 required-time-offsets=1", "subset of the time offsets -1,0"},
+           {convolution + "offsets=0,0", "give either 'offsets'"},
+           {"component name=a type=RestrictedAttentionComponent key-dim=2 value-dim=2 num-left-inputs=1 "
+            "num-right-inputs=0 num-right-inputs-required=1",
+            "but there are 1 and 0"},
+           {"component name=a type=CompositeComponent num-components=2 component1='type=TanhComponent dim=2' "
+            "component2='type=TanhComponent dim=3'",
+            "part 2 takes dimension 3"},
+           {"component name=a type=SumGroupComponent sizes=2:0", "sizes has '0'"},
            {no_op + "Sum(IfDefined(input), IfDefined(Offset(a, -1)))", "never ends"}}) {
     const std::string config = "input-node name=input dim=2\n" + lines;
     const std::string location = fmt::format("config:{}: ", std::count(config.begin(), config.end(), '\n') + 1);

@@ -78,9 +78,19 @@ Matrix Sequence(const Matrix& all, int32_t n, int32_t frames) {
 
 TEST(UnequalLengths, NothingDependsOnPaddingOrNeighbours) {
   const RecurrentLayer back{"a", "front", 1};
+  const std::string optional_frames =
+      Layer("a",
+            "TimeHeightConvolution num-filters-in=4 num-filters-out=4 height-in=5 height-out=5 height-offsets=-1,0,1 "
+            "time-offsets=-3,0,7 required-time-offsets=0",
+            "front") +
+      Layer("b",
+            "RestrictedAttention key-dim=2 value-dim=11 num-left-inputs=1 num-right-inputs=3 time-stride=3 "
+            "num-right-inputs-required=0",
+            "a");
   for (const std::string& config :
        {BlstmpNetwork(true), BlstmpNetwork(true, 3), BlstmpNetwork(false), RecurrentNetwork(back.Gru(true), "a"),
-        RecurrentNetwork(back.OutputGru(), "a"), RecurrentNetwork(back.ElementaryLstm(), "a")}) {
+        RecurrentNetwork(back.OutputGru(), "a"), RecurrentNetwork(back.ElementaryLstm(), "a"),
+        RecurrentNetwork(optional_frames, "b", 16)}) {
     Nnet nnet = NnetFromConfigText(config);
     PrepareForTest(nnet);
     Chunks chunks;

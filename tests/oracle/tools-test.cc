@@ -120,6 +120,10 @@ TEST_F(Tools, DenseTargetsGiveKaldisExamples) {
   Init("input-node name=input dim=20\n" + Layer("a", "Affine input-dim=20 output-dim=4", "Offset(input, 1)") +
        "output-node name=output input=a objective=quadratic\n");
   EXPECT_LT(TrainingError(""), 1e-3);
+  const std::string diagnose = "nnet3-compute-prob ours.raw ark:egs.ark";
+  EXPECT_LT(RelativeError(NumbersAfter(work_.Run(diagnose).err, "for 'output' is "),
+                          NumbersAfter(work_.RunKaldi(diagnose).err, "for 'output' is ")),
+            1e-4);
 }
 
 TEST_F(Tools, OutputsOfExamplesAgreeInBothModes) {
