@@ -38,7 +38,7 @@ demo:
 	@tools/install-packages.sh build
 	$(CONFIGURE)
 	$(COMPILE) tools
-	cd egs/prompts/s5 && ./run.sh
+	egs/prompts/s5/fit.sh
 
 test-oracle:
 	@tools/install-packages.sh build

@@ -1,0 +1,168 @@
+#include "fit/data/corpus.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/integer-math.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "feat/cmvn.h"
+
+namespace doppio {
+namespace {
+
+struct Measured {
+  Item item;
+  std::string failure;
+  DoubleMatrix stats;
+  int32_t ivector_dim = 0;
+  Digest signal;
+};
+
+Matrix ReadSignal(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
+  const Utterance& source = measured.item.source;
+  if (!context.front_end.ReadsAudioOf(source)) {
+    Matrix features = context.front_end.RawFeatures(source, reader);
+    measured.signal.Add(features.values());
+    return features;
+  }
+  Wave wave = reader.ReadAudio(source);
+  if (wave.missing_samples > 0) {
+    Fail("{} is truncated: it has {} of the {} samples that its header announces", source.audio.file, wave.length(),
+         wave.length() + wave.missing_samples);
+  }
+  measured.signal.Add(wave.samples.values()).Add(wave.sample_rate);
+  wave = context.front_end.Convert(std::move(wave));
+  measured.item.samples = wave.length();
+  return context.front_end.Extract(wave.samples.values());
+}
+
+// An Error is the reason to drop it.
+void Measure(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
+  Item& item = measured.item;
+  if (!item.source.words) Fail("it has no transcript");
+  item.words = context.language.WordIds(*item.source.words);
+  const Matrix features = ReadSignal(context, reader, measured);
+  item.frames = features.rows();
+  const double seconds = context.front_end.SecondsOf(item.frames);
+  if (seconds > context.options.max_duration) {
+    Fail("it lasts {:.1f} s, which is over --max-duration={:g}; cut it with a segments file", seconds,
+         context.options.max_duration);
+  }
+  const auto phones = static_cast<int32_t>(context.language.ShortestPhones(item.words).size());
+  item.min_frames = (phones - 1) * context.frame_subsampling_factor + 1;
+  if (item.frames < item.min_frames) {
+    Fail("its {:.2f} s are too short for its transcript, which needs {:.2f} s", seconds,
+         context.front_end.SecondsOf(item.min_frames));
+  }
+  const Ivectors ivectors = context.ivectors.Get(item.source.id);
+  measured.ivector_dim = ivectors.rows.cols();
+  measured.signal.Add(ivectors.rows.values());
+  AccumulateCmvnStats(features, {}, measured.stats);
+}
+
+void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
+  if (total.empty()) total = DoubleMatrix(stats.rows(), stats.cols());
+  for (size_t i = 0; i < stats.values().size(); ++i) total.values()[i] += stats.values()[i];
+}
+
+void Admit(const CorpusContext& context, Measured& measured, bool training, Corpus& corpus) {
+  const Utterance& source = measured.item.source;
+  if (corpus.feature_dim == 0) {
+    corpus.feature_dim = measured.stats.cols() - 1;
+    corpus.ivector_dim = measured.ivector_dim;
+  }
+  if (measured.stats.cols() - 1 != corpus.feature_dim) {
+    Fail("{}: '{}' has features of dimension {}, but earlier utterances have {}", source.features.location,
+         Printable(source.id), measured.stats.cols() - 1, corpus.feature_dim);
+  }
+  if (measured.ivector_dim != corpus.ivector_dim) {
+    Fail("'{}' has an i-vector of dimension {}, but earlier utterances have {}", Printable(source.id),
+         measured.ivector_dim, corpus.ivector_dim);
+  }
+  if (training) AddStats(measured.stats, corpus.global_stats);
+  if (context.front_end.settings().cmvn == "speaker") AddStats(measured.stats, corpus.speaker_stats[source.speaker]);
+  corpus.lists.Add(source.id).Add(source.speaker).Add(Join(*source.words, " ")).Add(training ? 1 : 0);
+  corpus.signals.Add(measured.signal.value());
+  (training ? corpus.train : corpus.valid).push_back(std::move(measured.item));
+}
+
+// Threads take runs of neighbours, which often share a recording. Sums are formed in order, whatever the threads.
+void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corpus) {
+  constexpr int64_t kRun = 32;
+  for (const DataFault& fault : dir.faults) corpus.dropped.push_back({fault.key, fault.location + ": " + fault.cause});
+  const int64_t total = std::ssize(dir.utterances);
+  const int64_t group = 8 * kRun * NumThreads();
+  for (int64_t first = 0; first < total; first += group) {
+    context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
+    std::vector<Measured> results(std::min(group, total - first));
+    ParallelForEach(CeilDiv<int64_t>(std::ssize(results), kRun), [&](int64_t run) {
+      UtteranceReader reader;
+      for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
+        results[i].item.source = std::move(dir.utterances[first + i]);
+        try {
+          Measure(context, reader, results[i]);
+        } catch (const Error& error) {
+          results[i].failure = error.what();
+        }
+      }
+    });
+    for (Measured& measured : results) {
+      if (measured.failure.empty()) {
+        Admit(context, measured, training, corpus);
+      } else {
+        corpus.dropped.push_back({measured.item.source.id, measured.failure});
+      }
+    }
+  }
+}
+
+void HoldOut(int32_t wanted, Corpus& corpus) {
+  const int64_t total = std::ssize(corpus.train);
+  const int64_t count = wanted >= 0 ? wanted : std::min<int64_t>(total / 30, 300);
+  if (count == 0 || total == 0) return;
+  if (count >= total) Fail("--num-valid-utts={} leaves nothing of the {} utterances to train on", wanted, total);
+  const auto rank = [](const Item& item) { return RandomStream(0).Fork(item.source.id).Bits(0); };
+  std::vector<uint64_t> ranks;
+  for (const Item& item : corpus.train) ranks.push_back(rank(item));
+  std::nth_element(ranks.begin(), ranks.begin() + count, ranks.end());
+  const auto held = std::stable_partition(corpus.train.begin(), corpus.train.end(),
+                                          [&](const Item& item) { return rank(item) >= ranks[count]; });
+  std::move(held, corpus.train.end(), std::back_inserter(corpus.valid));
+  corpus.train.erase(held, corpus.train.end());
+}
+
+}  // namespace
+
+Ivectors SharedIvectors::Get(const std::string& utterance) {
+  const std::lock_guard lock(mutex_);
+  std::optional<Ivectors> found = lookup_.Find(utterance);
+  if (!found) Fail("it has no i-vector");
+  return std::move(*found);
+}
+
+std::string Corpus::DroppedList() const {
+  std::string lines;
+  for (const DroppedUtterance& utterance : dropped) lines += fmt::format("{} {}\n", utterance.id, utterance.reason);
+  return lines;
+}
+
+Corpus ScanCorpus(const CorpusContext& context, DataDir train, std::optional<DataDir> valid) {
+  Corpus corpus;
+  Scan(context, std::move(train), true, corpus);
+  if (valid) {
+    Scan(context, std::move(*valid), false, corpus);
+  } else {
+    HoldOut(context.options.num_valid_utts, corpus);
+  }
+  std::set<std::string_view> speakers;
+  for (const Item& item : corpus.train) {
+    corpus.train_frames += item.frames;
+    speakers.insert(item.source.speaker);
+  }
+  corpus.num_speakers = std::ssize(speakers);
+  return corpus;
+}
+
+}  // namespace doppio

@@ -1,0 +1,70 @@
+// The utterances of a run, after one pass over their audio that checks and measures them. Only these lists stay in
+// memory.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "fit/data/language.h"
+#include "fit/digest.h"
+#include "fit/model/front-end.h"
+
+namespace doppio {
+
+struct Item {
+  Utterance source;
+  std::vector<int32_t> words;
+  int64_t samples = 0;     // At the features' rate; 0 if the features are stored.
+  int32_t frames = 0;      // Without speed perturbation.
+  int32_t min_frames = 0;  // The fewest input frames in which the words can be said.
+};
+
+struct DroppedUtterance {
+  std::string id;
+  std::string reason;
+};
+
+// The run's table of i-vectors, if it has one. Several threads may use it.
+class SharedIvectors {
+ public:
+  explicit SharedIvectors(const IvectorOptions& options) : lookup_(options) {}
+
+  // Empty without a table. It is an Error if the table lacks the utterance.
+  Ivectors Get(const std::string& utterance);
+
+ private:
+  std::mutex mutex_;
+  IvectorLookup lookup_;
+};
+
+struct Corpus {
+  std::vector<Item> train;
+  std::vector<Item> valid;
+  std::vector<DroppedUtterance> dropped;
+  int32_t feature_dim = 0;
+  int32_t ivector_dim = 0;
+  int64_t train_frames = 0;
+  int64_t num_speakers = 0;  // Of the training utterances.
+  DoubleMatrix global_stats;
+  SpeakerStats speaker_stats;  // Only if features are normalized by speaker.
+  Digest lists;                // Of ids, speakers and transcripts.
+  Digest signals;              // Of samples, stored features and i-vectors.
+
+  // One line for each.
+  std::string DroppedList() const;
+};
+
+struct CorpusContext {
+  const FitOptions& options;
+  const FrontEnd& front_end;
+  const Language& language;
+  int32_t frame_subsampling_factor;
+  SharedIvectors& ivectors;
+  Console& console;
+};
+
+// Without `valid`, some training utterances are held out; which ones depends only on their ids.
+Corpus ScanCorpus(const CorpusContext& context, DataDir train, std::optional<DataDir> valid);
+
+}  // namespace doppio

@@ -1,0 +1,58 @@
+// What an epoch will do, worked out before any audio is read. Everything here is a pure function of the seed, the epoch
+// and the corpus's lists, so every process of a run, and a run that resumes, comes to the same plan.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/random.h"
+#include "fit/data/corpus.h"
+
+namespace doppio {
+
+// What happens to one utterance in one epoch. It depends on no other utterance.
+struct Augmentation {
+  static constexpr int32_t kUnitSpeed = 40;
+
+  int32_t speed = kUnitSpeed;  // In fortieths.
+  float gain = 1;
+  int32_t shift = 0;  // Frames by which the input moves, so that subsampling keeps other ones.
+  bool masked = false;
+  RandomStream random;  // For dither, noise and masks.
+  int32_t frames = 0;   // That result.
+  bool clean = true;    // Whether it is the utterance as it stands, without even noise.
+};
+
+struct PlannedMinibatch {
+  int32_t epoch = 0;           // kNoEpoch for no augmentation.
+  std::vector<int32_t> items;  // In order of length.
+  int64_t frames = 0;          // Without padding.
+};
+
+class EpochPlanner {
+ public:
+  static constexpr int32_t kNoEpoch = -1;
+
+  EpochPlanner(const FitOptions& options, const FrameOptions& framing, int32_t frame_subsampling_factor)
+      : options_(options), framing_(framing), factor_(frame_subsampling_factor) {}
+
+  Augmentation Draw(const Item& item, int32_t epoch) const;
+
+  // Each item once, in minibatches of similar lengths, which come in random order.
+  std::vector<PlannedMinibatch> Plan(std::span<const Item> items, int32_t epoch) const;
+
+  // The speeds are those within this many fortieths of 1.
+  int32_t SpeedRange() const;
+
+  // The fewest frames that any epoch may give the utterance.
+  int32_t FewestFrames(const Item& item) const;
+
+ private:
+  int32_t FramesAt(const Item& item, int32_t speed) const;
+
+  const FitOptions& options_;
+  FrameOptions framing_;
+  int32_t factor_;
+};
+
+}  // namespace doppio

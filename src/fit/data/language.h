@@ -1,0 +1,62 @@
+// The words of a model: their pronunciations, and the language model over them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "decoder/lang/arpa.h"
+#include "decoder/lang/lang.h"
+#include "feat/data-dir.h"
+#include "fit/console.h"
+#include "fit/options.h"
+#include "fit/train/initial-model.h"
+
+namespace doppio {
+
+// A word's letters, in lower case where they are ASCII. A tag such as <noise> or [laugh] is one unit.
+std::vector<std::string> Spell(std::string_view word);
+
+class Language {
+ public:
+  // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
+  Language(const FitOptions& options, const InitialModel* initial, std::span<const DataDir* const> data,
+           Console& console);
+
+  const Lexicon& lexicon() const { return lexicon_; }
+  const Lang& lang() const { return lang_; }
+  bool letters() const { return letters_; }
+
+  // It is an Error if a word has no pronunciation, and nothing stands in for it.
+  std::vector<int32_t> WordIds(std::span<const std::string> transcript) const;
+
+  // The fewest phones that say these words; silence if there are none.
+  std::vector<int32_t> ShortestPhones(std::span<const int32_t> words) const;
+
+  // G, from --lm or else from these transcripts. Call it once.
+  Fst MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console);
+
+  // A line for the user, once the grammar is made.
+  const std::string& description() const { return description_; }
+
+  // What to do about a corpus that has many words without pronunciations, or "".
+  std::string AdviceOn(std::span<const Utterance> utterances) const;
+
+ private:
+  void SpellWords(std::span<const DataDir* const> data);
+  void AdoptPhones(const InitialModel& initial, Console& console);
+
+  const FitOptions& options_;
+  bool letters_ = false;
+  Lexicon lexicon_;
+  Lang lang_;
+  std::optional<NgramModel> given_lm_;
+  std::string description_;
+};
+
+// Random sentences of the grammar, which are cut off at `longest` words. Calls visit until it has had `words` words.
+void SampleSentences(const Fst& grammar, int64_t words, int32_t longest, Random random,
+                     FunctionRef<void(std::span<const int32_t>)> visit);
+
+}  // namespace doppio

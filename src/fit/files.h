@@ -1,0 +1,32 @@
+// Small things that the owners of whole folders need.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace doppio {
+
+bool PathExists(const std::string& path);
+bool IsFolder(const std::string& path);
+
+// With its parents, unless it exists.
+void MakeFolder(const std::string& path);
+void RemoveFile(const std::string& path);
+
+// These take the path literally. A file appears only when it is whole.
+std::string ReadWholeFile(const std::string& path);
+void WriteWholeFile(const std::string& path, std::string_view bytes);
+
+// Keeps other processes that ask for it out of a folder, until this is destroyed or the process dies in any way.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::string& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace doppio

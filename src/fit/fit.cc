@@ -1,0 +1,277 @@
+#include "fit/fit.h"
+
+#include <ctime>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "cudamatrix/precision.h"
+#include "fit/train/run-folder.h"
+#include "fit/train/training.h"
+#include "nnet3/model/operations.h"
+
+namespace doppio {
+namespace {
+
+template <typename T>
+std::string DigestOf(const T& object) {
+  StringSink sink;
+  Writer out(sink, true);
+  Write(out, object);
+  return Digest().Add(sink.bytes()).ToString();
+}
+
+std::string DigestOf(const Lexicon& lexicon) {
+  Digest digest;
+  for (const Pronunciation& entry : lexicon)
+    digest.Add(entry.word).Add(Join(entry.phones, " ")).Add({&entry.probability, 1});
+  return digest.ToString();
+}
+
+std::string DigestOf(const Fst& fst) {
+  Digest digest;
+  for (const Fst::State& state : fst.states) {
+    digest.Add({&state.final, 1});
+    digest.Add(std::string_view(reinterpret_cast<const char*>(state.arcs.data()), state.arcs.size() * sizeof(Arc)));
+  }
+  return digest.ToString();
+}
+
+std::string PrecisionName() {
+  constexpr std::array kNames{"fp32", "tf32", "bf16", "bf16-emulated"};
+  return kNames.at(static_cast<size_t>(ActivePrecision()));
+}
+
+// Each step keeps its result for the later ones.
+class FitRun {
+ public:
+  FitRun(const FitOptions& options, const std::string& path)
+      : options_(options), path_(path), folder_(path, options.overwrite) {
+    folder_.Note(options.Values());
+    folder_.Note({{"--precision", PrecisionName()}});
+    report_.title = path;
+  }
+
+  void ReadInputs(DataDir train, std::optional<DataDir> valid) {
+    if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
+    settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
+    front_end_.emplace(settings_.features);
+    if (!options_.augment.noise.empty() && !front_end_->ReadsAudioOf(train.utterances[0])) {
+      Fail("--noise needs audio, but the features come from {}/feats.scp", train.path);
+    }
+    std::vector<const DataDir*> dirs{&train};
+    if (valid) dirs.push_back(&*valid);
+    for (const DataDir* dir : dirs) {
+      if (!dir->has_text) Fail("{}/text is missing; each of its lines is an utterance's id and its words", dir->path);
+    }
+    language_.emplace(options_, initial_ ? &*initial_ : nullptr, dirs, console_);
+    settings_.letters = language_->letters();
+    const std::string advice = language_->AdviceOn(train.utterances);
+    const std::string data = train.path;
+
+    const int32_t factor = settings_.frame_subsampling_factor;
+    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_}, std::move(train),
+                         std::move(valid));
+    CheckEnoughIsLeft(advice);
+    if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
+    front_end_->SetGlobalStats(settings_.features.global_stats);
+    planner_.emplace(options_, front_end_->framing(), factor);
+    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats);
+    recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
+
+    std::vector<const std::vector<int32_t>*> transcripts;
+    for (const Item& item : corpus_.train) transcripts.push_back(&item.words);
+    DescribeData(data, advice);
+    grammar_ = language_->MakeGrammar(transcripts, console_);
+    Tell("Language", language_->description());
+    folder_.Note({{"the utterances, speakers or transcripts", corpus_.lists.ToString()},
+                  {"the audio, features or i-vectors", corpus_.signals.ToString()},
+                  {"the lexicon", DigestOf(language_->lexicon())},
+                  {"the language model", DigestOf(grammar_)},
+                  {"the feature options", Digest().Add(settings_.features.config).ToString()},
+                  {"the network", Digest().Add(recipe_->xconfig).ToString()},
+                  {"the model of --init", initial_ ? DigestOf(initial_->model) : "none"},
+                  {"the noise", augmenter_->NoiseDigest().ToString()}});
+  }
+
+  void Train() {
+    if (folder_.IsFinished()) return console_.Say("{} is already trained on this data with these options.", path_);
+    Checkpoint start = FreshStart();
+    const LearningRules rules(options_, start.nnet);
+    if (std::optional<Checkpoint> saved = folder_.ReadCheckpoint()) start = std::move(*saved);
+    const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
+                              *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
+    Training training(setup, std::move(start));
+    DescribeTraining(training.checkpoint());
+
+    folder_.Begin();
+    console_.CopyTo(folder_.File("fit.log"));
+    WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
+    if (!initial_) WriteWholeFile(folder_.File("network.xconfig"), recipe_->xconfig);
+    DrawExamples();
+    while (!training.done()) {
+      WriteReport(training);
+      training.RunRound(folder_.File("checkpoint"));
+    }
+    const ModelFolder& model = training.Finish();
+    report_.finished = true;
+    WriteReport(training);
+    WriteModelFolder(path_, model, training.checkpoint().targets.tree, language_->lexicon());
+    RemoveFile(folder_.File("checkpoint"));
+    Conclude(training);
+  }
+
+ private:
+  void Tell(const std::string& topic, const std::string& text) {
+    console_.Say("{:10} {}", topic + ":", text);
+    report_.facts.emplace_back(topic, text);
+  }
+
+  void CheckEnoughIsLeft(const std::string& advice) {
+    const size_t total = corpus_.train.size() + corpus_.valid.size() + corpus_.dropped.size();
+    const size_t dropped = corpus_.dropped.size();
+    if (!corpus_.train.empty() && static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total))
+      return;
+    std::string more = advice.empty() ? "" : ". " + advice;
+    if (!folder_.has_earlier_run()) {
+      WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
+      more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
+    }
+    if (!corpus_.train.empty()) more += "; --max-dropped=1 trains on the rest";
+    Fail("{} of {} utterances cannot be used, such as '{}': {}{}", dropped, total, Printable(corpus_.dropped[0].id),
+         corpus_.dropped[0].reason, more);
+  }
+
+  void DescribeData(const std::string& data, const std::string& advice) {
+    const Item& first = corpus_.train[0];
+    Tell("Data", fmt::format("{} in {} utterances of {} speaker{} from {}; {} more to validate on",
+                             FormatDuration(front_end_->SecondsOf(corpus_.train_frames)),
+                             FormatCount(std::ssize(corpus_.train)), FormatCount(corpus_.num_speakers),
+                             corpus_.num_speakers == 1 ? "" : "s", data, corpus_.valid.size()));
+    if (!corpus_.dropped.empty()) {
+      Tell("Dropped",
+           fmt::format("{}, listed in {}; the first is '{}': {}", corpus_.dropped.size(), folder_.File("dropped.txt"),
+                       Printable(corpus_.dropped[0].id), corpus_.dropped[0].reason));
+    }
+    if (!advice.empty()) Tell("Note", advice);
+    if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {
+      Tell("Note", "each segment of a piped recording decodes all of it; WAV or FLAC files would be much faster");
+    }
+    const FeatureSettings& features = settings_.features;
+    const std::string source = first.samples == 0 ? "from feats.scp, so speed and volume stay as they are"
+                                                  : fmt::format("at {} Hz", front_end_->sample_rate());
+    Tell("Features",
+         fmt::format("{} {} {}; mean normalization: {}", corpus_.feature_dim, features.type, source, features.cmvn));
+    report_.dropped = corpus_.dropped;
+  }
+
+  Checkpoint FreshStart() {
+    const Lang& lang = language_->lang();
+    PhoneLmBuilder phone_lm(recipe_->phone_lm_order, *language_, *planner_, settings_.frame_subsampling_factor);
+    BiphoneCounts counts;
+    for (const Item& item : corpus_.train) counts.Add(phone_lm.Add(item));
+    for (const Item& item : corpus_.valid) phone_lm.Add(item);
+    Checkpoint start;
+    Targets& targets = start.targets;
+    targets.phone_lm = std::move(phone_lm).Finish(grammar_);
+    targets.tree = initial_ ? initial_->tree : MakeStartingTree(lang, counts, recipe_->num_pdfs);
+    targets.transitions = initial_ ? initial_->model.transitions : TransitionModel(targets.tree, lang.topology);
+    start.nnet =
+        initial_ ? initial_->model.nnet : MakeNetwork(options_, *recipe_, corpus_, targets.tree.NumPdfs(), path_);
+    CheckInputs(start.nnet, corpus_);
+    return start;
+  }
+
+  void DescribeTraining(const Checkpoint& start) {
+    const Context context = ComputeContext(start.nnet);
+    const std::string origin = options_.network.empty() ? "a TDNN-F" : options_.network;
+    const std::string when = options_.realign_at > 0 && !start.realigned ? " at first" : "";
+    Tell("Network", fmt::format("{}, with {} parameters, {} pdfs{} and a context of {}+{} frames",
+                                initial_ ? options_.init : origin, FormatCount(NumParameters(start.nnet)),
+                                start.targets.tree.NumPdfs(), when, context.left, context.right));
+    if (recipe_->num_epochs == 0) return;
+    Tell("Training", fmt::format("{:g} epochs of LF-MMI on {} thread{}", recipe_->num_epochs, NumThreads(),
+                                 NumThreads() == 1 ? "" : "s"));
+    console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
+    if (start.rounds.empty()) return;
+    console_.Say("Resuming from epoch {:.1f}", start.rounds.back().epoch);
+    if (start.num_threads == NumThreads()) return;
+    console_.Say("The run had --num-threads={} so far, so rounding will differ from an unbroken one's",
+                 start.num_threads);
+  }
+
+  // One utterance of a usual length: as it is, and as the first epochs with and without masks see it.
+  void DrawExamples() {
+    constexpr int32_t kWantedFrames = 300;
+    const Item& item = *std::min_element(corpus_.train.begin(), corpus_.train.end(), [](const Item& a, const Item& b) {
+      return std::abs(a.frames - kWantedFrames) < std::abs(b.frames - kWantedFrames);
+    });
+    report_.example = fmt::format("{}: {}", item.source.id, Join(*item.source.words, " "));
+    UtteranceReader reader;
+    for (int32_t epoch = EpochPlanner::kNoEpoch; epoch < recipe_->num_epochs && report_.spectrograms.size() < 6;
+         ++epoch) {
+      const Augmentation drawn = planner_->Draw(item, epoch);
+      if (report_.spectrograms.size() >= 4 && !drawn.masked) continue;
+      Augmenter::Input input = augmenter_->Apply(item, drawn, reader);
+      const std::string caption =
+          fmt::format("Epoch {}: speed {:g}, {:+.0f} dB{}{}{}", epoch + 1,
+                      drawn.speed / double{Augmentation::kUnitSpeed}, 20 * std::log10(drawn.gain),
+                      input.noise.empty() ? "" : ", noise ", input.noise, drawn.masked ? ", masked" : "");
+      report_.spectrograms.push_back({drawn.clean ? "As recorded" : caption, std::move(input.features)});
+    }
+  }
+
+  void WriteReport(const Training& training) {
+    training.Describe(report_);
+    WriteWholeFile(folder_.File("report.html"), ToHtml(report_));
+  }
+
+  void Conclude(const Training& training) {
+    const Evaluated& result = training.evaluated();
+    if (result.rate.words > 0) {
+      console_.Say("{:10} {:.1f}% word error rate on the validation utterances ({} of {} words)",
+                   "Result:", result.Percent(), result.rate.errors.Total(), result.rate.words);
+    }
+    console_.Say("{:10} {}; preparing minibatches took {:.0f}% of the processor time",
+                 "Time:", FormatDuration(watch_.Seconds()),
+                 100 * training.loading_seconds() * CLOCKS_PER_SEC / static_cast<double>(std::clock()));
+    console_.Say("{:10} nnet3-transcribe {} {}", "Next:", ShellQuote(path_),
+                 front_end_->takes_audio() ? "audio.wav" : "data/test");
+  }
+
+  const FitOptions& options_;
+  std::string path_;
+  Stopwatch watch_;
+  Console console_;
+  RunFolder folder_;
+  Report report_;
+  SharedIvectors ivectors_{options_.ivectors};
+  std::optional<InitialModel> initial_;
+  ModelSettings settings_;
+  std::optional<FrontEnd> front_end_;
+  std::optional<Language> language_;
+  Corpus corpus_;
+  std::optional<EpochPlanner> planner_;
+  std::optional<Augmenter> augmenter_;
+  std::optional<Recipe> recipe_;
+  Fst grammar_;
+};
+
+}  // namespace
+
+void Fit(const FitOptions& options, const std::string& data_dir, const std::string& folder) {
+  DataDir train = ReadDataDir(data_dir);
+  std::optional<DataDir> valid;
+  if (!options.valid.empty()) valid = ReadDataDir(options.valid);
+  for (const std::string& input : {data_dir, options.valid, options.init}) {
+    std::error_code error;
+    if (!std::filesystem::equivalent(input, folder, error)) continue;
+    Fail("{} is an input of this run; the model needs a folder of its own", folder);
+  }
+  FitRun run(options, folder);
+  run.ReadInputs(std::move(train), std::move(valid));
+  run.Train();
+}
+
+}  // namespace doppio

@@ -1,0 +1,46 @@
+// A model folder holds all that transcription needs. docs/fit.md lists its files.
+#pragma once
+
+#include <string>
+
+#include "decoder/lang/lexicon.h"
+#include "fit/model/front-end.h"
+#include "hmm/tree.h"
+#include "nnet3/model/acoustic-model.h"
+#include "wfst/fst.h"
+#include "wfst/symbol-table.h"
+
+namespace doppio {
+
+// The contents of model.conf, and of the files that it implies.
+struct ModelSettings {
+  static constexpr int32_t kFormatVersion = 1;
+
+  FeatureSettings features;
+  int32_t frame_subsampling_factor = 3;
+  float acoustic_scale = 1;
+  bool letters = false;  // Whether words are spelt out, so that new ones need no lexicon.
+};
+
+struct ModelFolder {
+  ModelSettings settings;
+  AcousticModel model;
+  SymbolTable phones;
+  SymbolTable words;
+  Fst graph;
+};
+
+// Whether the folder has a model.conf, which is written last.
+bool IsModelFolder(const std::string& folder);
+
+// The error for a folder that is something else says what it seems to be.
+ModelSettings ReadModelSettings(const std::string& folder);
+ModelFolder ReadModelFolder(const std::string& folder);
+
+// The tree and the lexicon are for fine-tuning.
+void WriteModelFolder(const std::string& folder, const ModelFolder& contents, const Tree& tree, const Lexicon& lexicon);
+
+// Where a phone such as AH_B stands in its word: 'B', 'I', 'E', 'S', or 0 for one that is no part of a word.
+char PositionInWord(std::string_view phone);
+
+}  // namespace doppio

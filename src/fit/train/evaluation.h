@@ -1,0 +1,32 @@
+// How well a model does on utterances that it is not trained on.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "decoder/word-errors.h"
+#include "fit/data/loader.h"
+#include "fit/model/model-folder.h"
+
+namespace doppio {
+
+struct ScoredUtterance {
+  std::string id;
+  std::vector<std::string> reference;
+  std::vector<std::string> hypothesis;
+  int64_t errors = 0;
+};
+
+struct Evaluated {
+  static constexpr size_t kWorst = 20;
+
+  ErrorRate rate;
+  std::vector<ScoredUtterance> worst;  // By their number of errors, which is at least 1.
+
+  double Percent() const;  // NaN if there were no words.
+};
+
+// Transcribes the items just as nnet3-transcribe would.
+Evaluated Evaluate(const ModelFolder& model, const ExampleMaker& maker, std::span<const Item> items);
+
+}  // namespace doppio

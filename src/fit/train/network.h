@@ -1,0 +1,53 @@
+// The network of a run: where it comes from, and which of its parts learn.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fit/data/corpus.h"
+#include "nnet3/graph/nnet.h"
+
+namespace doppio {
+
+// The settings that follow from the size of the corpus, unless options give them.
+struct Recipe {
+  Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim);
+
+  std::string xconfig;  // Empty in fine-tuning.
+  int32_t num_pdfs;
+  double num_epochs;
+  int32_t phone_lm_order;
+  float initial_learning_rate;
+  float final_learning_rate;
+
+  float LearningRateAt(double progress) const;
+};
+
+// Matrices that the layers need are written in `folder`.
+Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& corpus, int32_t num_pdfs,
+                 const std::string& folder);
+
+// It is an Error if the network does not take the corpus's features and i-vectors.
+void CheckInputs(const Nnet& nnet, const Corpus& corpus);
+
+// --freeze and --learning-rate-factors.
+class LearningRules {
+ public:
+  // Keeps a copy of the frozen components. A pattern that matches nothing is an Error.
+  LearningRules(const FitOptions& options, const Nnet& start);
+
+  // Leaves test mode, except in frozen normalizations.
+  void PrepareForTraining(Nnet& nnet) const;
+  void SetLearningRate(float rate, Nnet& nnet) const;
+
+  // Undoes what a rate of 0 does not prevent: the semi-orthogonal constraint, statistics, and rounding in averages.
+  void RestoreFrozen(Nnet& nnet) const;
+
+  bool IsFrozen(int32_t component) const { return frozen_[component] != nullptr; }
+
+ private:
+  std::vector<float> factors_;
+  std::vector<std::unique_ptr<Component>> frozen_;
+};
+
+}  // namespace doppio

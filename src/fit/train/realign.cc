@@ -1,0 +1,212 @@
+#include "fit/train/realign.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/threads.h"
+#include "decoder/align.h"
+#include "fit/model/recognizer.h"
+#include "hmm/alignment.h"
+#include "hmm/cluster-tree.h"
+#include "nnet3/component/affine.h"
+#include "nnet3/component/registry.h"
+#include "nnet3/model/operations.h"
+
+namespace doppio {
+namespace {
+
+// The affine node that an output reads, perhaps through a log-softmax.
+struct OutputLayer {
+  const Node* affine = nullptr;
+  const Node* log_softmax = nullptr;
+};
+
+std::vector<OutputLayer> OutputLayersOf(const Nnet& nnet) {
+  const auto source = [&](const Node& node, std::string_view type) -> const Node* {
+    if (node.input.size() != 1 || node.input[0].kind != Expression::Kind::kName) return nullptr;
+    const Node* found = nnet.FindNode(node.input[0].name);
+    return found->kind == Node::Kind::kComponent && nnet.component(found->component).Type() == type ? found : nullptr;
+  };
+  std::vector<OutputLayer> layers;
+  for (const char* name : {"output", "output-xent"}) {
+    const Node* output = nnet.FindNode(name);
+    if (output == nullptr) continue;
+    OutputLayer layer{.log_softmax = source(*output, "LogSoftmaxComponent")};
+    layer.affine =
+        source(layer.log_softmax != nullptr ? *layer.log_softmax : *output, NaturalGradientAffineComponent::kType);
+    if (layer.affine == nullptr) Fail("--realign-at needs '{}' to be a plain output-layer, without a delay", name);
+    layers.push_back(layer);
+  }
+  return layers;
+}
+
+// Its output is the scores, and then what the output layer reads.
+Nnet WithHiddenLayer(const Nnet& nnet) {
+  const Descriptor hidden = OutputLayersOf(nnet)[0].affine->input;
+  const int32_t output = nnet.NodeIndex("output", Node::Kind::kOutput);
+  Nnet result = nnet;
+  result.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>&) {
+    nodes[output].input.insert(nodes[output].input.end(), hidden.begin(), hidden.end());
+  });
+  PrepareForTest(result);
+  return result;
+}
+
+struct Aligned {
+  Matrix output;
+  std::vector<int32_t> alignment;  // Empty if it failed.
+};
+
+Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, Inference& inference,
+                  UtteranceReader& reader) {
+  const ExampleMaker& maker = job.maker;
+  const Matrix features =
+      maker.augmenter.Apply(item, maker.planner.Draw(item, EpochPlanner::kNoEpoch), reader).features;
+  Aligned aligned{inference.Compute(features, maker.ivectors.Get(item.source.id))};
+  Matrix scores(aligned.output.rows(), old.tree.NumPdfs());
+  for (int32_t t = 0; t < scores.rows(); ++t)
+    std::copy_n(aligned.output.Row(t).begin(), scores.cols(), scores.Row(t).begin());
+  AlignResult result =
+      Align(maker.supervisor.TrainingGraph(item.words), scores, old.transitions, {.beam = 30, .retry_beam = 200});
+  if (result.path) aligned.alignment = std::move(result.path->alignment);
+  return aligned;
+}
+
+struct Statistics {
+  std::map<BiphoneState, FrameStats> frames;
+  std::map<BiphoneState, std::map<int32_t, double>> old_pdfs;  // With their counts.
+
+  // Returns the phones.
+  std::vector<int32_t> Add(const Aligned& aligned, const TransitionModel& model) {
+    std::vector<int32_t> phones;
+    int32_t t = 0;
+    for (const PhoneSegment& segment : SplitIntoPhones(aligned.alignment, model)) {
+      for (const int32_t end = t + segment.frames; t < end; ++t) {
+        const int32_t id = aligned.alignment[t];
+        const HmmState& hmm_state = model.topology().HmmOf(segment.phone)[model.State(id).hmm_state];
+        const BiphoneState state{phones.empty() ? 0 : phones.back(), segment.phone,
+                                 model.IsSelfLoop(id) ? hmm_state.self_loop_class : hmm_state.forward_class};
+        frames[state].AddFrame(aligned.output.Row(t).subspan(model.NumPdfs()));
+        ++old_pdfs[state][model.Pdf(id)];
+      }
+      phones.push_back(segment.phone);
+    }
+    return phones;
+  }
+};
+
+PhoneSets PositionQuestions(const Lang& lang) {
+  PhoneSets questions;
+  for (const std::string_view positions : {"B", "I", "E", "S", "BS", "ES"}) {
+    std::vector<int32_t>& phones = questions.emplace_back();
+    for (const int32_t phone : lang.topology.phones()) {
+      const char position = PositionInWord(lang.phones.Symbol(phone));
+      if (position != 0 && positions.find(position) != std::string_view::npos) phones.push_back(phone);
+    }
+  }
+  return questions;
+}
+
+// For each new pdf, the old ones that it comes from, with their weights.
+using Ancestors = std::vector<std::map<int32_t, double>>;
+
+Ancestors AncestorsOf(const Tree& tree, const Targets& old, const Statistics& statistics) {
+  Ancestors ancestors(tree.NumPdfs());
+  for (const auto& [state, counts] : statistics.old_pdfs) {
+    const int32_t pdf = tree.Pdf(std::array{state.left, state.phone}, state.pdf_class).value();
+    for (const auto& [old_pdf, count] : counts) ancestors[pdf][old_pdf] += count;
+  }
+  for (const TransitionState& state : old.transitions.states()) {  // For the phones that no frame had.
+    const HmmState& hmm_state = old.transitions.topology().HmmOf(state.phone)[state.hmm_state];
+    for (const auto& [pdf_class, old_pdf] : {std::pair{hmm_state.forward_class, state.forward_pdf},
+                                             std::pair{hmm_state.self_loop_class, state.self_loop_pdf}}) {
+      auto& known = ancestors[tree.Pdf(std::array{0, state.phone}, pdf_class).value()];
+      if (known.empty()) known[old_pdf] = 1;
+    }
+  }
+  return ancestors;
+}
+
+std::unique_ptr<Component> Regrouped(const Component& component, const Ancestors& ancestors) {
+  const auto old = dynamic_cast<const NaturalGradientAffineComponent&>(component).ToRecord();
+  auto record = old;
+  record.output_dim = static_cast<int32_t>(ancestors.size());
+  record.weights = Matrix(record.output_dim, old.weights.cols());
+  record.bias.assign(record.output_dim, 0);
+  for (int32_t pdf = 0; pdf < record.output_dim; ++pdf) {
+    double total = 0;
+    for (const auto& [old_pdf, count] : ancestors[pdf]) total += count;
+    for (const auto& [old_pdf, count] : ancestors[pdf]) {
+      const auto share = static_cast<float>(count / total);
+      record.bias[pdf] += share * old.bias[old_pdf];
+      for (int32_t c = 0; c < old.weights.cols(); ++c) record.weights(pdf, c) += share * old.weights(old_pdf, c);
+    }
+  }
+  return std::make_unique<NaturalGradientAffineComponent>(std::move(record));
+}
+
+void ReplaceOutputLayers(const Ancestors& ancestors, Nnet& nnet) {
+  const std::vector<OutputLayer> layers = OutputLayersOf(nnet);
+  nnet.Edit([&](std::vector<Node>&, std::vector<NamedComponent>& components) {
+    for (const OutputLayer& layer : layers) {
+      std::unique_ptr<Component>& affine = components[layer.affine->component].component;
+      affine = Regrouped(*affine, ancestors);
+      if (layer.log_softmax == nullptr) continue;
+      ParameterRandom unused(0);
+      components[layer.log_softmax->component].component = MakeComponent(
+          ConfigLine(fmt::format("component name=a type=LogSoftmaxComponent dim={}", ancestors.size())), unused);
+    }
+  });
+}
+
+}  // namespace
+
+void CheckCanRealign(const Nnet& nnet, const LearningRules& rules) {
+  for (const OutputLayer& layer : OutputLayersOf(nnet)) {
+    if (rules.IsFrozen(layer.affine->component) ||
+        (layer.log_softmax != nullptr && rules.IsFrozen(layer.log_softmax->component))) {
+      Fail("--realign-at replaces the layer of '{}', so that cannot be frozen", layer.affine->name);
+    }
+  }
+}
+
+Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_lm, Nnet& nnet) {
+  const Nnet aligner = WithHiddenLayer(nnet);
+  InferenceOptions options = InferenceOptionsFor(job.settings);
+  options.acoustic_scale = 1;
+  std::vector<std::unique_ptr<Inference>> workers(NumThreads());
+  for (auto& worker : workers) worker = std::make_unique<Inference>(aligner, options);
+
+  const std::vector<Item>& items = job.corpus.train;
+  Statistics statistics;
+  int64_t failures = 0;
+  const size_t group = 32 * workers.size();
+  for (size_t first = 0; first < items.size(); first += group) {
+    job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
+    std::vector<Aligned> results(std::min(group, items.size() - first));
+    ParallelFor(std::ssize(results), 1, [&](int worker, int64_t begin, int64_t end) {
+      UtteranceReader reader;
+      for (int64_t i = begin; i < end; ++i) {
+        const Item& item = items[first + i];
+        results[i] = WithContext("utterance", item.source.id,
+                                 [&] { return AlignItem(job, old, item, *workers[worker], reader); });
+      }
+    });
+    for (size_t i = 0; i < results.size(); ++i) {
+      failures += results[i].alignment.empty() ? 1 : 0;
+      phone_lm.Add(items[first + i], statistics.Add(results[i], old.transitions));
+    }
+  }
+  for (const Item& item : job.corpus.valid) phone_lm.Add(item);
+
+  Targets targets{ClusterBiphoneTree(job.lang.topology, job.lang.phone_sets, statistics.frames,
+                                     {.num_pdfs = job.num_pdfs, .extra_questions = PositionQuestions(job.lang)})};
+  targets.transitions = TransitionModel(targets.tree, job.lang.topology);
+  targets.phone_lm = std::move(phone_lm).Finish(job.grammar);
+  ReplaceOutputLayers(AncestorsOf(targets.tree, old, statistics), nnet);
+  job.console.Say("Aligned {} of {} utterances, and clustered a tree of {} pdfs", std::ssize(items) - failures,
+                  items.size(), targets.tree.NumPdfs());
+  return targets;
+}
+
+}  // namespace doppio

@@ -1,0 +1,257 @@
+#include "fit/train/training.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "base/integer-math.h"
+#include "base/threads.h"
+#include "fit/train/realign.h"
+#include "io/file.h"
+#include "nnet3/component/batch-renorm.h"
+#include "nnet3/model/operations.h"
+#include "nnet3/model/raw-model.h"
+#include "train/combine.h"
+#include "train/trainer.h"
+
+namespace doppio {
+namespace {
+
+// Enough for curves and an average, none so short that natural gradient cannot settle, and none so long that an
+// interruption loses much.
+int64_t CountRounds(const TrainingSetup& setup) {
+  constexpr double kMostFrames = 1e6;
+  constexpr double kFewestSteps = 25;
+  const double frames = setup.recipe.num_epochs * static_cast<double>(setup.corpus.train_frames);
+  const double steps = frames / setup.options.frames_per_minibatch;
+  return static_cast<int64_t>(std::ceil(std::max(std::min(20.0, steps / kFewestSteps), frames / kMostFrames)));
+}
+
+std::vector<Item> SpreadOver(const std::vector<Item>& items, size_t most) {
+  std::vector<Item> chosen;
+  const size_t count = std::min(most, items.size());
+  for (size_t i = 0; i < count; ++i) chosen.push_back(items[i * items.size() / count]);
+  return chosen;
+}
+
+double ObjectiveOf(const std::vector<Score>& totals) {
+  const auto main = std::find_if(totals.begin(), totals.end(), [](const Score& s) { return s.output == "output"; });
+  return main == totals.end() ? NAN : main->objective / main->weight;
+}
+
+int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
+
+}  // namespace
+
+Training::Training(const TrainingSetup& setup, Checkpoint start)
+    : setup_(setup),
+      state_(std::move(start)),
+      num_rounds_(CountRounds(setup)),
+      probes_(SpreadOver(setup.corpus.valid, 300)),
+      model_{setup.settings, {}, setup.language.lang().phones, setup.language.lang().words} {
+  if (setup.options.realign_at > 0) CheckCanRealign(state_.nnet, setup.rules);
+  AdoptTargets();
+  if (!state_.rounds.empty()) {
+    first_epoch_ = state_.rounds.back().epoch;
+    earlier_seconds_ = state_.rounds.back().seconds;
+  }
+  watch_ = {};
+}
+
+void Training::AdoptTargets() {
+  const Lang& lang = setup_.language.lang();
+  const FitOptions& options = setup_.options;
+  const Targets& targets = state_.targets;
+  supervisor_ = std::make_unique<Supervisor>(lang, targets);
+  const LfMmiOptions lf_mmi{
+      .leaky_hmm_coefficient = options.leaky_hmm_coefficient,
+      .xent_regularize = state_.nnet.FindNode("output-xent") != nullptr ? options.xent_regularize : 0};
+  objective_ = std::make_unique<ChainObjective>(ChainObjectiveOptions{.lf_mmi = lf_mmi, .always_run_xent = true},
+                                                DenominatorGraph(supervisor_->denominator()));
+  maker_.emplace(ExampleMaker{setup_.planner, setup_.augmenter, *supervisor_, setup_.ivectors,
+                              ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
+
+  setup_.console.ShowProgress(0, "making the decoding graph");
+  model_.model.transitions = targets.transitions;
+  model_.graph = MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
+                                   {.disambiguation = lang.disambiguation});
+  for (Fst::State& state : model_.graph.states) {
+    for (Arc& arc : state.arcs) arc.weight += arc.olabel == kEpsilon ? 0 : options.word_penalty;
+  }
+}
+
+// Moves the position past the minibatches that begin before `end_epoch`, and gives the epoch at which each begins.
+std::vector<PlannedMinibatch> Training::PlanRound(double end_epoch, std::vector<double>& epochs) {
+  std::vector<PlannedMinibatch> round;
+  for (Position& at = state_.position; at.epoch < end_epoch; at = {at.epoch + 1, 0}) {
+    std::vector<PlannedMinibatch> plan = setup_.planner.Plan(setup_.corpus.train, at.epoch);
+    for (; at.minibatch < std::ssize(plan); ++at.minibatch) {
+      const double epoch = at.epoch + at.minibatch / static_cast<double>(plan.size());
+      if (epoch >= end_epoch) return round;
+      round.push_back(std::move(plan[at.minibatch]));
+      epochs.push_back(epoch);
+    }
+  }
+  return round;
+}
+
+void Training::ApplySchedules(double progress, RoundRecord& record) {
+  Nnet& nnet = state_.nnet;
+  const Schedule dropout = Schedule::OfDropout(setup_.options.dropout_schedule);
+  const Schedule renorm = Schedule::OfRenormLimits(setup_.options.renorm_schedule);
+  setup_.rules.PrepareForTraining(nnet);
+  nnet.ForEach<RandomComponent>([&](int32_t i, RandomComponent& component) {
+    const auto value = dropout.At(nnet.ComponentName(i), progress);
+    if (value && component.SetDropoutProportion((*value)[0])) record.dropout = std::fmax(record.dropout, (*value)[0]);
+  });
+  nnet.ForEach<BatchRenormComponent>([&](int32_t i, BatchRenormComponent& component) {
+    if (const auto value = renorm.At(nnet.ComponentName(i), progress)) component.SetLimits({(*value)[0], (*value)[1]});
+  });
+}
+
+double Training::SecondsLeft(double epoch) const {
+  return watch_.Seconds() * (setup_.recipe.num_epochs - epoch) / (epoch - first_epoch_);
+}
+
+void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const double> epochs, RoundRecord& record) {
+  const double num_epochs = setup_.recipe.num_epochs;
+  TrainerOptions options;
+  options.seed = RandomStream(setup_.options.srand).Fork("round").Integer(state_.rounds.size(), 0, 1 << 30);
+  options.print_interval = std::numeric_limits<int32_t>::max();
+  Trainer trainer(options, state_.nnet);
+  Loader loader(*maker_, setup_.corpus.train, plan, LoaderThreads());
+  for (size_t i = 0; i < plan.size(); ++i) {
+    record.learning_rate = setup_.recipe.LearningRateAt(epochs[i] / num_epochs);
+    setup_.rules.SetLearningRate(static_cast<float>(record.learning_rate), state_.nnet);
+    const std::string name = fmt::format("epoch {}: the minibatch with '{}'", plan[i].epoch + 1,
+                                         setup_.corpus.train[plan[i].items[0]].source.id);
+    trainer.Train(*objective_->MakeMinibatch(name, loader.Next(), state_.nnet));
+    frames_ += plan[i].frames;
+    if (epochs[i] <= first_epoch_) continue;
+    setup_.console.ShowProgress(
+        epochs[i] / num_epochs,
+        fmt::format("epoch {}/{:g}, {:.0f}x real time, {} left", plan[i].epoch + 1, num_epochs,
+                    setup_.front_end.SecondsOf(frames_) / watch_.Seconds(), FormatDuration(SecondsLeft(epochs[i]))));
+  }
+  loading_seconds_ += loader.cpu_seconds();
+  record.train_objective = ObjectiveOf(trainer.totals());
+}
+
+Minibatches Training::Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet) {
+  Loader loader(*maker_, items, plan, NumThreads());
+  Minibatches minibatches;
+  for (const PlannedMinibatch& planned : plan) {
+    const std::string name = fmt::format("the minibatch with '{}'", items[planned.items[0]].source.id);
+    minibatches.push_back(objective_->MakeMinibatch(name, loader.Next(), nnet));
+  }
+  return minibatches;
+}
+
+void Training::Validate(bool decode, RoundRecord& record) {
+  Nnet& nnet = model_.model.nnet = state_.nnet;
+  PrepareForTest(nnet);
+  Executor executor(nnet);
+  std::vector<Score> totals;
+  for (const auto& minibatch : Load(probes_, setup_.planner.Plan(probes_, EpochPlanner::kNoEpoch), nnet)) {
+    Accumulate(ScoreMinibatch(*minibatch, 0, false, executor), totals);
+  }
+  record.valid_objective = ObjectiveOf(totals);
+  if (!decode) return;
+  evaluated_ = Evaluate(model_, *maker_, probes_);
+  record.word_error_rate = evaluated_.Percent();
+}
+
+void Training::UpdateAverage() {
+  const auto count = static_cast<float>(++state_.num_averaged);
+  Nnet average = state_.nnet;  // It has the latest settings.
+  if (count > 1) {
+    Scale(1 / count, average);
+    Add((count - 1) / count, state_.average, average);
+  }
+  state_.average = std::move(average);
+}
+
+void Training::Announce(const RoundRecord& record) const {
+  const std::string total = fmt::format("{:g}", setup_.recipe.num_epochs);
+  const auto figure = [](std::string_view name, double value) {
+    return std::isnan(value) ? "" : fmt::format("  {} {:7.4f}", name, value);
+  };
+  const std::string errors =
+      std::isnan(record.word_error_rate) ? "" : fmt::format("WER {:5.1f}%", record.word_error_rate);
+  setup_.console.Say("epoch {:{}.1f}/{}  rate {:.1e}{}{}  {:{}}{}", record.epoch, total.size() + 2, total,
+                     record.learning_rate, figure("train", record.train_objective),
+                     figure("valid", record.valid_objective), errors, probes_.empty() ? 0 : 12,
+                     done() ? "done" : FormatDuration(SecondsLeft(record.epoch)) + " left");
+}
+
+void Training::RunRound(const std::string& checkpoint_path) {
+  const FitOptions& options = setup_.options;
+  const int64_t round = std::ssize(state_.rounds);
+  const auto progress = [&](double rounds) { return rounds / static_cast<double>(num_rounds_); };
+  const auto index = static_cast<double>(round);
+  if (options.realign_at > 0 && !state_.realigned && progress(index) >= options.realign_at - 1e-6) {
+    const RealignJob job{setup_.corpus,   setup_.language.lang(), setup_.grammar, *maker_,
+                         setup_.settings, setup_.recipe.num_pdfs, setup_.console};
+    state_.targets = Realign(job, state_.targets, setup_.NewPhoneLm(), state_.nnet);
+    state_.realigned = true;
+    state_.num_averaged = 0;
+    AdoptTargets();
+  }
+
+  RoundRecord record{.epoch = progress(index + 1) * setup_.recipe.num_epochs};
+  std::vector<double> epochs;
+  const std::vector<PlannedMinibatch> plan = PlanRound(record.epoch, epochs);
+  ApplySchedules(progress(index + 0.5), record);
+  if (!plan.empty()) TrainOn(plan, epochs, record);
+  setup_.rules.RestoreFrozen(state_.nnet);
+  WithContext("training has diverged; lower --initial-learning-rate", [&] { CheckFinite(state_.nnet); });
+  if (progress(index + 1) > 1 - options.average + 1e-6 || round + 1 == num_rounds_) UpdateAverage();
+  Validate((num_rounds_ - 1 - round) % CeilDiv<int64_t>(num_rounds_, 20) == 0, record);
+
+  DoubleVector renorm;
+  state_.nnet.ForEach<BatchRenormComponent>([&](int32_t, const BatchRenormComponent& component) {
+    const BatchRenormRecord settings = component.ToRecord();
+    const bool counted = settings.clipped_count > 0;
+    renorm.insert(renorm.end(), {component.Limits().r_max, component.Limits().d_max, counted ? settings.clipped[0] : 0,
+                                 counted ? settings.clipped[1] : 0});
+  });
+  if (!renorm.empty()) record.renorm = DoubleMatrix(static_cast<int32_t>(renorm.size() / 4), 4, renorm);
+  record.seconds = earlier_seconds_ + watch_.Seconds();
+  state_.rounds.push_back(record);
+  state_.num_threads = NumThreads();
+  WriteObject(checkpoint_path, state_, true);
+  state_ = ReadObject<Checkpoint>(checkpoint_path);
+  Announce(record);
+}
+
+const ModelFolder& Training::Finish() {
+  constexpr size_t kUtterancesForStatistics = 1000;
+  Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
+  if (state_.num_averaged > 0) {  // The statistics are to be those of plain audio without dropout, as in use.
+    setup_.rules.RestoreFrozen(nnet);
+    setup_.rules.PrepareForTraining(nnet);
+    SetDropoutTestMode(true, nnet);
+    const std::vector<Item> items = SpreadOver(setup_.corpus.train, kUtterancesForStatistics);
+    std::vector<PlannedMinibatch> plan = setup_.planner.Plan(items, EpochPlanner::kNoEpoch);
+    plan.resize(std::min<size_t>(plan.size(), 64));
+    RecomputeStats(Load(items, plan, nnet), nnet);
+    SetDropoutTestMode(false, nnet);
+    setup_.rules.RestoreFrozen(nnet);
+    WithContext("the final average", [&] { CheckFinite(nnet); });
+    objective_->ReportFailures();
+  }
+  evaluated_ = Evaluate(model_, *maker_, setup_.corpus.valid);
+  return model_;
+}
+
+void Training::Describe(Report& report) const {
+  report.realigned_pdfs = state_.realigned ? state_.targets.tree.NumPdfs() : 0;
+  report.num_epochs = setup_.recipe.num_epochs;
+  report.rounds = state_.rounds;
+  report.evaluated = evaluated_;
+  report.renorm_layers.clear();
+  state_.nnet.ForEach<BatchRenormComponent>(
+      [&](int32_t i, const BatchRenormComponent&) { report.renorm_layers.push_back(state_.nnet.ComponentName(i)); });
+}
+
+}  // namespace doppio

@@ -1,0 +1,18 @@
+#include "base/command-line.h"
+#include "fit/fit.h"
+
+namespace doppio {
+
+void Nnet3Fit(CommandLine& cli) {
+  cli.Usage(
+      "Trains a speech recogniser on a data directory: wav.scp and text, and optionally utt2spk and segments. No "
+      "option is "
+      "needed.\nIf it is interrupted, the same command resumes. nnet3-transcribe uses the result.",
+      "nnet3-fit --lexicon=lexicon.txt data/train exp/model");
+  FitOptions options;
+  cli.Add(options);
+  const auto [data, folder] = cli.Parse("data-dir", "model-dir");
+  Fit(options, data, folder);
+}
+
+}  // namespace doppio

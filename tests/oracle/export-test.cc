@@ -1,0 +1,99 @@
+// What nnet3-export writes, in the real Vosk and ONNX Runtime.
+
+#include <iostream>
+
+#include "feat/cmvn.h"
+#include "feat/online-cmvn.h"
+#include "io/file.h"
+#include "support/data.h"
+#include "support/expect.h"
+#include "support/tones.h"
+
+namespace doppio::testing {
+namespace {
+
+class Exported : public ::testing::Test {
+ protected:
+  std::string RunPython(const std::string& arguments) const {
+    return work_
+        .Run(fmt::format("\"$({} oracle {})/python\" {} {}", SourcePath("tools/install-python.sh"),
+                         SourcePath("tests/oracle/requirements.txt"), SourcePath("tests/oracle/run_exported.py"),
+                         arguments))
+        .out;
+  }
+
+  // The worst relative difference from nnet3-compute, over lengths with every remainder.
+  double OnnxError(const std::string& model, int32_t dim, int32_t factor, bool ivectors = false) const {
+    std::map<std::string, Matrix> features;
+    std::string vectors;
+    for (const int32_t frames : {1, 2, 3, 4, 41, 150}) {
+      features[std::to_string(frames)] = GaussianMatrix(frames, dim, frames);
+      vectors += fmt::format("{} [ {} -1 0.5 ]\n", frames, frames % 3);
+    }
+    WriteTable("ark,t:" + work_.Path("features"), features);
+    work_.Write("ivectors", vectors);
+    work_.Run(
+        fmt::format("nnet3-export --frame-subsampling-factor={0} {1} net.onnx; nnet3-compute --use-gpu=no "
+                    "--frame-subsampling-factor={0} {2} {1} ark:features ark:ours",
+                    factor, model, ivectors ? "--ivectors=ark:ivectors" : ""));
+    work_.Write("theirs", RunPython(fmt::format("onnx net.onnx features {}", ivectors ? "ivectors" : "")));
+    const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("theirs"));
+    double worst = 0;
+    for (const auto& [key, ours] : ReadTable<Matrix>("ark:" + work_.Path("ours"))) {
+      worst = std::max(worst, RelativeError(theirs.at(key), ours));
+    }
+    std::cout << "ONNX Runtime differs by " << worst << "\n";
+    return worst;
+  }
+
+  Workspace work_;
+};
+
+TEST_F(Exported, RunsInVoskAndOnnxRuntime) {
+  WriteToneCorpus(work_, "train", 60, 1);
+  WriteToneCorpus(work_, "test", 10, 2);
+  work_.Run(kFitTones + "--num-epochs=15 train model; nnet3-export model vosk; nnet3-export model vosk");
+  EXPECT_EQ(RunPython("vosk vosk test/wav.scp"), work_.Read("test/text"));
+  EXPECT_LT(OnnxError("model/final.mdl", 40, 3), 1e-4);
+  EXPECT_THAT(work_.Try("nnet3-export model train").err, Mentions("not an earlier export"));
+}
+
+TEST_F(Exported, KaldisModelRunsInOnnxRuntime) {
+  const std::string model = SharedPath("kaldi-fixtures/an4-chain/final.mdl");
+  if (model.empty()) GTEST_SKIP() << "needs the reference data";
+  EXPECT_LT(OnnxError(model, 40, 3), 1e-4);
+}
+
+TEST_F(Exported, ConvolutionsIvectorsAndOddOffsetsRunInOnnxRuntime) {
+  work_.Write("net.xconfig", R"(
+      input name=ivector dim=3
+      input name=input dim=8
+      idct-layer name=idct
+      linear-component name=speaker dim=16 input=ReplaceIndex(ivector, t, 0)
+      combine-feature-maps-layer name=maps input=Append(idct, speaker) num-filters1=1 num-filters2=2 height=8
+      conv-relu-layer name=cnn1 height-in=8 height-out=8 time-offsets=-1,0,1 height-offsets=-1,0,1 num-filters-out=4 bias-stddev=1
+      conv-relu-renorm-layer name=cnn2 height-in=8 height-out=3 height-subsample-out=2 time-offsets=-2,2 height-offsets=0,2 num-filters-out=5
+      dim-range-component name=part dim=6 dim-offset=2
+      relu-renorm-layer name=a input=Append(-4, Sum(part@2, Const(0.5, 6)), Const(1, 2)) dim=9 add-log-stddev=true
+      sigmoid-so-dropout-layer name=b input=Append(Scale(-2, a@4), input@-7, ReplaceIndex(ivector, t, 0)) dim=7
+      tanh-layer name=c
+      output-layer name=output dim=5 param-stddev=1 output-delay=2)");
+  work_.Run("nnet3-xconfig net.xconfig - | nnet3-init - net.raw");
+  for (const int32_t factor : {1, 4}) EXPECT_LT(OnnxError("net.raw", 8, factor, true), 1e-4);
+}
+
+TEST(OnlineCmvn, IsKaldis) {
+  const Workspace work;
+  Matrix features = GaussianMatrix(900, 3, 1);
+  for (int32_t t = 0; t < features.rows(); ++t) features(t, 0) += static_cast<float>(t) / 100;
+  DoubleMatrix global;
+  AccumulateCmvnStats(Matrix(50, 3, 7), {}, global);
+  WriteObject(work.Path("global"), global, true);
+  WriteTable<Matrix>("ark:" + work.Path("in"), {{"a", features}});
+  work.RunKaldi("apply-cmvn-online global ark:in ark:out");
+  ApplyOnlineCmvn(global, features);
+  EXPECT_LT(RelativeError(features, ReadTable<Matrix>("ark:" + work.Path("out")).at("a")), 1e-6);
+}
+
+}  // namespace
+}  // namespace doppio::testing
