@@ -15,6 +15,7 @@ struct Case {
   std::string reader = "c";  // How the next layer reads it.
   std::string source = "in";
   std::string before = {};  // Further layers.
+  double tolerance = 1e-3;
 };
 
 const std::vector<Case> kCases{
@@ -87,6 +88,10 @@ const std::vector<Case> kCases{
     {"TimeHeightConvolution num-filters-in=10 num-filters-out=16 height-in=5 height-out=3 height-subsample-out=2 "
      "offsets=-12,0;0,-1;0,1;10,0;10,1 required-time-offsets=0 rank-in=6 num-minibatches-history=2 alpha-out=2",
      50, 48},
+    // The default rank-in is above the number of filters, so rounding decides natural gradient's spare directions.
+    {"TimeHeightConvolution num-filters-in=12 num-filters-out=16 height-in=4 height-out=4 time-offsets=-1,0,1 "
+     "height-offsets=-1,0,1",
+     48, 64, "c", "in", "", 5e-2},
     {"TimeHeightConvolution num-filters-in=4 num-filters-out=4 height-in=6 height-out=6 time-offsets=-1,0 "
      "height-offsets=0,1 init-unit=true bias-stddev=0.1 use-natural-gradient=false"},
 };
@@ -105,7 +110,7 @@ TEST_P(KaldisType, InitializesWritesTrainsAndComputesAlike) {
   EXPECT_EQ(work_.Run(structure).out, work_.RunKaldi(structure).out);
 
   TdnnfShape{.strides = {7}}.WriteMinibatches(work_.Path("egs.ark"), 14, 12, 12);
-  EXPECT_LT(TrainingError(""), 1e-3);
+  EXPECT_LT(TrainingError(""), c.tolerance);
   WriteFeatures(20);
   EXPECT_LT(OutputError("--frames-per-chunk=42 --extra-left-context=4", "ours.raw"), 1e-4);
   EXPECT_LT(OutputError("--frame-subsampling-factor=3", "kaldi.raw"), 1e-4);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/random.h"
 #include "oracle/nnet-fixture.h"
 #include "train/example.h"
 
@@ -64,14 +65,26 @@ TEST_F(Tools, TakeEveryFlagOfKaldisWithItsDefault) {
   EXPECT_GE(compared, 60);
 }
 
-TEST_F(Tools, XvectorsAreCutTrainedAndExtractedAlike) {
-  Init("input-node name=input dim=20\n" + Layer("a", "Tdnn input-dim=20 output-dim=32 time-offsets=-2,0,2", "input") +
-       Layer("b", "Tanh dim=32", "a") + Layer("c", "BatchNorm dim=32", "b") +
-       Layer("sums", "StatisticsExtraction input-dim=32", "c") +
-       Layer("pool", "StatisticsPooling input-dim=65 right-context=10000 output-stddevs=true", "sums") +
-       Layer("embedding", "NaturalGradientAffine input-dim=64 output-dim=24 rank-in=6 rank-out=6", "pool") +
+class Xvectors : public Tools, public ::testing::WithParamInterface<int32_t> {};
+
+TEST_P(Xvectors, AreCutTrainedAndExtractedAlike) {
+  Random random(GetParam());
+  const int32_t dim = random.Integer(24, 60);
+  const int32_t left = random.Integer(1, 3);
+  const int32_t right = random.Integer(1, 3);
+  Init("input-node name=input dim=20\n" +
+       Layer("a", fmt::format("Tdnn input-dim=20 output-dim={} time-offsets=-{},0,{}", dim, left, right), "input") +
+       Layer("b", fmt::format("Tanh dim={}", dim), "a") + Layer("c", fmt::format("BatchNorm dim={}", dim), "b") +
+       Layer("sums", fmt::format("StatisticsExtraction input-dim={}", dim), "c") +
+       Layer("pool",
+             fmt::format("StatisticsPooling input-dim={} left-context=0 right-context=10000 output-stddevs=true",
+                         2 * dim + 1),
+             "sums") +
+       Layer("embedding", fmt::format("NaturalGradientAffine input-dim={} output-dim=24 rank-in=6 rank-out=6", 2 * dim),
+             "pool") +
        Layer("d", "Tanh dim=24", "embedding") + Layer("final", "Affine input-dim=24 output-dim=30", "d") +
        Layer("log", "LogSoftmax dim=30", "final") + "output-node name=output input=log\n");
+  CompareFiles();
   WriteFeatures(20);
   std::string ranges = "b 1 7 20 40 3\nb 1 7 0 48 2\n";  // One overruns the utterance, and one is too long.
   for (int32_t i = 0; i < 160; ++i) ranges += fmt::format("c 0 6 {} 25 {}\n", i, i * 7 % 30);
@@ -99,6 +112,8 @@ TEST_F(Tools, XvectorsAreCutTrainedAndExtractedAlike) {
               1e-4);
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Seeded, Xvectors, ::testing::Range(0, 3));
 
 TEST_F(Tools, DenseTargetsGiveKaldisExamples) {
   // The chunks fit exactly, so that nothing is left to chance. The first targets end a frame early.
@@ -134,6 +149,18 @@ TEST_F(Tools, OutputsOfExamplesAgreeInBothModes) {
   for (const std::string arguments : {"1.raw", "--apply-exp test.raw"}) {
     EXPECT_LT(TableError<Matrix>("nnet3-compute-from-egs --use-gpu=no " + arguments + " ark:egs.ark", 3), 1e-4);
   }
+}
+
+TEST_F(Tools, AnOldPermutationOfFloatsIsRead) {
+  Init("input-node name=input dim=4\n" + Layer("p", "Permute column-map=2,0,1,3", "input") +
+       "output-node name=output input=p\n");
+  StringSink map;
+  Writer writer(map, true);
+  Write(writer, Vector{2, 0, 1, 0});
+  std::string old = work_.Read("0.raw");
+  const size_t first = old.find("<ColumnMap> ") + std::string_view("<ColumnMap> ").size();
+  work_.Write("old.raw", old.replace(first, old.find("</PermuteComponent>") - first, map.bytes()));
+  EXPECT_TRUE(work_.Run("nnet3-copy old.raw -").out == work_.RunKaldi("nnet3-copy old.raw -").out);
 }
 
 TEST_F(Tools, EditsGiveKaldisNetworks) {

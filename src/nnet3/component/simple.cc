@@ -1,5 +1,7 @@
 #include "nnet3/component/simple.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "cudamatrix/activations.h"
 #include "cudamatrix/elementwise.h"
@@ -24,7 +26,19 @@ void NoOpComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views,
 }
 
 void PermuteComponent::Record::Declare(Fields& f) {
-  f.Add(column_map, "column-map", "<ColumnMap>", "For each output column, the input column").Required();
+  f.Stored(stored, "<ColumnMap>").ReadOnly();
+  f.Add(column_map, "column-map", "<ColumnMap>", "For each output column, the input column").Required().Late();
+}
+
+void PermuteComponent::Record::AnyMap::ReadFrom(Reader& in) {
+  if (!in.binary() || in.PeekByte() != 'F') {
+    columns = in.ReadIntList();
+    return;
+  }
+  for (const float value : ReadValue<Vector>(in)) {
+    columns.push_back(value > -1 && value < kMaxDim ? static_cast<int32_t>(std::lround(value)) : -1);
+  }
+  if (!columns.empty()) columns.back() = static_cast<int32_t>(columns.size()) - 1;  // As in Kaldi.
 }
 
 PermuteComponent::PermuteComponent(const Record& record) : map_(record.column_map) {

@@ -33,8 +33,17 @@ class PermuteComponent final : public ComponentType<PermuteComponent, ComponentW
  public:
   static constexpr std::string_view kType = "PermuteComponent";
   struct Record {
+    // Old binary files hold the map as floats.
+    struct AnyMap final : CustomValue {
+      std::vector<int32_t> columns;
+      void ReadFrom(Reader& in) override;
+      void WriteTo(Writer& out) const override { out.WriteIntList(columns); }
+    };
+
     std::vector<int32_t> column_map;
+    AnyMap stored = {};
     void Declare(Fields& f);
+    void Upgrade(const Fields& /*f*/) { column_map = stored.columns; }
   };
 
   explicit PermuteComponent(const Record& record);
