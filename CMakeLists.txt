@@ -26,6 +26,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
+include(cmake/cuda.cmake)
 
 # Every folder below src/ describes itself with doppio_folder(), and all of them join one shared library.
 add_library(doppio SHARED)

@@ -26,7 +26,7 @@ export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
 all:
 	$(CONFIGURE)
-	$(COMPILE) tools
+	$(COMPILE) tools gpu
 
 test:
 	@tools/install-packages.sh build test
@@ -37,7 +37,7 @@ test:
 demo:
 	@tools/install-packages.sh build
 	$(CONFIGURE)
-	$(COMPILE) tools
+	$(COMPILE) tools gpu
 	egs/prompts/s5/fit.sh
 
 test-oracle:

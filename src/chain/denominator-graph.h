@@ -4,7 +4,6 @@
 #include <string>
 
 #include "cudamatrix/lf-mmi.h"
-#include "cudamatrix/memory.h"
 #include "wfst/fst.h"
 
 namespace doppio {
@@ -21,15 +20,12 @@ class DenominatorGraph {
   // Whether some complete path of a supervision graph is also a path here, from any state to any state.
   bool SharesPathWith(const Fst& supervision) const;
 
-  DenominatorView View() const { return {initial_.View(), arcs_.View(), entering_.View(), leaving_.View()}; }
+  DenominatorView View() const { return on_device_.View(); }
 
  private:
   Fst fst_;
   int32_t num_pdfs_ = 0;
-  CuVector initial_;
-  CuArray<DenominatorArc> arcs_;
-  CuArray<DenominatorFan> entering_;
-  CuArray<DenominatorFan> leaving_;
+  CuDenominator on_device_;
 };
 
 DenominatorGraph ReadDenominatorGraph(const std::string& rxfilename);

@@ -14,6 +14,9 @@ namespace {
 
 constexpr double kFailedObjectivePerFrame = -10;
 
+// What the device sums, to be fetched at once. The denominator's log-probability of each sequence comes last.
+enum Total : size_t { kSquares, kXent, kFirstFrame, kLogProbs };
+
 }  // namespace
 
 void LfMmiOptions::Declare(Flags& flags) {
@@ -98,8 +101,7 @@ ConstCuSubVector LfMmi::UploadRowWeights(std::span<const float> deriv_weights) {
 }
 
 // Turns the packed outputs into posteriors.
-double LfMmi::RunNumerators(const Supervision& supervision, CuSubVector packed, std::string& failure) {
-  DownloadBytes(packed.data(), packed_.data(), packed.size_bytes());
+double LfMmi::RunNumerators(const Supervision& supervision, std::string& failure) {
   const int32_t num_sequences = supervision.NumSequences();
   log_probs_.resize(num_sequences);
   std::atomic<int32_t> next = 0;
@@ -112,7 +114,6 @@ double LfMmi::RunNumerators(const Supervision& supervision, CuSubVector packed, 
           std::span(packed_).subspan(own.first_value, static_cast<size_t>(own.num_columns) * own.num_frames));
     }
   });
-  Upload(packed_, packed);
   for (int32_t n = 0; n < num_sequences; ++n) {
     if (std::isfinite(log_probs_[n])) continue;
     failure = fmt::format("the supervision of sequence {} has no path of {} frames", n, selected_[n].num_frames);
@@ -120,19 +121,20 @@ double LfMmi::RunNumerators(const Supervision& supervision, CuSubVector packed, 
   return std::accumulate(log_probs_.begin(), log_probs_.end(), 0.0);
 }
 
-double LfMmi::RunDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) {
+void LfMmi::StartDenominator(const Supervision& supervision, const LfMmiViews& views, CuSums totals) {
   lengths_.clear();
   for (const SequenceSupervision& sequence : supervision.sequences) lengths_.push_back(sequence.num_frames);
-  const CuSums log_probs = scratch_.Array<double>(lengths_.size());
   DenominatorForwardBackward(graph_.View(), options_.leaky_hmm_coefficient, views.output, scratch_.Keep(lengths_),
-                             log_probs, -supervision.weight, views.deriv, scratch_);
-  log_probs_.resize(lengths_.size());
-  DownloadBytes(log_probs.data(), log_probs_.data(), log_probs.size_bytes());
-  const double total = std::accumulate(log_probs_.begin(), log_probs_.end(), 0.0);
+                             totals.subspan(kLogProbs), -supervision.weight, views.deriv, scratch_);
+  if (!views.deriv.empty()) AddSum(views.deriv.Frames(0, 1), totals.subspan(kFirstFrame));
+}
+
+double LfMmi::FinishDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) const {
+  const double total = std::accumulate(totals_.begin() + kLogProbs, totals_.end(), 0.0);
 
   // Whatever goes wrong in the backward pass reaches the first frame, whose posteriors add up to 1 for each sequence.
   const double expected = -supervision.weight * static_cast<double>(supervision.NumSequences());
-  const double found = views.deriv.empty() ? expected : Sum(views.deriv.Frames(0, 1));
+  const double found = views.deriv.empty() ? expected : totals_[kFirstFrame];
   if (!std::isfinite(total) || !(std::abs(found - expected) <= 2 * std::abs(supervision.weight))) {
     failure = "the denominator's forward-backward computation left the range of single precision";
   }
@@ -143,16 +145,32 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
   CheckShapes(supervision, views);
   scratch_.Rewind();
   const float weight = supervision.weight;
-  const double sum_squares = SumSquares(views.output, UploadMask(supervision));
-  LfMmiResult result{.l2 = -0.5 * weight * options_.l2_regularize * sum_squares,
-                     .weight = weight * static_cast<double>(supervision.TotalFrames())};
+  LfMmiResult result{.weight = weight * static_cast<double>(supervision.TotalFrames())};
+  totals_.resize(kLogProbs + supervision.NumSequences());
+  const CuSums totals = scratch_.Array<double>(totals_.size());
+  Scale(0.0, totals);
+  AddDot(views.output, views.output, UploadMask(supervision), totals.subspan(kSquares));
 
+  // The host runs the numerators while a GPU runs the denominator.
   CheckSameOrigin(supervision, result.failure);
   const ColumnSelection selection = SelectColumns(supervision);
   const CuSubVector posteriors = scratch_.Vector(packed_.size());
   GatherSelected(views.output, selection, posteriors);
-  const double numerator = RunNumerators(supervision, posteriors, result.failure);
-  result.objective = weight * (numerator - RunDenominator(supervision, views, result.failure));
+  DownloadBytes(posteriors.data(), packed_.data(), posteriors.size_bytes(),
+                [&] { StartDenominator(supervision, views, totals); });
+  const double numerator = RunNumerators(supervision, result.failure);
+  Upload(packed_, posteriors);
+  if (!views.xent_output.empty()) {
+    const CuSubVector log_probs = scratch_.Vector(packed_.size());
+    GatherSelected(views.xent_output, selection, log_probs);
+    AddDot(posteriors, log_probs, totals.subspan(kXent));
+  }
+
+  DownloadBytes(totals.data(), totals_.data(), totals.size_bytes());
+  const double sum_squares = totals_[kSquares];
+  result.l2 = -0.5 * weight * options_.l2_regularize * sum_squares;
+  result.xent = weight * totals_[kXent];
+  result.objective = weight * (numerator - FinishDenominator(supervision, views, result.failure));
   if (!std::isfinite(sum_squares)) {
     result.objective = std::numeric_limits<double>::quiet_NaN();
     result.failure.clear();
@@ -161,13 +179,9 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
   const bool failed = !result.failure.empty();
   if (failed) {
     result.objective = kFailedObjectivePerFrame * result.weight;
+    if (std::isfinite(result.xent)) result.xent = 0;
     Scale(0.0F, posteriors);
     Fill(0, views.deriv);
-  }
-  if (!views.xent_output.empty()) {
-    const CuSubVector log_probs = scratch_.Vector(packed_.size());
-    GatherSelected(views.xent_output, selection, log_probs);
-    result.xent = weight * Dot(posteriors, log_probs);
   }
 
   const ConstCuSubVector row_weights = UploadRowWeights(views.deriv_weights);

@@ -67,8 +67,9 @@ class LfMmi {
   ColumnSelection SelectColumns(const Supervision& supervision);
   ConstCuSubVector UploadRowWeights(std::span<const float> deriv_weights);
   RowMask UploadMask(const Supervision& supervision);
-  double RunNumerators(const Supervision& supervision, CuSubVector packed, std::string& failure);
-  double RunDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure);
+  double RunNumerators(const Supervision& supervision, std::string& failure);
+  void StartDenominator(const Supervision& supervision, const LfMmiViews& views, CuSums totals);
+  double FinishDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) const;
 
   const DenominatorGraph& graph_;
   LfMmiOptions options_;
@@ -85,6 +86,7 @@ class LfMmi {
   std::vector<float> row_weights_;
   std::vector<uint8_t> valid_;
   std::vector<double> log_probs_;
+  std::vector<double> totals_;
 };
 
 }  // namespace doppio

@@ -14,3 +14,12 @@ if(DOPPIO_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
   target_include_directories(doppio_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
   target_link_libraries(doppio PRIVATE ${DNNL_LIBRARY})
 endif()
+
+# cuda/ is a module of its own. The target "gpu" builds it, or nothing if there is no toolkit.
+get_target_property(sources doppio_cudamatrix SOURCES)
+list(FILTER sources EXCLUDE REGEX "/cudamatrix/cuda/[^/]*$")
+set_target_properties(doppio_cudamatrix PROPERTIES SOURCES "${sources}")
+add_custom_target(gpu)
+if(DOPPIO_HAVE_CUDA)
+  add_subdirectory(cuda)
+endif()

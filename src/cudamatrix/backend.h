@@ -19,6 +19,10 @@ class Backend {
 
   const Kernels& kernels() const { return kernels_; }
 
+  // Around each kernel; see Turn.
+  virtual void Enter(const char* /*kernel*/) {}
+  virtual void Leave() noexcept {}
+
   // Zeroed. No size here or below is 0.
   virtual std::byte* Allocate(size_t size) = 0;
   virtual void Free(std::byte* data, size_t size) noexcept = 0;
@@ -31,6 +35,18 @@ class Backend {
 
  private:
   const Kernels& kernels_;
+};
+
+// A GPU has one stream and one set of scratch buffers, so threads take turns on it. Turns may nest.
+class Turn {
+ public:
+  explicit Turn(Backend& backend, const char* kernel = nullptr) : backend_(backend) { backend.Enter(kernel); }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { backend_.Leave(); }
+
+ private:
+  Backend& backend_;
 };
 
 const Kernels& CpuKernels();

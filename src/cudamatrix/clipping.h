@@ -31,7 +31,19 @@ void Clamp(float limit, ConstCuSubMatrix in, CuSubMatrix out);
 // out = what `in` has beyond +-limit.
 void Excess(float limit, ConstCuSubMatrix in, CuSubMatrix out);
 
+// Adds the norms of the valid rows to total[0].
 void AddRowNorms(ConstCuSubMatrix in, RowMask mask, CuSums total);
-double SumRowNorms(ConstCuSubMatrix in, RowMask mask);
+
+struct ClipRepairRule {
+  double rows;       // That were judged.
+  double threshold;  // On the share of them that were clipped.
+  double scale;
+};
+
+// Above the threshold, sets strength[0] to scale times that share and counts that in times_repaired[0]; else sets 0.
+void ChooseClipRepair(ClipRepairRule rule, ConstCuSums clipped, CuSums strength, CuSums times_repaired);
+
+// Sets divisor[0] to dividend[0] / divisor[0], or to `otherwise` if that would divide by 0.
+void FindRatio(ConstCuSums dividend, double otherwise, CuSums divisor);
 
 }  // namespace doppio

@@ -30,12 +30,14 @@ using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))
 #define DOPPIO_PARAMETER(member, i) Parameter<decltype(Kernels::member), i> p##i
 #define DOPPIO_ARGUMENT(member, i) p##i
 
-#define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                           \
-  namespace cpu {                                                                   \
-  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                         \
-  }                                                                                 \
-  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                        \
-    ActiveBackend().kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
+#define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                   \
+  namespace cpu {                                                           \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                 \
+  }                                                                         \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                \
+    Backend& backend = ActiveBackend();                                     \
+    const Turn turn(backend, #name);                                        \
+    backend.kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
   }
 #define DOPPIO_DEFINE(name, arity) DOPPIO_DEFINE_OVERLOAD(name, arity, name, )
 DOPPIO_KERNELS(DOPPIO_DEFINE, DOPPIO_DEFINE_OVERLOAD)

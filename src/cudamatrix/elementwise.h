@@ -21,12 +21,6 @@ void Multiply(ConstCuSubMatrix a, ConstCuSubMatrix b, CuSubMatrix out);
 // out[j] = in[map[j]]
 void GatherColumns(ConstCuSubMatrix in, std::span<const int32_t> map, CuSubMatrix out);
 
-// Multiplies row i of a one-frame matrix by scales[i].
-void ScaleRows(ConstCuSubVector scales, CuSubMatrix matrix);
-
-// Adds to the diagonal of a one-frame matrix.
-void AddToDiagonal(float value, CuSubMatrix matrix);
-
 void ZeroPadding(RowMask mask, CuSubMatrix matrix);
 
 // These add to sums, over the valid rows.
@@ -40,7 +34,6 @@ void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total);
 void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total);
 
 // These make the host wait for the device, so they have no place in a component's part of a training step.
-double Trace(ConstCuSubMatrix matrix);
 double Dot(ConstCuSubVector a, ConstCuSubVector b);
 double Dot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask = {});
 inline double SumSquares(ConstCuSubMatrix a, RowMask mask = {}) { return Dot(a, a, mask); }

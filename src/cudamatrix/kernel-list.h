@@ -20,6 +20,7 @@
 #include "cudamatrix/products.h"
 #include "cudamatrix/reverse.h"
 #include "cudamatrix/spec-augment.h"
+#include "cudamatrix/subspace.h"
 #include "cudamatrix/targets.h"
 
 // clang-format off
@@ -40,6 +41,8 @@
   KERNEL(Clamp, 3) \
   KERNEL(Excess, 3) \
   KERNEL(AddRowNorms, 3) \
+  KERNEL(ChooseClipRepair, 4) \
+  KERNEL(FindRatio, 3) \
   /* column-groups.h */ \
   KERNEL(ReduceGroups, 5) \
   KERNEL(ReduceGroupsBackprop, 7) \
@@ -58,8 +61,6 @@
   KERNEL(AddScaled, 3) \
   KERNEL(Multiply, 3) \
   KERNEL(GatherColumns, 3) \
-  KERNEL(ScaleRows, 2) \
-  KERNEL(AddToDiagonal, 2) \
   KERNEL(ZeroPadding, 2) \
   KERNEL(AddColumnSums, 3) \
   KERNEL(AddColumnSquares, 3) \
@@ -97,7 +98,7 @@
   KERNEL(TestTransform, 3) \
   KERNEL(TrainingDerivTerms, 8) \
   KERNEL(AccumulateMoments, 7) \
-  KERNEL(AddMomentTotal, 2) \
+  KERNEL(ReplaceNonFinite, 3) \
   KERNEL(CountClipped, 2) \
   /* patches.h */ \
   KERNEL(CopyTransposed, 2) \
@@ -113,6 +114,7 @@
   KERNEL(Product, 7) \
   KERNEL(AffineForward, 4) \
   KERNEL(AffineBackward, 4) \
+  KERNEL(SplicedBackward, 4) \
   KERNEL(AddAffineGradient, 4) \
   KERNEL(ProjectRows, 6) \
   /* reverse.h */ \
@@ -122,6 +124,15 @@
   /* spec-augment.h */ \
   KERNEL(SpecAugment, 6) \
   KERNEL(SpecAugmentBackprop, 4) \
+  /* subspace.h */ \
+  KERNEL(AddScaledBy, 3) \
+  KERNEL(FindGamma, 3) \
+  KERNEL(CarrySubspace, 2) \
+  KERNEL(SolveSubspaces, 1) \
+  KERNEL(RenewSpectrum, 2) \
+  KERNEL(RestoreOrthonormality, 1) \
+  KERNEL(DampBasis, 1) \
+  KERNEL(FindSemiOrthogonalStep, 3) \
   /* targets.h */ \
   KERNEL(AddTargetDot, 3) \
   KERNEL(Expand, 2) \

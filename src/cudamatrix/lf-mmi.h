@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "cudamatrix/memory.h"
 #include "cudamatrix/views.h"
@@ -26,11 +27,42 @@ struct DenominatorFan {
   int32_t end;
 };
 
+struct DenominatorEmission {
+  int32_t from;
+  int32_t to;
+  float probability;
+};
+
 struct DenominatorView {
   ConstCuSubVector initial;  // Sums to 1.
   std::span<const DenominatorArc> arcs;
   std::span<const DenominatorFan> entering;  // One for each state, in any order.
   std::span<const DenominatorFan> leaving;
+
+  // The arcs once more: those of pdf p are from first_emission[p] up to first_emission[p + 1].
+  std::span<const DenominatorEmission> emissions;
+  std::span<const int32_t> first_emission;
+};
+
+// What a DenominatorView looks at.
+class CuDenominator {
+ public:
+  CuDenominator() = default;
+  CuDenominator(const std::vector<float>& initial, std::span<const DenominatorEmission> arcs,
+                std::span<const int32_t> pdfs);
+
+  DenominatorView View() const {
+    return {initial_.View(), arcs_.View(),      entering_.View(),
+            leaving_.View(), emissions_.View(), first_emission_.View()};
+  }
+
+ private:
+  CuVector initial_;
+  CuArray<DenominatorArc> arcs_;
+  CuArray<DenominatorFan> entering_;
+  CuArray<DenominatorFan> leaving_;
+  CuArray<DenominatorEmission> emissions_;
+  CuArray<int32_t> first_emission_;
 };
 
 // The leaky HMM. With x = exp(clamp(y)), pi the initial probabilities and alpha_0 = pi:

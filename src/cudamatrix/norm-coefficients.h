@@ -57,8 +57,9 @@ void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows,
 void AccumulateMoments(BatchMoments batch, double weight, double decay, double epsilon, StoredMoments::Second form,
                        CuSums first, CuSums second);
 
-void AddMomentTotal(BatchMoments batch, CuSums total);
-bool AllFinite(BatchMoments batch);
+// Where a column's moments are NaN or infinite, puts the stored ones in their place, so that accumulating them changes
+// nothing but the weight.
+void ReplaceNonFinite(StoredMoments stored, double epsilon, BatchMoments batch);
 
 // Adds the number of columns in which r was clipped to counts[0], and d to counts[1].
 void CountClipped(BatchMoments batch, CuSums counts);

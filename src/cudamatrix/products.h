@@ -17,6 +17,10 @@ void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, 
 // in_deriv = out_deriv * weights, or += if `add`. For one piece of a spliced input, pass its columns of the weights.
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv);
 
+// The same for all the pieces, which may overlap. Each is added to, except that the first is set unless `add`.
+void SplicedBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add,
+                     std::span<const CuSubMatrix> in_derivs);
+
 // gradient += out_deriv^T * X. Adds the column sums of out_deriv, a bias's gradient, to deriv_sums unless that is
 // empty.
 void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient, CuSums deriv_sums = {});

@@ -2,10 +2,8 @@
 
 #include <cmath>
 
-#include "cudamatrix/clipping.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
-#include "cudamatrix/norm-coefficients.h"
 #include "cudamatrix/targets.h"
 
 namespace doppio {
@@ -23,10 +21,6 @@ double Total(FunctionRef<void(CuSums)> add) {
 
 }  // namespace
 
-double Trace(ConstCuSubMatrix matrix) {
-  return Total([&](CuSums total) { AddTrace(matrix, total); });
-}
-
 double Sum(ConstCuSubMatrix a) {
   return Total([&](CuSums total) { AddSum(a, total); });
 }
@@ -43,14 +37,6 @@ double Dot(SparseRows targets, ConstCuSubMatrix output) {
   return Total([&](CuSums total) { AddTargetDot(targets, output, total); });
 }
 
-double SumRowNorms(ConstCuSubMatrix in, RowMask mask) {
-  return Total([&](CuSums total) { AddRowNorms(in, mask, total); });
-}
-
 bool AllFinite(ConstCuSubMatrix a) { return std::isfinite(Sum(a)); }
-
-bool AllFinite(BatchMoments batch) {
-  return std::isfinite(Total([&](CuSums total) { AddMomentTotal(batch, total); }));
-}
 
 }  // namespace doppio

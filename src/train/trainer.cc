@@ -206,6 +206,7 @@ void Trainer::LogTotals() {
   }
   updater_.LogMaxChange();
   options_.profiler.Report();
+  LogDeviceReport();
 }
 
 void TrainModel(const TrainerOptions& options, const std::string& rxfilename, MinibatchReader& reader,

@@ -14,7 +14,9 @@ Updater::Updater(Nnet& nnet, float max_param_change)
   nnet.ForEach<UpdatableComponent>([&](int32_t index, UpdatableComponent& component) {
     slots_.push_back({index, &component, CuVector(component.parameters().size())});
     gradients_[index] = {slots_.back().delta.View(), 0, component.MakePreconditioners()};
+    for (Preconditioner& each : gradients_[index].preconditioners) preconditioners_.push_back(&each);
   });
+  squares_.Reserve(slots_.size());
 }
 
 std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient) {
@@ -27,19 +29,27 @@ std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient)
   return gradients_;
 }
 
-void Updater::FinishDelta(Slot& slot, float l2_factor) {
-  for (Preconditioner& preconditioner : gradients_[slot.index].preconditioners) preconditioner.FinishUpdate();
-  const LearningOptions& learning = slot.component->learning();
-  const float decay = 2 * learning.learning_rate * learning.l2_regularize * l2_factor;
-  if (decay != 0) Axpby(-decay, slot.component->parameters(), 1, slot.delta.View());
-  slot.norm = std::sqrt(Dot(slot.delta.View(), slot.delta.View()));
-  if (!std::isfinite(slot.norm)) throw NumericalError("its gradient is NaN, infinite or huge");
+// Adds the weight decay first. This is the one time that an update waits for the device.
+void Updater::FindNorms(float l2_factor) {
+  Scale(0.0, squares_.View());
+  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+    const CuSubVector delta = slots_[i].delta.View();
+    const LearningOptions& learning = slots_[i].component->learning();
+    const float decay = 2 * learning.learning_rate * learning.l2_regularize * l2_factor;
+    if (decay != 0) Axpby(-decay, slots_[i].component->parameters(), 1, delta);
+    AddDot(delta, delta, squares_.View().subspan(i));
+  });
+  const DoubleVector squares = Download(squares_.View());
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    slots_[i].norm = std::sqrt(squares[i]);
+    if (std::isfinite(squares[i])) continue;
+    throw NumericalError(
+        fmt::format("component '{}': its gradient is NaN, infinite or huge", nnet_.ComponentName(slots_[i].index)));
+  }
 }
 
 void Updater::Apply(const Rule& rule) {
-  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
-    WithContext("component", nnet_.ComponentName(slots_[i].index), [&] { FinishDelta(slots_[i], rule.l2_factor); });
-  });
+  FindNorms(rule.l2_factor);
   const auto factor_for = [&](double limit, double norm, int64_t& times_limited) {
     const double change = std::abs(rule.scale) * norm;
     if (limit == 0 || change <= rule.limit_scale * limit) return 1.0;
@@ -56,6 +66,7 @@ void Updater::Apply(const Rule& rule) {
     Slot& slot = slots_[i];
     Axpby(static_cast<float>(scale * slot.factor), slot.delta.View(), 1, slot.component->parameters());
   });
+  Preconditioner::FinishUpdates(preconditioners_);
   ++updates_;
 }
 

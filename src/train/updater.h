@@ -47,12 +47,14 @@ class Updater {
     int64_t times_limited = 0;
   };
 
-  void FinishDelta(Slot& slot, float l2_factor);
+  void FindNorms(float l2_factor);
 
   Nnet& nnet_;
   float max_param_change_;
   std::vector<Slot> slots_;
   std::vector<Gradient> gradients_;
+  std::vector<Preconditioner*> preconditioners_;
+  CuArray<double> squares_;  // Of each delta.
   int64_t updates_ = 0;
   int64_t times_limited_ = 0;
 };

@@ -17,7 +17,7 @@
 namespace doppio::testing {
 namespace {
 
-TEST(PackedWeights, AreKeptOnlyInScopeAndUntilTheyExpire) {
+TEST(CpuPackedWeights, AreKeptOnlyInScopeAndUntilTheyExpire) {
   CuMatrix weights(GaussianMatrix(40, 30, 1));
   const CuMatrix in(GaussianMatrix(16, 30, 2));
   const auto product = [&] {
@@ -48,7 +48,7 @@ double Rounded(float value) {
   return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
 }
 
-TEST(Bf16, RoundsTiesToEvenAndKeepsNan) {
+TEST(CpuBf16, RoundsTiesToEvenAndKeepsNan) {
   const Vector values{1 + 0x1p-8F, 1 + 0x3p-8F, -1.2345F, INFINITY, std::bit_cast<float>(0x7FFFFFFFU)};
   CuMatrix row(Matrix(1, 5, values));
   cpu::RoundRowsToBf16(row.View(), {row.shape(), 0, 1}, row.View());
@@ -109,12 +109,12 @@ void ExpectBf16Results(Multiply multiply, Accumulate accumulate) {
   SetNumThreads(threads);
 }
 
-TEST(Bf16, OneDnnMultipliesRoundedOperands) {
+TEST(CpuBf16, OneDnnMultipliesRoundedOperands) {
   if (cpu::FindBf16Support() == cpu::Bf16Support::kNone) GTEST_SKIP() << "it needs oneDNN and AVX-512";
   ExpectBf16Results(cpu::Bf16Product, cpu::Bf16Gradient);
 }
 
-TEST(Bf16, TheEmulationDoesTheSame) {
+TEST(CpuBf16, TheEmulationDoesTheSame) {
   SetPrecision(Precision::kBf16Emulated);
   ExpectBf16Results(
       [](const cpu::ProductJob& job, cpu::RowsDone) {
@@ -125,7 +125,7 @@ TEST(Bf16, TheEmulationDoesTheSame) {
   SetPrecision(Precision::kFp32);
 }
 
-TEST(Bf16, IsChosenOnlyWithHardwareSupport) {
+TEST(CpuBf16, IsChosenOnlyWithHardwareSupport) {
   SetPrecision(Precision::kBf16);
   EXPECT_EQ(ActivePrecision() == Precision::kBf16, cpu::FindBf16Support() == cpu::Bf16Support::kNative);
   SetPrecision(Precision::kFp32);

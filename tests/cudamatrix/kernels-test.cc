@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "cudamatrix/activations.h"
 #include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/norm-block.h"
 #include "cudamatrix/products.h"
@@ -54,6 +55,7 @@ double SumOver(int64_t count, const std::function<double(int32_t)>& term) {
 }
 
 void OnEveryTarget(const std::function<void()>& check) {
+  if (ActiveGpu() != nullptr) return check();
   const int threads = NumThreads();
   const int64_t supported = hwy::SupportedTargets();
   for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_STATIC_TARGET}) {

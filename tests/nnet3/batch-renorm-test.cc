@@ -113,8 +113,10 @@ TEST(BatchRenorm, Edges) {
   EXPECT_FLOAT_EQ(one_row.output(0, 0), 2);
   EXPECT_EQ(one_row.input_deriv(0, 0), 0);
 
-  const DoubleVector before = Moving(nnet);
+  const DoubleVector finite = Moving(nnet);
   Train(nnet, Matrix(4, 1, NAN));
+  const DoubleVector before = Moving(nnet);
+  EXPECT_THAT(before, ::testing::ElementsAre(::testing::_, finite[1], ::testing::DoubleNear(finite[2], 1e-6)));
   RunPasses(nnet, SameFrames(4), kInput);
   ZeroStats(nnet);
   RenormOf(nnet).EndStep(0.5F);

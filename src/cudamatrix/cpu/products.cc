@@ -97,6 +97,15 @@ void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool a
   Run({{&out_deriv, 1}, weights, Transpose::kNo, {}, add, in_deriv}, &NothingMore);
 }
 
+void SplicedBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add,
+                     std::span<const CuSubMatrix> in_derivs) {
+  int32_t col = 0;
+  for (const CuSubMatrix& piece : in_derivs) {
+    doppio::AffineBackward(out_deriv, weights.Cols(col, piece.cols()), add || col > 0, piece);
+    col += piece.cols();
+  }
+}
+
 void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient, CuSums deriv_sums) {
   const GradientJob job{out_deriv, in, gradient};
   if (deriv_sums.empty()) return Run(job, &NothingMore);

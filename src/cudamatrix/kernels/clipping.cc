@@ -48,4 +48,16 @@ void AddRowNorms(ConstCuSubMatrix in, RowMask mask, CuSums total) {
   });
 }
 
+void ChooseClipRepair(ClipRepairRule rule, ConstCuSums clipped, CuSums strength, CuSums times_repaired) {
+  MapItems(1, 1, [=] DOPPIO_DEVICE(int64_t) {
+    const double share = rule.rows > 0 ? clipped[0] / rule.rows : 0;
+    strength[0] = share > rule.threshold ? rule.scale * share : 0;
+    if (share > rule.threshold) ++times_repaired[0];
+  });
+}
+
+void FindRatio(ConstCuSums dividend, double otherwise, CuSums divisor) {
+  MapItems(1, 1, [=] DOPPIO_DEVICE(int64_t) { divisor[0] = divisor[0] > 0 ? dividend[0] / divisor[0] : otherwise; });
+}
+
 }  // namespace doppio::DOPPIO_BACKEND

@@ -20,14 +20,6 @@ void GatherColumns(ConstCuSubMatrix in, std::span<const int32_t> map, CuSubMatri
   Map(out.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) { out(f, n, c) = in(f, n, map[c]); });
 }
 
-void ScaleRows(ConstCuSubVector scales, CuSubMatrix matrix) {
-  Map(matrix.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) { matrix(f, n, c) *= scales[n]; });
-}
-
-void AddToDiagonal(float value, CuSubMatrix matrix) {
-  MapItems(matrix.cols(), 1, [=] DOPPIO_DEVICE(int64_t i) { matrix.Row(i)[i] += value; });
-}
-
 void AddTrace(ConstCuSubMatrix matrix, CuSums total) {
   ReduceItems(matrix.cols(), 1, total, [=] DOPPIO_DEVICE(int64_t i) { return matrix.Row(i)[i]; });
 }

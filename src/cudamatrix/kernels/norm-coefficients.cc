@@ -99,9 +99,14 @@ void AccumulateMoments(BatchMoments batch, double weight, double decay, double e
   });
 }
 
-void AddMomentTotal(BatchMoments batch, CuSums total) {
-  ReduceItems(std::ssize(batch.mean), 1, total,
-              [=] DOPPIO_DEVICE(int64_t c) { return batch.mean[c] + batch.variance[c]; });
+void ReplaceNonFinite(StoredMoments stored, double epsilon, BatchMoments batch) {
+  MapItems(std::ssize(batch.mean), 1, [=] DOPPIO_DEVICE(int64_t c) {
+    if (std::isfinite(batch.mean[c] + batch.variance[c])) return;
+    const Normal normal = StoredNormal(stored, epsilon, c);
+    batch.mean[c] = normal.mean;
+    batch.variance[c] = normal.stddev * normal.stddev - epsilon;
+    batch.clipped[c] = 0;
+  });
 }
 
 void CountClipped(BatchMoments batch, CuSums counts) {

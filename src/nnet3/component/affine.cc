@@ -35,20 +35,16 @@ void ConstrainSemiOrthogonal(float constraint, CuSubMatrix weights, Arena& scrat
   const CuSubMatrix p = scratch.Matrix(size, size);
   Product(1, weights, wide ? Transpose::kNo : Transpose::kYes, weights, wide ? Transpose::kYes : Transpose::kNo, 0, p);
 
-  double squared_scale = double{constraint} * constraint;
-  double speed = 1.0 / 8;
-  if (constraint < 0) {  // The scale floats. Far from convergence the step is shortened, to keep it stable.
-    const double trace = Trace(p);
-    if (!(trace >= 1e-15)) return;
-    squared_scale = SumSquares(p) / trace;
-    const double spread = size * squared_scale / trace;
-    if (spread > 1.02) speed = spread > 1.1 ? 1.0 / 32 : 1.0 / 16;
+  const CuSums totals = scratch.Array<double>(2);
+  if (constraint < 0) {
+    Scale(0.0, totals);
+    AddTrace(p, totals.first(1));
+    AddDot(p, p, {}, totals.last(1));
   }
-  AddToDiagonal(static_cast<float>(-squared_scale), p);
+  FindSemiOrthogonalStep(constraint, totals, p);
   const CuSubMatrix old = scratch.Matrix(weights.shape());
   Copy(weights, old);
-  Product(static_cast<float>(-4 * speed / squared_scale), wide ? p : old, Transpose::kNo, wide ? old : p,
-          Transpose::kNo, 1, weights);
+  Product(1, wide ? p : old, Transpose::kNo, wide ? old : p, Transpose::kNo, 1, weights);
 }
 
 }  // namespace
@@ -80,6 +76,10 @@ void AffineFamily::Backward(const Batch& /*batch*/, const BackpropViews& views, 
   BackwardThrough(WeightsIn(parameters()), views);
 }
 
+void AffineFamily::BackwardSpliced(ConstCuSubMatrix out_deriv, bool add, std::span<const CuSubMatrix> in_derivs) const {
+  SplicedBackward(out_deriv, WeightsIn(parameters()), add, in_derivs);
+}
+
 std::vector<Preconditioner> AffineFamily::MakePreconditioners() const {
   if (!UsesNaturalGradient() || learning().is_gradient) return {};
   NaturalGradientOptions out = settings_.in;
@@ -100,14 +100,14 @@ void AffineFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gra
   }
   if (HasBias()) CopySums(bias_sums, plain.Cols(spliced_dim_, 1));
 
-  const float scale =
-      gradient.scale * (gradient.preconditioners.empty() ? 1 : Precondition(uses, gradient, plain, scratch));
-  AddScaled(scale, plain.Cols(0, spliced_dim_), WeightsIn(gradient.sum));
-  if (HasBias()) AddScaled(scale, plain.Cols(spliced_dim_, 1), AsColumn(BiasIn(gradient.sum)));
+  Factor scale{gradient.scale};
+  if (!gradient.preconditioners.empty()) scale = scale * Precondition(uses, gradient, plain, scratch);
+  AddScaledBy(scale, plain.Cols(0, spliced_dim_), WeightsIn(gradient.sum));
+  if (HasBias()) AddScaledBy(scale, plain.Cols(spliced_dim_, 1), AsColumn(BiasIn(gradient.sum)));
 }
 
-float AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& gradient, CuSubMatrix plain,
-                                 Arena& scratch) const {
+Factor AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& gradient, CuSubMatrix plain,
+                                  Arena& scratch) const {
   thread_local std::vector<Samples::Block> inputs;
   thread_local std::vector<Samples::Block> derivs;
   inputs.clear();
@@ -119,7 +119,7 @@ float AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& g
     if (!use.out_deriv.empty()) derivs.push_back({{&use.out_deriv, 1}, use.mask});
   }
   using Axis = Preconditioner::Axis;
-  const float in_scale =
+  const Factor in_scale =
       gradient.preconditioners[0].Apply({inputs, HasBias(), count}, gradient.frozen, Axis::kCols, plain, scratch);
   return in_scale *
          gradient.preconditioners[1].Apply({derivs, false, count}, gradient.frozen, Axis::kRows, plain, scratch);

@@ -47,11 +47,15 @@ class AffineFamily : public UpdatableComponent {
 
   int32_t InputDim() const override { return spliced_dim_ / static_cast<int32_t>(settings_.time_offsets.size()); }
   int32_t OutputDim() const override { return output_dim_; }
+  int32_t SplicedDim() const { return spliced_dim_; }
   Traits traits() const override { return {.spliced = true}; }
   InputPattern Pattern() const override { return {settings_.time_offsets}; }
 
   void Forward(const Batch& batch, Spliced in, CuSubMatrix out, std::any& memo) const override;
   void Backward(const Batch& batch, const BackpropViews& views, std::any& memo) const override;
+
+  // Backward for all the pieces at once, which lets a GPU run it as one convolution.
+  void BackwardSpliced(ConstCuSubMatrix out_deriv, bool add, std::span<const CuSubMatrix> in_derivs) const;
 
   std::vector<Preconditioner> MakePreconditioners() const override;
   void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const override;
@@ -76,7 +80,7 @@ class AffineFamily : public UpdatableComponent {
     return vector.subspan(static_cast<size_t>(output_dim_) * spliced_dim_);
   }
   bool HasBias() const { return !BiasIn(parameters()).empty(); }
-  float Precondition(std::span<const ComponentUse> uses, Gradient& gradient, CuSubMatrix plain, Arena& scratch) const;
+  Factor Precondition(std::span<const ComponentUse> uses, Gradient& gradient, CuSubMatrix plain, Arena& scratch) const;
 
   int32_t output_dim_;
   int32_t spliced_dim_;

@@ -143,7 +143,8 @@ void BatchRenormComponent::SetLimits(RenormLimits limits) {
 }
 
 void BatchRenormComponent::StoreStats(const Batch& batch, ConstCuSubMatrix out, const Memo& memo) {
-  if (test_mode() || batch.ValidRows() == 0 || !AllFinite(memo.batch)) return;
+  if (test_mode() || batch.ValidRows() == 0) return;
+  ReplaceNonFinite(TestMoments(), settings_.epsilon, memo.batch);
   BatchNormFamily::StoreStats(batch, out, memo);
   if (batch.store_stats) {
     CountClipped(memo.batch, stats()[kClipped].sums.View());

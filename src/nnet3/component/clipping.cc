@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "cudamatrix/dropout.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/subspace.h"
 
 namespace doppio {
 namespace {
@@ -109,7 +110,7 @@ void ClipGradientComponent::Record::Upgrade(const Fields& f) {
 ClipGradientComponent::ClipGradientComponent(const Record& record) : settings_(record) {
   stats().emplace_back(1, DoubleVector{static_cast<double>(record.clipped)}, 0).count = record.processed;
   stats().emplace_back().count = record.calls;
-  stats().emplace_back().count = record.calls_repaired;
+  stats().emplace_back(1, DoubleVector{static_cast<double>(record.calls_repaired)}, 0);
 }
 
 ClipGradientComponent::Record ClipGradientComponent::ToRecord() const {
@@ -117,7 +118,7 @@ ClipGradientComponent::Record ClipGradientComponent::ToRecord() const {
   record.clipped = Truncated(Download(stats()[kClipped].sums.View())[0]);
   record.processed = Truncated(stats()[kClipped].count);
   record.calls = Truncated(stats()[kCalls].count);
-  record.calls_repaired = Truncated(stats()[kCallsRepaired].count);
+  record.calls_repaired = Truncated(stats()[kCallsRepaired].Means()[0]);
   return record;
 }
 
@@ -127,16 +128,17 @@ double ClipGradientComponent::ClippedShare() const {
 
 std::string ClipGradientComponent::DescribeState() const {
   return fmt::format(", clipped-proportion={:.3g}, num-self-repaired={:g}, num-backpropped={:g}", ClippedShare(),
-                     stats()[kCallsRepaired].count, stats()[kCalls].count);
+                     stats()[kCallsRepaired].Means()[0], stats()[kCalls].count);
 }
 
 ClipGradientComponent::Memo ClipGradientComponent::ReserveMemo(const Batch& batch, Arena& arena) const {
-  return {TruncationMemo::Reserve(batch, arena), arena.Matrix(batch.OutputShape(CanRepair() ? settings_.dim : 0))};
+  return {TruncationMemo::Reserve(batch, arena), arena.Matrix(batch.OutputShape(CanRepair() ? settings_.dim : 0)),
+          arena.Array<double>(4)};
 }
 
 void ClipGradientComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
   memo.rows.judged = false;
-  memo.repair = 0;
+  memo.may_repair = false;
   Copy(in, out);
 }
 
@@ -144,10 +146,12 @@ void ClipGradientComponent::PrepareBackprop(const Batch& batch, ConstCuSubMatrix
   if (settings_.threshold == 0) return;
   if (settings_.norm_based) memo.rows.JudgeAndCount(Rule(), batch, out_deriv, stats()[kClipped]);
   ++stats()[kCalls].count;
-  const double share = ClippedShare();
-  if (!CanRepair() || share <= settings_.repair_threshold || !batch.Toss(Coin::kSelfRepair, 0.5F)) return;
-  memo.repair = static_cast<float>(2 * settings_.repair_scale * share);
-  ++stats()[kCallsRepaired].count;
+  // Only norm-based clipping counts what it clips.
+  memo.may_repair = CanRepair() && stats()[kClipped].count > 0 && batch.Toss(Coin::kSelfRepair, 0.5F);
+  if (!memo.may_repair) return;
+  doppio::Scale(0.0, memo.numbers);
+  ChooseClipRepair({stats()[kClipped].count, settings_.repair_threshold, 2.0 * settings_.repair_scale},
+                   stats()[kClipped].sums.View(), memo.numbers, stats()[kCallsRepaired].sums.View());
 }
 
 void ClipGradientComponent::Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const {
@@ -156,14 +160,20 @@ void ClipGradientComponent::Backprop(const Batch& batch, const BackpropViews& vi
   } else {
     Clamp(settings_.threshold, views.out_deriv, views.in_deriv);
   }
-  if (memo.repair == 0) return;
+  if (!memo.may_repair) return;
+  const CuSums norms = memo.numbers.subspan(1);
+  const CuSums to_excess = memo.numbers.subspan(2);
+  const CuSums to_repaired = memo.numbers.subspan(3);
   Excess(settings_.repair_target, views.in, memo.excess);
-  const double norms = SumRowNorms(views.in_deriv, batch.mask);
-  const double excess_norms = SumRowNorms(memo.excess, batch.mask);
-  if (excess_norms == 0) return;
-  AddScaled(static_cast<float>(-memo.repair * norms / excess_norms), memo.excess, views.in_deriv);
-  const double repaired_norms = SumRowNorms(views.in_deriv, batch.mask);
-  if (repaired_norms > 0) CopyScaled(static_cast<float>(norms / repaired_norms), views.in_deriv, views.in_deriv);
+  AddRowNorms(views.in_deriv, batch.mask, norms);
+  AddRowNorms(memo.excess, batch.mask, to_excess);
+  FindRatio(norms, 0, to_excess);
+  AddScaledBy({-1, {memo.numbers.data(), to_excess.data()}}, memo.excess, views.in_deriv);
+  AddRowNorms(views.in_deriv, batch.mask, to_repaired);
+  FindRatio(norms, 1, to_repaired);
+  Copy(views.in_deriv, memo.excess);
+  Fill(0, views.in_deriv);
+  AddScaledBy({1, {to_repaired.data()}}, memo.excess, views.in_deriv);
 }
 
 }  // namespace doppio

@@ -58,7 +58,8 @@ class BackpropTruncationComponent final
 struct ClipGradientMemo {
   TruncationMemo rows;
   CuSubMatrix excess;
-  float repair = 0;  // Its strength in this step.
+  CuSums numbers;  // Of self-repair: its strength, and three sums of norms.
+  bool may_repair = false;
 };
 
 // y = x. The derivative is limited element by element, or in the norm of each row. While too many rows are clipped,

@@ -177,9 +177,9 @@ void GruNonlinearityComponent::AddRecurrentGradient(std::span<const Rows> all, G
     inputs.Add(gated, rows.mask);
     derivs.Add(rows.a_deriv, rows.mask);
   }
-  float scale = gradient.scale * inputs.Precondition(gradient, 0, Preconditioner::Axis::kCols, plain, scratch);
-  scale *= derivs.Precondition(gradient, 1, Preconditioner::Axis::kRows, plain, scratch);
-  AddScaled(scale, plain, {gradient.sum.data(), plain.shape()});
+  Factor scale = Factor{gradient.scale} * inputs.Precondition(gradient, 0, Preconditioner::Axis::kCols, plain, scratch);
+  scale = scale * derivs.Precondition(gradient, 1, Preconditioner::Axis::kRows, plain, scratch);
+  AddScaledBy(scale, plain, {gradient.sum.data(), plain.shape()});
 }
 
 void OutputGruNonlinearityComponent::Record::Declare(Fields& f) {

@@ -127,14 +127,14 @@ void LstmNonlinearityComponent::AddGradient(std::span<const ComponentUse> uses, 
   // Natural gradient takes the three rows of the gradient itself as its samples.
   const CuSubMatrix plain = scratch.Matrix(kLstmPeepholes, cells_);
   CopySums(sums.gradient, plain);
-  float scale = gradient.scale;
+  Factor scale{gradient.scale};
   if (!gradient.preconditioners.empty()) {
     const ConstCuSubMatrix samples = plain;
     const Samples::Block block{{&samples, 1}};
-    scale *= gradient.preconditioners[0].Apply({{&block, 1}, false, kLstmPeepholes}, gradient.frozen,
-                                               Preconditioner::Axis::kCols, plain, scratch);
+    scale = scale * gradient.preconditioners[0].Apply({{&block, 1}, false, kLstmPeepholes}, gradient.frozen,
+                                                      Preconditioner::Axis::kCols, plain, scratch);
   }
-  AddScaled(scale, plain, {gradient.sum.data(), plain.shape()});
+  AddScaledBy(scale, plain, {gradient.sum.data(), plain.shape()});
 }
 
 }  // namespace doppio

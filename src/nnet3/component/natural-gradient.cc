@@ -2,21 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <vector>
 
-#include "base/error.h"
+#include "base/threads.h"
 #include "cudamatrix/elementwise.h"
-#include "cudamatrix/linear-algebra.h"
 #include "cudamatrix/products.h"
 
 namespace doppio {
 namespace {
 
-constexpr const char* kNotFinite = "natural gradient met values that are NaN, infinite or huge";
-constexpr double kLeastVariance = 1e-10;
 constexpr int64_t kEagerCalls = 10;  // Up to this call, every one updates.
-
-double Total(const DoubleVector& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
 // Row r has 1.1 in column r and 1 in every R-th column after it, at unit length. So no random numbers are needed.
 Matrix FirstBasis(int32_t rank, int32_t dim) {
@@ -29,134 +24,113 @@ Matrix FirstBasis(int32_t rank, int32_t dim) {
   return basis;
 }
 
-void RestoreOrthonormality(CuSubMatrix basis) {
-  Matrix host = Download(basis);
-  const DoubleMatrix gram = Gram(host);
-  double worst = 0;
-  for (int32_t i = 0; i < gram.rows(); ++i) {
-    for (int32_t j = 0; j <= i; ++j) worst = std::max(worst, std::abs(gram(i, j) - (i == j ? 1 : 0)));
-  }
-  if (worst <= 1e-3) return;
-  OrthonormalizeRows(host);
-  Upload(host, basis);
-}
-
 }  // namespace
 
 Preconditioner::Preconditioner(int32_t dim, NaturalGradientOptions options) : dim_(dim), options_(options) {
   options_.rank = std::clamp(options_.rank, 0, dim - 1);
 }
 
+Subspace Preconditioner::View() {
+  const size_t rank = options_.rank;
+  const CuSums doubles = doubles_.View();
+  return {.basis = wide_.View().Frames(0, 1),
+          .damped_basis = wide_.View().Frames(1, 1),
+          .moment = wide_.View().Frames(2, 1),
+          .spectrum = doubles.first(rank),
+          .damping = doubles.subspan(rank, rank),
+          .scalars = scalars_.View().data(),
+          .gram = doubles.subspan(3 * rank, rank * rank),
+          .eigenvalues = doubles.subspan(2 * rank, rank),
+          .eigenvectors = doubles.last(rank * rank),
+          .rotation = rotation_.View()};
+}
+
 void Preconditioner::Start(const Samples& samples, Arena& scratch) {
   const int32_t rank = options_.rank;
-  basis_ = CuMatrix(FirstBasis(rank, dim_));
-  damped_basis_ = CuMatrix(rank, dim_);
-  moment_ = CuMatrix(rank, dim_);
-  spectrum_.assign(rank, kLeastVariance);
-  floor_ = kLeastVariance;
+  wide_ = CuMatrix(Shape{3, rank, dim_});
+  rotation_ = CuMatrix(rank, rank);
+  doubles_ = CuArray<double>((3 + 2 * static_cast<size_t>(rank)) * rank);
+  scalars_ = CuArray<Subspace::Scalars>(std::vector<Subspace::Scalars>{{.floor = Subspace::kLeastVariance}});
+  Upload(FirstBasis(rank, dim_), View().basis);
+  Upload(DoubleVector(rank, Subspace::kLeastVariance), View().spectrum);
   for (int updates = samples.count > rank ? 3 : 1; updates > 0; --updates) {
     Project(samples, true, scratch);
     FinishUpdate();
   }
 }
 
-const Preconditioner::Projection& Preconditioner::Project(const Samples& samples, bool update, Arena& scratch) {
+void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch) {
+  const Subspace subspace = View();
   const int32_t rank = options_.rank;
   const int32_t data_dim = dim_ - (samples.ones ? 1 : 0);
   const CuSubVector ones_part = scratch.Vector(samples.ones ? rank : 0);
-  if (samples.ones) Copy(basis_.View().Cols(data_dim, 1), AsColumn(ones_part));
+  if (samples.ones) Copy(subspace.basis.Cols(data_dim, 1), AsColumn(ones_part));
   const CuSums sums = scratch.Array<double>(2 * static_cast<size_t>(rank) + 1);
   Scale(0.0, sums);
-  if (update) Fill(0, moment_.View());
+  if (update) Fill(0, subspace.moment);
 
   for (const Samples::Block& block : samples.blocks) {
     const CuSubMatrix projected = scratch.Matrix({block.pieces[0].frames(), block.pieces[0].sequences(), rank});
-    ProjectRows(block.pieces, block.mask, basis_.View().Cols(0, data_dim), ones_part, projected, sums.first(rank + 1));
+    ProjectRows(block.pieces, block.mask, subspace.basis.Cols(0, data_dim), ones_part, projected, sums.first(rank + 1));
     if (!update) continue;
-    AddAffineGradient(projected, block.pieces, moment_.View().Cols(0, data_dim), sums.last(samples.ones ? rank : 0));
+    AddAffineGradient(projected, block.pieces, subspace.moment.Cols(0, data_dim), sums.last(samples.ones ? rank : 0));
   }
-  if (update && samples.ones) CopySums(sums.last(rank), moment_.View().Cols(data_dim, 1));
-  projection_.along.resize(rank + 1);
-  DownloadBytes(sums.data(), projection_.along.data(), (rank + 1) * sizeof(double));
-  projection_.squares = projection_.along.back() + (samples.ones ? static_cast<double>(samples.count) : 0);
-  projection_.along.pop_back();
-  if (!std::isfinite(projection_.squares)) throw NumericalError(kNotFinite);
+  if (update && samples.ones) CopySums(sums.last(rank), subspace.moment.Cols(data_dim, 1));
+  FindGamma(subspace, sums, samples.ones ? static_cast<double>(samples.count) : 0);
   moment_count_ = update ? samples.count : 0;
-  return projection_;
 }
 
-float Preconditioner::Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch) {
-  if (options_.rank == 0 || samples.count == 0) return 1;
+Factor Preconditioner::Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch) {
+  if (options_.rank == 0 || samples.count == 0) return {};
   FinishUpdate();
   if (calls_ == 0) Start(samples, scratch);
   const bool due = calls_ <= kEagerCalls || (calls_ - kEagerCalls) % options_.update_period == 0;
   ++calls_;  // Frozen calls count too, as in Kaldi.
-  const Projection& x = Project(samples, due && !frozen, scratch);
+  Project(samples, due && !frozen, scratch);
 
+  const Subspace subspace = View();
   const int32_t rank = options_.rank;
   if (axis == Axis::kCols) {
     const CuSubMatrix along = scratch.Matrix(gradient.sequences(), rank);
-    Product(1, gradient, Transpose::kNo, basis_.View(), Transpose::kYes, 0, along);
-    Product(-1, along, Transpose::kNo, damped_basis_.View(), Transpose::kNo, 1, gradient);
+    Product(1, gradient, Transpose::kNo, subspace.basis, Transpose::kYes, 0, along);
+    Product(-1, along, Transpose::kNo, subspace.damped_basis, Transpose::kNo, 1, gradient);
   } else {
     const CuSubMatrix along = scratch.Matrix(rank, gradient.cols());
-    Product(1, basis_.View(), Transpose::kNo, gradient, Transpose::kNo, 0, along);
-    Product(-1, damped_basis_.View(), Transpose::kYes, along, Transpose::kNo, 1, gradient);
+    Product(1, subspace.basis, Transpose::kNo, gradient, Transpose::kNo, 0, along);
+    Product(-1, subspace.damped_basis, Transpose::kYes, along, Transpose::kNo, 1, gradient);
   }
-
-  // |X (I - P)|^2 is the part of X outside the basis, plus (1 - e_i)^2 |X q_i|^2.
-  double kept = std::max(x.squares - Total(x.along), 0.0);
-  for (int32_t i = 0; i < rank; ++i) kept += (1 - damping_[i]) * (1 - damping_[i]) * x.along[i];
-  return kept > 0 ? static_cast<float>(std::sqrt(x.squares / kept)) : 1;
+  return {1, {&subspace.scalars->gamma}};
 }
 
-// One step of subspace iteration on T = (eta / N) X^T X + (1 - eta) F, which is never formed.
-void Preconditioner::FinishUpdate() {
-  if (moment_count_ == 0) return;
-  const int32_t rank = options_.rank;
+SubspaceStep Preconditioner::Step() const {
   const auto count = static_cast<double>(moment_count_);
-  moment_count_ = 0;
-  const double eta = std::min(0.9, 1 - std::exp(-count / options_.num_samples_history));
-
-  // Y = Q T = (eta / N) (X Q^T)^T X + (1 - eta) diag(d + rho) Q
-  Vector carried(rank);
-  for (int32_t i = 0; i < rank; ++i) carried[i] = static_cast<float>((1 - eta) * (spectrum_[i] + floor_));
-  ScaleRows(CuVector(carried).View(), basis_.View());
-  CopyScaled(static_cast<float>(eta / count), moment_.View(), moment_.View());
-  AddScaled(1, basis_.View(), moment_.View());
-  DoubleMatrix gram = Gram(Download(moment_.View()));
-  if (!std::isfinite(std::accumulate(gram.values().begin(), gram.values().end(), 0.0))) {
-    throw NumericalError(kNotFinite);
-  }
-  const Eigensystem eigen = SymmetricEigen(std::move(gram));
-
-  // Q = diag(1 / sigma) U^T Y
-  const double least = (1 - eta) * floor_;
-  DoubleVector sigma(rank);
-  Matrix rotation(rank, rank);
-  for (int32_t i = 0; i < rank; ++i) {
-    sigma[i] = std::sqrt(std::max(eigen.values[i], least * least));
-    for (int32_t j = 0; j < rank; ++j) rotation(i, j) = static_cast<float>(eigen.vectors(i, j) / sigma[i]);
-  }
-  Product(1, CuMatrix(rotation).View(), Transpose::kNo, moment_.View(), Transpose::kNo, 0, basis_.View());
-  if (eigen.values.back() < least * least || eigen.values.front() > 1e6 * eigen.values.back()) {
-    RestoreOrthonormality(basis_.View());
-  }
-
-  const double trace = eta / count * projection_.squares + (1 - eta) * (dim_ * floor_ + Total(spectrum_));
-  const double rest = (trace - Total(sigma)) / (dim_ - rank);
-  const double lowest = std::max(kLeastVariance, 5e-4 * sigma.front());
-  floor_ = std::max(rest, lowest);
-  for (int32_t i = 0; i < rank; ++i) spectrum_[i] = std::max(sigma[i] - rest, lowest);
-  RefreshDamping();
+  return {std::min(0.9, 1 - std::exp(-count / options_.num_samples_history)), count, options_.alpha};
 }
 
-void Preconditioner::RefreshDamping() {
-  const double beta = (1 + options_.alpha) * floor_ + options_.alpha / static_cast<double>(dim_) * Total(spectrum_);
-  damping_.clear();
-  for (const double variance : spectrum_) damping_.push_back(variance / (variance + beta));
-  Copy(basis_.View(), damped_basis_.View());
-  ScaleRows(CuVector(Vector(damping_.begin(), damping_.end())).View(), damped_basis_.View());
+void Preconditioner::FinishUpdate() {
+  Preconditioner* const self = this;
+  if (moment_count_ > 0) FinishUpdates({&self, 1});
+}
+
+void Preconditioner::FinishUpdates(std::span<Preconditioner* const> preconditioners) {
+  std::vector<Subspace> subspaces;
+  std::vector<SubspaceStep> steps;
+  for (Preconditioner* each : preconditioners) {
+    if (each->moment_count_ == 0) continue;
+    subspaces.push_back(each->View());
+    steps.push_back(each->Step());
+    each->moment_count_ = 0;
+  }
+  const int64_t count = std::ssize(subspaces);
+  ParallelForEach(count, [&](int64_t i) { CarrySubspace(subspaces[i], steps[i]); });
+  SolveSubspaces(subspaces);
+  ParallelForEach(count, [&](int64_t i) {
+    const Subspace& subspace = subspaces[i];
+    RenewSpectrum(subspace, steps[i]);
+    Product(1, subspace.rotation, Transpose::kNo, subspace.moment, Transpose::kNo, 0, subspace.basis);
+  });
+  RestoreOrthonormality(subspaces);
+  ParallelForEach(count, [&](int64_t i) { DampBasis(subspaces[i]); });
 }
 
 }  // namespace doppio

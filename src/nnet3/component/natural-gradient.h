@@ -13,6 +13,7 @@
 
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/memory.h"
+#include "cudamatrix/subspace.h"
 
 namespace doppio {
 
@@ -41,36 +42,29 @@ class Preconditioner {
 
   Preconditioner(int32_t dim, NaturalGradientOptions options);
 
-  // Multiplies the gradient by (I - P) along its axis of size D, and returns gamma. Unless frozen, some calls also
-  // begin an update, which has no effect on this call.
-  float Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch);
+  // Multiplies the gradient by (I - P) along its axis of size D, and returns gamma, which holds until the next call.
+  // Unless frozen, some calls also begin an update, which has no effect on this call.
+  Factor Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch);
 
-  // Completes a begun update. It is small, serial work, so the trainer does it for all components side by side.
-  void FinishUpdate();
+  // Completes the begun updates. Each is small, serial work, so the trainer does those of all components side by side.
+  static void FinishUpdates(std::span<Preconditioner* const> preconditioners);
 
  private:
-  struct Projection {
-    double squares = 0;       // |X|^2
-    DoubleVector along = {};  // |X q_i|^2
-  };
-
   void Start(const Samples& samples, Arena& scratch);
-  const Projection& Project(const Samples& samples, bool update, Arena& scratch);
-  void RefreshDamping();
+  void Project(const Samples& samples, bool update, Arena& scratch);
+  void FinishUpdate();
+  Subspace View();
+  SubspaceStep Step() const;
 
   int32_t dim_;
   NaturalGradientOptions options_;
   int64_t calls_ = 0;
 
-  CuMatrix basis_;         // Q
-  DoubleVector spectrum_;  // d
-  double floor_ = 0;       // rho
-  DoubleVector damping_;   // e
-  CuMatrix damped_basis_;  // diag(e) Q
-
-  Projection projection_;
-  CuMatrix moment_;           // (X Q^T)^T X of a begun update.
-  int64_t moment_count_ = 0;  // Its N, or 0 if none is begun.
+  CuMatrix wide_;  // Three frames of R x D.
+  CuMatrix rotation_;
+  CuArray<double> doubles_;
+  CuArray<Subspace::Scalars> scalars_;
+  int64_t moment_count_ = 0;  // N of a begun update, or 0 if none is begun.
 };
 
 }  // namespace doppio

@@ -17,16 +17,17 @@ Vector WeightsThenBias(const PatchRecord& record) {
 }
 
 // Returns the factor that the result still lacks.
-float Precondition(Gradient& gradient, CuSubMatrix plain, Arena& scratch) {
-  float scale = 1;
+Factor Precondition(Gradient& gradient, CuSubMatrix plain, Arena& scratch) {
+  Factor scale;
   for (size_t which = 0; which < gradient.preconditioners.size(); ++which) {
     const bool by_rows = which == 0;
     const CuSubMatrix samples = scratch.Matrix(by_rows ? plain.shape() : Shape{1, plain.cols(), plain.sequences()});
     (by_rows ? Copy : CopyTransposed)(plain, samples);
     RowTerms terms;
     terms.Add(samples, {});
-    scale *= terms.Precondition(gradient, which, by_rows ? Preconditioner::Axis::kCols : Preconditioner::Axis::kRows,
-                                plain, scratch);
+    scale =
+        scale * terms.Precondition(gradient, which, by_rows ? Preconditioner::Axis::kCols : Preconditioner::Axis::kRows,
+                                   plain, scratch);
   }
   return scale;
 }
@@ -106,9 +107,9 @@ void PatchFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& grad
   }
   CopySums(bias_sums, plain.Cols(cols, 1));
 
-  const float scale = gradient.scale * Precondition(gradient, plain, scratch);
-  AddScaled(scale, plain.Cols(0, cols), {gradient.sum.data(), weight_shape_});
-  AddScaled(scale, plain.Cols(cols, 1), AsColumn(gradient.sum.subspan(weight_shape_.size())));
+  const Factor scale = Factor{gradient.scale} * Precondition(gradient, plain, scratch);
+  AddScaledBy(scale, plain.Cols(0, cols), {gradient.sum.data(), weight_shape_});
+  AddScaledBy(scale, plain.Cols(cols, 1), AsColumn(gradient.sum.subspan(weight_shape_.size())));
 }
 
 }  // namespace doppio

@@ -15,9 +15,9 @@ void RowTerms::AddProduct(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, 
   Add(product, mask);
 }
 
-float RowTerms::Precondition(Gradient& gradient, size_t which, Preconditioner::Axis axis, CuSubMatrix plain,
-                             Arena& scratch) const {
-  if (gradient.preconditioners.empty()) return 1;
+Factor RowTerms::Precondition(Gradient& gradient, size_t which, Preconditioner::Axis axis, CuSubMatrix plain,
+                              Arena& scratch) const {
+  if (gradient.preconditioners.empty()) return {};
   std::vector<Samples::Block> blocks;
   int64_t count = 0;
   for (size_t i = 0; i < rows_.size(); ++i) {
@@ -33,8 +33,8 @@ void RowTerms::AddSumTo(Gradient& gradient, size_t which, CuSubVector target, Ar
   for (size_t i = 0; i < rows_.size(); ++i) AddColumnSums(rows_[i], masks_[i], sums);
   const CuSubMatrix plain = AsRow(scratch.Vector(target.size()));
   CopySums(sums, plain);
-  const float factor = Precondition(gradient, which, Preconditioner::Axis::kCols, plain, scratch);
-  AddScaled(gradient.scale * factor, plain, AsRow(target));
+  const Factor factor = Precondition(gradient, which, Preconditioner::Axis::kCols, plain, scratch);
+  AddScaledBy(Factor{gradient.scale} * factor, plain, AsRow(target));
 }
 
 }  // namespace doppio

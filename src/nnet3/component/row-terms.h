@@ -13,8 +13,8 @@ class RowTerms {
   void AddProduct(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, Arena& scratch);
 
   // Applies gradient.preconditioners[which], if there are any, and returns the factor that the result still lacks.
-  float Precondition(Gradient& gradient, size_t which, Preconditioner::Axis axis, CuSubMatrix plain,
-                     Arena& scratch) const;
+  Factor Precondition(Gradient& gradient, size_t which, Preconditioner::Axis axis, CuSubMatrix plain,
+                      Arena& scratch) const;
 
   // For parameters whose gradient is the sum of the rows: adds that, preconditioned and scaled, to `target`.
   void AddSumTo(Gradient& gradient, size_t which, CuSubVector target, Arena& scratch) const;

@@ -6,7 +6,10 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
+#include "nnet3/component/affine.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/dropout.h"
 #include "nnet3/component/nonlinearity.h"
@@ -20,6 +23,14 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
   const auto io = std::find_if(list.begin(), list.end(), [&](const Request::Io& each) { return each.name == name; });
   if (io == list.end()) Fail("the request has nothing called '{}'", name);
   return io - list.begin();
+}
+
+// A third of the free memory is left for what else grows with a minibatch: the objective, and the products' scratch.
+[[noreturn]] void FailToFit(const OutOfGpuMemory& error, int32_t sequences, double bytes_each) {
+  const auto fitting = static_cast<int64_t>(static_cast<double>(error.free()) * 2 / 3 / bytes_each);
+  Fail("out of GPU memory: {} sequences need {}, and {} is free; {}", sequences, FormatBytes(bytes_each * sequences),
+       FormatBytes(static_cast<double>(error.free())),
+       fitting > 0 ? fmt::format("a minibatch of {} would fit", fitting) : "use shorter chunks, or another card");
 }
 
 }  // namespace
@@ -52,7 +63,11 @@ void Executor::Prepare(const Request& request, int32_t sequences, std::span<cons
     cache_.splice(cache_.begin(), cache_, cached);
   }
   cache_.front().masks.Set(nnet_, request, plan(), ends);
-  workspace_ = workspace_storage_.Reserve(plan().workspace_size * sequences);
+  try {
+    workspace_ = workspace_storage_.Reserve(plan().workspace_size * sequences);
+  } catch (const OutOfGpuMemory& error) {
+    FailToFit(error, sequences, static_cast<double>(plan().workspace_size) * sizeof(float));
+  }
 }
 
 CuSubMatrix Executor::View(const Slice& slice) const {
@@ -116,15 +131,45 @@ void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   using Clock = std::chrono::steady_clock;
   packed_.resize(nnet_.NumComponents());
   if (!frozen_) std::for_each(packed_.begin(), packed_.end(), std::mem_fn(&PackedWeights::Expire));
-  for (const Command& command : std::span(plan().commands).subspan(begin, end - begin)) {
+  if (profile_ != nullptr) Synchronize();
+  for (auto rest = std::span(plan().commands).subspan(begin, end - begin); !rest.empty();) {
+    const Command& command = rest.front();
     const Clock::time_point start = profile_ != nullptr ? Clock::now() : Clock::time_point();
-    std::visit([&](const auto& typed) { Run(typed, pass); }, command);
+    const size_t merged = RunSplicedBackprop(rest);
+    if (merged == 0) std::visit([&](const auto& typed) { Run(typed, pass); }, command);
+    rest = rest.subspan(std::max<size_t>(merged, 1));
     if (pass.check_finite) CheckFinite(command);
     if (profile_ != nullptr) {
+      Synchronize();
       (*profile_)[{std::string(NameOf(command)), SubjectOf(nnet_, plan(), command)}] +=
           std::chrono::duration<double>(Clock::now() - start).count();
     }
   }
+}
+
+// If the first commands take an affine layer's derivative to all the offsets of one buffer, runs them as one, and
+// returns how many they were.
+size_t Executor::RunSplicedBackprop(std::span<const Command> commands) {
+  const auto* first = std::get_if<BackpropCommand>(&commands.front());
+  if (first == nullptr) return 0;
+  const auto* affine = dynamic_cast<const AffineFamily*>(&nnet_.component(ComponentAt(first->site)));
+  if (affine == nullptr) return 0;
+  deriv_pieces_.clear();
+  int32_t cols = 0;
+  for (const Command& command : commands) {
+    const auto* next = std::get_if<BackpropCommand>(&command);
+    if (next == nullptr || next->site != first->site || next->out_deriv != first->out_deriv ||
+        next->first_col != cols || next->in_deriv.buffer != first->in_deriv.buffer || (next != first && !next->add)) {
+      break;
+    }
+    deriv_pieces_.push_back(View(next->in_deriv));
+    cols += next->in_deriv.cols;
+  }
+  if (deriv_pieces_.size() < 2 || cols != affine->SplicedDim()) return 0;
+  const LayerScope layer(nnet_.ComponentName(ComponentAt(first->site)));
+  const PackedWeights::Scope kept = KeepWeights(first->site);
+  affine->BackwardSpliced(View(first->out_deriv), first->add, deriv_pieces_);
+  return deriv_pieces_.size();
 }
 
 void Executor::CheckFinite(const Command& command) {
@@ -165,6 +210,7 @@ void Executor::Run(const PropagateCommand& command, const Pass& pass) {
   const Batch batch = BatchAt(command.site, pass);
   const int32_t index = ComponentAt(command.site);
   const PackedWeights::Scope kept = KeepWeights(command.site);
+  const LayerScope layer(nnet_.ComponentName(index));
   nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
   if (pass.learner != nullptr)
     pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
@@ -247,6 +293,7 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
   }
   gradient.repairs = pass.coins.Toss(Coin::kSelfRepair, 0.5F, pass.random.Fork("gradient").Fork(command.component));
   scratch_.Rewind();
+  const LayerScope layer(nnet_.ComponentName(command.component));
   WithContext("component", nnet_.ComponentName(command.component), [&] {
     dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
   });

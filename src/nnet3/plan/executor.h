@@ -79,6 +79,7 @@ class Executor {
 
   void AddComputation(const Request& request, int32_t sequences);
   void RunCommands(size_t begin, size_t end, const Pass& pass);
+  size_t RunSplicedBackprop(std::span<const Command> commands);
   void CheckFinite(const Command& command);
 
   void Run(const FillCommand& command, const Pass& pass);
@@ -105,6 +106,7 @@ class Executor {
   std::vector<PackedWeights> packed_;  // One per component.
   bool frozen_ = false;
   std::vector<ConstCuSubMatrix> pieces_;
+  std::vector<CuSubMatrix> deriv_pieces_;
   std::vector<ComponentUse> uses_;
   Profile* profile_ = nullptr;
 };

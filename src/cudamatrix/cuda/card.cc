@@ -1,0 +1,73 @@
+#include "cudamatrix/cuda/card.h"
+
+#include <cuda_runtime_api.h>
+
+#include "base/error.h"
+#include "cudamatrix/cuda/runtime.h"
+
+namespace doppio::cuda {
+namespace {
+
+constexpr int kOldestMajor = 8;
+
+// False if another process holds the card in exclusive mode.
+bool Enter(int32_t index) {
+  cudaError_t status = cudaSetDevice(index);
+  if (status == cudaSuccess) status = cudaFree(nullptr);  // Makes the context.
+  if (status == cudaErrorDevicesUnavailable) {
+    static_cast<void>(cudaGetLastError());  // Clears it.
+    return false;
+  }
+  Check(status, "cudaSetDevice");
+  return true;
+}
+
+bool IsNewEnough(int32_t index) {
+  int major = 0;
+  Check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index), "cudaDeviceGetAttribute");
+  return major >= kOldestMajor;
+}
+
+// Leaves no context behind.
+std::optional<int32_t> Emptiest(int32_t count) {
+  std::optional<int32_t> best;
+  size_t most_free = 0;
+  for (int32_t index = 0; index < count; ++index) {
+    if (!IsNewEnough(index) || !Enter(index)) continue;
+    size_t free = 0;
+    size_t total = 0;
+    Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    Check(cudaDeviceReset(), "cudaDeviceReset");
+    if (best && free <= most_free) continue;
+    best = index;
+    most_free = free;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<int32_t> ClaimCard(int32_t index, GpuAbsence& absence) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  int driver = 0;
+  Check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
+  absence = GpuAbsence::kNoCard;
+  if (driver == 0 || status == cudaErrorNoDevice || status == cudaErrorStubLibrary) return std::nullopt;
+  if (status == cudaErrorInsufficientDriver) {
+    Fail("the driver supports CUDA {}.{}, but Doppio was built with CUDA {}; update the driver, or rebuild",
+         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  Check(status, "cudaGetDeviceCount");
+  if (index >= count) Fail("there is no GPU {}; this process sees {}, numbered from 0", index, count);
+
+  bool any_new_enough = false;
+  for (int32_t i = 0; i < count; ++i) any_new_enough |= (index < 0 || i == index) && IsNewEnough(i);
+  if (!any_new_enough) Fail("the GPU is too old: Doppio needs compute capability {}.0 or later", kOldestMajor);
+
+  absence = GpuAbsence::kBusy;
+  const std::optional<int32_t> chosen = index >= 0 ? index : count == 1 ? 0 : Emptiest(count);
+  return chosen && Enter(*chosen) ? chosen : std::nullopt;
+}
+
+}  // namespace doppio::cuda

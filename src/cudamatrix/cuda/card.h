@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "cudamatrix/gpu.h"
+
+namespace doppio::cuda {
+
+// Makes a card current, with a context on it, and returns its number. See DoppioOpenGpu.
+std::optional<int32_t> ClaimCard(int32_t index, GpuAbsence& absence);
+
+}  // namespace doppio::cuda

@@ -1,0 +1,232 @@
+#include "cudamatrix/cuda/convolution.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cudamatrix/cuda/runtime.h"
+#include "cudamatrix/device.h"
+#include "cudamatrix/elementwise.h"
+#include "cudamatrix/precision.h"
+
+namespace doppio::cuda {
+namespace {
+
+using OnGemms = FunctionRef<void(const SplicedProduct&)>;
+
+constexpr int32_t kGemms = -1;  // In place of an algorithm.
+
+struct Choice {
+  int32_t algorithm = kGemms;
+  std::string reason;
+};
+
+// For one exact shape.
+struct Route {
+  Choice choice;
+  std::unique_ptr<CudnnConvolution> cudnn;
+  size_t workspace = 0;
+};
+
+struct Memory {
+  std::map<Convolution, Choice> timed;  // By rounded sizes, so that varying lengths are not timed again and again.
+  std::map<Convolution, Route> routes;
+  std::map<std::tuple<std::string, Direction, int32_t, int32_t>, LayerPath> paths;
+};
+
+Memory& Remembered() {
+  static auto* const memory = new Memory;  // Never destroyed, since cuDNN may be unloaded first.
+  return *memory;
+}
+
+// Fills in the convolution, or returns why there is none.
+const char* Recognize(const SplicedProduct& p, Convolution& c) {
+  const ConstCuSubMatrix first = p.x[0];
+  const int64_t frame = int64_t{first.sequences()} * first.cols();
+  const auto floats_between = [&](size_t k) {  // The pieces need not lie in one allocation.
+    return (reinterpret_cast<intptr_t>(p.x[k].data()) - reinterpret_cast<intptr_t>(p.x[k - 1].data())) /
+           static_cast<intptr_t>(sizeof(float));
+  };
+  const int64_t step = floats_between(1);
+  for (size_t k = 1; k < p.x.size(); ++k) {
+    if (p.x[k].shape() != first.shape() || p.x[k].row_stride() != first.row_stride() ||
+        p.x[k].frame_stride() != first.frame_stride()) {
+      return "its inputs are not offsets of one matrix";
+    }
+    if (floats_between(k) != step || step == 0) return "its offsets are not evenly spaced";
+  }
+  if (first.frames() < 2) return "it runs on one frame";
+  if (!IsPacked(first.Frames(0, 1)) || !IsPacked(p.y) || first.frame_stride() <= 0 ||
+      first.frame_stride() % frame != 0) {
+    return "its rows are not packed";
+  }
+  // Pieces that do not reach each other may be two matrices, with anything in between.
+  if (step % frame != 0 || std::abs(step) > (first.frames() - 1) * first.frame_stride()) {
+    return "its inputs do not overlap";
+  }
+  c = {.direction = p.direction,
+       .channels = first.cols(),
+       .outputs = p.y.cols(),
+       .taps = static_cast<int32_t>(p.x.size()),
+       .stride = static_cast<int32_t>(first.frame_stride() / frame),
+       .dilation = static_cast<int32_t>(std::abs(step) / frame),
+       .flipped = step < 0,
+       .tensor_cores = ActivePrecision() != Precision::kFp32,
+       .out_frames = first.frames(),
+       .sequences = first.sequences()};
+  return nullptr;
+}
+
+float* ImageOf(const SplicedProduct& p, const Convolution& c) {
+  return Writable(c.flipped ? p.x.back() : p.x.front()).data();
+}
+
+// A filter has no strides, so one with gaps goes through a packed copy. Activations are never copied.
+bool RunOnCudnn(const SplicedProduct& p, const Convolution& c, const Route& route) {
+  const CuSubMatrix w = IsPacked(p.w) ? Writable(p.w) : ScratchMatrix(Scratch::kFilter, p.w.shape());
+  Copy(p.w, w);
+  void* const workspace = route.workspace > 0 ? ScratchBytes(Scratch::kWorkspace, route.workspace) : nullptr;
+  const ConvolutionTensors tensors{ImageOf(p, c), w.data(), Writable(p.y).data()};
+  const bool to_pieces = p.direction == Direction::kBackwardData;
+  if (to_pieces && p.beta == 0) Fill(0, Writable(p.x[0]));
+  if (!route.cudnn->Run(route.choice.algorithm, tensors, to_pieces ? 1 : p.beta, workspace, route.workspace))
+    return false;
+  if (p.direction == Direction::kBackwardFilter) Copy(w, Writable(p.w));
+  ++Counts().convolutions;
+  return true;
+}
+
+// Sets the route to an algorithm if that supports the shape within the workspace. Otherwise it says why not.
+bool TryAlgorithm(int32_t algorithm, Route& route) {
+  const std::optional<size_t> bytes = route.cudnn->WorkspaceBytes(algorithm);
+  if (!bytes) return false;
+  if (*bytes > static_cast<size_t>(Options().cudnn_workspace_mb) << 20) {
+    route.choice.reason = fmt::format("cuDNN needs {} of workspace, above --cudnn-workspace-mb",
+                                      FormatBytes(static_cast<double>(*bytes)));
+    return false;
+  }
+  route.choice.algorithm = algorithm;
+  route.workspace = *bytes;
+  return true;
+}
+
+// The same product with its result in scratch memory.
+SplicedProduct TrialOf(SplicedProduct p, const Convolution& c, std::vector<ConstCuSubMatrix>& pieces) {
+  const Shape image{c.InFrames(), c.sequences, c.channels};
+  const CuSubMatrix result = ScratchMatrix(Scratch::kTrial, p.direction == Direction::kForward        ? p.y.shape()
+                                                            : p.direction == Direction::kBackwardData ? image
+                                                                                                      : p.w.shape());
+  Fill(0, result);
+  if (p.direction == Direction::kForward) p.y = result;
+  if (p.direction == Direction::kBackwardFilter) p.w = result;
+  if (p.direction == Direction::kBackwardData) {
+    for (int32_t k = 0; k < c.taps; ++k) {
+      pieces.emplace_back(result.Frames((c.flipped ? c.taps - 1 - k : k) * c.dilation, c.out_frames, c.stride));
+    }
+    p.x = pieces;
+  }
+  return p;
+}
+
+// The best of three, so that loading code and growing buffers do not count.
+float BestTime(FunctionRef<void()> run) {
+  return std::min({MillisecondsOf(run), MillisecondsOf(run), MillisecondsOf(run)});
+}
+
+Choice ChooseByTiming(const SplicedProduct& product, const Convolution& c, Route& route, OnGemms on_gemms) {
+  std::vector<ConstCuSubMatrix> pieces;
+  const SplicedProduct trial = TrialOf(product, c, pieces);
+  int32_t fastest = kGemms;
+  float cudnn_time = std::numeric_limits<float>::infinity();
+  for (int32_t algorithm = 0; algorithm < kCudnnAlgorithms; ++algorithm) {
+    if (!TryAlgorithm(algorithm, route) || !RunOnCudnn(trial, c, route)) continue;
+    const float time = BestTime([&] { RunOnCudnn(trial, c, route); });
+    if (time >= cudnn_time) continue;
+    cudnn_time = time;
+    fastest = algorithm;
+  }
+  if (fastest == kGemms) return {kGemms, route.choice.reason};
+  const float gemm_time = BestTime([&] { on_gemms(trial); });
+  return {cudnn_time < gemm_time ? fastest : kGemms,
+          fmt::format("cuDNN took {:.3f} ms and GEMMs {:.3f} ms", cudnn_time, gemm_time)};
+}
+
+Route FindRoute(const SplicedProduct& product, const Convolution& c, OnGemms on_gemms) {
+  if (Options().cudnn == CudnnUse::kNever) return {{kGemms, "--cudnn=false"}};
+  Route route{{kGemms, "no algorithm of cuDNN supports it"}, DescribeToCudnn(c)};
+  if (route.cudnn == nullptr) return {{kGemms, "it is too large for cuDNN, or this build has none"}};
+  if (Options().deterministic || Options().cudnn == CudnnUse::kAlways) {
+    for (int32_t algorithm = 0; algorithm < (Options().deterministic ? 1 : kCudnnAlgorithms); ++algorithm) {
+      if (!TryAlgorithm(algorithm, route)) continue;
+      route.choice.reason = Options().deterministic ? "--cuda-deterministic" : "--cudnn=true";
+      break;
+    }
+    return route;
+  }
+  Convolution rounded = c;
+  rounded.out_frames = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(c.out_frames)));
+  rounded.sequences = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(c.sequences)));
+  std::map<Convolution, Choice>& timed = Remembered().timed;
+  if (!timed.contains(rounded)) timed.emplace(rounded, ChooseByTiming(product, c, route, on_gemms));
+  const Choice& choice = timed.at(rounded);
+  route.choice.algorithm = kGemms;
+  if (choice.algorithm == kGemms || TryAlgorithm(choice.algorithm, route)) route.choice = choice;
+  return route;
+}
+
+void Note(const SplicedProduct& p, bool on_cudnn, std::string_view reason, size_t workspace) {
+  constexpr std::array<std::string_view, 3> kDirections{"forward", "backward-data", "backward-filter"};
+  LayerPath& path = Remembered().paths[{std::string(CurrentLayer()), p.direction, p.w.cols(), p.y.cols()}];
+  if (path.on_cudnn == on_cudnn && path.reason == reason) return;
+  path = {std::string(CurrentLayer()),
+          fmt::format("{} {}->{}", kDirections[static_cast<size_t>(p.direction)], p.w.cols(), p.y.cols()), on_cudnn,
+          std::string(reason), on_cudnn ? workspace : 0};
+  VLog(1, "{} {} runs on {}: {}", path.layer, path.product, on_cudnn ? "cuDNN" : "GEMMs", reason);
+}
+
+}  // namespace
+
+void RunSpliced(const SplicedProduct& product, OnGemms on_gemms) {
+  if (product.x.size() < 2 || product.y.empty()) return on_gemms(product);
+  Convolution convolution;
+  if (const char* why_not = Recognize(product, convolution)) {
+    Note(product, false, why_not, 0);
+    return on_gemms(product);
+  }
+  constexpr size_t kMostRoutes = 4096;
+  std::map<Convolution, Route>& routes = Remembered().routes;
+  if (routes.size() >= kMostRoutes) routes.clear();
+  auto found = routes.find(convolution);
+  if (found == routes.end()) found = routes.emplace(convolution, FindRoute(product, convolution, on_gemms)).first;
+  Route& route = found->second;
+  if (route.choice.algorithm != kGemms && !RunOnCudnn(product, convolution, route)) {
+    route.choice = {kGemms, "cuDNN refused to run it"};
+  }
+  Note(product, route.choice.algorithm != kGemms, route.choice.reason, route.workspace);
+  if (route.choice.algorithm != kGemms) return;
+  if (Options().cudnn == CudnnUse::kAlways) {
+    Fail("--cudnn=true, but layer '{}' cannot run on it: {}. --cudnn=auto would use GEMMs", CurrentLayer(),
+         route.choice.reason);
+  }
+  on_gemms(product);
+}
+
+std::vector<LayerPath> PathsTaken() {
+  std::vector<LayerPath> paths;
+  for (const auto& [key, path] : Remembered().paths) paths.push_back(path);
+  return paths;
+}
+
+void ForgetPaths() { Remembered() = {}; }
+
+}  // namespace doppio::cuda

@@ -1,0 +1,138 @@
+#include "cudamatrix/cuda/cudnn-calls.h"
+
+#include <cudnn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <type_traits>
+
+#include "cudamatrix/cuda/runtime.h"
+
+namespace doppio::cuda {
+namespace {
+
+constexpr std::array kForwardAlgorithms{CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM,
+                                        CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM};
+constexpr std::array kDataAlgorithms{CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0};
+constexpr std::array kFilterAlgorithms{CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0};
+
+void CheckCudnn(cudnnStatus_t status, const char* call) {
+  if (status == CUDNN_STATUS_SUCCESS) return;
+  FailIn(call, fmt::format("{}; --cudnn=false does without cuDNN", cudnnGetErrorString(status)).c_str());
+}
+
+// False for "not supported", which since cuDNN 9 is a range of codes.
+bool Accepted(cudnnStatus_t status, const char* call) {
+#if CUDNN_MAJOR >= 9
+  if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
+#else
+  if (status == CUDNN_STATUS_NOT_SUPPORTED) return false;
+#endif
+  CheckCudnn(status, call);
+  return true;
+}
+
+cudnnHandle_t CudnnHandle() {
+  static auto* const handle = [] {
+    cudnnHandle_t made = nullptr;
+    CheckCudnn(cudnnCreate(&made), "cudnnCreate");
+    CheckCudnn(cudnnSetStream(made, Stream()), "cudnnSetStream");
+    return made;
+  }();
+  return handle;
+}
+
+template <typename Object>
+using Descriptor = std::unique_ptr<Object, cudnnStatus_t (*)(Object*)>;
+
+template <typename Object>
+Descriptor<Object> NewDescriptor(cudnnStatus_t (*create)(Object**), cudnnStatus_t (*destroy)(Object*)) {
+  Object* object = nullptr;
+  CheckCudnn(create(&object), "cudnnCreate...Descriptor");
+  return {object, destroy};
+}
+
+class LegacyConvolution final : public CudnnConvolution {
+ public:
+  explicit LegacyConvolution(const Convolution& c) : direction_(c.direction) {
+    CheckCudnn(cudnnSetTensor4dDescriptor(x_.get(), CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, 1, c.channels, c.InFrames(),
+                                          c.sequences),
+               "cudnnSetTensor4dDescriptor");
+    CheckCudnn(cudnnSetTensor4dDescriptor(y_.get(), CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, 1, c.outputs, c.out_frames,
+                                          c.sequences),
+               "cudnnSetTensor4dDescriptor");
+    CheckCudnn(
+        cudnnSetFilter4dDescriptor(w_.get(), CUDNN_DATA_FLOAT, CUDNN_TENSOR_NHWC, c.outputs, c.channels, c.taps, 1),
+        "cudnnSetFilter4dDescriptor");
+    CheckCudnn(
+        cudnnSetConvolution2dDescriptor(convolution_.get(), 0, 0, c.stride, 1, c.dilation, 1,
+                                        c.flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
+        "cudnnSetConvolution2dDescriptor");
+    // The default math allows TF32. CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION could round to half precision.
+    CheckCudnn(cudnnSetConvolutionMathType(convolution_.get(), c.tensor_cores ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH),
+               "cudnnSetConvolutionMathType");
+  }
+
+  std::optional<size_t> WorkspaceBytes(int32_t algorithm) const override {
+    size_t bytes = 0;
+    cudnnStatus_t status{};
+    if (direction_ == Direction::kForward) {
+      status = cudnnGetConvolutionForwardWorkspaceSize(CudnnHandle(), x_.get(), w_.get(), convolution_.get(), y_.get(),
+                                                       kForwardAlgorithms[algorithm], &bytes);
+    } else if (direction_ == Direction::kBackwardData) {
+      status = cudnnGetConvolutionBackwardDataWorkspaceSize(CudnnHandle(), w_.get(), y_.get(), convolution_.get(),
+                                                            x_.get(), kDataAlgorithms[algorithm], &bytes);
+    } else {
+      status = cudnnGetConvolutionBackwardFilterWorkspaceSize(CudnnHandle(), x_.get(), y_.get(), convolution_.get(),
+                                                              w_.get(), kFilterAlgorithms[algorithm], &bytes);
+    }
+    return Accepted(status, "cudnnGetConvolution...WorkspaceSize") ? std::optional(bytes) : std::nullopt;
+  }
+
+  bool Run(int32_t algorithm, ConvolutionTensors t, float beta, void* workspace, size_t bytes) const override {
+    const float alpha = 1;
+    if (direction_ == Direction::kForward) {
+      return Accepted(cudnnConvolutionForward(CudnnHandle(), &alpha, x_.get(), t.x, w_.get(), t.w, convolution_.get(),
+                                              kForwardAlgorithms[algorithm], workspace, bytes, &beta, y_.get(), t.y),
+                      "cudnnConvolutionForward");
+    }
+    if (direction_ == Direction::kBackwardData) {
+      return Accepted(
+          cudnnConvolutionBackwardData(CudnnHandle(), &alpha, w_.get(), t.w, y_.get(), t.y, convolution_.get(),
+                                       kDataAlgorithms[algorithm], workspace, bytes, &beta, x_.get(), t.x),
+          "cudnnConvolutionBackwardData");
+    }
+    return Accepted(
+        cudnnConvolutionBackwardFilter(CudnnHandle(), &alpha, x_.get(), t.x, y_.get(), t.y, convolution_.get(),
+                                       kFilterAlgorithms[algorithm], workspace, bytes, &beta, w_.get(), t.w),
+        "cudnnConvolutionBackwardFilter");
+  }
+
+ private:
+  Direction direction_;
+  Descriptor<cudnnTensorStruct> x_ = NewDescriptor(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
+  Descriptor<cudnnTensorStruct> y_ = NewDescriptor(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
+  Descriptor<cudnnFilterStruct> w_ = NewDescriptor(cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor);
+  Descriptor<cudnnConvolutionStruct> convolution_ =
+      NewDescriptor(cudnnCreateConvolutionDescriptor, cudnnDestroyConvolutionDescriptor);
+};
+
+}  // namespace
+
+std::unique_ptr<CudnnConvolution> DescribeToCudnn(const Convolution& c) {
+  const int64_t largest = std::max(int64_t{c.InFrames()} * c.channels, int64_t{c.out_frames} * c.outputs) * c.sequences;
+  if (largest > std::numeric_limits<int32_t>::max()) return nullptr;
+  return std::make_unique<LegacyConvolution>(c);
+}
+
+std::string CudnnVersion() {
+  int major = 0;
+  int minor = 0;
+  CheckCudnn(cudnnGetProperty(MAJOR_VERSION, &major), "cudnnGetProperty");
+  CheckCudnn(cudnnGetProperty(MINOR_VERSION, &minor), "cudnnGetProperty");
+  return fmt::format("cuDNN {}.{}", major, minor);
+}
+
+}  // namespace doppio::cuda

@@ -1,0 +1,68 @@
+// A card, as the CUDA module presents it. device.h opens one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cudamatrix/backend.h"
+
+namespace doppio {
+
+enum class CudnnUse { kAuto, kAlways, kNever };
+
+struct GpuOptions {
+  CudnnUse cudnn = CudnnUse::kAuto;
+  int32_t cudnn_workspace_mb = 256;
+  bool deterministic = false;
+};
+
+// Since the card was opened.
+struct GpuCounts {
+  int64_t launches = 0;  // Of our own kernels.
+  int64_t gemms = 0;
+  int64_t convolutions = 0;
+  int64_t waits = 0;  // Times that the host waited for the card.
+  int64_t allocations = 0;
+  int64_t bytes_held = 0;
+  int64_t most_bytes_held = 0;
+};
+
+// How one product of a layer with several time offsets ran.
+struct LayerPath {
+  std::string layer;
+  std::string product;  // As "forward 2x1536->160".
+  bool on_cudnn = false;
+  std::string reason;
+  size_t workspace = 0;  // Bytes.
+};
+
+class Gpu : public Backend {
+ public:
+  using Backend::Backend;
+
+  // The name and compute capability, and the versions of the driver and libraries.
+  virtual std::string Describe() const = 0;
+
+  // For libraries that work beside ours, such as NCCL: the CUDA device number, and the cudaStream_t that orders all
+  // our work.
+  virtual int32_t index() const = 0;
+  virtual void* stream() const = 0;
+
+  // Also forgets the paths.
+  virtual void Configure(const GpuOptions& options) = 0;
+
+  virtual void Synchronize() = 0;
+  virtual size_t FreeBytes() = 0;
+  virtual GpuCounts Counts() = 0;
+  virtual std::vector<LayerPath> Paths() = 0;
+};
+
+enum class GpuAbsence { kNoCard, kBusy };
+
+}  // namespace doppio
+
+// The module's entry point. A negative index asks for the card with the most free memory. It returns null, with the
+// reason, if there is no card or other processes hold them all, and throws an Error if a card fails.
+extern "C" doppio::Gpu* DoppioOpenGpu(int32_t index, doppio::GpuAbsence* absence);

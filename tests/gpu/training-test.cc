@@ -1,0 +1,251 @@
+// Whole training steps against the CPU's, and what a step may cost in waits and allocations.
+
+#include <functional>
+#include <set>
+#include <sstream>
+
+#include "chain/paths.h"
+#include "gpu/fixture.h"
+#include "support/component-cases.h"
+#include "support/data.h"
+#include "support/recurrent.h"
+#include "train/chain/chain-objective.h"
+#include "train/frame-objective.h"
+#include "train/trainer.h"
+
+namespace doppio::testing {
+namespace {
+
+constexpr int32_t kClasses = 30;
+constexpr int32_t kSteps = 4;
+
+struct Job {
+  std::function<Nnet()> network;
+  int32_t context = 2;
+  int32_t subsampling = 1;
+  bool chain = false;
+  bool unequal = false;
+  TrainerOptions options = {.fixed_coins = "stats,deriv-stats,self-repair,constraint,out-of-range"};
+  int32_t sequences = 16;
+  int32_t outputs = 6;
+  float input_scale = 1;
+
+  int32_t OutputsOf(int32_t n) const { return unequal ? outputs - n % 3 : outputs; }
+
+  NnetIo Input(int32_t dim, int32_t step) const {
+    NnetIo input{"input"};
+    for (int32_t n = 0; n < sequences; ++n) {
+      for (int32_t t = -context; t <= (OutputsOf(n) - 1) * subsampling + context; ++t) input.indexes.push_back({n, t});
+    }
+    Matrix features = GaussianMatrix(static_cast<int32_t>(input.indexes.size()), dim, step);
+    for (float& value : features.values()) value *= input_scale;
+    input.features = features;
+    return input;
+  }
+
+  NnetIo Labels(int32_t dim, int32_t step) const {
+    NnetIo output{"output"};
+    SparseMatrix labels(dim);
+    Random random(step);
+    for (int32_t n = 0; n < sequences; ++n) {
+      for (int32_t o = 0; o < OutputsOf(n); ++o) {
+        output.indexes.push_back({n, o * subsampling});
+        labels.Add(random.Integer(0, dim - 1), 1);
+        labels.EndRow();
+      }
+    }
+    output.features = labels;
+    return output;
+  }
+
+  ChainOutput Transcripts(const Fst& den_fst) const {
+    ChainOutput output{.t_step = subsampling, .supervision = {.label_dim = kClasses, .end_to_end = true}};
+    for (int32_t n = 0; n < sequences; ++n) {
+      Fst graph = den_fst;  // Some of the denominator's paths.
+      for (Fst::State& state : graph.states) state.arcs.erase(state.arcs.begin() + n % 3);
+      for (Fst::State& state : graph.states) state.final = 0;
+      output.supervision.sequences.push_back({graph, OutputsOf(n)});
+    }
+    return output;
+  }
+};
+
+struct Outcome {
+  Vector change;
+  double objective = 0;
+  std::string model;
+  GpuCounts last_step;
+};
+
+Outcome Train(const Job& job) {
+  Nnet nnet = job.network();
+  const int32_t input_dim = nnet.FindNode("input")->dim;
+  Random random(1);
+  const Fst den_fst = RandomCyclicGraph(random, 40, kClasses);
+  ChainObjective objective({.lf_mmi = {.l2_regularize = 1e-3F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.1F}},
+                           DenominatorGraph(den_fst));
+  Arena scratch;
+  Trainer trainer(job.options, nnet);
+  Outcome outcome{Parameters(nnet)};
+  for (int32_t step = 0; step < kSteps; ++step) {
+    const GpuCounts before = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : GpuCounts();
+    const NnetIo input = job.Input(input_dim, step);
+    trainer.Train(
+        job.chain ? *objective.MakeMinibatch("m", {{input}, {job.Transcripts(den_fst)}}, nnet)
+                  : *MakeFrameMinibatch("m", {{input, job.Labels(nnet.FindNode("output")->dim, step)}}, nnet, scratch));
+    const GpuCounts after = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : GpuCounts();
+    outcome.last_step = {.convolutions = after.convolutions - before.convolutions,
+                         .waits = after.waits - before.waits,
+                         .allocations = after.allocations - before.allocations};
+  }
+  const Vector trained = Parameters(nnet);
+  for (size_t i = 0; i < trained.size(); ++i) outcome.change[i] = trained[i] - outcome.change[i];
+  for (const Score& score : trainer.totals()) outcome.objective += (score.objective + score.l2) / score.weight;
+  outcome.model = Serialized(nnet, false);
+  return outcome;
+}
+
+// Parameters, statistics and counts alike.
+DoubleVector NumbersIn(const std::string& text) {
+  DoubleVector numbers;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    char* end = nullptr;
+    const double number = std::strtod(word.c_str(), &end);
+    if (*end == '\0') numbers.push_back(number);
+  }
+  return numbers;
+}
+
+class Training : public OnGpu {
+ protected:
+  Outcome Compare(const Job& job, GpuOptions options = {.deterministic = true}) {
+    const Outcome expected = OnCpu([&] { return Train(job); });
+    Job nudged = job;
+    nudged.input_scale = std::nextafter(1.0F, 2.0F);
+    const double noise = RelativeError(OnCpu([&] { return Train(nudged); }).change, expected.change);
+    gpu_->Configure(options);
+    Outcome found = Train(job);
+    EXPECT_NEAR(found.objective, expected.objective, 1e-4 * std::max(1.0, std::abs(expected.objective)));
+    // With fewer samples than its rank, natural gradient takes some directions from rounding errors. The CPU then
+    // differs as much from itself when the input changes in its last bit.
+    EXPECT_LT(RelativeError(found.change, expected.change), std::clamp(5 * noise, 1e-4, 2e-2));
+    const DoubleVector ours = NumbersIn(found.model);
+    const DoubleVector theirs = NumbersIn(expected.model);
+    EXPECT_THAT(ours, ::testing::SizeIs(theirs.size()));
+    double worst = 0;
+    for (size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+      worst = std::max(worst, std::abs(ours[i] - theirs[i]) / (1 + std::abs(theirs[i])));
+    }
+    EXPECT_LT(worst, 5e-3);
+    return found;
+  }
+
+  static void ExpectCost(const Outcome& outcome, int64_t waits) {
+    EXPECT_EQ(outcome.last_step.waits, waits);
+    EXPECT_EQ(outcome.last_step.allocations, 0);
+  }
+
+  static Job Tdnnf(TdnnfShape shape = {}, bool chain = false) {
+    shape.dim = 52;  // Narrower inputs are spliced by copying.
+    shape.bottleneck = 48;
+    shape.linear_keys = "orthonormal-constraint=-1";
+    std::string config = shape.Config();
+    if (chain) config.insert(config.rfind(" input=softmax"), " input=final\noutput-node name=output-xent");
+    return {[=] { return NnetFromConfigText(config); }, shape.Context(), 3, chain};
+  }
+};
+
+TEST_F(Training, TdnnfAgreesOnEveryPathAndWaitsTwice) {
+  for (const CudnnUse cudnn : {CudnnUse::kAuto, CudnnUse::kNever}) {
+    const Outcome outcome = Compare(Tdnnf({.dropout = "GeneralDropout dropout-proportion=0.1"}), {.cudnn = cudnn});
+    ExpectCost(outcome, 2);
+    if (cudnn == CudnnUse::kNever) {
+      EXPECT_EQ(outcome.last_step.convolutions, 0);
+    }
+  }
+}
+
+TEST_F(Training, EveryTdnnLayerRunsOnCudnn) {
+  if (!HasCudnn()) GTEST_SKIP() << "this build has no cuDNN";
+  Compare(Tdnnf(), {.cudnn = CudnnUse::kAlways});
+  std::set<std::string> seen;
+  for (const LayerPath& path : gpu_->Paths()) {
+    // Where subsampling begins, a layer writes two interleaved sets of frames.
+    EXPECT_TRUE(path.on_cudnn || path.layer == "f1.linear") << path.layer << " " << path.product << ": " << path.reason;
+    seen.insert(path.layer + " " + path.product.substr(0, path.product.find(' ')));
+  }
+  for (const std::string layer : {"f0.linear", "f0.affine", "f1.linear", "f1.affine", "f3.linear", "f3.affine"}) {
+    for (const char* pass : {" forward", " backward-data", " backward-filter"}) {
+      EXPECT_THAT(seen, ::testing::Contains(layer + pass));
+    }
+  }
+}
+
+TEST_F(Training, ChainAgreesOnUnequalLengthsAndWaitsThreeTimes) {
+  Job job = Tdnnf({.norm = "BatchRenorm", .front = "SpecAugment time-masks=1 time-max-proportion=0.2"}, true);
+  job.unequal = true;
+  ExpectCost(Compare(job), 3);
+}
+
+TEST_F(Training, BackstitchAndRecomputationAgree) {
+  Job job = Tdnnf({.strides = {1, 3}});
+  job.options.backstitch_scale = 0.3F;
+  job.options.recompute_above = 0;
+  ExpectCost(Compare(job), 4);
+}
+
+TEST_F(Training, RecurrencesAgreeAndNeverWait) {
+  const RecurrentLayer layer{.name = "r", .input = "front", .cells = 8};
+  for (const std::string& config : {BlstmpNetwork(true), RecurrentNetwork(layer.ElementaryLstm(), "r"),
+                                    RecurrentNetwork(layer.Gru(true), "r"), RecurrentNetwork(layer.OutputGru(), "r")}) {
+    ExpectCost(Compare({.network = [&] { return NnetFromConfigText(config); }, .context = 1, .unequal = true}), 2);
+  }
+}
+
+TEST_F(Training, IsRepeatableWhenDeterministic) {
+  gpu_->Configure({.deterministic = true});
+  const Job job = Tdnnf({.strides = {1}});
+  EXPECT_EQ(Train(job).model, Train(job).model);
+}
+
+TEST_F(Training, TheEmulatorCountsNoOtherWaits) {
+  if (emulator_ == nullptr) GTEST_SKIP() << "only for the emulated GPU";
+  const int64_t unknown = emulator_->waits - gpu_->Counts().waits;
+  Train(Tdnnf({.strides = {1}}));
+  EXPECT_EQ(emulator_->waits - gpu_->Counts().waits, unknown);
+}
+
+TEST_F(Training, DivergenceIsExplained) {
+  const Job job = Tdnnf({.strides = {1}, .front = "FixedScale"});
+  Nnet nnet = job.network();
+  nnet.component(nnet.FindNode("first")->component).Scale(1e38F);
+  Arena scratch;
+  const auto minibatch = MakeFrameMinibatch("m", {{job.Input(20, 0), job.Labels(kClasses, 0)}}, nnet, scratch);
+  EXPECT_THAT(ErrorOf([&] { Trainer({}, nnet).Train(*minibatch); }),
+              Mentions("first appears at node 'first", "diverged"));
+}
+
+class TrainingEveryComponent : public Training, public ::testing::WithParamInterface<ComponentCase> {};
+
+// Between two affine layers, so that the component's input derivative matters too.
+TEST_P(TrainingEveryComponent, AgreesAndNeverWaits) {
+  const ComponentCase& c = GetParam();
+  const auto network = [&] {
+    const int32_t dim = c.Network().nodes().back().dim;
+    return NnetFromConfigText(fmt::format(
+        "input-node name=input dim=5\n{}{}{}{}output-node name=output input=z",
+        Layer("a", fmt::format("Affine input-dim=5 output-dim={}", c.input_dim), "input"), c.Layers("a"),
+        Layer("y", fmt::format("Affine input-dim={} output-dim=4", dim), "c"), Layer("z", "LogSoftmax dim=4", "y")));
+  };
+  Job job{.network = network, .sequences = 5, .outputs = c.type.find("time-warp") != std::string::npos ? 1 : 12};
+  if (job.outputs == 1) job.context = 8;
+  const Outcome outcome = Compare(job);
+  if (c.TypeName() != "Composite") ExpectCost(outcome, 2);  // It makes its parts' memos anew for the gradient.
+}
+
+INSTANTIATE_TEST_SUITE_P(Types, TrainingEveryComponent, ::testing::ValuesIn(kComponentCases),
+                         [](const auto& info) { return info.param.TypeName() + std::to_string(info.index); });
+
+}  // namespace
+}  // namespace doppio::testing
