@@ -20,6 +20,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
                     -fvisibility-inlines-hidden -fno-math-errno -fopenmp-simd)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-fno-peephole2)  # With it, GCC 12.2 can give abs(x), and so std::lcm, the wrong sign.
+endif()
 if(DOPPIO_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -15,6 +15,13 @@ struct TruncationRule {
   float zeroing_threshold = 0;   // The same, for rows at a boundary.
   int32_t zeroing_interval = 1;  // A boundary lies every this many frames, shifted by the number of the sequence.
   int32_t recurrence_interval = 1;
+  int32_t first_sequence = 0;  // The number of the matrix's first, within the whole minibatch.
+
+  TruncationRule ForSequencesFrom(int32_t first) const {
+    TruncationRule rule = *this;
+    rule.first_sequence = first;
+    return rule;
+  }
 };
 
 // The columns of a matrix of verdicts. All but the factor are 0 or 1.

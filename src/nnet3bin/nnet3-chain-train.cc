@@ -17,7 +17,7 @@ void Nnet3ChainTrain(CommandLine& cli) {
   cli.Add(objective.apply_deriv_weights, "apply-deriv-weights", "Scale each frame's derivative by its stored weight");
   const auto [in, den_fst, examples, out] = cli.Parse("nnet-in", "den-fst", "egs-rspecifier", "nnet-out");
 
-  ChainMinibatchReader reader(objective, den_fst, examples);
+  ChainMinibatchReader reader(objective, den_fst, examples, options.distributed);
   TrainModel(options, in, reader, out, binary);
 }
 

@@ -13,7 +13,7 @@ void Nnet3Train(CommandLine& cli) {
   cli.Add(options);
   const auto [in, examples, out] = cli.Parse("nnet-in", "egs-rspecifier", "nnet-out");
 
-  FrameMinibatchReader reader(examples);
+  FrameMinibatchReader reader(examples, options.distributed);
   TrainModel(options, in, reader, out, binary);
 }
 

@@ -127,4 +127,34 @@ void Write(Writer& out, const Example& example) {
   out.WriteToken("</Nnet3Eg>");
 }
 
+int32_t NumSequences(const Example& example) {
+  int64_t count = 0;
+  for (const NnetIo& io : example.io) {
+    for (const Index& index : io.indexes) {
+      if (index.n < 0 || index.n >= std::ssize(io.indexes)) Fail("'{}' has a row for n = {}", io.name, index.n);
+      count = std::max<int64_t>(count, index.n + 1);
+    }
+  }
+  if (count == 0) Fail("it has no rows");
+  return static_cast<int32_t>(count);
+}
+
+NnetIo SelectSequences(const NnetIo& io, int32_t first, int32_t count) {
+  NnetIo part{io.name};
+  std::vector<int32_t> rows;
+  for (int32_t row = 0; row < std::ssize(io.indexes); ++row) {
+    const auto [n, t, x] = io.indexes[row];
+    if (n < first || n >= first + count) continue;
+    rows.push_back(row);
+    part.indexes.push_back({n - first, t, x});
+  }
+  part.features = io.features.SelectRows(rows);
+  return part;
+}
+
+Example SelectSequences(Example example, int32_t first, int32_t count) {
+  for (NnetIo& io : example.io) io = SelectSequences(io, first, count);
+  return example;
+}
+
 }  // namespace doppio

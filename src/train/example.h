@@ -41,6 +41,12 @@ struct Example {
 // `count` frames of sequence 0: first_t, first_t + step, ...
 std::vector<Index> FrameIndexes(int32_t first_t, int32_t count, int32_t step = 1);
 
+int32_t NumSequences(const Example& example);
+
+// The part of a minibatch with `count` sequences from `first`, numbered from 0.
+NnetIo SelectSequences(const NnetIo& io, int32_t first, int32_t count);
+Example SelectSequences(Example example, int32_t first, int32_t count);
+
 // Null if there is none of that name.
 const NnetIo* FindIo(std::span<const NnetIo> list, std::string_view name);
 

@@ -126,13 +126,11 @@ std::unique_ptr<Minibatch> MakeFrameMinibatch(std::string name, const Example& e
 }
 
 std::unique_ptr<Minibatch> FrameMinibatchReader::Next(const Nnet& nnet) {
-  TableEntry<Example> entry;
-  if (!table_.Next(entry)) {
-    if (!any_) FailNothingDone("there are no examples in {}", rspecifier_);
-    return nullptr;
-  }
-  any_ = true;
-  return MakeFrameMinibatch(fmt::format("{}: minibatch '{}'", table_.origin(), entry.key), entry.value, nnet, scratch_);
+  auto hand = dealer_.Next();
+  if (!hand) return nullptr;
+  auto minibatch = MakeFrameMinibatch(hand->name, hand->example, nnet, scratch_);
+  minibatch->set_shard(hand->shard);
+  return minibatch;
 }
 
 }  // namespace doppio

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cudamatrix/memory.h"
-#include "io/table.h"
+#include "train/dealer.h"
 #include "train/example.h"
 #include "train/minibatch.h"
 
@@ -20,14 +20,13 @@ std::unique_ptr<Minibatch> MakeFrameMinibatch(std::string name, const Example& e
 // Each entry of the table is one minibatch.
 class FrameMinibatchReader final : public MinibatchReader {
  public:
-  explicit FrameMinibatchReader(const std::string& rspecifier) : rspecifier_(rspecifier), table_(rspecifier) {}
+  explicit FrameMinibatchReader(const std::string& rspecifier, const DistributedOptions& distributed = {})
+      : dealer_(rspecifier, distributed) {}
 
   std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
 
  private:
-  std::string rspecifier_;
-  TableReader<Example> table_;
-  bool any_ = false;
+  Dealer<Example> dealer_;
   Arena scratch_;
 };
 

@@ -58,6 +58,10 @@ class Minibatch {
   const std::string& name() const { return name_; }
   int32_t sequences() const { return sequences_; }
 
+  // Which part it is of a minibatch that is split across ranks.
+  const Shard& shard() const { return shard_; }
+  void set_shard(const Shard& shard) { shard_ = shard; }
+
   // With no derivatives.
   const Request& request() const { return request_; }
 
@@ -84,6 +88,7 @@ class Minibatch {
 
   std::string name_;
   int32_t sequences_ = 0;
+  Shard shard_;
   Request request_;
   std::vector<Matrix> inputs_;
   std::vector<SequenceEnd> ends_;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/ranks.h"
 #include "cudamatrix/device.h"
 #include "io/file.h"
 #include "nnet3/component/batch-norm.h"
@@ -29,7 +30,7 @@ Coins ParseCoins(std::string_view list) {
   return coins;
 }
 
-std::string Average(const Score& score) {
+std::string MeanOf(const Score& score) {
   if (score.l2 == 0) return fmt::format("{:g}", score.objective / score.weight);
   return fmt::format("{:g} + {:g} = {:g}", score.objective / score.weight, score.l2 / score.weight,
                      (score.objective + score.l2) / score.weight);
@@ -38,6 +39,7 @@ std::string Average(const Score& score) {
 }  // namespace
 
 void TrainerOptions::Declare(Flags& flags) {
+  flags.Add(distributed);
   AddDeviceFlags(flags);
   IgnoreCompilerFlags(flags, true);
   flags.Add(profiler);
@@ -87,6 +89,9 @@ Trainer::Trainer(const TrainerOptions& options, Nnet& nnet)
   if (options.momentum > 0 && options.backstitch_scale > 0)
     Fail("--momentum and --backstitch-training-scale exclude each other");
   if (options.zero_component_stats) ZeroStats(nnet);
+  if (options.distributed.Splits() || options.distributed.Averages()) CheckRanksHaveSameModel(nnet);
+  if (options.distributed.Splits()) statistics_.emplace(nnet);
+  if (options.distributed.Averages()) options_.seed = RandomStream(options.seed).Integer(World().rank(), 0, 1 << 30);
   executor_.ProfileInto(options_.profiler.profile());
   nnet.ForEach<RandomComponent>([&](int32_t index, const RandomComponent& component) {
     if (component.MovesFrames()) frame_mover_ = nnet.ComponentName(index);
@@ -128,16 +133,42 @@ void Trainer::Train(const Minibatch& minibatch) {
     }
   });
   if (++steps_ % options_.print_interval == 0) LogRecent();
+  if (options_.distributed.Averages() && steps_ % options_.distributed.average_period == 0) Average(true);
+}
+
+// Returns whether any rank is going on.
+bool Trainer::Average(bool going_on) {
+  AverageOverRanks(nnet_);
+  return World().SumOnHost(going_on ? 1 : 0) > 0;
+}
+
+void Trainer::Finish() {
+  while (options_.distributed.Averages() && Average(false)) continue;  // Others may have had a minibatch more.
+  if (options_.distributed.Splits() || options_.distributed.Averages()) totals_ = SumOverRanks(totals_);
+}
+
+// Shards may differ in length, and so in the steps of a recurrence.
+void Trainer::CheckSameSums() {
+  const Plan& plan = executor_.plan();
+  const auto sums = std::count_if(plan.sites.begin(), plan.sites.end(), [&](const Site& site) {
+    const int32_t component = nnet_.nodes()[plan.tracks[site.rows.track].node].component;
+    return dynamic_cast<const BatchNormFamily*>(&nnet_.component(component)) != nullptr;
+  });
+  World().Agree("batch normalization inside a recurrence needs equally long sequences, or --distributed=average",
+                fmt::format("{} steps of it", sums));
 }
 
 // Backstitch (Wang et al., 2017) steps against the gradient by alpha, then along the new one by 1 + alpha. Both passes
 // see the same masks.
 void Trainer::Step(const Minibatch& minibatch, Phase phase) {
   const float alpha = options_.backstitch_scale;
-  const float l2_factor = options_.l2_regularize_factor * static_cast<float>(minibatch.sequences());
+  const Shard& shard = minibatch.shard();
+  const float l2_factor =
+      options_.l2_regularize_factor * static_cast<float>(shard.split() ? shard.total : minibatch.sequences());
   Updater::Rule rule{1 - options_.momentum, 1, l2_factor};
   if (phase == Phase::kBackstitchBack) rule = {-alpha, alpha, 0};
   if (phase == Phase::kBackstitchForth) rule = {1 + alpha, 1 + alpha, l2_factor / (1 + alpha)};
+  if (options_.distributed.Averages()) rule.scale *= static_cast<float>(World().size());  // The mean undoes this.
   const bool last_pass = phase != Phase::kBackstitchBack;
   const RandomStream random = RandomStream(options_.seed).Fork(steps_);
   const Pass pass{.random = random.Fork("nodes"),
@@ -145,10 +176,13 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
                   .learner = &nnet_,
                   .store_stats = options_.store_component_stats,
                   .update_running_stats = last_pass,
-                  .gradients = updater_.Begin(options_.momentum, !last_pass)};
+                  .gradients = updater_.Begin(options_.momentum, !last_pass, shard),
+                  .shard = shard};
 
   minibatch.Load(request_, executor_);
+  if (shard.split()) CheckSameSums();
   executor_.Forward(pass);
+  if (shard.split()) statistics_->Share(shard);
   std::vector<Score> scores = minibatch.Evaluate(executor_, {true, false, random.Fork("objective"), coins_});
   try {
     for (const Score& score : scores) {
@@ -156,6 +190,10 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
       throw NumericalError(fmt::format("the objective of '{}' is NaN or infinite", score.output));
     }
     executor_.Backward(pass);
+    if (shard.split()) {
+      statistics_->Share(shard);
+      updater_.SumOverRanks();
+    }
     updater_.Apply(rule);
   } catch (const NumericalError& symptom) {
     ExplainDivergence(minibatch, pass, symptom);
@@ -165,6 +203,7 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
   if (last_pass)
     nnet_.ForEach<BatchNormFamily>(
         [&](int32_t, BatchNormFamily& norm) { norm.EndStep(options_.batchnorm_stats_scale); });
+  if (shard.idle) return;
   for (Score& score : scores) score.output += phase == Phase::kBackstitchForth ? "_backstitch" : "";
   Accumulate(scores, recent_);
   Accumulate(scores, totals_);
@@ -174,6 +213,7 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
 void Trainer::ExplainDivergence(const Minibatch& minibatch, Pass pass, const Error& symptom) {
   std::string where = symptom.what();
   pass.learner = nullptr;
+  pass.shard = {};
   pass.check_finite = true;
   try {
     minibatch.Load(request_, executor_);
@@ -190,9 +230,10 @@ void Trainer::ExplainDivergence(const Minibatch& minibatch, Pass pass, const Err
 }
 
 void Trainer::LogRecent() {
+  if (options_.distributed.Splits()) recent_ = SumOverRanks(recent_);
   for (const Score& score : recent_) {
     Log("Average objective function for '{}' for minibatches {}-{} is {} over {:g} frames.", score.output,
-        steps_logged_, steps_ - 1, Average(score), score.weight);
+        steps_logged_, steps_ - 1, MeanOf(score), score.weight);
   }
   recent_.clear();
   steps_logged_ = steps_;
@@ -200,11 +241,15 @@ void Trainer::LogRecent() {
 
 void Trainer::LogTotals() {
   for (const Score& score : totals_) {
-    Log("Overall average objective function for '{}' is {} over {:g} frames.", score.output, Average(score),
+    Log("Overall average objective function for '{}' is {} over {:g} frames.", score.output, MeanOf(score),
         score.weight);
     Log("[this line is to be parsed by a script:] log-prob-per-frame={:g}", score.objective / score.weight);
   }
   updater_.LogMaxChange();
+  if (World().size() > 1 && steps_ > 0) {
+    Log("Each of {} ranks put {} into sums, for each of {} steps", World().size(),
+        FormatBytes(static_cast<double>(World().bytes_summed()) / static_cast<double>(steps_)), steps_);
+  }
   options_.profiler.Report();
   LogDeviceReport();
 }
@@ -212,15 +257,17 @@ void Trainer::LogTotals() {
 void TrainModel(const TrainerOptions& options, const std::string& rxfilename, MinibatchReader& reader,
                 const std::string& wxfilename, bool binary) {
   Nnet nnet = ReadNnet(rxfilename);
-  Output output(wxfilename);
+  std::optional<Output> output;
+  if (World().leads()) output.emplace(wxfilename);
   Trainer trainer(options, nnet);
   while (const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet)) trainer.Train(*minibatch);
+  trainer.Finish();
   WithContext("after training", [&] { CheckFinite(nnet); });
   if (std::all_of(trainer.totals().begin(), trainer.totals().end(), [](const Score& s) { return s.weight == 0; })) {
     FailNothingDone("all the examples' targets have weight 0, so there was nothing to learn from");
   }
   trainer.LogTotals();
-  output.CommitObject(nnet, binary);
+  if (output) output->CommitObject(nnet, binary);
   Log("Wrote the model to {}", wxfilename);
 }
 

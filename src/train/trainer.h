@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "base/flags.h"
 #include "nnet3/plan/executor.h"
 #include "nnet3/plan/flags.h"
+#include "train/distributed.h"
 #include "train/minibatch.h"
 #include "train/updater.h"
 
@@ -32,6 +34,7 @@ struct TrainerOptions {
   int32_t recompute_above = 256;
   std::string fixed_coins;
   Profiler profiler;
+  DistributedOptions distributed;
 
   void Declare(Flags& flags);
 };
@@ -42,6 +45,9 @@ class Trainer {
 
   // One step. If the network diverges, the Error says where, and what the likely cause is.
   void Train(const Minibatch& minibatch);
+
+  // After the last step, with several ranks: leaves all with the same model, and with the totals of all.
+  void Finish();
 
   // The totals so far, by output. The second pass of a backstitch step counts as "<output>_backstitch".
   const std::vector<Score>& totals() const { return totals_; }
@@ -55,6 +61,8 @@ class Trainer {
   void Step(const Minibatch& minibatch, Phase phase);
   void MakeRequest(const Minibatch& minibatch);
   [[noreturn]] void ExplainDivergence(const Minibatch& minibatch, Pass pass, const Error& symptom);
+  void CheckSameSums();
+  bool Average(bool going_on);
   void LogRecent();
 
   TrainerOptions options_;
@@ -62,6 +70,7 @@ class Trainer {
   Coins coins_;
   Executor executor_;
   Updater updater_;
+  std::optional<StatisticsPool> statistics_;  // If minibatches are split.
   Request request_;
   std::string frame_mover_;  // A component that warps time, if there is one.
   int64_t steps_ = 0;

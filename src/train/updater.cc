@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/threads.h"
+#include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio {
@@ -19,14 +20,24 @@ Updater::Updater(Nnet& nnet, float max_param_change)
   squares_.Reserve(slots_.size());
 }
 
-std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient) {
+std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient, const Shard& shard) {
+  if (shard.split() && !World().leads()) momentum = 0;  // It is to enter the sum once.
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
     Scale(momentum, gradient.sum);
-    gradient.scale = slots_[i].component->learning().learning_rate;
+    gradient.scale = shard.idle ? 0 : slots_[i].component->learning().learning_rate;
+    gradient.being_summed = false;
     gradient.frozen = freeze_natural_gradient;
   });
   return gradients_;
+}
+
+void Updater::SumOverRanks() {
+  for (Slot& slot : slots_) {
+    if (!gradients_[slot.index].being_summed && slot.component->learning().learning_rate != 0)
+      World().BeginSum(slot.delta.View());
+  }
+  World().FinishSums();
 }
 
 // Adds the weight decay first. This is the one time that an update waits for the device.

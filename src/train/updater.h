@@ -26,7 +26,10 @@ class Updater {
   Updater(Nnet& nnet, float max_param_change);
 
   // Returns where the backward pass adds to the deltas, one entry per component.
-  std::span<Gradient> Begin(float momentum, bool freeze_natural_gradient);
+  std::span<Gradient> Begin(float momentum, bool freeze_natural_gradient, const Shard& shard = {});
+
+  // After the backward pass of a shard: makes each delta the sum over all ranks.
+  void SumOverRanks();
 
   // A delta that is not finite is an Error, and then nothing changes.
   void Apply(const Rule& rule);

@@ -14,7 +14,7 @@ void JudgeTruncation(TruncationRule rule, std::span<const int32_t> times, ConstC
     const float* row = deriv.Row(f, n);
     const float norm =
         std::abs(rule.scale) * std::sqrt(lanes.Sum(deriv.cols(), [=](int32_t c) { return row[c] * row[c]; }));
-    const int32_t t = times[f] - n;
+    const int32_t t = times[f] - rule.first_sequence - n;
     const bool boundary =
         FloorDiv(t, rule.zeroing_interval) != FloorDiv(t - rule.recurrence_interval, rule.zeroing_interval);
     const bool clipped = rule.clipping_threshold > 0 && norm >= rule.clipping_threshold;

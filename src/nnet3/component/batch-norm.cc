@@ -3,10 +3,23 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/summary.h"
 
 namespace doppio {
+namespace {
+
+// The two sums over the whole minibatch, in one message.
+std::pair<CuSums, CuSums> OverAllRanks(const Shard& shard, CuSums first, CuSums second, CuSums pooled) {
+  if (!shard.split()) return {first, second};
+  Axpby(shard.weight(), first, 0.0, pooled.first(first.size()));
+  Axpby(shard.weight(), second, 0.0, pooled.last(second.size()));
+  World().Sum(pooled);
+  return {pooled.first(first.size()), pooled.last(second.size())};
+}
+
+}  // namespace
 
 void BatchNormRecord::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
@@ -66,51 +79,57 @@ BatchNormFamily::Memo BatchNormFamily::ReserveMemo(const Batch& /*batch*/, Arena
           sums(),
           sums(),
           vector(),
-          vector()};
+          vector(),
+          arena.Array<double>(World().size() > 1 ? 2 * settings_.dim : 0)};
 }
 
-void BatchNormFamily::FindTransform(const NormBlock& block, const Memo& memo) const {
+void BatchNormFamily::FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const {
   if (test_mode()) return TestTransform(norm_settings(), TestMoments(), memo.transform);
   ComputeMoments(block, memo.moments);
-  PoolMoments(memo.moments, block.mask.CountIn(block.in.shape()), memo.batch);
+  memo.rows = block.mask.CountIn(block.in.shape());
+  if (shard.split()) memo.rows = std::llround(World().SumOnHost(shard.weight() * static_cast<double>(memo.rows)));
+  const auto [sum, squares] = OverAllRanks(shard, memo.moments.sum, memo.moments.squares, memo.pooled);
+  PoolMoments({sum, squares}, memo.rows, memo.batch);
   TrainingTransform(norm_settings(), memo.batch, TestMoments(), Limits(), memo.transform);
 }
 
-NormDerivTransform BatchNormFamily::FindDerivTransform(const NormBlock& block, ConstCuSubMatrix out_deriv,
-                                                       const Memo& memo) const {
+NormDerivTransform BatchNormFamily::FindDerivTransform(const Shard& shard, const NormBlock& block,
+                                                       ConstCuSubMatrix out_deriv, const Memo& memo) const {
   if (test_mode()) {
     doppio::Scale(0, memo.slope);
     doppio::Scale(0, memo.intercept);
   } else {
     ComputeNormDerivSums(block, memo.transform.center, out_deriv, memo.deriv_sum, memo.deriv_dot);
-    TrainingDerivTerms(norm_settings(), memo.batch, block.mask.CountIn(block.in.shape()), memo.transform.scale,
-                       memo.deriv_sum, memo.deriv_dot, memo.slope, memo.intercept);
+    const auto [sum, dot] = OverAllRanks(shard, memo.deriv_sum, memo.deriv_dot, memo.pooled);
+    TrainingDerivTerms(norm_settings(), memo.batch, memo.rows, memo.transform.scale, sum, dot, memo.slope,
+                       memo.intercept);
   }
   return {memo.transform.center, memo.transform.scale, memo.slope, memo.intercept};
 }
 
 void BatchNormFamily::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
   const NormBlock block{in, batch.mask};
-  FindTransform(block, memo);
+  FindTransform(batch.shard, block, memo);
   ApplyNorm(block, memo.transform, 0, {}, out);
 }
 
 void BatchNormFamily::Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const {
   const NormBlock block{views.in, batch.mask};
-  NormBackprop(block, FindDerivTransform(block, views.out_deriv, memo), views.out_deriv, views.in_deriv, {});
+  NormBackprop(block, FindDerivTransform(batch.shard, block, views.out_deriv, memo), views.out_deriv, views.in_deriv,
+               {});
 }
 
-double BatchNormFamily::CountOf(const Batch& batch) const {
+double BatchNormFamily::CountOf(const Memo& memo) const {
   const int32_t blocks = settings_.dim / settings_.block_dim;
-  return static_cast<double>(batch.ValidRows()) * blocks;
+  return static_cast<double>(memo.rows) * blocks;
 }
 
 void BatchNormFamily::StoreStats(const Batch& batch, ConstCuSubMatrix /*out*/, const Memo& memo) {
   if (test_mode() || !batch.store_stats) return;
   const CuSums sums = stats()[0].sums.View();
-  AccumulateMoments(memo.batch, CountOf(batch), 1, 0, StoredMoments::Second::kRaw, sums.first(settings_.block_dim),
+  AccumulateMoments(memo.batch, CountOf(memo), 1, 0, StoredMoments::Second::kRaw, sums.first(settings_.block_dim),
                     sums.last(settings_.block_dim));
-  stats()[0].count += CountOf(batch);
+  stats()[0].count += CountOf(memo);
 }
 
 void BatchNormFamily::ZeroStats() {

@@ -27,6 +27,8 @@ struct NormMemo {
   CuSums deriv_dot;
   CuSubVector slope;
   CuSubVector intercept;
+  CuSums pooled;     // Two of the sums above, side by side, over all ranks.
+  int64_t rows = 0;  // Likewise.
 };
 
 // What batch normalization and batch renormalization share. They differ only in the statistics that they keep.
@@ -46,8 +48,9 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
   bool IsFinite() const override;
 
   // The first halves of Propagate and Backprop, for the planner's fused passes.
-  void FindTransform(const NormBlock& block, const Memo& memo) const;
-  NormDerivTransform FindDerivTransform(const NormBlock& block, ConstCuSubMatrix out_deriv, const Memo& memo) const;
+  void FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const;
+  NormDerivTransform FindDerivTransform(const Shard& shard, const NormBlock& block, ConstCuSubMatrix out_deriv,
+                                        const Memo& memo) const;
 
   bool test_mode() const { return settings_.test_mode; }
   void SetTestMode(bool test_mode) { settings_.test_mode = test_mode; }
@@ -66,7 +69,7 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
 
   BatchNormRecord Settings() const;
   NormSettings norm_settings() const { return {settings_.block_dim, settings_.epsilon, settings_.target_rms}; }
-  double CountOf(const Batch& batch) const;
+  double CountOf(const Memo& memo) const;
 
   // The sums of x, then of x^2, per column of a block.
   const Statistic& moments() const { return stats()[0]; }

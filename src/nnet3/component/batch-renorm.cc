@@ -143,7 +143,7 @@ void BatchRenormComponent::SetLimits(RenormLimits limits) {
 }
 
 void BatchRenormComponent::StoreStats(const Batch& batch, ConstCuSubMatrix out, const Memo& memo) {
-  if (test_mode() || batch.ValidRows() == 0) return;
+  if (test_mode() || memo.rows == 0) return;
   ReplaceNonFinite(TestMoments(), settings_.epsilon, memo.batch);
   BatchNormFamily::StoreStats(batch, out, memo);
   if (batch.store_stats) {
@@ -153,9 +153,9 @@ void BatchRenormComponent::StoreStats(const Batch& batch, ConstCuSubMatrix out, 
   if (!batch.update_running_stats) return;
   const double decay = moving_.count > 0 ? 1 - double{settings_.alpha} : 0;
   const CuSums sums = moving_.sums.View();
-  AccumulateMoments(memo.batch, CountOf(batch), decay, settings_.epsilon, Form(), sums.first(settings_.block_dim),
+  AccumulateMoments(memo.batch, CountOf(memo), decay, settings_.epsilon, Form(), sums.first(settings_.block_dim),
                     sums.last(settings_.block_dim));
-  moving_.count = decay * moving_.count + CountOf(batch);
+  moving_.count = decay * moving_.count + CountOf(memo);
 }
 
 void BatchRenormComponent::EndStep(float stats_scale) {
@@ -201,6 +201,11 @@ void BatchRenormComponent::Add(float scale, const Component& other) {
   BatchNormFamily::Add(scale, other);
   moving_.Add(scale, theirs.moving_);
   settings_.num_minibatches = std::max(settings_.num_minibatches, theirs.settings_.num_minibatches);
+}
+
+void BatchRenormComponent::ListStatistics(std::vector<Statistic*>& list) {
+  BatchNormFamily::ListStatistics(list);
+  list.push_back(&moving_);
 }
 
 }  // namespace doppio

@@ -54,6 +54,7 @@ class BatchRenormComponent final : public ComponentType<BatchRenormComponent, Ba
   // does not depend on their order.
   void Scale(float scale) override;
   void Add(float scale, const Component& other) override;
+  void ListStatistics(std::vector<Statistic*>& list) override;
 
  protected:
   std::string DescribeState() const override;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/random.h"
+#include "cluster/shard.h"
 #include "cudamatrix/views.h"
 
 namespace doppio {
@@ -35,11 +36,14 @@ struct Batch {
   std::span<const int32_t> input_times;
   RowMask input_mask;
 
-  RandomStream random;  // Different for each step and node.
+  RandomStream random;  // Different for each step and node, and the same on all ranks.
   Coins coins;
   bool store_stats = false;
   bool update_running_stats = false;  // True in one pass of each training step.
 
+  Shard shard;
+
+  RandomStream RandomForMasks() const { return shard.first == 0 ? random : random.Fork("shard").Fork(shard.first); }
   bool Toss(Coin coin, float probability) const { return coins.Toss(coin, probability, random); }
   Shape OutputShape(int32_t cols) const { return {static_cast<int32_t>(times.size()), sequences, cols}; }
   int64_t ValidRows() const { return mask.CountIn(OutputShape(1)); }

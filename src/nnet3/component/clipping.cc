@@ -24,7 +24,7 @@ TruncationMemo TruncationMemo::Reserve(const Batch& batch, Arena& arena) {
 
 void TruncationMemo::JudgeAndCount(const TruncationRule& rule, const Batch& batch, ConstCuSubMatrix out_deriv,
                                    Statistic& counts) {
-  JudgeTruncation(rule, times, out_deriv, verdicts);
+  JudgeTruncation(rule.ForSequencesFrom(batch.shard.first), times, out_deriv, verdicts);
   judged = true;
   AddColumnSums(verdicts.Cols(Verdict::kClipped, static_cast<int32_t>(counts.sums.size())), batch.mask,
                 counts.sums.View());

@@ -42,4 +42,8 @@ void Component::Add(float scale, const Component& other) {
 
 void Component::ZeroStats() { Component::Scale(0); }
 
+void Component::ListStatistics(std::vector<Statistic*>& list) {
+  for (Statistic& statistic : stats_) list.push_back(&statistic);
+}
+
 }  // namespace doppio

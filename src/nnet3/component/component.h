@@ -109,6 +109,9 @@ class Component {
   virtual void Add(float scale, const Component& other);
   virtual void ZeroStats();
 
+  // Appends all that Scale and Add act on, apart from the parameters.
+  virtual void ListStatistics(std::vector<Statistic*>& list);
+
   // Whether all that the output depends on is neither NaN nor infinite.
   virtual bool IsFinite() const { return true; }
 

@@ -218,6 +218,10 @@ void CompositeComponent::Add(float scale, const Component& other) {
   for (size_t i = 0; i < parts_.size(); ++i) parts_[i]->Add(scale, *theirs[i]);
 }
 
+void CompositeComponent::ListStatistics(std::vector<Statistic*>& list) {
+  for (const auto& part : parts_) part->ListStatistics(list);
+}
+
 void CompositeComponent::ZeroStats() {
   for (const auto& part : parts_) part->ZeroStats();
 }

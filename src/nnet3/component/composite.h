@@ -63,6 +63,7 @@ class CompositeComponent final
   void Scale(float scale) override;
   void Add(float scale, const Component& other) override;
   void ZeroStats() override;
+  void ListStatistics(std::vector<Statistic*>& list) override;
   bool IsFinite() const override;
 
  protected:

@@ -23,7 +23,7 @@ bool DropoutComponent::SetDropoutProportion(float proportion) {
 
 void DropoutComponent::Apply(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out) const {
   if (settings().test_mode || settings().proportion == 0) return CopyScaled(1 - settings().proportion, in, out);
-  DropRandomly(batch.random, settings().proportion, settings().per_frame, in, out);
+  DropRandomly(batch.RandomForMasks(), settings().proportion, settings().per_frame, in, out);
 }
 
 void DropoutComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& /*memo*/) const {
@@ -80,10 +80,10 @@ void GeneralDropoutComponent::DrawMask(const Batch& batch, const Memo& memo) con
   const Record& s = settings();
   if (MaskOf(memo).empty()) return;
   if (s.specaugment_max_proportion == 0)
-    return DrawDropoutMask(batch.random, s.proportion, s.continuous, s.block_dim, memo.mask);
+    return DrawDropoutMask(batch.RandomForMasks(), s.proportion, s.continuous, s.block_dim, memo.mask);
   const auto max_zeros =
       static_cast<int32_t>(std::lround(static_cast<float>(s.block_dim) * s.specaugment_max_proportion));
-  DrawFrequencyMask(batch.random, max_zeros, s.specaugment_max_regions, s.block_dim, memo.mask);
+  DrawFrequencyMask(batch.RandomForMasks(), max_zeros, s.specaugment_max_regions, s.block_dim, memo.mask);
 }
 
 void GeneralDropoutComponent::Apply(const Batch& batch, const Memo& memo, ConstCuSubMatrix in, CuSubMatrix out) const {
@@ -121,7 +121,7 @@ bool DropoutMaskComponent::SetDropoutProportion(float proportion) {
 void DropoutMaskComponent::Forward(const Batch& batch, Spliced /*in*/, CuSubMatrix out, std::any& /*memo*/) const {
   const Record& s = settings_;
   if (s.test_mode || s.proportion == 0) return Fill(s.continuous ? 1 : 1 - s.proportion, out);
-  DrawGateMask(batch.random, s.proportion, s.continuous, out);
+  DrawGateMask(batch.RandomForMasks(), s.proportion, s.continuous, out);
 }
 
 void TimeMaskRecord::Declare(Fields& f) {
@@ -138,7 +138,7 @@ SpecAugmentTimeMaskComponent::Memo SpecAugmentTimeMaskComponent::ReserveMemo(con
 void SpecAugmentTimeMaskComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out,
                                              Memo& memo) const {
   if (IsIdentity()) return Copy(in, out);
-  DrawTimeMask(batch.random, settings().zeroed_proportion, settings().max_frames, memo.mask);
+  DrawTimeMask(batch.RandomForMasks(), settings().zeroed_proportion, settings().max_frames, memo.mask);
   MaskRows(memo.mask, in, out);
 }
 

@@ -84,7 +84,7 @@ SpecAugmentComponent::Memo SpecAugmentComponent::ReserveMemo(const Batch& batch,
 
 void SpecAugmentComponent::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
   if (settings().test_mode) return Copy(in, out);
-  SpecAugment(settings().rule, batch.random, in, batch.mask, memo, out);
+  SpecAugment(settings().rule, batch.RandomForMasks(), in, batch.mask, memo, out);
 }
 
 void SpecAugmentComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& memo) const {

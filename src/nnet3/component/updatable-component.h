@@ -39,6 +39,8 @@ struct Gradient {
   // The executor sets these two, for the types that gather statistics along with their gradient.
   std::span<Statistic> stats = {};  // The component's own in training; otherwise none.
   bool repairs = false;             // This step's toss of the self-repair coin.
+
+  bool being_summed = false;  // Over all ranks.
 };
 
 // A component with trainable parameters, which it keeps in one vector. The parameter gradient is a call apart from

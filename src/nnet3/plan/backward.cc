@@ -243,6 +243,7 @@ class BackwardPlanner {
     for (const int32_t user : users) {
       AddUses(user, command.uses);
       if (command.uses.empty() || (user != users.back() && !Trainable(user)->PreconditionsOnEvenGrid())) continue;
+      command.last = user == users.back();
       plan_.commands.emplace_back(std::exchange(command, {component}));
     }
   }

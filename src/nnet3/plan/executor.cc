@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/ranks.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/affine.h"
@@ -115,7 +116,8 @@ Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
               .random = pass.random.Fork(rows.track).Fork(rows.first),
               .coins = pass.coins,
               .store_stats = pass.store_stats,
-              .update_running_stats = pass.update_running_stats};
+              .update_running_stats = pass.update_running_stats,
+              .shard = pass.shard};
   batch.input_times = input_track >= 0 ? plan().tracks[input_track].times : batch.times;
   batch.input_mask = input_track >= 0
                          ? computation.masks.Of({input_track, 0, static_cast<int32_t>(batch.input_times.size())})
@@ -139,6 +141,7 @@ void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
     if (merged == 0) std::visit([&](const auto& typed) { Run(typed, pass); }, command);
     rest = rest.subspan(std::max<size_t>(merged, 1));
     if (pass.check_finite) CheckFinite(command);
+    if (pass.shard.split()) World().Progress();
     if (profile_ != nullptr) {
       Synchronize();
       (*profile_)[{std::string(NameOf(command)), SubjectOf(nnet_, plan(), command)}] +=
@@ -244,8 +247,8 @@ void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   }
   const NormBlock block = BlockOf(sites, command.in);
   const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
-  const NormMemo& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
-  if (!command.again) norm.FindTransform(block, memo);
+  auto& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
+  if (!command.again) norm.FindTransform(pass.shard, block, memo);
   if (pass.learner != nullptr && !command.again) {
     pass.learner->component(ComponentAt(sites.norm)).AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm));
     if (sites.rectifier >= 0) {
@@ -262,7 +265,7 @@ void Executor::Run(const FusedBackpropCommand& command, const Pass& pass) {
   const NormBlock block = BlockOf(sites, command.in);
   const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
   NormDerivTransform transform =
-      norm.FindDerivTransform(block, View(command.out_deriv), std::any_cast<NormMemo&>(MemoAt(sites.norm)));
+      norm.FindDerivTransform(pass.shard, block, View(command.out_deriv), std::any_cast<NormMemo&>(MemoAt(sites.norm)));
   CuSums deriv_squares;
   if (pass.learner != nullptr && sites.rectifier >= 0) {
     auto& rectifier = dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)));
@@ -297,6 +300,8 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
   WithContext("component", nnet_.ComponentName(command.component), [&] {
     dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
   });
+  gradient.being_summed = pass.shard.split() && command.last;
+  if (gradient.being_summed) World().BeginSum(gradient.sum);
 }
 
 }  // namespace doppio

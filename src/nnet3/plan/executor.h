@@ -33,6 +33,7 @@ struct Pass {
   bool update_running_stats = false;
 
   std::span<Gradient> gradients;  // One per component, if the request asks for the gradient.
+  Shard shard;                    // If it is split, the backward pass begins the sums of the gradients over all ranks.
   bool check_finite = false;      // Slow: fails at the first node whose value has NaN or infinity.
 };
 

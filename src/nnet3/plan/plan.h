@@ -132,6 +132,7 @@ struct GradientCommand {
 
   int32_t component = 0;
   std::vector<Use> uses;
+  bool last = true;  // Of this component.
 };
 
 using Command = std::variant<FillCommand, CopyCommand, ZeroPaddingCommand, PropagateCommand, BackpropCommand,

@@ -177,4 +177,29 @@ void ShiftAndTrim(const CopyEgsOptions& options, ChainExample& example) {
   TrimContext(options, first_t, last_t, example.inputs);
 }
 
+int32_t NumSequences(const ChainExample& example) {
+  if (example.outputs.empty()) Fail("it has no supervision");
+  const int32_t count = example.outputs[0].supervision.NumSequences();
+  for (const ChainOutput& output : example.outputs) {
+    if (output.supervision.NumSequences() != count) Fail("its outputs differ in their number of sequences");
+  }
+  return count;
+}
+
+ChainExample SelectSequences(ChainExample example, int32_t first, int32_t count) {
+  for (NnetIo& input : example.inputs) input = SelectSequences(input, first, count);
+  for (ChainOutput& output : example.outputs) {
+    std::vector<SequenceSupervision>& sequences = output.supervision.sequences;
+    const size_t total = sequences.size();
+    sequences.resize(first + count);
+    sequences.erase(sequences.begin(), sequences.begin() + first);
+    const std::vector<float> weights = std::exchange(output.deriv_weights, {});
+    for (int32_t t = 0; t < output.supervision.MaxFrames() && !weights.empty(); ++t) {
+      const float* row = &weights[t * total + first];
+      output.deriv_weights.insert(output.deriv_weights.end(), row, row + count);
+    }
+  }
+  return example;
+}
+
 }  // namespace doppio

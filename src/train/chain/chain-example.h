@@ -33,6 +33,10 @@ struct ChainExample {
 void Read(Reader& in, ChainExample& example);
 void Write(Writer& out, const ChainExample& example);
 
+// For Dealer.
+int32_t NumSequences(const ChainExample& example);
+ChainExample SelectSequences(ChainExample example, int32_t first, int32_t count);
+
 // For MergeExamples.
 ExampleStructure StructureOf(const ChainExample& example);
 ChainExample Merge(std::span<const ChainExample> members, bool compress);

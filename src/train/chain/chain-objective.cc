@@ -84,15 +84,14 @@ void ChainObjective::ReportFailures() const {
 }
 
 std::unique_ptr<Minibatch> ChainMinibatchReader::Next(const Nnet& nnet) {
-  TableEntry<ChainExample> entry;
-  if (!table_.Next(entry)) {
-    if (!any_) FailNothingDone("there are no examples in {}", rspecifier_);
+  auto hand = dealer_.Next();
+  if (!hand) {
     objective_.ReportFailures();
     return nullptr;
   }
-  any_ = true;
-  return objective_.MakeMinibatch(fmt::format("{}: minibatch '{}'", table_.origin(), entry.key), std::move(entry.value),
-                                  nnet);
+  auto minibatch = objective_.MakeMinibatch(hand->name, std::move(hand->example), nnet);
+  minibatch->set_shard(hand->shard);
+  return minibatch;
 }
 
 }  // namespace doppio

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "chain/lf-mmi.h"
-#include "io/table.h"
 #include "train/chain/chain-example.h"
+#include "train/dealer.h"
 #include "train/minibatch.h"
 
 namespace doppio {
@@ -47,8 +47,9 @@ class ChainObjective {
 // Each entry of the table is one minibatch.
 class ChainMinibatchReader final : public MinibatchReader {
  public:
-  ChainMinibatchReader(const ChainObjectiveOptions& options, const std::string& den_fst, const std::string& rspecifier)
-      : objective_(options, ReadDenominatorGraph(den_fst)), rspecifier_(rspecifier), table_(rspecifier) {}
+  ChainMinibatchReader(const ChainObjectiveOptions& options, const std::string& den_fst, const std::string& rspecifier,
+                       const DistributedOptions& distributed = {})
+      : objective_(options, ReadDenominatorGraph(den_fst)), dealer_(rspecifier, distributed) {}
 
   // At the end, reports the failures among the minibatches that have been evaluated by then.
   std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
@@ -57,9 +58,7 @@ class ChainMinibatchReader final : public MinibatchReader {
 
  private:
   ChainObjective objective_;
-  std::string rspecifier_;
-  TableReader<ChainExample> table_;
-  bool any_ = false;
+  Dealer<ChainExample> dealer_;
 };
 
 }  // namespace doppio
