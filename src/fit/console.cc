@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "cluster/ranks.h"
 
 namespace doppio {
 namespace {
@@ -30,7 +31,7 @@ std::string FormatCount(int64_t count) {
   return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", FormatCount(count / 1000), count % 1000);
 }
 
-Console::Console() : terminal_(IsCapableTerminal()) {}
+Console::Console() : terminal_(IsCapableTerminal() && World().leads()) {}
 
 Console::~Console() {
   ClearBar();
@@ -48,6 +49,7 @@ void Console::ClearBar() {
 }
 
 void Console::WriteLine(std::string line) {
+  if (!World().leads()) return;
   ClearBar();
   line += '\n';
   std::fputs(line.c_str(), stderr);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "cluster/messages.h"
 #include "cudamatrix/precision.h"
 #include "fit/train/run-folder.h"
 #include "fit/train/training.h"
@@ -16,10 +17,7 @@ namespace {
 
 template <typename T>
 std::string DigestOf(const T& object) {
-  StringSink sink;
-  Writer out(sink, true);
-  Write(out, object);
-  return Digest().Add(sink.bytes()).ToString();
+  return Digest().Add(Encode([&](Writer& out) { Write(out, object); })).ToString();
 }
 
 std::string DigestOf(const Lexicon& lexicon) {
@@ -96,13 +94,19 @@ class FitRun {
   }
 
   void Train() {
-    if (folder_.IsFinished()) return console_.Say("{} is already trained on this data with these options.", path_);
-    Checkpoint start = FreshStart();
+    if (FromFirstRank([&] { return folder_.IsFinished(); }))
+      return console_.Say("{} is already trained on this data with these options.", path_);
+    Checkpoint start = FromFirstRank([&] { return FreshStart(); });
     const LearningRules rules(options_, start.nnet);
-    if (std::optional<Checkpoint> saved = folder_.ReadCheckpoint()) start = std::move(*saved);
+    if (FromFirstRank([&] { return folder_.has_earlier_run(); }))
+      start = FromFirstRank([&] { return folder_.ReadCheckpoint().value(); });
     const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
                               *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
     Training training(setup, std::move(start));
+    if (!World().leads()) {
+      while (!training.done()) training.RunRound(folder_.File("checkpoint"));
+      return;
+    }
     DescribeTraining(training.checkpoint());
 
     folder_.Begin();
@@ -134,7 +138,7 @@ class FitRun {
     if (!corpus_.train.empty() && static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total))
       return;
     std::string more = advice.empty() ? "" : ". " + advice;
-    if (!folder_.has_earlier_run()) {
+    if (!folder_.has_earlier_run() && World().leads()) {
       WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
       more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
     }
@@ -194,6 +198,7 @@ class FitRun {
     Tell("Training", fmt::format("{:g} epochs of LF-MMI on {} thread{}", recipe_->num_epochs, NumThreads(),
                                  NumThreads() == 1 ? "" : "s"));
     console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
+    if (World().size() > 1) Tell("Ranks", fmt::format("{}, by {}", World().size(), options_.distributed.mode));
     if (start.rounds.empty()) return;
     console_.Say("Resuming from epoch {:.1f}", start.rounds.back().epoch);
     if (start.num_threads == NumThreads()) return;

@@ -83,6 +83,7 @@ void FitOptions::DeclareAugmentation(Flags& flags) {
 }
 
 void FitOptions::Declare(Flags& flags) {
+  flags.Add(distributed);
   AddDeviceFlags(flags, "optional");
   DeclareData(flags);
   DeclareModel(flags);

@@ -7,6 +7,7 @@
 
 #include "base/flags.h"
 #include "nnet3/model/inference.h"
+#include "train/distributed.h"
 
 namespace doppio {
 
@@ -36,6 +37,8 @@ class FitOptions {
   float max_duration = 60;
   float max_dropped = 0.25F;
   IvectorOptions ivectors;
+
+  DistributedOptions distributed;  // It may change when a run resumes.
 
   // The model.
   int32_t sample_rate = 0;

@@ -1,10 +1,10 @@
 #include "train/distributed.h"
 
-#include <sstream>
+#include <functional>
 
 #include "base/error.h"
 #include "base/log.h"
-#include "cluster/ranks.h"
+#include "cluster/messages.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/updatable-component.h"
@@ -89,12 +89,16 @@ void AverageOverRanks(Nnet& nnet) {
 
 std::vector<Score> SumOverRanks(const std::vector<Score>& own) {
   if (World().size() == 1) return own;
-  std::string lines;
-  for (const Score& s : own) lines += fmt::format("{} {} {} {}\n", s.output, s.objective, s.l2, s.weight);
+  const auto write = [&](Writer& out) {
+    for (const Score& s : own) WriteField(out, s.output, DoubleVector{s.objective, s.l2, s.weight});
+  };
   std::vector<Score> totals;
-  World().Exchange(lines, [&](int32_t, const std::string& theirs) {
-    std::istringstream in(theirs);
-    for (Score s; in >> s.output >> s.objective >> s.l2 >> s.weight;) Accumulate({s}, totals);
+  ExchangeParts(write, [&](int32_t, Reader& in) {
+    while (!in.PeekToken().empty()) {
+      const std::string output = in.ReadToken();
+      const auto figures = ReadValue<DoubleVector>(in);
+      Accumulate({{output, "", figures[0], figures[1], figures[2]}}, totals);
+    }
   });
   return totals;
 }

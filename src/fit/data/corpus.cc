@@ -1,12 +1,15 @@
 #include "fit/data/corpus.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "cluster/messages.h"
 #include "feat/cmvn.h"
 
 namespace doppio {
@@ -19,6 +22,11 @@ struct Measured {
   int32_t ivector_dim = 0;
   Digest signal;
 };
+
+constexpr int64_t kRun = 32;
+
+// Runs of utterances go to the ranks in turn.
+int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % World().size()); }
 
 Matrix ReadSignal(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
   const Utterance& source = measured.item.source;
@@ -88,12 +96,43 @@ void Admit(const CorpusContext& context, Measured& measured, bool training, Corp
   (training ? corpus.train : corpus.valid).push_back(std::move(measured.item));
 }
 
+// Tells the other ranks what this one has measured, and learns the same from them.
+void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& results) {
+  const auto each_of = [&](int32_t rank, auto visit) {
+    for (int64_t i = 0; i < std::ssize(results); ++i) {
+      if (RankOf(i) == rank) visit(results[i]);
+    }
+  };
+  const auto write = [&](Writer& out) {
+    each_of(World().rank(), [&](const Measured& m) {
+      out.WriteIntList(
+          std::array{m.item.frames, m.item.min_frames, m.ivector_dim, static_cast<int32_t>(m.failure.size())});
+      out.WriteRaw(m.failure);
+      out.WriteRaw(&m.item.samples, sizeof m.item.samples);
+      out.WriteRaw(&m.signal, sizeof m.signal);
+      Write(out, m.stats);
+    });
+  };
+  ExchangeParts(write, [&](int32_t rank, Reader& in) {
+    each_of(rank, [&](Measured& m) {
+      const std::vector<int32_t> counts = in.ReadIntList();
+      std::tie(m.item.frames, m.item.min_frames, m.ivector_dim) = std::tuple(counts[0], counts[1], counts[2]);
+      m.failure.resize(counts[3]);
+      in.ReadRaw(m.failure.data(), m.failure.size());
+      in.ReadRaw(&m.item.samples, sizeof m.item.samples);
+      in.ReadRaw(&m.signal, sizeof m.signal);
+      Read(in, m.stats);
+      if (m.failure.empty()) m.item.words = context.language.WordIds(*m.item.source.words);
+    });
+  });
+}
+
 // Threads take runs of neighbours, which often share a recording. Sums are formed in order, whatever the threads.
 void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corpus) {
-  constexpr int64_t kRun = 32;
   for (const DataFault& fault : dir.faults) corpus.dropped.push_back({fault.key, fault.location + ": " + fault.cause});
   const int64_t total = std::ssize(dir.utterances);
-  const int64_t group = 8 * kRun * NumThreads();
+  World().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
+  const int64_t group = 8 * kRun * static_cast<int64_t>(World().SumOnHost(NumThreads()));
   for (int64_t first = 0; first < total; first += group) {
     context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
     std::vector<Measured> results(std::min(group, total - first));
@@ -101,6 +140,7 @@ void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corp
       UtteranceReader reader;
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
         results[i].item.source = std::move(dir.utterances[first + i]);
+        if (RankOf(i) != World().rank()) continue;
         try {
           Measure(context, reader, results[i]);
         } catch (const Error& error) {
@@ -108,6 +148,7 @@ void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corp
         }
       }
     });
+    if (World().size() > 1) ExchangeMeasurements(context, results);
     for (Measured& measured : results) {
       if (measured.failure.empty()) {
         Admit(context, measured, training, corpus);

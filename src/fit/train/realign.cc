@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/threads.h"
+#include "cluster/messages.h"
 #include "decoder/align.h"
 #include "fit/model/recognizer.h"
 #include "hmm/alignment.h"
@@ -93,6 +94,32 @@ struct Statistics {
     }
     return phones;
   }
+
+  Statistics OverAllRanks() const {
+    const auto write = [&](Writer& out) {
+      for (const auto& [state, stats] : frames) {
+        out.WriteIntList(std::array{state.left, state.phone, state.pdf_class});
+        Write(out, stats.count);
+        Write(out, stats.sums);
+        DoubleVector pdfs_and_counts;
+        for (const auto& [pdf, count] : old_pdfs.at(state))
+          pdfs_and_counts.insert(pdfs_and_counts.end(), {1.0 * pdf, count});
+        Write(out, pdfs_and_counts);
+      }
+      out.WriteIntList({});
+    };
+    Statistics total;
+    ExchangeParts(write, [&](int32_t, Reader& in) {
+      for (std::vector<int32_t> key = in.ReadIntList(); !key.empty(); key = in.ReadIntList()) {
+        const BiphoneState state{key[0], key[1], key[2]};
+        total.frames[state].Add({in.ReadDouble(), ReadValue<DoubleVector>(in)});
+        const auto pairs = ReadValue<DoubleVector>(in);
+        for (size_t i = 0; i < pairs.size(); i += 2)
+          total.old_pdfs[state][static_cast<int32_t>(pairs[i])] += pairs[i + 1];
+      }
+    });
+    return total;
+  }
 };
 
 PhoneSets PositionQuestions(const Lang& lang) {
@@ -180,23 +207,34 @@ Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_
   const std::vector<Item>& items = job.corpus.train;
   Statistics statistics;
   int64_t failures = 0;
-  const size_t group = 32 * workers.size();
+  const auto group = 32 * static_cast<size_t>(World().SumOnHost(NumThreads()));
   for (size_t first = 0; first < items.size(); first += group) {
     job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
-    std::vector<Aligned> results(std::min(group, items.size() - first));
+    const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
+    const Shard shard = Shard::OfThisRank(count);
+    std::vector<Aligned> results(shard.idle ? 0 : shard.count);
     ParallelFor(std::ssize(results), 1, [&](int worker, int64_t begin, int64_t end) {
       UtteranceReader reader;
       for (int64_t i = begin; i < end; ++i) {
-        const Item& item = items[first + i];
+        const Item& item = items[first + shard.first + i];
         results[i] = WithContext("utterance", item.source.id,
                                  [&] { return AlignItem(job, old, item, *workers[worker], reader); });
       }
     });
-    for (size_t i = 0; i < results.size(); ++i) {
-      failures += results[i].alignment.empty() ? 1 : 0;
-      phone_lm.Add(items[first + i], statistics.Add(results[i], old.transitions));
-    }
+    const auto write_phones = [&](Writer& out) {
+      out.WriteInt(static_cast<int32_t>(results.size()));
+      for (const Aligned& aligned : results) out.WriteIntList(statistics.Add(aligned, old.transitions));
+    };
+    size_t next = first;
+    ExchangeParts(write_phones, [&](int32_t, Reader& in) {
+      for (int32_t left = in.ReadInt(); left > 0; --left) {
+        std::vector<int32_t> phones = in.ReadIntList();
+        failures += phones.empty() ? 1 : 0;
+        phone_lm.Add(items[next++], std::move(phones));
+      }
+    });
   }
+  statistics = statistics.OverAllRanks();
   for (const Item& item : job.corpus.valid) phone_lm.Add(item);
 
   Targets targets{ClusterBiphoneTree(job.lang.topology, job.lang.phone_sets, statistics.frames,

@@ -1,20 +1,16 @@
 #include "fit/train/run-folder.h"
 
 #include "base/error.h"
+#include "cluster/ranks.h"
 #include "fit/model/model-folder.h"
 #include "io/file.h"
 
 namespace doppio {
-namespace {
 
-const std::string& Made(const std::string& folder) {
-  MakeFolder(folder);
-  return folder;
-}
-
-}  // namespace
-
-RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), overwrite_(overwrite), lock_(Made(path)) {
+RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), overwrite_(overwrite) {
+  if (!World().leads()) return;
+  MakeFolder(path);
+  lock_.emplace(path);
   if (PathExists(File("settings.txt"))) {
     if (IsModelFolder(path) || PathExists(File("checkpoint"))) earlier_ = ReadRunSettings(File("settings.txt"));
     return;

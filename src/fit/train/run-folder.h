@@ -9,6 +9,8 @@
 
 namespace doppio {
 
+// Only the first rank of a job touches the folder; for the others it stays empty.
+//
 // Nothing that an earlier run achieved is removed unless the user asked for that, and the new run is ready to start.
 class RunFolder {
  public:
@@ -31,7 +33,7 @@ class RunFolder {
  private:
   std::string path_;
   bool overwrite_;
-  FolderLock lock_;
+  std::optional<FolderLock> lock_;
   std::optional<RunSettings> earlier_;
   RunSettings settings_;
 };

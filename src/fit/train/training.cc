@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "base/threads.h"
+#include "cluster/messages.h"
 #include "fit/train/realign.h"
 #include "io/file.h"
 #include "nnet3/component/batch-renorm.h"
@@ -22,9 +23,11 @@ namespace {
 int64_t CountRounds(const TrainingSetup& setup) {
   constexpr double kMostFrames = 1e6;
   constexpr double kFewestSteps = 25;
+  constexpr double kMostRounds = 500;  // Many ranks would otherwise spend their time waiting for validation.
   const double frames = setup.recipe.num_epochs * static_cast<double>(setup.corpus.train_frames);
   const double steps = frames / setup.options.frames_per_minibatch;
-  return static_cast<int64_t>(std::ceil(std::max(std::min(20.0, steps / kFewestSteps), frames / kMostFrames)));
+  return static_cast<int64_t>(
+      std::ceil(std::max(std::min(20.0, steps / kFewestSteps), std::min(kMostRounds, frames / kMostFrames))));
 }
 
 std::vector<Item> SpreadOver(const std::vector<Item>& items, size_t most) {
@@ -38,6 +41,24 @@ double ObjectiveOf(const std::vector<Score>& totals) {
   const auto main = std::find_if(totals.begin(), totals.end(), [](const Score& s) { return s.output == "output"; });
   return main == totals.end() ? NAN : main->objective / main->weight;
 }
+
+// What this rank trains on, of the minibatches of a round.
+struct OwnPart {
+  OwnPart(std::span<const PlannedMinibatch> all, const DistributedOptions& distributed) {
+    for (int64_t i = 0; i < std::ssize(all); ++i) {
+      if (!distributed.Takes(i)) continue;
+      indexes.push_back(i);
+      std::vector<int32_t>& items = plan.emplace_back(all[i]).items;
+      const Shard& shard =
+          shards.emplace_back(distributed.Splits() ? Shard::OfThisRank(static_cast<int32_t>(items.size())) : Shard());
+      if (shard.split()) items = std::vector(items.begin() + shard.first, items.begin() + shard.first + shard.count);
+    }
+  }
+
+  std::vector<int64_t> indexes;
+  std::vector<PlannedMinibatch> plan;
+  std::vector<Shard> shards;
+};
 
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
@@ -118,21 +139,27 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   TrainerOptions options;
   options.seed = RandomStream(setup_.options.srand).Fork("round").Integer(state_.rounds.size(), 0, 1 << 30);
   options.print_interval = std::numeric_limits<int32_t>::max();
+  options.distributed = setup_.options.distributed;
   Trainer trainer(options, state_.nnet);
-  Loader loader(*maker_, setup_.corpus.train, plan, LoaderThreads());
-  for (size_t i = 0; i < plan.size(); ++i) {
+  const OwnPart own(plan, options.distributed);
+  Loader loader(*maker_, setup_.corpus.train, own.plan, LoaderThreads());
+  for (size_t step = 0; step < own.plan.size(); ++step) {
+    const int64_t i = own.indexes[step];
     record.learning_rate = setup_.recipe.LearningRateAt(epochs[i] / num_epochs);
     setup_.rules.SetLearningRate(static_cast<float>(record.learning_rate), state_.nnet);
     const std::string name = fmt::format("epoch {}: the minibatch with '{}'", plan[i].epoch + 1,
-                                         setup_.corpus.train[plan[i].items[0]].source.id);
-    trainer.Train(*objective_->MakeMinibatch(name, loader.Next(), state_.nnet));
-    frames_ += plan[i].frames;
+                                         setup_.corpus.train[own.plan[step].items[0]].source.id);
+    const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, loader.Next(), state_.nnet);
+    minibatch->set_shard(own.shards[step]);
+    trainer.Train(*minibatch);
+    frames_ += plan[i].frames * (options.distributed.Averages() ? World().size() : 1);
     if (epochs[i] <= first_epoch_) continue;
     setup_.console.ShowProgress(
         epochs[i] / num_epochs,
         fmt::format("epoch {}/{:g}, {:.0f}x real time, {} left", plan[i].epoch + 1, num_epochs,
                     setup_.front_end.SecondsOf(frames_) / watch_.Seconds(), FormatDuration(SecondsLeft(epochs[i]))));
   }
+  trainer.Finish();
   loading_seconds_ += loader.cpu_seconds();
   record.train_objective = ObjectiveOf(trainer.totals());
 }
@@ -203,9 +230,16 @@ void Training::RunRound(const std::string& checkpoint_path) {
   const std::vector<PlannedMinibatch> plan = PlanRound(record.epoch, epochs);
   ApplySchedules(progress(index + 0.5), record);
   if (!plan.empty()) TrainOn(plan, epochs, record);
+  state_ = FromFirstRank([&] { return EndRound(record, checkpoint_path); });
+  Announce(state_.rounds.back());
+}
+
+Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_path) {
+  const int64_t round = std::ssize(state_.rounds);
+  const double progress = static_cast<double>(round + 1) / static_cast<double>(num_rounds_);
   setup_.rules.RestoreFrozen(state_.nnet);
   WithContext("training has diverged; lower --initial-learning-rate", [&] { CheckFinite(state_.nnet); });
-  if (progress(index + 1) > 1 - options.average + 1e-6 || round + 1 == num_rounds_) UpdateAverage();
+  if (progress > 1 - setup_.options.average + 1e-6 || round + 1 == num_rounds_) UpdateAverage();
   Validate((num_rounds_ - 1 - round) % CeilDiv<int64_t>(num_rounds_, 20) == 0, record);
 
   DoubleVector renorm;
@@ -220,8 +254,7 @@ void Training::RunRound(const std::string& checkpoint_path) {
   state_.rounds.push_back(record);
   state_.num_threads = NumThreads();
   WriteObject(checkpoint_path, state_, true);
-  state_ = ReadObject<Checkpoint>(checkpoint_path);
-  Announce(record);
+  return ReadObject<Checkpoint>(checkpoint_path);
 }
 
 const ModelFolder& Training::Finish() {

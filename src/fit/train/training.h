@@ -59,6 +59,7 @@ class Training {
   std::vector<PlannedMinibatch> PlanRound(double end_epoch, std::vector<double>& epochs);
   void ApplySchedules(double progress, RoundRecord& record);
   void TrainOn(std::span<const PlannedMinibatch> plan, std::span<const double> epochs, RoundRecord& record);
+  Checkpoint EndRound(RoundRecord record, const std::string& checkpoint_path);
   void Validate(bool decode, RoundRecord& record);
   void UpdateAverage();
   Minibatches Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet);
