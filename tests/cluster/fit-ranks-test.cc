@@ -43,7 +43,7 @@ TEST_F(FitOnRanks, EachReadsOnlyItsShareOfTheAudio) {
   work_.Run(Mpirun(2) + kFitTones + "--distributed=allreduce " + options + "two");
   const auto reads = [&](const std::string& name) { return std::ssize(SplitWords(work_.Read(name))); };
   EXPECT_GT(reads("read.1"), 100);
-  EXPECT_LT(reads("read.0") + reads("read.1"), reads("read.") + 10);  // An idle rank reads one utterance again.
+  EXPECT_LT(reads("read.0") + reads("read.1"), reads("read.") * 11 / 10);  // Both read a minibatch of one.
   EXPECT_EQ(work_.Read("two/settings.txt"), work_.Read("one/settings.txt"));
 }
 

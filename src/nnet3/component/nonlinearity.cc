@@ -136,8 +136,9 @@ void Nonlinearity::ChooseRepair(const Batch& batch, Memo& memo) {
       .lower = threshold(settings_.lower_threshold, activation_ == Activation::kTanh ? 0.2 : 0.05),
       .upper = threshold(settings_.upper_threshold, rectifier ? 0.95 : std::numeric_limits<double>::infinity()),
       .strength = 2 * settings_.self_repair_scale};
-  ChooseRepairs(stats()[kSlopes].sums.View(), rule, memo.repair_storage, stats()[kRepairs].sums.View());
-  stats()[kRepairs].count += rule.block_dim;
+  const int32_t times = batch.shard.first == 0 ? 1 : 0;  // All ranks choose alike, and one counts that.
+  ChooseRepairs(stats()[kSlopes].sums.View(), rule, memo.repair_storage, stats()[kRepairs].sums.View().first(times));
+  stats()[kRepairs].count += times * rule.block_dim;
   memo.repair = memo.repair_storage;
 }
 
