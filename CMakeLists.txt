@@ -43,6 +43,7 @@ foreach(folder base io cudamatrix cluster feat wfst hmm chain nnet3 train decode
 endforeach()
 
 add_subdirectory(bench/components EXCLUDE_FROM_ALL)
+add_subdirectory(bench/gpu EXCLUDE_FROM_ALL)
 add_subdirectory(bench/peak EXCLUDE_FROM_ALL)
 
 if(DOPPIO_TESTS)

@@ -5,6 +5,7 @@
 #   make demo         train a small recogniser and transcribe with it
 #   make test-oracle  compare the tools with Kaldi's binaries
 #   make bench        time the tools beside Kaldi's and PyTorch
+#   make gpu-check    make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
 #   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
 #   make format       rewrite the sources in the project's format
 #   make clean        remove the build folder
@@ -21,7 +22,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
-.PHONY: all test demo test-oracle bench lint format clean
+.PHONY: all test demo test-oracle bench gpu-check lint format clean
 .NOTPARALLEL:
 
 all:
@@ -51,6 +52,12 @@ bench:
 	$(CONFIGURE)
 	$(COMPILE) tools peak-flops
 	$(WITH_KALDI) bench/run.sh
+
+gpu-check:
+	@tools/install-packages.sh build bench
+	$(CONFIGURE)
+	$(COMPILE) gpu time-gpu cudamatrix-test chain-test gpu-test nnet3-test
+	bench/gpu/make-folder.sh $(BUILD)
 
 lint:
 	@tools/install-packages.sh build lint

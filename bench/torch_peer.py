@@ -1,4 +1,4 @@
-"""The benchmark's TDNN-F in eager PyTorch, on one thread. Prints the seconds that the work took, without start-up.
+"""The benchmark's TDNN-F in eager PyTorch, on one thread or a GPU. Prints the work's seconds, without start-up.
 
 It is given every advantage: plain SGD, data already in memory, a warm-up step, no spliced copies, and only the frames
 that the output needs.
@@ -77,7 +77,8 @@ class Network(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", choices=["train", "compute"])
-    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--precision", choices=["fp32", "tf32", "bf16"], default="fp32")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--width", type=int, required=True)
     parser.add_argument("--steps", type=int, required=True, help="minibatches or utterances")
     parser.add_argument("--sequences", type=int, default=1)
@@ -85,13 +86,15 @@ def main() -> None:
     options = parser.parse_args()
 
     torch.set_num_threads(1)
+    torch.set_float32_matmul_precision("high" if options.precision == "tf32" else "highest")
     training = options.work == "train"
     shape = Tdnnf(options.width)
-    network = Network(shape).train(training)
+    network = Network(shape).to(options.device).train(training)
     optimizer = torch.optim.SGD(network.parameters(), lr=1e-3)
     features = torch.randn(options.frames - SUBSAMPLING + 1 + 2 * shape.context(), options.sequences, FEATURE_DIM)
     labels = torch.randint(CLASSES, (options.frames // SUBSAMPLING * options.sequences,))
-    autocast = torch.autocast("cpu", torch.bfloat16, enabled=options.precision == "bf16")
+    features, labels = features.to(options.device), labels.to(options.device)
+    autocast = torch.autocast(options.device, torch.bfloat16, enabled=options.precision == "bf16")
 
     def run(steps: int) -> None:
         if not training:
@@ -106,10 +109,15 @@ def main() -> None:
             torch.autograd.backward(loss)
             optimizer.step()
 
+    def now() -> float:
+        if options.device == "cuda":
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
     run(1)
-    start = time.perf_counter()
+    start = now()
     run(options.steps)
-    print(time.perf_counter() - start)
+    print(now() - start)
 
 
 if __name__ == "__main__":

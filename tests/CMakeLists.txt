@@ -10,7 +10,7 @@ target_include_directories(test-support PUBLIC .)
 target_link_libraries(test-support PUBLIC doppio GTest::gmock GTest::gtest PkgConfig::HIGHWAY)
 target_precompile_headers(test-support PRIVATE <gtest/gtest.h> <gmock/gmock.h> <fmt/core.h> <filesystem> <span> <cmath>)
 set_source_files_properties(support/workspace.cc PROPERTIES COMPILE_DEFINITIONS
-                            "DOPPIO_BIN_DIR=\"${PROJECT_BINARY_DIR}/bin\";DOPPIO_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+                            "DOPPIO_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder ${folders})
@@ -36,8 +36,8 @@ endforeach()
 # These suites run once more on the emulated GPU. Without the toolkit, gpu-test says that it skips its tests.
 if(DOPPIO_HAVE_CUDA)
   add_subdirectory(emulator)
-  set(emulated DOPPIO_CUDA_MODULE=${PROJECT_BINARY_DIR}/lib/libdoppio-cuda-emulated.so
-               XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  set(module ${PROJECT_BINARY_DIR}/lib/libdoppio-cuda-emulated.so)
+  set(emulated DOPPIO_CUDA_MODULE=${module} DOPPIO_NCCL_LIBRARY=${module} XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
   set_tests_properties(gpu PROPERTIES ENVIRONMENT "${emulated}")
   add_dependencies(gpu-test doppio-cuda-emulated)
   foreach(folder cudamatrix nnet3 chain)

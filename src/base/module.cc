@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 namespace doppio {
-namespace {
 
 std::string LibraryFolder() {
   Dl_info self{};
@@ -11,8 +10,6 @@ std::string LibraryFolder() {
   const std::string path = self.dli_fname != nullptr ? self.dli_fname : "";
   return path.substr(0, path.rfind('/') + 1);
 }
-
-}  // namespace
 
 Module::Module(const char* file, const char* entry, bool global) {
   void* module = dlopen((LibraryFolder() + file).c_str(), RTLD_LAZY | (global ? RTLD_GLOBAL : RTLD_LOCAL));

@@ -6,6 +6,9 @@
 
 namespace doppio {
 
+// Where they lie, ending in a slash.
+std::string LibraryFolder();
+
 class Module {
  public:
   // `global` shows its libraries' symbols to plug-ins that they load in turn.

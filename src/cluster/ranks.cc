@@ -6,12 +6,14 @@
 #include <array>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "base/log.h"
 #include "base/module.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "cudamatrix/device.h"
 
 namespace doppio {
 
@@ -38,11 +40,24 @@ void Ranks::Join(double patience_seconds) {
     Fail("{} processes were started, but MPI does not connect them; with srun, give --mpi=pmix", NumLaunched());
   }
   if (!leads()) SetVerbosity(-1);
+  if (size() > 1) PreferCardOfRank(local_rank());
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   if (std::getenv("OMP_NUM_THREADS") == nullptr) SetNumThreads(std::clamp(cores / local_size(), 1, NumThreads()));
 }
 
-Collectives& Ranks::OnDevice() { return *transport_; }
+Collectives& Ranks::OnDevice() {
+  if (!devices_agree_) Agree("the ranks are on different devices", ActiveGpu() != nullptr ? "a GPU" : "no GPU");
+  devices_agree_ = true;
+  if (ActiveGpu() == nullptr) return *transport_;
+  if (on_gpu_ == nullptr) {
+    on_gpu_ = ActiveGpu()->Connect(rank(), size(), [&](std::span<std::byte> id) {
+      std::string bytes(reinterpret_cast<const char*>(id.data()), id.size());
+      Broadcast(bytes);
+      std::memcpy(id.data(), bytes.data(), id.size());
+    });
+  }
+  return *on_gpu_;
+}
 
 void Ranks::Sum(CuSums values) {
   if (size() == 1) return;

@@ -60,6 +60,7 @@ class Ranks {
 
   Transport* transport_ = nullptr;
   std::unique_ptr<Collectives> on_gpu_;
+  bool devices_agree_ = false;
   Transport::Place place_;
   double patience_ = 0;
   int64_t bytes_summed_ = 0;

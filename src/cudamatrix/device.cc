@@ -21,6 +21,7 @@ namespace doppio {
 namespace {
 
 Gpu* active_gpu = nullptr;
+int32_t rank_on_host = -1;
 thread_local std::string_view current_layer;
 
 // A pass is remembered for this build, card, driver and libraries.
@@ -81,9 +82,14 @@ Gpu* ActiveGpu() { return active_gpu; }
 
 void UseCpu() { active_gpu = nullptr; }
 
+void PreferCardOfRank(int32_t local_rank) {
+  if (active_gpu != nullptr) Fail("a GPU was chosen before the ranks had joined");
+  rank_on_host = local_rank;
+}
+
 std::optional<std::string> UseGpu(const GpuRequest& request) {
   UseCpu();
-  const OpenedGpu opened = OpenGpu(request);
+  const OpenedGpu opened = OpenGpu({request.index, rank_on_host}, request.wait);
   if (opened.gpu == nullptr) return opened.why_not;
   if (request.index >= 0 && request.index != opened.gpu->index()) {
     Fail("this process already has GPU {}, and cannot open GPU {} too", opened.gpu->index(), request.index);

@@ -29,6 +29,9 @@ struct GpuRequest {
 std::optional<std::string> UseGpu(const GpuRequest& request = {});
 void UseCpu();
 
+// Before UseGpu: the process is this rank among those of its host, and takes the card of that number.
+void PreferCardOfRank(int32_t local_rank);
+
 // Null while the CPU is active.
 Gpu* ActiveGpu();
 

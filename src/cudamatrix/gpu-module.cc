@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/module.h"
 
 namespace doppio {
 namespace {
@@ -29,13 +30,6 @@ std::string WhyNoCard() {
   const int status = init != nullptr ? reinterpret_cast<int (*)(unsigned)>(init)(0) : kStubLibrary;
   if (status == kStubLibrary) return "there is no NVIDIA driver";
   return status == kNoDevice ? "there is no GPU" : "";
-}
-
-std::string BesideThisLibrary(std::string_view name) {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&Environment), &self);
-  const std::string path = self.dli_fname != nullptr ? self.dli_fname : "";
-  return path.substr(0, path.rfind('/') + 1).append(name);
 }
 
 // Jobs that start together choose one after another, so each sees the memory that those before it have taken. Without
@@ -71,12 +65,12 @@ std::string GpuCacheFolder() {
   return folder;
 }
 
-OpenedGpu OpenGpu(const GpuRequest& request) {
+OpenedGpu OpenGpu(CardChoice choice, bool wait) {
   std::string path = Environment("DOPPIO_CUDA_MODULE");
   struct stat file {};
   if (path.empty()) {
     if (std::string why_not = WhyNoCard(); !why_not.empty()) return {nullptr, std::move(why_not)};
-    path = BesideThisLibrary("libdoppio-cuda.so");
+    path = LibraryFolder() + "libdoppio-cuda.so";
     if (stat(path.c_str(), &file) != 0) return {nullptr, "Doppio was built without the CUDA toolkit"};
   }
   void* module = dlopen(path.c_str(), RTLD_NOW);
@@ -89,12 +83,12 @@ OpenedGpu OpenGpu(const GpuRequest& request) {
     Gpu* gpu = nullptr;
     {
       const ChoiceLock lock;
-      gpu = reinterpret_cast<decltype(&DoppioOpenGpu)>(entry)(request.index, &absence);
+      gpu = reinterpret_cast<decltype(&DoppioOpenGpu)>(entry)(choice, &absence);
     }
     if (gpu != nullptr)
       return {gpu, "", fmt::format("{} {}.{}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec)};
     if (absence == GpuAbsence::kNoCard) return {nullptr, "there is no GPU"};
-    if (!request.wait) Fail("other processes hold every GPU in exclusive mode, and only --use-gpu=wait waits for one");
+    if (!wait) Fail("other processes hold every GPU in exclusive mode, and only --use-gpu=wait waits for one");
     if (!said) Log("Waiting for a GPU: other processes hold them all in exclusive mode");
     sleep(1);
   }

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "cudamatrix/device.h"
+#include "cudamatrix/gpu.h"
 
 namespace doppio {
 
@@ -14,7 +14,7 @@ struct OpenedGpu {
   std::string build;  // Differs between builds of the module.
 };
 
-OpenedGpu OpenGpu(const GpuRequest& request);
+OpenedGpu OpenGpu(CardChoice choice, bool wait);
 
 // Where the self-test's verdicts are kept. It has been made, if that was possible.
 std::string GpuCacheFolder();

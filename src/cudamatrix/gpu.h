@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "cudamatrix/backend.h"
+#include "cudamatrix/collectives.h"
 
 namespace doppio {
 
@@ -27,6 +30,7 @@ struct GpuCounts {
   int64_t allocations = 0;
   int64_t bytes_held = 0;
   int64_t most_bytes_held = 0;
+  int64_t scratch_bytes = 0;  // What kernels and cuDNN have needed beside their operands, since Configure.
 };
 
 // How one product of a layer with several time offsets ran.
@@ -35,7 +39,6 @@ struct LayerPath {
   std::string product;  // As "forward 2x1536->160".
   bool on_cudnn = false;
   std::string reason;
-  size_t workspace = 0;  // Bytes.
 };
 
 class Gpu : public Backend {
@@ -45,10 +48,17 @@ class Gpu : public Backend {
   // The name and compute capability, and the versions of the driver and libraries.
   virtual std::string Describe() const = 0;
 
-  // For libraries that work beside ours, such as NCCL: the CUDA device number, and the cudaStream_t that orders all
+  // For libraries that work beside ours: the CUDA device number, and the cudaStream_t that orders all
   // our work.
   virtual int32_t index() const = 0;
   virtual void* stream() const = 0;
+
+  // That this process can see.
+  virtual int32_t NumCards() const = 0;
+
+  // Joins the cards of all the ranks of a job, by NCCL. Every rank calls it at the same point.
+  using Broadcast = FunctionRef<void(std::span<std::byte>)>;
+  virtual std::unique_ptr<Collectives> Connect(int32_t rank, int32_t size, Broadcast from_rank_0) = 0;
 
   // Also forgets the paths.
   virtual void Configure(const GpuOptions& options) = 0;
@@ -59,10 +69,16 @@ class Gpu : public Backend {
   virtual std::vector<LayerPath> Paths() = 0;
 };
 
+// Negative for none. Without either, it is the card with the most free memory.
+struct CardChoice {
+  int32_t index = -1;
+  int32_t local_rank = -1;  // Stands for the index, unless the launcher shows each rank only its own card.
+};
+
 enum class GpuAbsence { kNoCard, kBusy };
 
 }  // namespace doppio
 
-// The module's entry point. A negative index asks for the card with the most free memory. It returns null, with the
+// The module's entry point. It returns null, with the
 // reason, if there is no card or other processes hold them all, and throws an Error if a card fails.
-extern "C" doppio::Gpu* DoppioOpenGpu(int32_t index, doppio::GpuAbsence* absence);
+extern "C" doppio::Gpu* DoppioOpenGpu(doppio::CardChoice choice, doppio::GpuAbsence* absence);

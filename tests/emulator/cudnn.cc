@@ -121,6 +121,9 @@ cudnnStatus_t Run(Pass pass, cudnnHandle_t handle, const Problem& p, const void*
                   const void* w, const void* y, void* workspace, size_t workspace_bytes) {
   if (!TheControls().runs_convolutions) return CUDNN_STATUS_NOT_SUPPORTED;
   if (workspace_bytes < p.workspace) return CUDNN_STATUS_BAD_PARAM;
+  for (const void* data : {x, w, y}) {
+    if (reinterpret_cast<uintptr_t>(data) % 16 != 0) return CUDNN_STATUS_BAD_PARAM;
+  }
   if (!IsDeviceRange(x, p.x.size() * sizeof(float)) || !IsDeviceRange(w, p.w.size() * sizeof(float)) ||
       !IsDeviceRange(y, p.y.size() * sizeof(float)) || !IsDeviceRange(workspace, workspace_bytes)) {
     Fault("a tensor of a convolution is out of bounds");

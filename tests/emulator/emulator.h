@@ -31,6 +31,9 @@ float PlantedFactor(std::string_view kind);
 
 // `milliseconds` is what events will measure.
 void Enqueue(cudaStream_t stream, std::function<void()> work, float milliseconds = 0);
+void RunQueued(cudaStream_t stream);
+
+int CurrentCard();
 
 std::byte* NewDeviceMemory(size_t size);
 bool DeleteDeviceMemory(void* data);

@@ -96,6 +96,10 @@ void Enqueue(cudaStream_t stream, std::function<void()> work, float milliseconds
   stream->clock += milliseconds;
 }
 
+void RunQueued(cudaStream_t stream) { stream->RunUntil(stream->End()); }
+
+int CurrentCard() { return current_card; }
+
 }  // namespace doppio::emulator
 
 namespace em = doppio::emulator;
@@ -196,7 +200,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   ++em::TheControls().waits;
-  stream->RunUntil(stream->End());
+  em::RunQueued(stream);
   return cudaSuccess;
 }
 

@@ -78,7 +78,9 @@ CommandResult Workspace::Execute(std::string_view bin_dir, std::string_view comm
           Slurp(root_ + "/err")};
 }
 
-CommandResult Workspace::Try(std::string_view command) const { return Execute(DOPPIO_BIN_DIR, command); }
+CommandResult Workspace::Try(std::string_view command) const {
+  return Execute((fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "bin").string(), command);
+}
 
 CommandResult Workspace::Run(std::string_view command) const { return Checked(command, Try(command)); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "cudamatrix/cuda/card.h"
 #include "cudamatrix/cuda/convolution.h"
 #include "cudamatrix/cuda/cudnn-calls.h"
+#include "cudamatrix/cuda/nccl-sums.h"
 #include "cudamatrix/cuda/resources.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
@@ -131,10 +133,22 @@ class Card final : public Gpu {
   int32_t index() const override { return index_; }
   void* stream() const override { return stream_; }
 
+  int32_t NumCards() const override {
+    int count = 0;
+    Check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
+    return count;
+  }
+
+  std::unique_ptr<Collectives> Connect(int32_t rank, int32_t size, Broadcast from_rank_0) override {
+    return ConnectByNccl(*this, rank, size, from_rank_0);
+  }
+
   void Configure(const GpuOptions& options) override {
     const Turn turn(*this);
     options_ = options;
     ForgetPaths();
+    scratch_needed_ = {};
+    counts_.scratch_bytes = 0;
   }
 
   void Synchronize() override {
@@ -162,6 +176,9 @@ class Card final : public Gpu {
   }
 
   std::byte* ScratchBytes(Scratch which, size_t size) {
+    size_t& needed = scratch_needed_[static_cast<size_t>(which)];
+    counts_.scratch_bytes += static_cast<int64_t>(std::max(size, needed) - needed);
+    needed = std::max(size, needed);
     std::span<std::byte>& buffer = scratch_[static_cast<size_t>(which)];
     if (size <= buffer.size()) return buffer.data();
     if (!buffer.empty()) Free(buffer.data(), buffer.size());
@@ -198,6 +215,7 @@ class Card final : public Gpu {
   std::optional<Uploader> uploader_;
   std::vector<float> packed_;
   std::array<std::span<std::byte>, static_cast<size_t>(Scratch::kCount)> scratch_;
+  std::array<size_t, static_cast<size_t>(Scratch::kCount)> scratch_needed_{};
 
   std::recursive_mutex mutex_;
   int32_t depth_ = 0;
@@ -238,10 +256,10 @@ float MillisecondsOf(FunctionRef<void()> body) {
 
 }  // namespace doppio::cuda
 
-doppio::Gpu* DoppioOpenGpu(int32_t index, doppio::GpuAbsence* absence) {
+doppio::Gpu* DoppioOpenGpu(doppio::CardChoice choice, doppio::GpuAbsence* absence) {
   using doppio::cuda::card;
   if (card != nullptr) return card;
-  const std::optional<int32_t> claimed = doppio::cuda::ClaimCard(index, *absence);
+  const std::optional<int32_t> claimed = doppio::cuda::ClaimCard(choice, *absence);
   if (claimed) card = new doppio::cuda::Card(*claimed);
   return card;
 }

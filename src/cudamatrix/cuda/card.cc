@@ -47,7 +47,7 @@ std::optional<int32_t> Emptiest(int32_t count) {
 
 }  // namespace
 
-std::optional<int32_t> ClaimCard(int32_t index, GpuAbsence& absence) {
+std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   int driver = 0;
@@ -59,6 +59,11 @@ std::optional<int32_t> ClaimCard(int32_t index, GpuAbsence& absence) {
          driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
   }
   Check(status, "cudaGetDeviceCount");
+  int32_t index = choice.index;
+  if (index < 0 && choice.local_rank >= 0 && count > 1) {
+    if (choice.local_rank >= count) Fail("this host has more ranks than its {} GPUs", count);
+    index = choice.local_rank;
+  }
   if (index >= count) Fail("there is no GPU {}; this process sees {}, numbered from 0", index, count);
 
   bool any_new_enough = false;

@@ -8,6 +8,6 @@
 namespace doppio::cuda {
 
 // Makes a card current, with a context on it, and returns its number. See DoppioOpenGpu.
-std::optional<int32_t> ClaimCard(int32_t index, GpuAbsence& absence);
+std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence);
 
 }  // namespace doppio::cuda

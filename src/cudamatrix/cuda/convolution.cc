@@ -49,6 +49,9 @@ Memory& Remembered() {
   return *memory;
 }
 
+// cuDNN's faster kernels need this, and it may refuse a tensor without it as a bad parameter.
+bool IsAligned(ConstCuSubMatrix view) { return reinterpret_cast<uintptr_t>(view.data()) % 16 == 0; }
+
 // Fills in the convolution, or returns why there is none.
 const char* Recognize(const SplicedProduct& p, Convolution& c) {
   const ConstCuSubMatrix first = p.x[0];
@@ -74,6 +77,7 @@ const char* Recognize(const SplicedProduct& p, Convolution& c) {
   if (step % frame != 0 || std::abs(step) > (first.frames() - 1) * first.frame_stride()) {
     return "its inputs do not overlap";
   }
+  if (!IsAligned(first) || !IsAligned(p.x.back()) || !IsAligned(p.y)) return "its rows are not aligned to 16 bytes";
   c = {.direction = p.direction,
        .channels = first.cols(),
        .outputs = p.y.cols(),
@@ -93,7 +97,7 @@ float* ImageOf(const SplicedProduct& p, const Convolution& c) {
 
 // A filter has no strides, so one with gaps goes through a packed copy. Activations are never copied.
 bool RunOnCudnn(const SplicedProduct& p, const Convolution& c, const Route& route) {
-  const CuSubMatrix w = IsPacked(p.w) ? Writable(p.w) : ScratchMatrix(Scratch::kFilter, p.w.shape());
+  const CuSubMatrix w = IsPacked(p.w) && IsAligned(p.w) ? Writable(p.w) : ScratchMatrix(Scratch::kFilter, p.w.shape());
   Copy(p.w, w);
   void* const workspace = route.workspace > 0 ? ScratchBytes(Scratch::kWorkspace, route.workspace) : nullptr;
   const ConvolutionTensors tensors{ImageOf(p, c), w.data(), Writable(p.y).data()};
@@ -184,13 +188,13 @@ Route FindRoute(const SplicedProduct& product, const Convolution& c, OnGemms on_
   return route;
 }
 
-void Note(const SplicedProduct& p, bool on_cudnn, std::string_view reason, size_t workspace) {
+void Note(const SplicedProduct& p, bool on_cudnn, std::string_view reason) {
   constexpr std::array<std::string_view, 3> kDirections{"forward", "backward-data", "backward-filter"};
   LayerPath& path = Remembered().paths[{std::string(CurrentLayer()), p.direction, p.w.cols(), p.y.cols()}];
   if (path.on_cudnn == on_cudnn && path.reason == reason) return;
   path = {std::string(CurrentLayer()),
           fmt::format("{} {}->{}", kDirections[static_cast<size_t>(p.direction)], p.w.cols(), p.y.cols()), on_cudnn,
-          std::string(reason), on_cudnn ? workspace : 0};
+          std::string(reason)};
   VLog(1, "{} {} runs on {}: {}", path.layer, path.product, on_cudnn ? "cuDNN" : "GEMMs", reason);
 }
 
@@ -200,7 +204,7 @@ void RunSpliced(const SplicedProduct& product, OnGemms on_gemms) {
   if (product.x.size() < 2 || product.y.empty()) return on_gemms(product);
   Convolution convolution;
   if (const char* why_not = Recognize(product, convolution)) {
-    Note(product, false, why_not, 0);
+    Note(product, false, why_not);
     return on_gemms(product);
   }
   constexpr size_t kMostRoutes = 4096;
@@ -212,7 +216,7 @@ void RunSpliced(const SplicedProduct& product, OnGemms on_gemms) {
   if (route.choice.algorithm != kGemms && !RunOnCudnn(product, convolution, route)) {
     route.choice = {kGemms, "cuDNN refused to run it"};
   }
-  Note(product, route.choice.algorithm != kGemms, route.choice.reason, route.workspace);
+  Note(product, route.choice.algorithm != kGemms, route.choice.reason);
   if (route.choice.algorithm != kGemms) return;
   if (Options().cudnn == CudnnUse::kAlways) {
     Fail("--cudnn=true, but layer '{}' cannot run on it: {}. --cudnn=auto would use GEMMs", CurrentLayer(),

@@ -10,7 +10,7 @@
 
 namespace doppio::cuda {
 
-// These three live as long as the process: the runtime may be gone before static objects are destroyed.
+// These live as long as the process: the runtime may be gone before static objects are destroyed.
 cudaStream_t NewStream();
 cudaEvent_t NewEvent(unsigned flags = cudaEventDisableTiming);
 std::byte* NewPinned(size_t size);

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Makes the folder of "make gpu-check": the tests, the timings and every library that they need but glibc and NVIDIA's.
+#
+# usage: bench/gpu/make-folder.sh <build folder>
+#   WIDTH sets that of the timed network.
+set -euo pipefail
+build=$(realpath "${1:?usage: $0 <build folder>}")
+cd "$(dirname "$0")/.."
+if [[ ! -f $build/lib/libdoppio-cuda.so ]]; then
+  echo "$0: this build has no CUDA back end; it needs nvcc 12 or later" >&2
+  exit 1
+fi
+
+folder=$build/gpu-check
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir "$stage"/{bin,lib,tests,bench}
+cp -a "$build"/bin/. "$stage/bin"
+cp "$build"/lib/libdoppio{,-tools,-openfst,-cuda}.so "$stage/lib"
+cp "$build"/tests/{cudamatrix,chain,gpu,nnet3}-test "$stage/tests"
+cp "$build/bench/time-gpu" "$stage/bench"
+strip "$stage"/{lib,tests,bench}/*
+ldd "$build"/lib/libdoppio{,-openfst}.so "$build/tests/gpu-test" | awk '$2 == "=>" { print $3 }' | sort -u |
+  grep -vE '/lib(doppio|c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so' | xargs cp -L -t "$stage/lib"
+
+cp torch_peer.py workloads.py "$stage"
+python3 -B - "$stage" "${WIDTH:-1536}" <<'PYTHON'
+import sys
+from pathlib import Path
+from workloads import Tdnnf, tdnnf_config
+
+stage, shape = Path(sys.argv[1]), Tdnnf(int(sys.argv[2]))
+(stage / "natural.config").write_text(tdnnf_config(shape))
+(stage / "network.sh").write_text(f"width={shape.width} context={shape.context()}\n")
+PYTHON
+sed -E 's/type=NaturalGradient/type=/; s/type=(Tdnn|Linear)Component/& use-natural-gradient=false/
+        s/ orthonormal-constraint=-1//' "$stage/natural.config" >"$stage/plain.config"
+
+rm -rf "$folder"
+mkdir "$folder"
+tar -czf "$folder/programs.tar.gz" -C "$stage" .
+cp gpu/run.sh "$folder"
+echo "Doppio $(git describe --always --dirty 2>/dev/null || echo "of unknown revision")" >"$folder/version.txt"
+echo "Made $folder ($(du -sh "$folder" | cut -f1)). Copy it to a machine with a GPU, and run its run.sh."

@@ -1,0 +1,106 @@
+// Sums over ranks by NCCL, which is loaded only when ranks connect. They run on a stream of their own, beside the
+// kernels, and events order the two; the host never waits.
+
+#include "cudamatrix/cuda/nccl-sums.h"
+
+#include "base/error.h"
+
+#if __has_include(<nccl.h>)
+
+#include <dlfcn.h>
+#include <nccl.h>
+
+#include <cstdlib>
+#include <span>
+
+#include "cudamatrix/cuda/resources.h"
+
+namespace doppio::cuda {
+namespace {
+
+template <typename Function>
+Function* Find(const char* name) {
+  const char* chosen = std::getenv("DOPPIO_NCCL_LIBRARY");
+  void* library = dlopen(chosen != nullptr ? chosen : "libnccl.so.2", RTLD_NOW);
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (function == nullptr) Fail("ranks with GPUs need NCCL: {}", dlerror());
+  return reinterpret_cast<Function*>(function);
+}
+
+class NcclSums final : public Collectives {
+ public:
+  NcclSums(Gpu& gpu, int32_t rank, int32_t size, Gpu::Broadcast from_rank_0) : gpu_(gpu) {
+    ncclUniqueId id{};
+    if (rank == 0) CheckNccl(Find<decltype(ncclGetUniqueId)>("ncclGetUniqueId")(&id), "ncclGetUniqueId");
+    from_rank_0(std::as_writable_bytes(std::span(&id, 1)));
+    const ncclResult_t status = Find<decltype(ncclCommInitRank)>("ncclCommInitRank")(&communicator_, size, id, rank);
+    if (status == ncclInvalidUsage) Fail("NCCL refuses these ranks; each needs a GPU of its own");
+    CheckNccl(status, "ncclCommInitRank");
+  }
+  NcclSums(const NcclSums&) = delete;
+  NcclSums& operator=(const NcclSums&) = delete;
+
+  // A destructor cannot report a failure, and the sums that anything depends on have been checked.
+  ~NcclSums() override {
+    if (cudaStreamSynchronize(stream_) == cudaSuccess) static_cast<void>(destroy_(communicator_));
+  }
+
+  void Sum(CuSums values) override {
+    Begin(values.data(), values.size(), ncclDouble);
+    FinishSums();
+  }
+
+  void BeginSum(CuSubVector values) override { Begin(values.data(), values.size(), ncclFloat); }
+
+  void FinishSums() override {
+    const Turn turn(gpu_);
+    Order(stream_, Stream());
+    ncclResult_t status = ncclSuccess;
+    CheckNccl(async_error_(communicator_, &status), "ncclCommGetAsyncError");
+    CheckNccl(status, "an earlier ncclAllReduce");
+  }
+
+ private:
+  void Begin(void* data, size_t count, ncclDataType_t type) {
+    if (count == 0) return;
+    const Turn turn(gpu_);
+    Order(Stream(), stream_);
+    CheckNccl(all_reduce_(data, data, count, type, ncclSum, communicator_, stream_), "ncclAllReduce");
+  }
+
+  // What `later` is given from now on runs after what `earlier` has been given so far.
+  void Order(cudaStream_t earlier, cudaStream_t later) {
+    Check(cudaEventRecord(event_, earlier), "cudaEventRecord");
+    Check(cudaStreamWaitEvent(later, event_, 0), "cudaStreamWaitEvent");
+  }
+
+  void CheckNccl(ncclResult_t status, const char* call) const {
+    if (status != ncclSuccess) FailIn(call, error_string_(status));
+  }
+
+  Gpu& gpu_;
+  decltype(&ncclAllReduce) all_reduce_ = Find<decltype(ncclAllReduce)>("ncclAllReduce");
+  decltype(&ncclCommGetAsyncError) async_error_ = Find<decltype(ncclCommGetAsyncError)>("ncclCommGetAsyncError");
+  decltype(&ncclGetErrorString) error_string_ = Find<decltype(ncclGetErrorString)>("ncclGetErrorString");
+  decltype(&ncclCommDestroy) destroy_ = Find<decltype(ncclCommDestroy)>("ncclCommDestroy");
+  cudaStream_t stream_ = NewStream();
+  cudaEvent_t event_ = NewEvent();
+  ncclComm_t communicator_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Collectives> ConnectByNccl(Gpu& gpu, int32_t rank, int32_t size, Gpu::Broadcast from_rank_0) {
+  const Turn turn(gpu);
+  return std::make_unique<NcclSums>(gpu, rank, size, from_rank_0);
+}
+
+}  // namespace doppio::cuda
+
+#else
+
+std::unique_ptr<doppio::Collectives> doppio::cuda::ConnectByNccl(Gpu&, int32_t, int32_t, Gpu::Broadcast) {
+  Fail("ranks with GPUs need NCCL, and Doppio was built without its header");
+}
+
+#endif
