@@ -44,6 +44,12 @@ std::function<void()> Bind(void (*kernel)(Parameters...), void** pointers, std::
   return [kernel, ... arguments = CheckedArgument<Parameters>(pointers[kIndex])] { kernel(arguments...); };
 }
 
+template <typename... Parameters>
+std::function<void()> Bind(void (*kernel)(Parameters...), void** pointers) {
+  static_assert((sizeof(Parameters) + ...) <= 4096, "A kernel's arguments are limited to 4 KB");
+  return Bind(kernel, pointers, std::index_sequence_for<Parameters...>());
+}
+
 }  // namespace doppio::emulator
 
 template <typename T>
@@ -55,10 +61,8 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_xor) {
   return value;
 }
 
-template <typename... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, void** arguments,
-                             size_t shared_bytes, cudaStream_t stream) {
-  static_assert((sizeof(Parameters) + ...) <= 4096, "A kernel's arguments are limited to 4 KB");
-  return doppio::emulator::Launch(blocks, threads, shared_bytes, stream,
-                                  doppio::emulator::Bind(kernel, arguments, std::index_sequence_for<Parameters...>()));
+template <typename Function>
+cudaError_t cudaLaunchKernel(Function* kernel, dim3 blocks, dim3 threads, void** arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
+  return doppio::emulator::Launch(blocks, threads, shared_bytes, stream, doppio::emulator::Bind(kernel, arguments));
 }
