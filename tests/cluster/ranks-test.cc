@@ -142,7 +142,8 @@ TEST_F(OnRanks, AllreduceMatchesItInARecurrenceOfUnequalLengths) {
     writer.Write(key, example);
   }
   writer.Commit();
-  ExpectSameAsOneProcess("nnet3-train", "0.raw ark:egs.ark");
+  // Derivatives' statistics are always taken at the first step back, and that is another frame in a shorter shard.
+  ExpectSameAsOneProcess("nnet3-train", "--fixed-coins=stats,deriv-stats 0.raw ark:egs.ark");
 }
 
 TEST_F(OnRanks, AllreduceMatchesItInChainTraining) {
