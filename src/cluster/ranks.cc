@@ -31,18 +31,20 @@ int32_t Ranks::NumLaunched() {
 
 void Ranks::Join(double patience_seconds) {
   if (transport_ != nullptr) return;
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (is_set("SLURM_STEP_NUM_TASKS") && !is_set("PMIX_RANK") && !is_set("PMI_RANK"))
+    Fail("--distributed needs srun --mpi=pmix");
   const Module module("libdoppio-mpi.so", "DoppioOpenMpi", true);
   if (!module) Fail("--distributed needs Open MPI, both when Doppio is built and here: {}", module.failure());
   transport_ = module.Entry<decltype(DoppioOpenMpi)>()();
   place_ = transport_->place();
   transport_->SetPatience(patience_ = patience_seconds);
-  if (size() == 1 && NumLaunched() > 1) {
-    Fail("{} processes were started, but MPI does not connect them; with srun, give --mpi=pmix", NumLaunched());
-  }
+  if (size() == 1 && NumLaunched() > 1)
+    Fail("{} processes were started, but by the launcher of another MPI", NumLaunched());
   if (!leads()) SetVerbosity(-1);
   if (size() > 1) PreferCardOfRank(local_rank());
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  if (std::getenv("OMP_NUM_THREADS") == nullptr) SetNumThreads(std::clamp(cores / local_size(), 1, NumThreads()));
+  if (!is_set("OMP_NUM_THREADS")) SetNumThreads(std::clamp(cores / local_size(), 1, NumThreads()));
 }
 
 Collectives& Ranks::OnDevice() {
@@ -76,7 +78,8 @@ void Ranks::FinishSums() {
 }
 
 void Ranks::Progress() {
-  if (size() > 1) OnDevice().Progress();
+  if (devices_agree_)
+    OnDevice().Progress();  // Each rank calls this when it likes, so it must not be the one to connect.
 }
 
 void Ranks::SumOnHost(std::span<double> values) {

@@ -6,7 +6,6 @@
 #include "support/expect.h"
 #include "support/mpi.h"
 #include "support/networks.h"
-#include "support/recurrent.h"
 #include "support/toy-chain.h"
 #include "train/example.h"
 
@@ -121,11 +120,13 @@ TEST_F(OnRanks, AllreduceMatchesItWithFusedRenormalizationAndBackstitch) {
 
 TEST_F(OnRanks, AllreduceMatchesItInARecurrenceOfUnequalLengths) {
   const std::string layers =
+      Layer("front", "BatchNorm dim=20", "input") +
       Layer("h", "Affine input-dim=40 output-dim=20 learning-rate=0.002", "Append(front, IfDefined(Offset(cut, -1)))") +
       Layer("tanh", "Tanh dim=20", "h") +
       Layer("cut", "BackpropTruncation dim=20 zeroing-threshold=0.01 zeroing-interval=4", "tanh") +
-      Layer("norm", "BatchNorm dim=20", "tanh");
-  Init(WithoutNaturalGradient(RecurrentNetwork(layers, "norm")));
+      Layer("norm", "BatchNorm dim=20", "tanh") + Layer("final", "Affine input-dim=20 output-dim=30", "norm") +
+      Layer("softmax", "LogSoftmax dim=30", "final");
+  Init("input-node name=input dim=20\n" + layers + "output-node name=output input=softmax");
   TdnnfShape{.strides = {}}.WriteMinibatches(work_.Path("even.ark"), 4, 5, 10);
   TableWriter<Example> writer("ark:" + work_.Path("egs.ark"));
   for (auto& [key, example] : TableReader<Example>("ark:" + work_.Path("even.ark"))) {
