@@ -50,7 +50,7 @@ test-oracle:
 bench:
 	@tools/install-packages.sh build bench
 	$(CONFIGURE)
-	$(COMPILE) tools peak-flops
+	$(COMPILE) tools peak-flops time-planner
 	$(WITH_KALDI) bench/run.sh
 
 gpu-check:

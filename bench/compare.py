@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,16 @@ def peak_gigaflops(*arguments: str) -> float:
 def doppio(command: str, flags: str = "", threads: int | None = 1) -> Contender:
     name = f"Doppio {flags}".strip() + {1: "", None: ", default threads"}.get(threads, f", {threads} threads")
     return Contender(name, DOPPIO, command.format(flags=flags), threads)
+
+
+def on_two_ranks(command: str) -> list[Contender]:
+    if shutil.which("mpirun") is None:
+        return []
+    launched = f"mpirun --allow-run-as-root -n 2 {command}"
+    return [
+        Contender(f"Doppio, 2 ranks, {mode}", DOPPIO, launched.format(flags=f"--distributed={mode}"), ranks=2)
+        for mode in ("allreduce", "average")
+    ]
 
 
 def kaldi(command: str, flags: str = "") -> Contender:
@@ -90,8 +101,13 @@ class Benchmarks:
         size, steps = self.options.minibatch_size, self.options.steps
         flops = self.make_tdnnf_examples(self.shape, size, steps)
         others = self.other_precision_and_pytorch(TRAIN, f"train --steps={steps} --sequences={size}")
-        contenders = [kaldi(TRAIN), doppio(TRAIN), doppio(TRAIN, threads=2), *others]
+        contenders = [kaldi(TRAIN), doppio(TRAIN), doppio(TRAIN, threads=2), *on_two_ranks(TRAIN), *others]
         self.race(f"nnet3-train: {steps} minibatches of {size}", contenders, Peak(flops, peak_gigaflops()))
+
+    def plan(self) -> None:
+        self.make_tdnnf_examples(self.shape, 1, 1)
+        median = subprocess.check_output([DOPPIO.parent / "bench/time-planner", "0.raw"], cwd=self.folder, text=True)
+        print(f"\nPlanning a training step of a new shape: {median}", end="")
 
     def jobs(self) -> None:
         self.make_tdnnf_examples(self.shape, self.options.minibatch_size, self.options.short_steps)
@@ -178,7 +194,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ["train", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
+    names = ["train", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")

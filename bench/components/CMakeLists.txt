@@ -1,3 +1,5 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
-add_executable(run-component run-component.cc)
-target_link_libraries(run-component PRIVATE doppio)
+foreach(program run-component time-planner)
+  add_executable(${program} ${program}.cc)
+  target_link_libraries(${program} PRIVATE doppio)
+endforeach()
