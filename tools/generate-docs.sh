@@ -4,6 +4,7 @@
 #
 # usage: tools/generate-docs.sh [--check] <bin folder>
 set -euo pipefail
+shopt -s inherit_errexit
 
 check=false
 if [[ ${1:-} == --check ]]; then
@@ -65,13 +66,17 @@ TEXT
 }
 
 status=0
-for page in components tools; do
-  text=$(set -e && $page)
+publish() {
   if ! $check; then
-    printf '%s\n' "$text" >$page.md
-  elif ! diff -u $page.md - <<<"$text"; then
-    echo "docs/$page.md is out of date; run \"make docs\"" >&2
+    printf '%s\n' "$2" >"$1"
+  elif ! diff -u "$1" - <<<"$2"; then
+    echo "docs/$1 is out of date; run \"make docs\"" >&2
     status=1
   fi
-done
+}
+
+text=$(components)
+publish components.md "$text"
+text=$(tools)
+publish tools.md "$text"
 exit $status

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "base/command-line.h"
 #include "nnet3/component/registry.h"
 
