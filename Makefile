@@ -6,12 +6,13 @@
 #   make test-oracle  compare the tools with Kaldi's binaries
 #   make bench        time the tools beside Kaldi's and PyTorch
 #   make gpu-check    make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
+#   make docs         write docs/components.md and docs/tools.md, which "make test" checks
 #   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
 #   make format       rewrite the sources in the project's format
 #   make clean        remove the build folder
 #
-# All but "make" and "make clean" first install the Debian or Ubuntu packages that they lack (tools/packages.txt).
-# DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
+# All but "make", "make docs" and "make clean" first install the Debian or Ubuntu packages that they lack
+# (tools/packages.txt). DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
 
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -22,7 +23,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
-.PHONY: all test demo test-oracle bench gpu-check lint format clean
+.PHONY: all test docs demo test-oracle bench gpu-check lint format clean
 .NOTPARALLEL:
 
 all:
@@ -34,6 +35,10 @@ test:
 	$(CONFIGURE)
 	$(COMPILE) all
 	tools/run-tests.sh $(BUILD) unit $(JOBS)
+	tools/generate-docs.sh --check $(BUILD)/bin
+
+docs: all
+	tools/generate-docs.sh $(BUILD)/bin
 
 demo:
 	@tools/install-packages.sh build
@@ -42,7 +47,7 @@ demo:
 	egs/prompts/s5/fit.sh
 
 test-oracle:
-	@tools/install-packages.sh build
+	@tools/install-packages.sh build oracle
 	$(CONFIGURE)
 	$(COMPILE) oracle-test
 	$(WITH_KALDI) tools/run-tests.sh $(BUILD) oracle $(JOBS)
