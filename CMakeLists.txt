@@ -33,7 +33,8 @@ include(cmake/cuda.cmake)
 
 # Every folder below src/ describes itself with doppio_folder(), and all of them join one shared library.
 add_library(doppio SHARED)
-target_include_directories(doppio PUBLIC src)
+target_include_directories(doppio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include/doppio>)
+target_compile_features(doppio INTERFACE cxx_std_20)
 target_link_libraries(doppio PUBLIC fmt::fmt Threads::Threads)
 target_link_options(doppio PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 foreach(folder base io cudamatrix cluster feat wfst hmm chain nnet3 train decoder fit nnet3bin)
@@ -42,9 +43,15 @@ foreach(folder base io cudamatrix cluster feat wfst hmm chain nnet3 train decode
   endif()
 endforeach()
 
+include(cmake/install.cmake)
+
 add_subdirectory(bench/components EXCLUDE_FROM_ALL)
 add_subdirectory(bench/gpu EXCLUDE_FROM_ALL)
 add_subdirectory(bench/peak EXCLUDE_FROM_ALL)
+
+# For the linter; tools/check-install.sh builds it as a user would.
+add_executable(train-with-swish EXCLUDE_FROM_ALL examples/own-component/train-with-swish.cc)
+target_link_libraries(train-with-swish PRIVATE doppio)
 
 if(DOPPIO_TESTS)
   enable_testing()

@@ -6,24 +6,27 @@
 #   make test-oracle  compare the tools with Kaldi's binaries
 #   make bench        time the tools beside Kaldi's and PyTorch
 #   make gpu-check    make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
+#   make install      copy the tools, the library and the recipes to PREFIX, /usr/local by default
+#   make package      make Debian packages in the build folder
 #   make docs         write docs/components.md and docs/tools.md, which "make test" checks
 #   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
 #   make format       rewrite the sources in the project's format
 #   make clean        remove the build folder
 #
-# All but "make", "make docs" and "make clean" first install the Debian or Ubuntu packages that they lack
-# (tools/packages.txt). DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
+# All but "make", "make install", "make docs" and "make clean" first install the Debian or Ubuntu packages that they
+# lack (tools/packages.txt). DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
 
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
-.PHONY: all test docs demo test-oracle bench gpu-check lint format clean
+.PHONY: all install package test docs demo test-oracle bench gpu-check lint format clean
 .NOTPARALLEL:
 
 all:
@@ -36,6 +39,16 @@ test:
 	$(COMPILE) all
 	tools/run-tests.sh $(BUILD) unit $(JOBS)
 	tools/generate-docs.sh --check $(BUILD)/bin
+	tools/check-install.sh $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package:
+	@tools/install-packages.sh build package
+	$(CONFIGURE)
+	$(COMPILE) tools gpu
+	cd $(BUILD) && cpack
 
 docs: all
 	tools/generate-docs.sh $(BUILD)/bin

@@ -1,6 +1,6 @@
 #include "nnet3/component/registry.h"
 
-#include <array>
+#include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -45,10 +45,8 @@ ComponentFactory ParsedBy(decltype(ComponentFactory::from_config) parse, Compone
   return factory;
 }
 
-}  // namespace
-
-std::span<const ComponentFactory> ComponentTypes() {
-  static const std::array kTypes{
+std::vector<ComponentFactory>& Registry() {
+  static std::vector<ComponentFactory> types{
       FactoryOf<AffineComponent>("y = W x + b, trained with the plain gradient"),
       FactoryOf<BackpropTruncationComponent>(
           "y = scale x; the derivative is clipped, and zeroed at intervals if it is large"),
@@ -104,7 +102,19 @@ std::span<const ComponentFactory> ComponentTypes() {
       FactoryOf<TdnnComponent>("An affine transform of the input at several time offsets"),
       FactoryOf<TimeHeightConvolutionComponent>("A convolution over time and height"),
   };
-  return kTypes;
+  return types;
+}
+
+}  // namespace
+
+std::span<const ComponentFactory> ComponentTypes() { return Registry(); }
+
+void RegisterComponentType(const ComponentFactory& factory) {
+  if (!factory.type.ends_with("Component")) Fail("the name of the type '{}' must end in 'Component'", factory.type);
+  for (const ComponentFactory& known : Registry()) {
+    if (known.type == factory.type) Fail("there already is a type called '{}'", factory.type);
+  }
+  Registry().push_back(factory);
 }
 
 std::unique_ptr<Component> MakeComponent(const ConfigLine& line, ParameterRandom& random) {

@@ -12,6 +12,9 @@ namespace doppio {
 
 std::span<const ComponentFactory> ComponentTypes();
 
+// For a program with types of its own. Call it before any other thread uses the library.
+void RegisterComponentType(const ComponentFactory& factory);
+
 // From a line with a `type` key.
 std::unique_ptr<Component> MakeComponent(const ConfigLine& line, ParameterRandom& random);
 

@@ -1,0 +1,46 @@
+# What "make install" and "make package" deliver. Every path inside is relative, so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set_target_properties(launcher PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+set_target_properties(doppio-tools PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS doppio EXPORT Doppio LIBRARY DESTINATION lib COMPONENT core)
+install(TARGETS launcher doppio-tools doppio-openfst RUNTIME DESTINATION bin COMPONENT core
+        LIBRARY DESTINATION lib COMPONENT core)
+file(GLOB tools CONFIGURE_DEPENDS src/nnet3bin/*.cc)
+list(TRANSFORM tools REPLACE ".*/(.*)\\.cc$" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/\\1")
+install(FILES ${tools} DESTINATION bin COMPONENT core)
+
+# Each optional module is a package of its own, so that the tools do not depend on its libraries.
+foreach(part mpi cuda)
+  if(TARGET doppio-${part})
+    set_target_properties(doppio-${part} PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS doppio-${part} LIBRARY DESTINATION lib COMPONENT ${part})
+  endif()
+endforeach()
+
+install(DIRECTORY src/ DESTINATION include/doppio COMPONENT core FILES_MATCHING PATTERN *.h
+        REGEX "/(cpu|cuda|kernels|mpi|openfst|nnet3bin)$" EXCLUDE)
+install(DIRECTORY egs DESTINATION share/doppio USE_SOURCE_PERMISSIONS COMPONENT core
+        REGEX "/s5/(data|exp|downloads)$" EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doppio COMPONENT core)
+install(FILES README.md DESTINATION share/doppio COMPONENT core)
+
+install(EXPORT Doppio NAMESPACE Doppio:: FILE DoppioTargets.cmake DESTINATION lib/cmake/Doppio COMPONENT core)
+write_basic_package_version_file(DoppioConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/DoppioConfig.cmake ${PROJECT_BINARY_DIR}/DoppioConfigVersion.cmake DESTINATION lib/cmake/Doppio
+        COMPONENT core)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Doppio developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trains and runs neural acoustic models, with Kaldi's files and flags")
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set(CPACK_DEBIAN_CORE_PACKAGE_NAME doppio)
+set(CPACK_DEBIAN_CORE_PACKAGE_SUGGESTS "libfmt-dev")
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "doppio (= ${PROJECT_VERSION}), openmpi-bin")
+set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "doppio (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_CUDA_PACKAGE_SHLIBDEPS OFF)  # NVIDIA's libraries often come from outside the package manager.
+include(CPack)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs a build in a scratch folder and moves it. There it runs tools and a recipe's set-up, and builds and runs the
+# example that adds a component.
+#
+# usage: tools/check-install.sh <build folder>
+set -euo pipefail
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cmake --install "$1" --prefix "$scratch/first" >/dev/null
+mv "$scratch/first" "$scratch/moved"
+cd "$scratch"
+unset DOPPIO_BIN
+
+(
+  # shellcheck source=/dev/null
+  . moved/share/doppio/egs/fsdd/s5/path.sh
+  [[ $(realpath "$(command -v nnet3-fit)") == "$(realpath moved/bin/doppio)" ]]
+  printf 'A a\nB b\n' >lexicon.txt
+  prepare-lang --print-args=false lexicon.txt lang 2>/dev/null
+  test -s lang/L.fst
+)
+cmake -S moved/share/doppio/examples/own-component -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" >/dev/null
+cmake --build example >/dev/null || cmake --build example
+example/train-with-swish 2>/dev/null | grep -E 'SwishComponent|log-likelihood'
+echo "The installed tree works"
