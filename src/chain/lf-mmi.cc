@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/threads.h"
+#include "chain/gpu-numerators.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio {
@@ -14,8 +15,18 @@ namespace {
 
 constexpr double kFailedObjectivePerFrame = -10;
 
-// What the device sums, to be fetched at once. The denominator's log-probability of each sequence comes last.
+// What the device sums, to be fetched at once. Each sequence's log-probability in the denominator comes
+// last, and after those the ones in the numerators if a GPU runs them.
 enum Total : size_t { kSquares, kXent, kFirstFrame, kLogProbs };
+
+double NumeratorTotal(const Supervision& supervision, std::span<const double> log_probs, std::string& failure) {
+  for (size_t n = 0; n < log_probs.size(); ++n) {
+    if (std::isfinite(log_probs[n])) continue;
+    failure =
+        fmt::format("the supervision of sequence {} has no path of {} frames", n, supervision.sequences[n].num_frames);
+  }
+  return std::accumulate(log_probs.begin(), log_probs.end(), 0.0);
+}
 
 }  // namespace
 
@@ -114,23 +125,19 @@ double LfMmi::RunNumerators(const Supervision& supervision, std::string& failure
           std::span(packed_).subspan(own.first_value, static_cast<size_t>(own.num_columns) * own.num_frames));
     }
   });
-  for (int32_t n = 0; n < num_sequences; ++n) {
-    if (std::isfinite(log_probs_[n])) continue;
-    failure = fmt::format("the supervision of sequence {} has no path of {} frames", n, selected_[n].num_frames);
-  }
-  return std::accumulate(log_probs_.begin(), log_probs_.end(), 0.0);
+  return NumeratorTotal(supervision, log_probs_, failure);
 }
 
 void LfMmi::StartDenominator(const Supervision& supervision, const LfMmiViews& views, CuSums totals) {
   lengths_.clear();
   for (const SequenceSupervision& sequence : supervision.sequences) lengths_.push_back(sequence.num_frames);
   DenominatorForwardBackward(graph_.View(), options_.leaky_hmm_coefficient, views.output, scratch_.Keep(lengths_),
-                             totals.subspan(kLogProbs), -supervision.weight, views.deriv, scratch_);
+                             totals.subspan(kLogProbs, lengths_.size()), -supervision.weight, views.deriv, scratch_);
   if (!views.deriv.empty()) AddSum(views.deriv.Frames(0, 1), totals.subspan(kFirstFrame));
 }
 
 double LfMmi::FinishDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) const {
-  const double total = std::accumulate(totals_.begin() + kLogProbs, totals_.end(), 0.0);
+  const double total = std::accumulate(totals_.begin() + kLogProbs, totals_.end() - supervision.NumSequences(), 0.0);
 
   // Whatever goes wrong in the backward pass reaches the first frame, whose posteriors add up to 1 for each sequence.
   const double expected = -supervision.weight * static_cast<double>(supervision.NumSequences());
@@ -146,20 +153,27 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
   scratch_.Rewind();
   const float weight = supervision.weight;
   LfMmiResult result{.weight = weight * static_cast<double>(supervision.TotalFrames())};
-  totals_.resize(kLogProbs + supervision.NumSequences());
+  const size_t sequences = supervision.NumSequences();
+  totals_.resize(kLogProbs + 2 * sequences);
   const CuSums totals = scratch_.Array<double>(totals_.size());
   Scale(0.0, totals);
   AddDot(views.output, views.output, UploadMask(supervision), totals.subspan(kSquares));
 
-  // The host runs the numerators while a GPU runs the denominator.
   CheckSameOrigin(supervision, result.failure);
   const ColumnSelection selection = SelectColumns(supervision);
   const CuSubVector posteriors = scratch_.Vector(packed_.size());
   GatherSelected(views.output, selection, posteriors);
-  DownloadBytes(posteriors.data(), packed_.data(), posteriors.size_bytes(),
-                [&] { StartDenominator(supervision, views, totals); });
-  const double numerator = RunNumerators(supervision, result.failure);
-  Upload(packed_, posteriors);
+  const bool on_gpu = NumeratorsSuitGpu(supervision);
+  double numerator = 0;
+  if (on_gpu) {
+    StartDenominator(supervision, views, totals);
+    RunGpuNumerators(supervision, {selected_, columns_}, selection, posteriors, totals.last(sequences), scratch_);
+  } else {  // A GPU runs the denominator meanwhile.
+    DownloadBytes(posteriors.data(), packed_.data(), posteriors.size_bytes(),
+                  [&] { StartDenominator(supervision, views, totals); });
+    numerator = RunNumerators(supervision, result.failure);
+    Upload(packed_, posteriors);
+  }
   if (!views.xent_output.empty()) {
     const CuSubVector log_probs = scratch_.Vector(packed_.size());
     GatherSelected(views.xent_output, selection, log_probs);
@@ -167,6 +181,7 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
   }
 
   DownloadBytes(totals.data(), totals_.data(), totals.size_bytes());
+  if (on_gpu) numerator = NumeratorTotal(supervision, std::span(totals_).last(sequences), result.failure);
   const double sum_squares = totals_[kSquares];
   result.l2 = -0.5 * weight * options_.l2_regularize * sum_squares;
   result.xent = weight * totals_[kXent];

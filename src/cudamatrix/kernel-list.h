@@ -14,6 +14,7 @@
 #include "cudamatrix/lstm.h"
 #include "cudamatrix/norm-block.h"
 #include "cudamatrix/norm-coefficients.h"
+#include "cudamatrix/numerators.h"
 #include "cudamatrix/patches.h"
 #include "cudamatrix/per-element.h"
 #include "cudamatrix/pooling.h"
@@ -100,6 +101,8 @@
   KERNEL(AccumulateMoments, 7) \
   KERNEL(ReplaceNonFinite, 3) \
   KERNEL(CountClipped, 2) \
+  /* numerators.h */ \
+  KERNEL(NumeratorForwardBackward, 6) \
   /* patches.h */ \
   KERNEL(CopyTransposed, 2) \
   /* per-element.h */ \

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "chain/paths.h"
+#include "cudamatrix/cu-matrix.h"
 #include "gpu/fixture.h"
 #include "support/component-cases.h"
 #include "support/data.h"
@@ -182,10 +183,33 @@ TEST_F(Training, EveryTdnnLayerRunsOnCudnn) {
   }
 }
 
-TEST_F(Training, ChainAgreesOnUnequalLengthsAndWaitsThreeTimes) {
+TEST_F(Training, ChainAgreesOnUnequalLengthsAndWaitsTwice) {
   Job job = Tdnnf({.norm = "BatchRenorm", .front = "SpecAugment time-masks=1 time-max-proportion=0.2"}, true);
   job.unequal = true;
-  ExpectCost(Compare(job), 3);
+  ExpectCost(Compare(job), 2);
+}
+
+TEST_F(Training, HugeNumeratorsRunOnTheHost) {
+  constexpr int32_t kFrames = 300;
+  Random random(1);
+  const Fst den_fst = RandomCyclicGraph(random, 5, kClasses);
+  Supervision supervision{.label_dim = kClasses, .end_to_end = true, .sequences = {{den_fst, kFrames}}};
+  const auto deriv_and_waits = [&] {
+    const DenominatorGraph graph(den_fst);
+    const CuMatrix output(GaussianMatrix(kFrames, kClasses, 1), 1);
+    CuMatrix deriv(output.shape());
+    LfMmi objective(graph, {.leaky_hmm_coefficient = 0.1F});
+    const int64_t before = gpu_->Counts().waits;
+    EXPECT_EQ(objective.Compute(supervision, {output.View(), deriv.View()}).failure, "");
+    const int64_t waits = gpu_->Counts().waits - before;
+    return std::pair(Download(deriv.View()), waits);
+  };
+  deriv_and_waits();  // Lets the card's scratch buffers grow.
+  const auto [on_card, waits] = deriv_and_waits();
+  supervision.sequences[0].graph.states.resize(120'000);  // No path reaches the new states.
+  const auto [on_host, more_waits] = deriv_and_waits();
+  EXPECT_LT(RelativeError(on_card, on_host), 1e-4);
+  EXPECT_EQ(more_waits, waits + 1);
 }
 
 TEST_F(Training, BackstitchAndRecomputationAgree) {
