@@ -31,7 +31,7 @@ from workloads import Tdnnf, tdnnf_config
 
 stage, shape = Path(sys.argv[1]), Tdnnf(int(sys.argv[2]))
 (stage / "natural.config").write_text(tdnnf_config(shape))
-(stage / "network.sh").write_text(f"width={shape.width} context={shape.context()}\n")
+(stage / "network.txt").write_text(f"{shape.width} {shape.context()}\n")
 PYTHON
 sed -E 's/type=NaturalGradient/type=/; s/type=(Tdnn|Linear)Component/& use-natural-gradient=false/
         s/ orthonormal-constraint=-1//' "$stage/natural.config" >"$stage/plain.config"

@@ -16,8 +16,7 @@ sequences=${SEQUENCES:-128} frames=${FRAMES:-150} repeats=${REPEATS:-8} python=$
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 tar -xzf "$here/programs.tar.gz" -C "$work"
-# shellcheck disable=SC1091 # It sets width and context.
-. "$work/network.sh"
+read -r width context <"$work/network.txt"
 
 # Our libraries are kept from Python, which has its own.
 ours() {

@@ -1,7 +1,9 @@
 // --use-gpu and its companions, on machines of every kind.
 
 #include "gpu/fixture.h"
+#include "support/mpi.h"
 #include "support/networks.h"
+#include "support/tones.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
@@ -86,6 +88,35 @@ TEST_F(GpuTools, KaldisTf32FlagIsThePrecision) {
   };
   EXPECT_TRUE(model("--cuda-use-tf32-compute=true") == model("--precision=tf32"));
   EXPECT_FALSE(model("--cuda-use-tf32-compute=true") == model(""));
+}
+
+TEST_F(GpuTools, RanksWithCardsTrainAsRanksWithout) {
+  if (!HaveMpi(folder_)) GTEST_SKIP() << "it needs Open MPI";
+  for (const char* mode : {"allreduce", "average"}) {
+    const auto change = [&](const char* use_gpu) {
+      const CommandResult result = Train("DOPPIO_EMULATED_CARDS=900,900 " + Mpirun(2),
+                                         fmt::format("--distributed={} --use-gpu={}", mode, use_gpu));
+      if (result.status != 0) Fail("{}", result.err);
+      EXPECT_EQ(result.err.find("Using GPU 0") != std::string::npos, use_gpu[0] == 'y');
+      Vector trained = Parameters(ReadNnet(folder_.Path("1.raw")));
+      const Vector start = Parameters(ReadNnet(folder_.Path("0.raw")));
+      for (size_t i = 0; i < start.size(); ++i) trained[i] -= start[i];
+      return trained;
+    };
+    Vector on_cards;
+    const std::string error = ErrorOf([&] { on_cards = change("yes"); });
+    if (error.find("need NCCL") != std::string::npos) GTEST_SKIP() << "it needs NCCL";
+    ASSERT_EQ(error, "no error");
+    EXPECT_LT(RelativeError(on_cards, change("no")), 1e-2) << mode;
+  }
+}
+
+TEST_F(GpuTools, FitAndTranscribeRunOnTheCard) {
+  WriteToneCorpus(folder_, "train", 12, 1);
+  EXPECT_THAT(folder_.Run(kFitTones + "--num-epochs=2 train model").err, Mentions("Emulated card"));
+  const CommandResult on_card = folder_.Run("nnet3-transcribe --use-gpu=yes model train");
+  EXPECT_THAT(on_card.err, Mentions("Emulated card"));
+  EXPECT_EQ(on_card.out, folder_.Run("nnet3-transcribe --use-gpu=no model train").out);
 }
 
 TEST(Tools, LinkNoCudaLibrary) {
