@@ -149,7 +149,7 @@ using FunctionPointer = Function*;
 
 // One back end's version of each.
 struct Kernels {
-#define DOPPIO_MEMBER(name, arity) decltype(&doppio::name) name;
+#define DOPPIO_MEMBER(name, arity) decltype(&doppio::name) name;  // NOLINT(bugprone-macro-parentheses)
 #define DOPPIO_OVERLOAD_MEMBER(name, arity, member, type) FunctionPointer<type> member;
   DOPPIO_KERNELS(DOPPIO_MEMBER, DOPPIO_OVERLOAD_MEMBER)
 #undef DOPPIO_MEMBER
