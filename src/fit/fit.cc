@@ -238,9 +238,10 @@ class FitRun {
       console_.Say("{:10} {:.1f}% word error rate on the validation utterances ({} of {} words)",
                    "Result:", result.Percent(), result.rate.errors.Total(), result.rate.words);
     }
-    console_.Say("{:10} {}; preparing minibatches took {:.0f}% of the processor time",
-                 "Time:", FormatDuration(watch_.Seconds()),
-                 100 * training.loading_seconds() * CLOCKS_PER_SEC / static_cast<double>(std::clock()));
+    if (recipe_->num_epochs > 0)
+      console_.Say("{:10} {}; preparing minibatches took {:.0f}% of the processor time",
+                   "Time:", FormatDuration(watch_.Seconds()),
+                   100 * training.loading_seconds() * CLOCKS_PER_SEC / static_cast<double>(std::clock()));
     console_.Say("{:10} nnet3-transcribe {} {}", "Next:", ShellQuote(path_),
                  front_end_->takes_audio() ? "audio.wav" : "data/test");
   }

@@ -60,7 +60,6 @@ HWY_AFTER_NAMESPACE();
 namespace doppio {
 namespace {
 
-constexpr int64_t kTapsAtLowerRate = 64;
 constexpr double kCutoff = 0.95;  // Of the lower Nyquist frequency
 constexpr double kKaiserBeta = 7.5;
 constexpr int64_t kMostTaps = 1 << 24;
@@ -76,10 +75,10 @@ double BesselI0(double x) {
 
 HWY_EXPORT(ApplyPhases);
 
-PolyphaseFilter::PolyphaseFilter(int32_t from_rate, int32_t to_rate)
+PolyphaseFilter::PolyphaseFilter(int32_t from_rate, int32_t to_rate, int32_t length)
     : up_(to_rate / std::gcd(from_rate, to_rate)), down_(from_rate / std::gcd(from_rate, to_rate)) {
   const double ratio = std::min(1.0, static_cast<double>(up_) / static_cast<double>(down_));
-  const auto taps = RoundUp<int64_t>(std::llround(kTapsAtLowerRate / ratio - 1), 16);
+  const auto taps = RoundUp<int64_t>(std::llround(length / ratio - 1), 16);
   if (taps * up_ > kMostTaps) Fail("cannot resample from {} to {} Hz: their ratio is too odd", from_rate, to_rate);
   phases_ = Matrix(static_cast<int32_t>(up_), static_cast<int32_t>(taps));
   const double half = static_cast<double>(taps) / 2;

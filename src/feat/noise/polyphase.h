@@ -12,7 +12,8 @@ namespace doppio {
 
 class PolyphaseFilter {
  public:
-  PolyphaseFilter(int32_t from_rate, int32_t to_rate);
+  // `length` is in samples at the lower rate. Half the default halves the work, and doubles the transition band.
+  PolyphaseFilter(int32_t from_rate, int32_t to_rate, int32_t length = 64);
 
   int64_t OutputLength(int64_t input_length) const { return (input_length * up_ + down_ - 1) / down_; }
 

@@ -10,9 +10,10 @@ namespace doppio {
 Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const FrontEnd& front_end,
                      const SpeakerStats& speakers)
     : options_(options), front_end_(front_end), speakers_(speakers) {
+  constexpr int32_t kFilterLength = 32;
   constexpr int32_t kUnit = Augmentation::kUnitSpeed;
   for (int32_t speed = kUnit - planner.SpeedRange(); speed <= kUnit + planner.SpeedRange(); ++speed) {
-    if (speed != kUnit) filters_.try_emplace(speed, speed, kUnit);
+    if (speed != kUnit) filters_.try_emplace(speed, speed, kUnit, kFilterLength);
   }
   if (options.noise.empty()) return;
   bank_ = std::make_unique<NoiseBank>(NoiseBankOptions(), options.noise, RandomStream());

@@ -14,6 +14,10 @@
 namespace doppio {
 namespace {
 
+// Vosk multiplies the graph's costs by this before it chooses a result. Scaling the acoustic ones alike keeps the
+// balance.
+constexpr float kVoskGraphScale = 0.9F;
+
 void CheckVoskCanRun(const ModelFolder& folder) {
   const FeatureSettings& features = folder.settings.features;
   if (features.type == FeatureSettings::kExternal)
@@ -82,11 +86,12 @@ void ExportVosk(const std::string& model_folder, const std::string& destination)
       silences.push_back(phone);
   }
   if (marked) WriteWholeFile(destination + "/graph/phones/word_boundary.int", boundaries);
-  WriteWholeFile(destination + "/conf/model.conf",
-                 fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=6\n--acoustic-scale={}\n"
-                             "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
-                             Recognizer::kMaxActive, Recognizer::kBeam, folder.settings.acoustic_scale,
-                             folder.settings.frame_subsampling_factor, Join(silences, ":")));
+  WriteWholeFile(
+      destination + "/conf/model.conf",
+      fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=4\n--acoustic-scale={:g}\n"
+                  "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
+                  Recognizer::kMaxActive, Recognizer::kBeam, kVoskGraphScale * folder.settings.acoustic_scale,
+                  folder.settings.frame_subsampling_factor, Join(silences, ":")));
 }
 
 }  // namespace doppio

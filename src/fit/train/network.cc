@@ -27,9 +27,9 @@ struct Size {
 };
 
 const Size& SizeFor(double hours) {
-  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, 0.02F, 0.003F},
-                                               {30, 768, 96, 192, 2, 8, 0.015F, 0.001F},
-                                               {INFINITY, 1024, 128, 256, 3, 11, 0.005F, 0.0005F}}};
+  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, 0.008F, 0.003F},
+                                               {30, 768, 96, 192, 2, 8, 0.008F, 0.001F},
+                                               {INFINITY, 1024, 128, 256, 3, 11, 0.004F, 0.0005F}}};
   return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
 }
 

@@ -60,6 +60,19 @@ struct OwnPart {
   std::vector<Shard> shards;
 };
 
+// Weight decay counts a minibatch's sequences, and Kaldi's values are meant for chunks of about 150 frames. This makes
+// it count frames, so that it is as strong for single words as for long sentences.
+float DecayFactor(std::span<const PlannedMinibatch> plan) {
+  constexpr double kChunkFrames = 150;
+  double frames = 0;
+  double sequences = 0;
+  for (const PlannedMinibatch& minibatch : plan) {
+    frames += static_cast<double>(minibatch.frames);
+    sequences += static_cast<double>(minibatch.items.size());
+  }
+  return static_cast<float>(frames / kChunkFrames / sequences);
+}
+
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
 }  // namespace
@@ -140,6 +153,8 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   options.seed = RandomStream(setup_.options.srand).Fork("round").Integer(state_.rounds.size(), 0, 1 << 30);
   options.print_interval = std::numeric_limits<int32_t>::max();
   options.distributed = setup_.options.distributed;
+
+  options.l2_regularize_factor = DecayFactor(plan);
   Trainer trainer(options, state_.nnet);
   const OwnPart own(plan, options.distributed);
   Loader loader(*maker_, setup_.corpus.train, own.plan, LoaderThreads());
