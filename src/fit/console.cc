@@ -33,6 +33,12 @@ std::string FormatCount(int64_t count) {
 
 Console::Console() : terminal_(IsCapableTerminal() && World().leads()) {}
 
+std::string FormatCount(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+}
+
+Console::Console() : terminal_(IsCapableTerminal()) {}
+
 Console::~Console() {
   ClearBar();
   if (log_ != nullptr) std::fclose(log_);

@@ -16,6 +16,9 @@ std::string FormatDuration(double seconds);
 // "538,000"
 std::string FormatCount(int64_t count);
 
+// "1 thread" or "1,024 threads".
+std::string FormatCount(int64_t count, std::string_view noun);
+
 class Stopwatch {
  public:
   double Seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }

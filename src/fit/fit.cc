@@ -149,10 +149,12 @@ class FitRun {
 
   void DescribeData(const std::string& data, const std::string& advice) {
     const Item& first = corpus_.train[0];
-    Tell("Data", fmt::format("{} in {} utterances of {} speaker{} from {}; {} more to validate on",
+    const bool has_speakers = corpus_.num_speakers < std::ssize(corpus_.train);
+    Tell("Data", fmt::format("{} in {}{} from {}; {} to validate on",
                              FormatDuration(front_end_->SecondsOf(corpus_.train_frames)),
-                             FormatCount(std::ssize(corpus_.train)), FormatCount(corpus_.num_speakers),
-                             corpus_.num_speakers == 1 ? "" : "s", data, corpus_.valid.size()));
+                             FormatCount(std::ssize(corpus_.train), "utterance"),
+                             has_speakers ? " of " + FormatCount(corpus_.num_speakers, "speaker") : "", data,
+                             corpus_.valid.empty() ? "none" : FormatCount(std::ssize(corpus_.valid)) + " more"));
     if (!corpus_.dropped.empty()) {
       Tell("Dropped",
            fmt::format("{}, listed in {}; the first is '{}': {}", corpus_.dropped.size(), folder_.File("dropped.txt"),
@@ -195,8 +197,8 @@ class FitRun {
                                 initial_ ? options_.init : origin, FormatCount(NumParameters(start.nnet)),
                                 start.targets.tree.NumPdfs(), when, context.left, context.right));
     if (recipe_->num_epochs == 0) return;
-    Tell("Training", fmt::format("{:g} epochs of LF-MMI on {} thread{}", recipe_->num_epochs, NumThreads(),
-                                 NumThreads() == 1 ? "" : "s"));
+    Tell("Training", fmt::format("{:g} epoch{} of LF-MMI on {}", recipe_->num_epochs,
+                                 recipe_->num_epochs == 1 ? "" : "s", FormatCount(NumThreads(), "thread")));
     console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
     if (World().size() > 1) Tell("Ranks", fmt::format("{}, by {}", World().size(), options_.distributed.mode));
     if (start.rounds.empty()) return;

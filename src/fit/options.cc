@@ -16,11 +16,11 @@ void FitOptions::DeclareData(Flags& flags) {
   flags.Add(lexicon, "lexicon", "Lines of a word and its phones. Without one, words are spelt with their letters");
   Add(flags, oov, "oov", "The lexicon's word for those that it lacks; by default <unk> or <UNK>, if it has one");
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
-  Add(flags, lm_order, "lm-order", "Order of that estimate").Between(1, 6);
+  Add(flags, lm_order, "lm-order", "Order of the language model that is estimated without --lm").Between(1, 6);
   Add(flags, word_penalty, "word-penalty", "Cost of each word in decoding; more gives fewer words").Between(-100, 100);
-  Add(flags, acoustic_scale, "acoustic-scale", "Weight of the audio against the language model in decoding")
-      .Positive()
-      .AtMost(100);
+  Add(flags, acoustic_scale, "acoustic-scale",
+      "Weight of the audio against the language model; 0 for 1, or as in --init")
+      .Between(0, 100);
   flags.Add(valid, "valid", "A data directory to validate on, in place of utterances held out of training");
   Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
   Add(flags, max_duration, "max-duration", "Longer utterances are dropped, in seconds").Positive();
@@ -29,7 +29,8 @@ void FitOptions::DeclareData(Flags& flags) {
 }
 
 void FitOptions::DeclareModel(Flags& flags) {
-  Add(flags, sample_rate, "sample-rate", "Of the default features; 0 for the corpus's usual rate, up to 16000")
+  Add(flags, sample_rate, "sample-rate",
+      "Rate that audio is converted to, in Hz; 0 for the corpus's usual rate, up to 16000")
       .Between(0, 192000);
   Add(flags, feature_type, "feature-type", "fbank, mfcc, or external to train on feats.scp as it stands")
       .OneOf({"fbank", "mfcc", "external"});
@@ -51,12 +52,15 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
       .Between(-1, 100000);
   Add(flags, frames_per_minibatch, "frames-per-minibatch", "Input frames in a step, padding included").AtLeast(100);
-  Add(flags, initial_learning_rate, "initial-learning-rate", "0 to suit the network, and a third of that with --init")
+  Add(flags, initial_learning_rate, "initial-learning-rate",
+      "Rate of the first step; 0 to suit the corpus, and a third of that with --init")
       .Between(0, 1e6);
-  Add(flags, final_learning_rate, "final-learning-rate", "The rate falls exponentially to this; 0 for a tenth")
+  Add(flags, final_learning_rate, "final-learning-rate",
+      "The rate falls exponentially to this; 0 for a tenth of the initial one")
       .Between(0, 1e6);
   Add(flags, dropout_schedule, "dropout-schedule", "Proportions as [pattern=]value,value@position,...,value");
-  Add(flags, renorm_schedule, "renorm-schedule", "The same with r-max:d-max; by default each component's own ramp");
+  Add(flags, renorm_schedule, "renorm-schedule",
+      "As --dropout-schedule, with values r-max:d-max; by default the built-in ramp");
   Add(flags, realign_at, "realign-at", "Share of training after which to realign and cluster a new tree; 0 for never")
       .Between(0, 0.8);
   Add(flags, average, "average", "The final model is the average over this last share of training").Between(0, 1);
@@ -65,7 +69,8 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, leaky_hmm_coefficient, "leaky-hmm-coefficient", "Chance of a jump in the denominator graph")
       .Positive()
       .Below(1);
-  Add(flags, phone_lm_order, "phone-lm-order", "Of the denominator graph; 0 for 2 under ten hours, and 4 above")
+  Add(flags, phone_lm_order, "phone-lm-order",
+      "Order of the denominator's phone model; 0 for 2 under ten hours, and 4 above")
       .Between(0, 6);
   flags.Add(overwrite, "overwrite", "Start afresh if the folder has a run with other data or options");
 }
@@ -75,11 +80,13 @@ void FitOptions::DeclareAugmentation(Flags& flags) {
   Add(flags, augment.volume, "perturb-volume", "Gains are within this many decibels").Between(0, 40);
   flags.Add(augment.noise, "noise", "Background noise to mix in, as wav-add-noise takes it: scp:noise.scp or a pack");
   Add(flags, augment.noise_probability, "noise-probability", "Share of utterances that get noise").Between(0, 1);
-  Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio, in decibels").Between(-100, 100);
-  Add(flags, augment.max_snr, "max-snr", "Greatest one").Between(-100, 100);
+  Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
+  Add(flags, augment.max_snr, "max-snr", "Greatest signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
   Add(flags, augment.spec_augment, "spec-augment", "Share of utterances that get SpecAugment's masks").Between(0, 1);
-  Add(flags, augment.mask_bins, "mask-bins", "Widest of the two frequency masks, as a share of the bins").Between(0, 1);
-  Add(flags, augment.mask_frames, "mask-frames", "Longest time mask; there is one per 100 frames").Between(0, 100);
+  Add(flags, augment.mask_bins, "mask-bins", "Widest of SpecAugment's two frequency masks, as a share of the bins")
+      .Between(0, 1);
+  Add(flags, augment.mask_frames, "mask-frames", "SpecAugment's longest time mask; there is one per 100 frames")
+      .Between(0, 100);
 }
 
 void FitOptions::Declare(Flags& flags) {

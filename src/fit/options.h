@@ -31,7 +31,7 @@ class FitOptions {
   std::string lm;
   int32_t lm_order = 3;
   float word_penalty = 0;
-  float acoustic_scale = 1;
+  float acoustic_scale = 0;
   std::string valid;
   int32_t num_valid_utts = -1;
   float max_duration = 60;

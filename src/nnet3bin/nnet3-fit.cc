@@ -5,9 +5,9 @@ namespace doppio {
 
 void Nnet3Fit(CommandLine& cli) {
   cli.Usage(
-      "Trains a speech recogniser on a data directory: wav.scp and text, and optionally utt2spk and segments. No "
-      "option is "
-      "needed.\nIf it is interrupted, the same command resumes. nnet3-transcribe uses the result.",
+      "Trains a speech recogniser on a data directory: wav.scp and text, and optionally utt2spk and segments.\n"
+      "No option is needed; the usual ones are --lexicon, --lm, --num-epochs, --noise, and --init for fine-tuning.\n"
+      "If it is interrupted, the same command resumes. nnet3-transcribe uses the result.",
       "nnet3-fit --lexicon=lexicon.txt data/train exp/model");
   FitOptions options;
   cli.Add(options);

@@ -99,6 +99,7 @@ TEST_F(FitTool, NoticesChangesAndLosesNothing) {
   EXPECT_THAT(Refusal(command + "--srand=1 train model"), Mentions("--srand was '0' and is now '1'", "--overwrite"));
   EXPECT_THAT(Refusal(command + "--overwrite --freeze=nothing train model"),
               Mentions("matches no component", "tdnn1.*"));
+  EXPECT_THAT(Refusal(command + "--overwrite --renorm-schedule=x=1:0,2:1 train model"), Mentions("'x' matches no"));
   {
     const FolderLock lock(work_.Path("model"));
     EXPECT_THAT(Refusal(command + "train model"), Mentions("another run is using model"));

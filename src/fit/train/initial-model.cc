@@ -89,7 +89,7 @@ ModelSettings KaldiSettings(const FitOptions& options, const DataDir& data) {
 void ApplyOverrides(const FitOptions& options, const DataDir& data, ModelSettings& settings) {
   if (!options.cmvn.empty()) settings.features.cmvn = options.cmvn;
   if (options.frame_subsampling_factor > 0) settings.frame_subsampling_factor = options.frame_subsampling_factor;
-  settings.acoustic_scale = options.acoustic_scale;
+  if (options.acoustic_scale > 0) settings.acoustic_scale = options.acoustic_scale;
   if (settings.features.type == FeatureSettings::kExternal) RequireStoredFeatures(data);
 }
 

@@ -87,7 +87,8 @@ Recipe::Recipe(const FitOptions& options, double hours, int32_t frame_subsamplin
   }
   num_pdfs =
       options.num_pdfs > 0 ? options.num_pdfs : static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0));
-  const double usual_epochs = std::clamp(44 / std::pow(hours, 0.4), 6.0, 50.0);
+  // A corpus of a few minutes needs many passes to take enough steps.
+  const double usual_epochs = std::max(std::clamp(32 / std::pow(hours, 0.4), 6.0, 40.0), std::min(10 / hours, 300.0));
   num_epochs = options.num_epochs >= 0 ? options.num_epochs : std::round(tuning ? usual_epochs / 4 : usual_epochs);
   phone_lm_order = options.phone_lm_order > 0 ? options.phone_lm_order : (hours < 10 ? 2 : 4);
   const float usual_rate = size.learning_rate / (tuning ? 3.0F : 1.0F);

@@ -1,5 +1,6 @@
 #include "fit/train/schedule.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -50,6 +51,14 @@ Schedule::Schedule(std::string_view text, bool renorm) {
     }
     rules_.push_back(std::move(rule));
   }
+}
+
+std::optional<std::string> Schedule::UnusedPattern(const std::vector<std::string>& components) const {
+  for (const Rule& rule : rules_) {
+    const auto matches = [&](const std::string& name) { return MatchesPattern(name, rule.pattern); };
+    if (std::none_of(components.begin(), components.end(), matches)) return rule.pattern;
+  }
+  return std::nullopt;
 }
 
 std::optional<Schedule::Value> Schedule::At(std::string_view component, double position) const {

@@ -21,6 +21,9 @@ class Schedule {
   static Schedule OfDropout(std::string_view text);       // A value is a proportion.
   static Schedule OfRenormLimits(std::string_view text);  // A value is r-max:d-max.
 
+  // A pattern that matches none of these names, if there is one.
+  std::optional<std::string> UnusedPattern(const std::vector<std::string>& components) const;
+
   // Nothing if no rule matches the component.
   std::optional<Value> At(std::string_view component, double position) const;
 

@@ -73,6 +73,19 @@ float DecayFactor(std::span<const PlannedMinibatch> plan) {
   return static_cast<float>(frames / kChunkFrames / sequences);
 }
 
+// The default dropout schedule may find nothing to act on, but what the user asks for must.
+void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
+  std::vector<std::string> dropouts;
+  std::vector<std::string> renorms;
+  nnet.ForEach<RandomComponent>([&](int32_t i, const auto&) { dropouts.push_back(nnet.ComponentName(i)); });
+  nnet.ForEach<BatchRenormComponent>([&](int32_t i, const auto&) { renorms.push_back(nnet.ComponentName(i)); });
+  const auto dropout = Schedule::OfDropout(options.dropout_schedule).UnusedPattern(dropouts);
+  if (dropout && *dropout != "*") Fail("--dropout-schedule: '{}' matches no dropout component", *dropout);
+  if (const auto renorm = Schedule::OfRenormLimits(options.renorm_schedule).UnusedPattern(renorms)) {
+    Fail("--renorm-schedule: '{}' matches no BatchRenormComponent", *renorm);
+  }
+}
+
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
 }  // namespace
@@ -83,6 +96,7 @@ Training::Training(const TrainingSetup& setup, Checkpoint start)
       num_rounds_(CountRounds(setup)),
       probes_(SpreadOver(setup.corpus.valid, 300)),
       model_{setup.settings, {}, setup.language.lang().phones, setup.language.lang().words} {
+  CheckSchedules(setup.options, state_.nnet);
   if (setup.options.realign_at > 0) CheckCanRealign(state_.nnet, setup.rules);
   AdoptTargets();
   if (!state_.rounds.empty()) {
