@@ -31,13 +31,11 @@ std::string FormatCount(int64_t count) {
   return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", FormatCount(count / 1000), count % 1000);
 }
 
-Console::Console() : terminal_(IsCapableTerminal() && World().leads()) {}
-
 std::string FormatCount(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
 }
 
-Console::Console() : terminal_(IsCapableTerminal()) {}
+Console::Console() : terminal_(IsCapableTerminal() && World().leads()) {}
 
 Console::~Console() {
   ClearBar();

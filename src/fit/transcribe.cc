@@ -92,7 +92,7 @@ class Transcriber {
       std::vector<Job> jobs;
       for (const Utterance& utterance : group) jobs.push_back({&utterance, ivectors_.Find(utterance.id)});
       std::atomic<size_t> next = 0;
-      ParallelFor(std::ssize(jobs), 1, [&](int worker, int64_t, int64_t) {
+      ParallelFor(std::ssize(jobs), InferenceGrain(std::ssize(jobs)), [&](int worker, int64_t, int64_t) {
         for (size_t i = next++; i < jobs.size(); i = next++) Work(worker, jobs[i]);
       });
       for (const Job& job : jobs) Report(job, output);

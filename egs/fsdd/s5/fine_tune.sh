@@ -5,9 +5,9 @@
 # usage: ./fine_tune.sh [options] <model-dir>
 set -euo pipefail
 
-corpus=       # The top folder of the corpus. The default is to find or download it; see utils/find_corpus.sh.
+corpus=         # The top folder of the corpus. The default is to find or download it; see utils/find_corpus.sh.
 speaker=nicolas # Who is left out of training, and scored.
-fit_opts=     # More options for nnet3-fit.
+fit_opts=       # More options for nnet3-fit.
 
 caller=$PWD
 cd "$(dirname "$0")"

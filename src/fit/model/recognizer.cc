@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cudamatrix/device.h"
 #include "hmm/alignment.h"
 #include "nnet3/model/operations.h"
 
@@ -24,6 +25,8 @@ InferenceOptions InferenceOptionsFor(const ModelSettings& settings) {
           .extra_left_context_initial = 0,
           .extra_right_context_final = 0};
 }
+
+int64_t InferenceGrain(int64_t count) { return ActiveGpu() != nullptr ? count : 1; }
 
 Recognizer::Recognizer(const ModelFolder& folder, float beam)
     : folder_(folder),

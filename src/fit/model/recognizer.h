@@ -22,6 +22,9 @@ std::vector<std::string> WordsOf(const std::vector<RecognizedWord>& recognized);
 // Whole utterances where that is affordable, since that is how the network was trained.
 InferenceOptions InferenceOptionsFor(const ModelSettings& settings);
 
+// The grain for a ParallelFor over this many utterances that each run a network. A GPU takes them from one thread.
+int64_t InferenceGrain(int64_t count);
+
 class Recognizer {
  public:
   static constexpr float kBeam = 15;

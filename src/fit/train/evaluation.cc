@@ -16,7 +16,7 @@ Evaluated Evaluate(const ModelFolder& model, const ExampleMaker& maker, std::spa
   if (items.empty()) return {};
   const Recognizer recognizer(model);
   std::vector<ScoredUtterance> scored(items.size());
-  ParallelFor(std::ssize(items), 1, [&](int, int64_t begin, int64_t end) {
+  ParallelFor(std::ssize(items), InferenceGrain(std::ssize(items)), [&](int, int64_t begin, int64_t end) {
     Recognizer::Worker worker(recognizer);
     UtteranceReader reader;
     for (int64_t i = begin; i < end; ++i) {

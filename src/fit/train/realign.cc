@@ -213,7 +213,7 @@ Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_
     const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
     const Shard shard = Shard::OfThisRank(count);
     std::vector<Aligned> results(shard.idle ? 0 : shard.count);
-    ParallelFor(std::ssize(results), 1, [&](int worker, int64_t begin, int64_t end) {
+    ParallelFor(std::ssize(results), InferenceGrain(std::ssize(results)), [&](int worker, int64_t begin, int64_t end) {
       UtteranceReader reader;
       for (int64_t i = begin; i < end; ++i) {
         const Item& item = items[first + shard.first + i];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/error.h"
 #include "base/integer-math.h"
@@ -86,6 +87,21 @@ void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
   }
 }
 
+// What each word adds to a path. A homophone of an earlier word costs a little more, so that where the language model
+// ties, every decoder chooses the same one.
+Vector WordCosts(const Lang& lang, float penalty) {
+  constexpr float kTieBreak = 0.02F;
+  Vector costs(lang.words.NextId());
+  std::set<std::vector<int32_t>> taken;
+  for (const auto& [word, alternatives] : lang.pronunciations) {
+    costs[word] = penalty;
+    for (const std::vector<int32_t>& phones : alternatives) {
+      if (!taken.insert(phones).second) costs[word] = penalty + kTieBreak;
+    }
+  }
+  return costs;
+}
+
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
 }  // namespace
@@ -123,8 +139,9 @@ void Training::AdoptTargets() {
   model_.model.transitions = targets.transitions;
   model_.graph = MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
                                    {.disambiguation = lang.disambiguation});
+  const Vector costs = WordCosts(lang, options.word_penalty);
   for (Fst::State& state : model_.graph.states) {
-    for (Arc& arc : state.arcs) arc.weight += arc.olabel == kEpsilon ? 0 : options.word_penalty;
+    for (Arc& arc : state.arcs) arc.weight += costs[arc.olabel];
   }
 }
 
@@ -167,7 +184,6 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   options.seed = RandomStream(setup_.options.srand).Fork("round").Integer(state_.rounds.size(), 0, 1 << 30);
   options.print_interval = std::numeric_limits<int32_t>::max();
   options.distributed = setup_.options.distributed;
-
   options.l2_regularize_factor = DecayFactor(plan);
   Trainer trainer(options, state_.nnet);
   const OwnPart own(plan, options.distributed);
