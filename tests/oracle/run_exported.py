@@ -7,9 +7,10 @@ run_exported.py onnx <file> <features> [<i-vectors>]     reads and prints text a
 import json
 import sys
 import wave
+from typing import Any
 
 
-def run_vosk(folder, script):
+def run_vosk(folder: str, script: str) -> None:
     import vosk
 
     vosk.SetLogLevel(-1)
@@ -24,7 +25,7 @@ def run_vosk(folder, script):
             print(key, json.loads(recognizer.FinalResult())["text"])
 
 
-def read_archive(path):
+def read_archive(path: str) -> dict[str, Any]:
     import numpy
 
     with open(path) as archive:
@@ -32,7 +33,7 @@ def read_archive(path):
     return {key.strip(): numpy.loadtxt(rows.splitlines(), "float32", ndmin=2) for key, rows in entries}
 
 
-def run_onnx(path, features, ivectors=None):
+def run_onnx(path: str, features: str, ivectors: str = "") -> None:
     import numpy
     import onnx
     import onnxruntime
@@ -50,4 +51,4 @@ def run_onnx(path, features, ivectors=None):
 
 
 if __name__ == "__main__":
-    {"vosk": run_vosk, "onnx": run_onnx}[sys.argv[1]](*sys.argv[2:])
+    (run_vosk if sys.argv[1] == "vosk" else run_onnx)(*sys.argv[2:])
