@@ -27,6 +27,7 @@ std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient,
     Scale(momentum, gradient.sum);
     gradient.scale = shard.idle ? 0 : slots_[i].component->learning().learning_rate;
     gradient.being_summed = false;
+    for (Preconditioner& each : gradient.preconditioners) each.set_shard(shard);
     gradient.frozen = freeze_natural_gradient;
   });
   return gradients_;

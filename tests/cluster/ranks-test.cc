@@ -108,6 +108,14 @@ TEST_F(OnRanks, AllreduceMatchesOneProcessWithMomentumAndSelfRepair) {
   ExpectSameAsOneProcess("nnet3-train", "--momentum=0.5 0.raw ark:egs.ark");
 }
 
+TEST_F(OnRanks, AllreduceMatchesItWithNaturalGradient) {
+  shape_.strides = {1, 3};
+  shape_.trained_keys = "max-change=0.75 learning-rate=0.0005 rank-in=6 rank-out=8";
+  Init(shape_.Config());
+  WriteUnevenMinibatches();
+  ExpectSameAsOneProcess("nnet3-train", "0.raw 'ark:cat egs.ark egs.ark |'");
+}
+
 TEST_F(OnRanks, AllreduceMatchesItWithFusedRenormalizationAndBackstitch) {
   shape_.strides = {1, 3};
   shape_.nonlinearity = "RectifiedLinear self-repair-scale=0.01 self-repair-lower-threshold=0.45";

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/threads.h"
+#include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 
@@ -76,11 +77,22 @@ void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch
     AddAffineGradient(projected, block.pieces, subspace.moment.Cols(0, data_dim), sums.last(samples.ones ? rank : 0));
   }
   if (update && samples.ones) CopySums(sums.last(rank), subspace.moment.Cols(data_dim, 1));
+  if (shard_.split()) {
+    const CuSubVector moment(subspace.moment.data(), update ? subspace.moment.shape().size() : 0);
+    if (shard_.idle) {
+      Scale(0.0, sums);
+      Scale(0.0F, moment);
+    }
+    World().Sum(sums);
+    if (update) World().BeginSum(moment);
+  }
   FindGamma(subspace, sums, samples.ones ? static_cast<double>(samples.count) : 0);
   moment_count_ = update ? samples.count : 0;
 }
 
-Factor Preconditioner::Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch) {
+Factor Preconditioner::Apply(Samples samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch) {
+  if (shard_.split())
+    samples.count = std::llround(World().SumOnHost(shard_.weight() * static_cast<double>(samples.count)));
   if (options_.rank == 0 || samples.count == 0) return {};
   FinishUpdate();
   if (calls_ == 0) Start(samples, scratch);
@@ -109,7 +121,9 @@ SubspaceStep Preconditioner::Step() const {
 
 void Preconditioner::FinishUpdate() {
   Preconditioner* const self = this;
-  if (moment_count_ > 0) FinishUpdates({&self, 1});
+  if (moment_count_ == 0) return;
+  if (shard_.split()) World().FinishSums();
+  FinishUpdates({&self, 1});
 }
 
 void Preconditioner::FinishUpdates(std::span<Preconditioner* const> preconditioners) {

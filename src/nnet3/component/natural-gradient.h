@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <span>
 
+#include "cluster/shard.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/subspace.h"
@@ -44,7 +45,11 @@ class Preconditioner {
 
   // Multiplies the gradient by (I - P) along its axis of size D, and returns gamma, which holds until the next call.
   // Unless frozen, some calls also begin an update, which has no effect on this call.
-  Factor Apply(const Samples& samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch);
+  Factor Apply(Samples samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch);
+
+  // With a split minibatch, the next calls follow the rows of all ranks. Each applies the same P and gamma to its part
+  // of the gradient, so the parts add up to what one process would get.
+  void set_shard(const Shard& shard) { shard_ = shard; }
 
   // Completes the begun updates. Each is small, serial work, so the trainer does those of all components side by side.
   static void FinishUpdates(std::span<Preconditioner* const> preconditioners);
@@ -58,6 +63,7 @@ class Preconditioner {
 
   int32_t dim_;
   NaturalGradientOptions options_;
+  Shard shard_;
   int64_t calls_ = 0;
 
   CuMatrix wide_;  // Three frames of R x D.
