@@ -45,7 +45,7 @@ def on_two_ranks(command: str) -> list[Contender]:
         return []
     launched = f"mpirun --allow-run-as-root -n 2 {command}"
     return [
-        Contender(f"Doppio, 2 ranks, {mode}", DOPPIO, launched.format(flags=f"--distributed={mode}"), ranks=2)
+        Contender(f"Doppio, 2 ranks, {mode}", DOPPIO, launched.format(flags=f"--distributed={mode}"))
         for mode in ("allreduce", "average")
     ]
 
@@ -101,8 +101,12 @@ class Benchmarks:
         size, steps = self.options.minibatch_size, self.options.steps
         flops = self.make_tdnnf_examples(self.shape, size, steps)
         others = self.other_precision_and_pytorch(TRAIN, f"train --steps={steps} --sequences={size}")
-        contenders = [kaldi(TRAIN), doppio(TRAIN), doppio(TRAIN, threads=2), *on_two_ranks(TRAIN), *others]
+        contenders = [kaldi(TRAIN), doppio(TRAIN), *others]
         self.race(f"nnet3-train: {steps} minibatches of {size}", contenders, Peak(flops, peak_gigaflops()))
+
+    def cores(self) -> None:
+        self.make_tdnnf_examples(self.shape, self.options.minibatch_size, self.options.steps)
+        self.race("nnet3-train on two cores", [doppio(TRAIN), doppio(TRAIN, threads=2), *on_two_ranks(TRAIN)])
 
     def plan(self) -> None:
         self.make_tdnnf_examples(self.shape, 1, 1)
@@ -194,11 +198,11 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ["train", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
+    names = ["train", "cores", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")
-    parser.add_argument("--steps", type=int, default=20, help="minibatches in 'train'")
+    parser.add_argument("--steps", type=int, default=20, help="minibatches in 'train' and 'cores'")
     parser.add_argument("--short-steps", type=int, default=3, help="minibatches in 'jobs', 'lstm', 'shapes' and 'avx2'")
     parser.add_argument("--minibatch-size", type=int, default=64)
     parser.add_argument("--width", type=int, default=768, help="of the TDNN-F's layers")

@@ -21,7 +21,6 @@ class Contender:
     tools: Path
     command: str
     threads: int | None = 1  # None leaves the choice to the tools.
-    ranks: int = 1
     times_itself: bool = False  # If so, its last line of output is the seconds.
     seconds: list[float] = field(default_factory=list, init=False)
     megabytes: float = 0.0
@@ -55,7 +54,7 @@ class Peak:
     gigaflops: float
 
     def share(self, contender: Contender) -> float:
-        return self.flops / (1e9 * self.gigaflops * (contender.threads or 1) * contender.ranks * contender.median())
+        return self.flops / (1e9 * self.gigaflops * (contender.threads or 1) * contender.median())
 
 
 def race(title: str, contenders: Sequence[Contender], folder: Path, repeats: int, peak: Peak | None) -> None:
