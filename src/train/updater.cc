@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/threads.h"
 #include "cluster/ranks.h"
+#include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio {
@@ -83,12 +84,15 @@ void Updater::Apply(const Rule& rule) {
 }
 
 void Updater::Constrain(RandomStream random, const Coins& coins) {
-  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+  const auto constrain = [&](int64_t i) {
     if (!slots_[i].component->IsConstrained() || !coins.Toss(Coin::kConstraint, 0.25F, random.Fork(i))) return;
     thread_local Arena scratch;
     scratch.Rewind();
     slots_[i].component->Constrain(scratch);
-  });
+  };
+  if (ActiveGpu() == nullptr) return ParallelForEach(std::ssize(slots_), constrain);
+  // Threads would take turns on the card anyway, and each would allocate when it first got a component.
+  for (int64_t i = 0; i < std::ssize(slots_); ++i) constrain(i);
 }
 
 void Updater::LogMaxChange() const {
