@@ -113,6 +113,7 @@ class Converter {
       value = parts[0];
     } else {
       std::vector<std::string> names;
+      names.reserve(parts.size());
       for (const Value& part : parts) names.push_back(Repeated(part, *grids_[index]));
       value = {graph_.Op("Concat", names, {{"axis", {2}}})};
     }

@@ -6,36 +6,44 @@
 
 #include <dlfcn.h>
 
-#include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace {
 
-struct Default {
-  const char* name;
-  const char* value;
-  const char* unless;  // A second variable by which the user may have chosen already.
-  bool applied = false;
+// Sets a variable for as long as it lives.
+class Setting {
+ public:
+  Setting(const char* name, const char* value) : name_(name) {
+    if (const char* users = std::getenv(name)) users_ = strdup(users);
+    if (value != nullptr) setenv(name, value, 1);
+  }
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting() {
+    users_ != nullptr ? setenv(name_, users_, 1) : unsetenv(name_);
+    std::free(users_);
+  }
+
+ private:
+  const char* name_;
+  char* users_ = nullptr;
 };
+
+void* LoadTools() {
+  // Idle threads sleep after about 0.1 ms. Longer spinning starves the jobs that recipes run side by side.
+  const bool chosen = std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr;
+  const Setting spinning("GOMP_SPINCOUNT", chosen ? nullptr : "5000");
+  // Work is divided among our own threads. OpenBLAS's would only compete with them, whatever the user set for Kaldi.
+  const Setting blas("OPENBLAS_NUM_THREADS", "1");
+  return dlopen("libdoppio-tools.so", RTLD_LAZY | RTLD_GLOBAL);
+}
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::array<Default, 2> defaults{{
-      // Idle threads sleep after about 0.1 ms. Longer spinning starves the jobs that recipes run side by side.
-      {"GOMP_SPINCOUNT", "5000", "OMP_WAIT_POLICY"},
-      // Products are divided among our own threads, so OpenBLAS need not start any.
-      {"OPENBLAS_NUM_THREADS", "1", "OPENBLAS_NUM_THREADS"},
-  }};
-  for (Default& setting : defaults) {
-    if (std::getenv(setting.name) != nullptr || std::getenv(setting.unless) != nullptr) continue;
-    setting.applied = setenv(setting.name, setting.value, 0) == 0;
-  }
-  void* tools = dlopen("libdoppio-tools.so", RTLD_LAZY | RTLD_GLOBAL);
-  for (const Default& setting : defaults) {
-    if (setting.applied) unsetenv(setting.name);
-  }
+  void* tools = LoadTools();
   void* entry = tools != nullptr ? dlsym(tools, "DoppioRunTool") : nullptr;
   if (entry == nullptr) {
     std::fprintf(stderr, "ERROR (%s) cannot load Doppio's libraries: %s\n", argv[0], dlerror());
