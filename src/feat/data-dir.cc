@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "io/file.h"
+#include "io/script-commands.h"
 
 namespace doppio {
 namespace {
@@ -86,6 +87,7 @@ class Inspector {
       if (text.find('\0') != std::string::npos) Fail("{}: this is binary, not text", bytes.LineLocation());
       ScriptLine line{{text.begin(), std::find_if(text.begin(), text.end(), IsSpace)}, "", bytes.LineLocation()};
       line.file = Trim(std::string_view(text).substr(line.key.size()));
+      if (name.ends_with(".scp")) CheckCommandIsAllowed(line);
       if (line.file.empty() && !may_be_bare) {
         Note(Kind::kError, line, "nothing follows it on its line");
       } else if (const auto [first, is_new] = lines.try_emplace(line.key, line); !is_new) {

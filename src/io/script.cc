@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/file.h"
 #include "io/range.h"
+#include "io/script-commands.h"
 
 namespace doppio {
 namespace {
@@ -49,6 +50,7 @@ bool ScriptReader::Next(ScriptLine& line) {
     }
     line.key.assign(text.begin(), std::find_if(text.begin(), text.end(), IsSpace));
     line.file = Trim(std::string_view(text).substr(line.key.size()));
+    CheckCommandIsAllowed(line);
     if (!line.file.empty()) return true;
     if (!permissive_) Fail("{}: key '{}' has no file name after it", line.location, Printable(line.key));
     Warn("Skipping {}: key '{}' has no file name after it", line.location, Printable(line.key));
