@@ -12,9 +12,13 @@ target_precompile_headers(test-support PRIVATE <gtest/gtest.h> <gmock/gmock.h> <
 set_source_files_properties(support/workspace.cc PROPERTIES COMPILE_DEFINITIONS
                             "DOPPIO_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 
+# These need MPI or CUDA, which a sanitized build lacks, or start the same tools hundreds of times.
+set(unsanitized cluster gpu crashes recipes)
+
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder ${folders})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/tests/fuzz/(targets|libfuzzer)/[^/]*$")
   if(NOT sources OR folder MATCHES "^(support|emulator)$")
     continue()
   endif()
@@ -28,10 +32,15 @@ foreach(folder ${folders})
   if(folder STREQUAL oracle)
     set_target_properties(oracle-test PROPERTIES EXCLUDE_FROM_ALL ON)
     set_tests_properties(oracle PROPERTIES LABELS oracle)
-  else()
+  elseif(NOT DOPPIO_SANITIZE)
     set_tests_properties(${folder} PROPERTIES LABELS unit)
+  elseif(folder IN_LIST unsanitized OR (DOPPIO_SANITIZE STREQUAL thread AND NOT folder STREQUAL threads))
+    set_target_properties(${folder}-test PROPERTIES EXCLUDE_FROM_ALL ON)
+  else()
+    set_tests_properties(${folder} PROPERTIES LABELS sanitized)
   endif()
 endforeach()
+add_subdirectory(fuzz)
 
 # These suites run once more on the emulated GPU. Without the toolkit, gpu-test says that it skips its tests.
 if(DOPPIO_HAVE_CUDA)

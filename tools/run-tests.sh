@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Runs the test programs that have a label, lists every skipped test with its reason, and counts single tests.
+# Runs the test programs that have a label, lists the reasons of skipped tests, and counts single tests.
 #
-# usage: tools/run-tests.sh <build folder> <unit|oracle> <jobs>
+# usage: tools/run-tests.sh <build folder> <unit|oracle|sanitized> <jobs>
 set -euo pipefail
 
 build=$1
@@ -13,13 +13,16 @@ ctest --test-dir "$build" --label-regex "^$2\$" --parallel "$3" --output-on-fail
   status=$?
 
 [[ ! -f $log ]] || awk '
-  skipped_at != "" { print "Skipped at " skipped_at " " $0; skipped_at = "" }
+  skipped_at != "" { skips[skipped_at " " $0]++; skipped_at = "" }
   /: Skipped$/ { skipped_at = $1 }
   /^\[==========\] [0-9]+ tests? from .* ran/ { ran += $2 }
   /^\[  PASSED  \] [0-9]+ test/ { passed += $4 }
   /^\[  SKIPPED \] [0-9]+ test/ { skipped += $4 }
   /^<end of output>/ { programs++ }
   /^\[  PASSED  \]/ { finished++ }
-  END { printf "%d passed, %d failed, %d skipped\n", passed, ran - passed - skipped + programs - finished, skipped }
+  END {
+    for (reason in skips) print "Skipped " skips[reason] " at " reason
+    printf "%d passed, %d failed, %d skipped\n", passed, ran - passed - skipped + programs - finished, skipped
+  }
 ' "$log"
 exit "$status"

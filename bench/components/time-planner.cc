@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 #include "nnet3/plan/plan.h"
 
 int main(int argc, char** argv) {

@@ -33,7 +33,9 @@ stage, shape = Path(sys.argv[1]), Tdnnf(int(sys.argv[2]))
 (stage / "natural.config").write_text(tdnnf_config(shape))
 (stage / "network.txt").write_text(f"{shape.width} {shape.context()}\n")
 PYTHON
-sed -E 's/type=NaturalGradient/type=/; s/type=(Tdnn|Linear)Component/& use-natural-gradient=false/
+# LinearComponent cannot do without natural gradient.
+sed -E 's/type=NaturalGradient/type=/; s/type=LinearComponent/type=TdnnComponent time-offsets=0 use-bias=false/
+        s/type=TdnnComponent/& use-natural-gradient=false/
         s/ orthonormal-constraint=-1//' "$stage/natural.config" >"$stage/plain.config"
 
 rm -rf "$folder"

@@ -13,7 +13,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cudamatrix/backend.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"

@@ -6,8 +6,10 @@ set -euo pipefail
 
 # shellcheck source=parse_options.sh
 . "$(dirname "$0")/parse_options.sh"
+# shellcheck source=commands.sh
+. "$(dirname "$0")/commands.sh"
 expect_arguments $# 1 "<data>"
 
-tr -d '\r' <"$1/utt2spk" |
-  awk 'NF { list[$2] = list[$2] " " $1 } END { for (speaker in list) print speaker list[speaker] }' |
+clean_lines "$1/utt2spk" |
+  awk '{ list[$2] = list[$2] " " $1 } END { for (speaker in list) print speaker list[speaker] }' |
   LC_ALL=C sort >"$1/spk2utt"

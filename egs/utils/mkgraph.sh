@@ -11,15 +11,18 @@ cmd=utils/run_local.sh
 
 # shellcheck source=parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=commands.sh
+. utils/commands.sh
 expect_arguments $# 3 "<lang-test> <model-dir> <graph>"
 lang=$1 source=$2 dir=$3
 
 model=$source/final.mdl
 [[ -f $model || ! -f $source/0.trans_mdl ]] || model=$source/0.trans_mdl
-if [[ -f $source/phones.txt ]] && ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
+phones_of() { clean_lines "$1/phones.txt" | awk '$1 !~ /^#/ { print $1, $2 }'; }
+if [[ -f $source/phones.txt ]] && ! cmp -s <(phones_of "$source") <(phones_of "$lang"); then
   die "$lang/phones.txt differs from $source/phones.txt, which the model was trained with"
 fi
-$cmd "$dir/log/mkgraph.log" make-decoding-graph --transition-scale="$transition_scale" \
+submit "$dir/log/mkgraph.log" make-decoding-graph --transition-scale="$transition_scale" \
   --self-loop-scale="$self_loop_scale" --read-disambig-syms="$lang/phones/disambig.int" \
   "$lang/L_disambig.fst" "$lang/G.fst" "$source/tree" "$model" "$dir/HCLG.fst"
 cp "$lang/words.txt" "$lang/phones.txt" "$dir"

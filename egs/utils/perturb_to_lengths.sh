@@ -12,31 +12,34 @@ cmd=utils/run_local.sh
 
 # shellcheck source=parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=commands.sh
+. utils/commands.sh
 expect_arguments $# 2 "<data> <new-data>"
 data=$1 new=$2
 export LC_ALL=C
 
 for file in wav.scp utt2spk text; do [[ -s $data/$file ]] || die "$data/$file is missing or empty"; done
-[[ ! -e $data/segments ]] || die "$data/segments is not supported; give each utterance its own line in wav.scp"
+audio=scp:$data/wav.scp
+[[ ! -e $data/segments ]] || audio=$(with_segments "$data" "$data/segments")
 [[ ! $data -ef $new ]] || die "the new data directory must not be the old one"
 read -ra factors <<<"$speeds"
 ((${#factors[@]} > 0)) || die "--speeds is empty"
-rm -rf "$new"/{wav,feats.scp,cmvn.scp,utt2num_frames}
+rm -rf "$new"/{wav,segments,feats.scp,cmvn.scp,utt2num_frames}
 mkdir -p "$new/wav"
 dir=$(realpath "$new/wav")
 
 for job in "${!factors[@]}"; do
   printf -- '--speed=%s\n--prefix=sp%s-\n' "${factors[job]}" "${factors[job]}" >"$dir/speed.$((job + 1)).conf"
 done
-$cmd "JOB=1:${#factors[@]}" "$dir/log/perturb.JOB.log" wav-perturb-to-lengths --config="$dir/speed.JOB.conf" \
-  --length-ratio="$length_ratio" --frame-subsampling-factor="$frame_subsampling_factor" "scp:$data/wav.scp" \
+submit "JOB=1:${#factors[@]}" "$dir/log/perturb.JOB.log" wav-perturb-to-lengths --config="$dir/speed.JOB.conf" \
+  --length-ratio="$length_ratio" --frame-subsampling-factor="$frame_subsampling_factor" "$audio" \
   "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
 sort "$dir"/wav.*.scp >"$new/wav.scp"
 
 # copies <table> <awk action>: the action for each line and each speed, whose prefix is in p.
 copies() {
   for speed in "${factors[@]}"; do
-    sed $'1s/^\xEF\xBB\xBF//; s/\r$//' "$data/$1" | awk -v p="sp$speed-" "NF { $2 }"
+    clean_lines "$data/$1" | awk -v p="sp$speed-" "{ $2 }"
   done | sort
 }
 # shellcheck disable=SC2016

@@ -13,11 +13,13 @@ cmd=utils/run_local.sh
 
 # shellcheck source=parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=commands.sh
+. utils/commands.sh
 expect_arguments $# 2 "<lexicon> <lang>"
 lexicon=$1 lang=$2
 
 rm -f "$lang/G.fst" # Its labels were those of the old words.txt.
-$cmd "$lang/log/prepare_lang.log" prepare-lang --silence-phone="$silence_phone" \
+submit "$lang/log/prepare_lang.log" prepare-lang --silence-phone="$silence_phone" \
   --silence-probability="$silence_probability" --position-dependent-phones="$position_dependent_phones" \
-  --with-probabilities="$with_probabilities" --oov="'${oov//\'/\'\\\'\'}'" "$lexicon" "$lang"
+  --with-probabilities="$with_probabilities" --oov="$oov" "$lexicon" "$lang"
 sed -n 's/^LOG .*) Wrote \(.*\) with \(.*\)\./\1: \2/p' "$lang/log/prepare_lang.log"

@@ -9,7 +9,9 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/foreign-content.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace doppio {
 namespace {
@@ -139,11 +141,17 @@ size_t ByteReader::Read(void* destination, size_t size) {
 void ByteReader::BeginText() {
   const int first = Peek();
   if (first != 0xEF && first != 0xFE && first != 0xFF) return;
-  const std::string_view start = Peek(3);
-  if (start == "\xEF\xBB\xBF") Skip(3);
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    Fail("{}: the file is UTF-16; save it as UTF-8", name_);
+  if (Peek(3) == "\xEF\xBB\xBF") return Skip(3);
+  WithContext(name_, [&] { RefuseForeignContent(Peek(4)); });
+}
+
+void ByteReader::RefuseZeroByte(const std::string& line) {
+  const std::string_view ahead = Peek(32);
+  if (line_number_ <= 2) WithContext(name_, [&] { RefuseForeignContent(line + std::string(ahead)); });
+  if (ahead.substr(1).starts_with('B')) {
+    Fail("{}: expected text, found a binary model, or an archive, which is read with 'ark:'", LineLocation());
   }
+  Fail("{}: damaged at byte {}, or a binary file: expected text, found a zero byte", LineLocation(), offset());
 }
 
 bool ByteReader::ReadLine(std::string& line) {
@@ -154,14 +162,19 @@ bool ByteReader::ReadLine(std::string& line) {
   while (Fill(1)) {
     const char* begin = buffer_.data() + position_;
     const char* limit = buffer_.data() + end_;
-    const char* stop = std::find_if(begin, limit, [](char c) { return c == '\n' || c == '\r'; });
+    const char* stop = std::find_if(begin, limit, [](char c) { return c == '\n' || c == '\r' || c == '\0'; });
+    if (line.size() + (stop - begin) > kMaxLineLength) {
+      Fail("{}: the line is longer than the limit of {} bytes", LineLocation(), kMaxLineLength);
+    }
     line.append(begin, stop);
     position_ += stop - begin;
-    if (line.size() > kMaxLineLength) Fail("{}: the line is longer than {} bytes", LineLocation(), kMaxLineLength);
     if (stop == limit) continue;
+    if (*stop == '\0') RefuseZeroByte(line);
     if (Get() == '\r' && Peek() == '\n') Get();
     break;
   }
+  if (line_number_ == 1) WithContext(name_, [&] { RefuseForeignContent(line); });
+  DropByteOrderMarks(line);
   return true;
 }
 

@@ -36,7 +36,8 @@ std::unique_ptr<ByteSource> OpenString(std::string bytes);
 class ByteReader {
  public:
   static constexpr int kEnd = -1;
-  static constexpr size_t kMaxLineLength = size_t{1} << 28;
+  static constexpr size_t kMaxLineLength = size_t{1} << 26;
+  static constexpr size_t kMaxWordLength = 4096;  // Of a key, a token or a number
 
   // `offset` is where the source starts within its file.
   ByteReader(std::unique_ptr<ByteSource> source, std::string name, uint64_t offset = 0);
@@ -62,7 +63,7 @@ class ByteReader {
   void BeginText();
 
   // Reads up to the next line ending, and consumes that. Returns false at the end. Calls BeginText, also on later
-  // lines, since files get joined with cat.
+  // lines, since files get joined with cat. What is plainly not text is an Error.
   bool ReadLine(std::string& line);
 
   // As ReadLine, but trims the line and passes over blank ones.
@@ -70,11 +71,14 @@ class ByteReader {
 
   // "name:number" for the line that ReadLine returned last.
   std::string LineLocation() const;
-  int64_t line_number() const { return line_number_; }
+
+  // Whether reading has met the end, as after a last line that lacks its newline. It does not look ahead.
+  bool met_end() const { return exhausted_ && position_ == end_; }
 
   void Close() { source_->Close(); }
 
  private:
+  [[noreturn]] void RefuseZeroByte(const std::string& line);
   // Makes at least `size` unread bytes available; false if the source ends first.
   bool Fill(size_t size);
 

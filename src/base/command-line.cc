@@ -14,20 +14,6 @@ bool IsStandard(std::string_view name) {
   return name == "config" || name == "help" || name == "print-args" || name == "verbose" || name == "version";
 }
 
-// Explains a wrong number of arguments where the cause is an option that was not recognised as one.
-void RefuseStrayOptions(const std::vector<std::string>& positional) {
-  for (const std::string& argument : positional) {
-    if (argument.size() > 2 && argument.starts_with("--")) {
-      Fail("option '{}' comes after the argument '{}'; options must come first", Printable(argument),
-           Printable(positional.front()));
-    }
-    if (argument.starts_with("\u2013") || argument.starts_with("\u2014") || argument.starts_with("\u2212")) {
-      Fail("'{}' begins with {}; an option begins with two plain hyphens", Printable(argument),
-           DescribeNonAscii(argument).value_or(""));
-    }
-  }
-}
-
 }  // namespace
 
 CommandLine::CommandLine(std::vector<std::string> arguments) : arguments_(std::move(arguments)) {
@@ -77,6 +63,23 @@ std::vector<std::string> CommandLine::ParseBetween(size_t least, size_t most, st
   if (!has_separator) RefuseStrayOptions(positional);
   Finish();
   return positional;
+}
+
+// Explains a wrong number of arguments where the cause is an option that was not recognised as one.
+void CommandLine::RefuseStrayOptions(const std::vector<std::string>& positional) const {
+  for (const std::string& argument : positional) {
+    if (argument.size() > 2 && argument.starts_with("--")) {
+      Fail("option '{}' comes after the argument '{}'; options must come first", Printable(argument),
+           Printable(positional.front()));
+    }
+    if (argument.starts_with('-') && Knows(argument)) {
+      Fail("'{}' has one hyphen, and an option has two.{}", Printable(argument), Suggest(argument));
+    }
+    if (argument.starts_with("\u2013") || argument.starts_with("\u2014") || argument.starts_with("\u2212")) {
+      Fail("'{}' begins with {}; an option begins with two plain hyphens", Printable(argument),
+           DescribeNonAscii(argument).value_or(""));
+    }
+  }
 }
 
 void CommandLine::PrintUsage(std::string_view synopsis) const {

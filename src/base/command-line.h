@@ -45,6 +45,7 @@ class CommandLine : public Flags {
  private:
   void PrintUsage(std::string_view synopsis) const;
   void EchoArguments() const;
+  void RefuseStrayOptions(const std::vector<std::string>& positional) const;
 
   std::vector<std::string> arguments_;
   std::string description_;

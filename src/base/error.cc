@@ -1,11 +1,32 @@
 #include "base/error.h"
 
 #include <cerrno>
+#include <new>
 #include <system_error>
+
+#include "base/text.h"
 
 namespace doppio {
 
-void Error::AddContext(std::string_view context) { message_ = fmt::format("{}: {}", context, message_); }
+void Error::AddContext(std::string_view context) {
+  if (!message_.starts_with(std::string(context) + ":")) message_ = fmt::format("{}: {}", context, message_);
+}
+
+void RethrowWithContext(std::string_view context) {
+  try {
+    throw;
+  } catch (Error& error) {
+    error.AddContext(context);
+    throw;
+  } catch (const std::bad_alloc&) {
+    Fail("{}: out of memory", context);
+  }
+}
+
+void RethrowWithContext(std::string_view kind, std::string_view name) {
+  constexpr size_t kLongestName = 200;
+  RethrowWithContext(fmt::format("{} '{}'", kind, Printable(name, kLongestName)));
+}
 
 void ThrowError(Origin origin, int exit_status, fmt::string_view format, fmt::format_args args) {
   throw Error(fmt::vformat(format, args), origin, exit_status);

@@ -22,7 +22,7 @@ class Error : public std::exception {
   const Origin& origin() const { return origin_; }
   int exit_status() const { return exit_status_; }
 
-  // Puts "<context>: " in front of the message.
+  // Puts "<context>: " in front of the message, unless that begins with it already.
   void AddContext(std::string_view context);
 
  private:
@@ -51,14 +51,17 @@ template <typename... Args>
   ThrowError(message.origin, 1, message.text, fmt::make_format_args(args...));
 }
 
-// Returns body(). An Error from it gets "<context>: " in front.
+// For a handler: throws its exception again, with the context if it is an Error or a lack of memory.
+[[noreturn]] void RethrowWithContext(std::string_view context);
+[[noreturn]] void RethrowWithContext(std::string_view kind, std::string_view name);
+
+// Returns body(). An Error from it gets "<context>: " in front, and running out of memory becomes such an Error.
 template <typename Body>
 decltype(auto) WithContext(std::string_view context, Body&& body) {
   try {
     return body();
-  } catch (Error& error) {
-    error.AddContext(context);
-    throw;
+  } catch (...) {
+    RethrowWithContext(context);
   }
 }
 
@@ -67,9 +70,8 @@ template <typename Body>
 decltype(auto) WithContext(std::string_view kind, std::string_view name, Body&& body) {
   try {
     return body();
-  } catch (Error& error) {
-    error.AddContext(fmt::format("{} '{}'", kind, name));
-    throw;
+  } catch (...) {
+    RethrowWithContext(kind, name);
   }
 }
 

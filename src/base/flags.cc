@@ -8,6 +8,7 @@
 #include "base/byte-reader.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace doppio {
 namespace {
@@ -16,7 +17,7 @@ bool ParseBool(std::string_view value) {
   const std::string lower = ToLower(value);
   if (lower == "true" || lower == "t" || lower == "1") return true;
   if (lower == "false" || lower == "f" || lower == "0") return false;
-  Fail("'{}' is not a boolean; write true or false", Printable(value));
+  Fail("'{}' is not a boolean{}; write true or false", Printable(value), NoteLookAlike(value));
 }
 
 std::string Show(bool value) { return value ? "true" : "false"; }
@@ -81,7 +82,8 @@ void Flag::Set(std::string_view value) {
   if (auto* const* target = std::get_if<std::string*>(&target_)) {
     if (!choices_.empty() && std::find(choices_.begin(), choices_.end(), value) == choices_.end()) {
       const std::vector<std::string> choices(choices_.begin(), choices_.end());
-      Fail("'{}' is not one of {}.{}", Printable(value), Join(choices, ", "), DidYouMean(value, choices_));
+      Fail("'{}' is not one of {}{}.{}", Printable(value), Join(choices, ", "), NoteLookAlike(value),
+           DidYouMean(value, choices_));
     }
     **target = value;
   }
@@ -110,20 +112,32 @@ bool Flags::Given(std::string_view name) const {
 }
 
 std::string Flags::NameOf(std::string_view argument) {
-  std::string name = ToLower(Trim(argument.substr(0, argument.find('=')).substr(2)));
+  std::string name = ToLower(Trim(argument.substr(0, argument.find('='))));
+  name.erase(0, name.find_first_not_of("- \t"));
   std::replace(name.begin(), name.end(), '_', '-');
   return name;
+}
+
+bool Flags::Knows(std::string_view word) const {
+  return std::any_of(flags_.begin(), flags_.end(), [name = NameOf(word)](const Flag& f) { return f.name() == name; });
+}
+
+std::string Flags::Suggest(std::string_view word) const {
+  std::vector<std::string> names;
+  for (const Flag& flag : flags_) names.push_back("--" + flag.name());
+  const std::string name = NameOf(word);
+  return DidYouMean("--" + name.substr(0, name.find_first_of(" \t")),
+                    std::vector<std::string_view>(names.begin(), names.end()));
 }
 
 void Flags::Apply(std::string_view argument) {
   const std::string name = NameOf(argument);
   const auto flag = std::find_if(flags_.begin(), flags_.end(), [&](const Flag& f) { return f.name() == name; });
   if (flag == flags_.end()) {
-    const std::vector<std::string_view> words = SplitWords(name);
-    if (words.size() > 1) Fail("'{}' needs an '=' between the option and its value", Printable(argument));
-    std::vector<std::string_view> names;
-    for (const Flag& known : flags_) names.push_back(known.name());
-    Fail("unknown option --{}.{} See --help.", Printable(name), DidYouMean(name, names));
+    if (SplitWords(name).size() > 1) {
+      Fail("'{}' needs an '=' between the option and its value.{}", Printable(argument), Suggest(name));
+    }
+    Fail("unknown option --{}{}.{} See --help.", Printable(name), NoteLookAlike(argument), Suggest(name));
   }
   const size_t equals = argument.find('=');
   if (equals == std::string_view::npos && !flag->is_bool()) Fail("option --{0} needs a value: --{0}=...", name);
@@ -131,16 +145,26 @@ void Flags::Apply(std::string_view argument) {
               [&] { flag->Set(equals == std::string_view::npos ? "true" : Trim(argument.substr(equals + 1))); });
 }
 
+void Flags::ApplyLine(std::string_view line) {
+  const std::string_view option = Trim(line);
+  if (option.empty()) return;
+  if (!option.starts_with("--")) {
+    Fail("'{}' is not of the form --name=value{}.{}", Printable(option), NoteLookAlike(line), Suggest(option));
+  }
+  if (NameOf(option) == "config" && Knows(option)) Fail("an option file cannot name another; repeat --config instead");
+  const std::vector<std::string_view> words = SplitWords(option);
+  const auto is_option = [&](std::string_view word) { return word.starts_with("--") && Knows(word); };
+  const bool has_command = option.find('|') != std::string_view::npos;  // With options of its own.
+  if (!has_command && std::any_of(words.begin() + 1, words.end(), is_option)) {
+    Fail("'{}': a line takes only one option", Printable(option, 200));
+  }
+  Apply(option);
+}
+
 void Flags::ApplyFile(const std::string& path) {
   ByteReader file(OpenFile(path), path);
   for (std::string line; file.ReadLine(line);) {
-    const std::string_view option = Trim(std::string_view(line).substr(0, line.find('#')));
-    if (option.empty()) continue;
-    WithContext(file.LineLocation(), [&] {
-      if (option.starts_with("--")) return Apply(option);
-      const std::optional<std::string> odd = DescribeNonAscii(option);
-      Fail("'{}' is not of the form --name=value{}", Printable(option), odd ? ": it has " + *odd : "");
-    });
+    WithContext(file.LineLocation(), [&] { ApplyLine(std::string_view(line).substr(0, line.find('#'))); });
   }
 }
 

@@ -91,7 +91,14 @@ class Flags {
  protected:
   const std::list<Flag>& flags() const { return flags_; }
 
+  // Whether the word is one of the options, apart from its dashes and value.
+  bool Knows(std::string_view word) const;
+
+  // " Did you mean '--name'?" for a word that was meant as an option, or "".
+  std::string Suggest(std::string_view word) const;
+
  private:
+  void ApplyLine(std::string_view line);
   Flag& AddFlag(Flag::Target target, std::string_view name, std::string_view help);
 
   std::list<Flag> flags_;

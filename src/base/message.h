@@ -20,9 +20,10 @@ struct MessageFormat {
   consteval MessageFormat(const Text& format,  // NOLINT(google-explicit-constructor)
                           const char* function = __builtin_FUNCTION(), const char* file = __builtin_FILE(),
                           int line = __builtin_LINE())
-      : text(format), origin{function, file, line} {}
+      : checked(format), text(format), origin{function, file, line} {}
 
-  fmt::format_string<const Args&...> text;
+  fmt::format_string<const Args&...> checked;  // Versions of {fmt} differ in how they give its text back.
+  fmt::string_view text;
   Origin origin;
 };
 

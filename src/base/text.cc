@@ -10,6 +10,8 @@
 #include <numeric>
 #include <type_traits>
 
+#include "base/utf8.h"
+
 namespace doppio {
 namespace {
 
@@ -26,35 +28,6 @@ size_t EditDistance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
-}
-
-struct CodePoint {
-  uint32_t value = 0;
-  size_t length = 0;  // 0 if the bytes are not UTF-8.
-};
-
-CodePoint DecodeUtf8(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return {};
-  const size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-  if (text.size() < length) return {};
-  uint32_t value = lead & (0xFFU >> (length + 1));
-  for (size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xC0) != 0x80) return {};
-    value = (value << 6) | (byte & 0x3FU);
-  }
-  return {value, length};
-}
-
-std::string_view CharacterName(uint32_t code) {
-  if (code == 0xA0 || code == 0x202F) return "a no-break space";
-  if (code == 0x2212) return "a typographic minus";
-  if (code >= 0x2010 && code <= 0x2015) return "a typographic dash";
-  if (code >= 0x2018 && code <= 0x201F) return "a typographic quote";
-  if ((code >= 0x2000 && code <= 0x200D) || code == 0xFEFF || code == 0x3000) return "an unusual space";
-  return "a non-ASCII character";
 }
 
 }  // namespace
@@ -161,27 +134,19 @@ std::string DidYouMean(std::string_view word, std::span<const std::string_view> 
 std::string Printable(std::string_view text, size_t max_length) {
   std::string shown;
   while (!text.empty() && shown.size() < max_length) {
-    const CodePoint code = DecodeUtf8(text);
-    if (code.length == 0 || code.value < 0x20 || (code.value >= 0x7F && code.value < 0xA0)) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-      text.remove_prefix(1);
-    } else {
-      shown += text.substr(0, code.length);
-      text.remove_prefix(code.length);
-    }
+    const size_t length = CharacterLength(text);
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const bool plain = length > 0 && lead >= ' ' && lead != 0x7F && !(lead == 0xC2 && text < "\u00A0");
+    shown += plain ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", lead);
+    text.remove_prefix(plain ? length : 1);
   }
   return text.empty() ? shown : shown + "...";
 }
 
 std::optional<std::string> DescribeNonAscii(std::string_view text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte < 0x80) continue;
-    const CodePoint code = DecodeUtf8(text.substr(i));
-    if (code.length == 0) return fmt::format("a byte that is not UTF-8 (0x{:02X}) at column {}", byte, i + 1);
-    return fmt::format("{} (U+{:04X}) at column {}", CharacterName(code.value), code.value, i + 1);
-  }
-  return std::nullopt;
+  const auto* odd = std::find_if(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; });
+  if (odd == text.end()) return std::nullopt;
+  return DescribeCharacter(text, odd - text.begin());
 }
 
 std::string ShellQuote(std::string_view word) {

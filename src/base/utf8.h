@@ -1,6 +1,8 @@
+// Characters beyond ASCII.
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace doppio {
@@ -20,5 +22,21 @@ constexpr size_t CharacterLength(std::string_view text) {
   const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
   return overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
 }
+
+// Where, from this byte on, the next space, dash or quote is that passes for a plain one, as text from web pages has
+// them; or npos.
+size_t FindLookAlike(std::string_view text, size_t from = 0);
+
+// U+00A0 or U+202F, which joins two words where it seems to part them.
+bool HasNoBreakSpace(std::string_view text);
+
+// Removes those that begin a word, as they do where a file's text was pasted into a line.
+void DropByteOrderMarks(std::string& line);
+
+// The character at this byte, as in "a no-break space (U+00A0) at column 12".
+std::string DescribeCharacter(std::string_view text, size_t at);
+
+// "; it has <the first look-alike>", or "".
+std::string NoteLookAlike(std::string_view text);
 
 }  // namespace doppio

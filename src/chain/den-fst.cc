@@ -33,6 +33,10 @@ void CheckDenominatorFst(const Fst& den_fst) {
     Fail("this is not a denominator graph: its input and output labels differ, as a decoding graph's do; {}", kAdvice);
   }
   if (HasInputEpsilons(den_fst)) Fail("this is not a denominator graph: it has epsilon arcs; {}", kAdvice);
+  constexpr int32_t kMostPdfs = 1 << 24;  // No network has more outputs.
+  if (const int32_t label = MaxLabel(den_fst, Side::kInput); label > kMostPdfs) {
+    Fail("this is not a denominator graph: its label {} is too large for a pdf; {}", label, kAdvice);
+  }
   const auto ends_freely = [](const Fst::State& state) { return state.final == 0; };
   if (std::count_if(den_fst.states.begin(), den_fst.states.end(), ends_freely) >=
       std::max(den_fst.NumStates() - 1, 2)) {

@@ -16,6 +16,8 @@
 namespace doppio {
 namespace {
 
+constexpr int32_t kMaxFrames = 1 << 24;  // 46 hours.
+
 Supervision OfOneSequence(Fst graph, int32_t num_frames, int32_t label_dim, bool end_to_end) {
   Supervision supervision{.label_dim = label_dim, .end_to_end = end_to_end};
   supervision.sequences.push_back({std::move(graph), num_frames});
@@ -96,10 +98,11 @@ TimedPhones TimedPhonesOf(std::span<const std::pair<int32_t, int32_t>> segments)
   TimedPhones timed;
   std::vector<int32_t> phones;
   for (const auto& [phone, frames] : segments) {
-    if (phone <= 0 || frames <= 0 || frames > INT32_MAX - timed.num_frames) {
+    if (phone <= 0 || frames <= 0) {
       Fail("found phone {} with {} frames; both must be positive, as from ali-to-phones --write-lengths", phone,
            frames);
     }
+    if (frames > kMaxFrames - timed.num_frames) Fail("the phones last more than {} frames", kMaxFrames);
     phones.push_back(phone);
     timed.spans.push_back({phone, timed.num_frames, timed.num_frames + frames});
     timed.num_frames += frames;
@@ -115,13 +118,17 @@ TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale) {
   if (!TopSort(lattice)) Fail("the lattice has a cycle");
   TimedPhones timed;
   timed.phones = {lattice.start, std::vector<Fst::State>(lattice.NumStates())};
-  std::vector<int32_t> times(lattice.NumStates());
+  std::vector<int32_t> times(lattice.NumStates(), -1);
+  times[lattice.start] = 0;
   for (int32_t s = 0; s < lattice.NumStates(); ++s) {
     const CompactLattice::State& state = lattice.states[s];
     for (const CompactLattice::Arc& arc : state.arcs) {
       const auto frames = static_cast<int32_t>(arc.weight.alignment.size());
       if (arc.ilabel == kEpsilon && frames > 0) Fail("the lattice has frames that belong to no phone; {}", kAdvice);
-      times[arc.next] = times[s] + frames;
+      const int32_t known = std::exchange(times[arc.next], times[s] + frames);
+      if (known >= 0 && known != times[arc.next]) {
+        Fail("the lattice is damaged: paths of {} and of {} frames lead to one state", known, times[arc.next]);
+      }
       timed.spans.push_back({arc.ilabel, times[s], times[arc.next]});
       timed.phones.AddArc(s, {arc.ilabel, arc.ilabel, arc.weight.cost.graph * lm_scale, arc.next});
     }
@@ -131,7 +138,7 @@ TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale) {
     timed.num_frames = std::max(timed.num_frames, times[s]);
   }
   RemoveEpsilons(timed.phones);
-  if (lm_scale != 0) PushWeights(timed.phones, Semiring::kTropical, /*remove_total=*/true);
+  if (lm_scale != 0) PushWeights(timed.phones, /*remove_total=*/true);
   return timed;
 }
 

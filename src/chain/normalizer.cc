@@ -62,7 +62,7 @@ Fst SmallestDeterministic(Fst acceptor) {
   constexpr float kDelta = 1.0F / 65536;
   std::optional<Fst> result = Determinize(std::move(acceptor), {.max_states = kMaxStates, .delta = kDelta});
   if (!result) throw Unusable(fmt::format("its supervision grows to more than {} states", kMaxStates));
-  PushWeights(*result, Semiring::kTropical);
+  PushWeights(*result);
   Minimize(*result, kDelta);
   return std::move(*result);
 }

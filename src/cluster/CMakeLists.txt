@@ -1,9 +1,6 @@
-doppio_folder(cluster)
+doppio_folder(cluster MODULE mpi)
 
 # mpi/ is a module of its own, built where MPI is installed and loaded only for --distributed.
-get_target_property(sources doppio_cluster SOURCES)
-list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
-set_target_properties(doppio_cluster PROPERTIES SOURCES "${sources}")
 
 option(DOPPIO_MPI "Support distributed training where MPI is installed" ON)
 if(DOPPIO_MPI)

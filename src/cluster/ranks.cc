@@ -78,8 +78,8 @@ void Ranks::FinishSums() {
 }
 
 void Ranks::Progress() {
-  if (devices_agree_)
-    OnDevice().Progress();  // Each rank calls this when it likes, so it must not be the one to connect.
+  // Each rank calls this when it likes, so it must not be the one to connect.
+  if (devices_agree_) OnDevice().Progress();
 }
 
 void Ranks::SumOnHost(std::span<double> values) {

@@ -1,6 +1,6 @@
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
-doppio_folder(cudamatrix LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY)
+doppio_folder(cudamatrix MODULE cuda LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY)
 
 # Left to itself, GCC reorders a tile's multiplications until they no longer fit the registers.
 set_source_files_properties(cpu/tiled-product.cc cpu/tiled-gradient.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
@@ -16,9 +16,6 @@ if(DOPPIO_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
 endif()
 
 # cuda/ is a module of its own. The target "gpu" builds it, or nothing if there is no toolkit.
-get_target_property(sources doppio_cudamatrix SOURCES)
-list(FILTER sources EXCLUDE REGEX "/cudamatrix/cuda/[^/]*$")
-set_target_properties(doppio_cudamatrix PROPERTIES SOURCES "${sources}")
 add_custom_target(gpu)
 if(DOPPIO_HAVE_CUDA)
   add_subdirectory(cuda)

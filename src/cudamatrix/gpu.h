@@ -23,8 +23,6 @@ struct GpuOptions {
 
 // Since the card was opened.
 struct GpuCounts {
-  int64_t launches = 0;  // Of our own kernels.
-  int64_t gemms = 0;
   int64_t convolutions = 0;
   int64_t waits = 0;  // Times that the host waited for the card.
   int64_t allocations = 0;
@@ -48,10 +46,8 @@ class Gpu : public Backend {
   // The name and compute capability, and the versions of the driver and libraries.
   virtual std::string Describe() const = 0;
 
-  // For libraries that work beside ours: the CUDA device number, and the cudaStream_t that orders all
-  // our work.
+  // CUDA's number of the card.
   virtual int32_t index() const = 0;
-  virtual void* stream() const = 0;
 
   // That this process can see.
   virtual int32_t NumCards() const = 0;
@@ -64,7 +60,6 @@ class Gpu : public Backend {
   virtual void Configure(const GpuOptions& options) = 0;
 
   virtual void Synchronize() = 0;
-  virtual size_t FreeBytes() = 0;
   virtual GpuCounts Counts() = 0;
   virtual std::vector<LayerPath> Paths() = 0;
 };
@@ -79,6 +74,6 @@ enum class GpuAbsence { kNoCard, kBusy };
 
 }  // namespace doppio
 
-// The module's entry point. It returns null, with the
-// reason, if there is no card or other processes hold them all, and throws an Error if a card fails.
+// The module's entry point. It returns null, with the reason, if there is no card or other processes hold them all, and
+// throws an Error if a card fails.
 extern "C" doppio::Gpu* DoppioOpenGpu(doppio::CardChoice choice, doppio::GpuAbsence* absence);

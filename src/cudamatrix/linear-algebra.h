@@ -1,8 +1,6 @@
 // Small dense problems, on the host and in double precision.
 #pragma once
 
-#include <optional>
-
 #include "io/matrix.h"
 
 namespace doppio {

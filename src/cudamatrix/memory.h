@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/function-ref.h"
@@ -45,9 +46,6 @@ class DeviceBytes {
   size_t size_ = 0;
   Backend* owner_ = nullptr;
 };
-
-// Fails if the host has less memory than this in all.
-void CheckMemoryFor(double bytes);
 
 void UploadBytes(const void* host, void* device, size_t size);
 

@@ -22,6 +22,8 @@ Precision active = Precision::kFp32;
 
 }  // namespace
 
+std::string_view NameOf(Precision precision) { return kNames[static_cast<size_t>(precision)]; }
+
 Precision ActivePrecision() { return active; }
 
 void SetPrecision(Precision precision) {

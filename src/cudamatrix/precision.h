@@ -2,6 +2,8 @@
 // objectives, are always in fp32 or better.
 #pragma once
 
+#include <string_view>
+
 namespace doppio {
 
 class Flags;
@@ -12,6 +14,9 @@ enum class Precision {
   kBf16,         // Needs hardware support.
   kBf16Emulated  // Rounds the operands, then multiplies in fp32: bf16's results on any processor, without its speed.
 };
+
+// As --precision spells it.
+std::string_view NameOf(Precision precision);
 
 Precision ActivePrecision();
 

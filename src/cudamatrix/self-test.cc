@@ -68,6 +68,12 @@ class SelfTest {
     results_.push_back({"Dot", {SumSquares(b, Mask())}});
     DropRandomly(RandomStream(1), 0.3F, false, a, a);
     Keep("DropRandomly", a);
+    AddScaledBy({0.5F, {sums.data()}}, b, a);
+    Keep("AddScaledBy", a);
+    AddScaled(2, b, a.Frames(0, kShape.frames, 0));
+    Keep("AddScaled over frames", a);
+    DrawFrequencyMask(RandomStream(3), 9, 2, kShape.cols, a);
+    Keep("DrawFrequencyMask", a);
   }
 
   void Activations() {
@@ -128,6 +134,10 @@ class SelfTest {
     FindPartners(Mask(), partners);
     ReverseSequences(partners, arena_.Keep(std::vector<int32_t>{0, 3, 10}), in, out.Frames(0, 3));
     Keep("ReverseSequences", out);
+    std::vector<int32_t> places(kShape.frames, -1);
+    places[3] = 1;
+    ReverseSequencesBackprop(partners, arena_.Keep(places), out, in);
+    Keep("ReverseSequencesBackprop", in);
   }
 
   void Products() {

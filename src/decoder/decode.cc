@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "wfst/lattice-determinize.h"
 
 namespace doppio {
@@ -13,6 +14,7 @@ int32_t MarkPhones(Lattice& lattice, const TransitionModel& model) {
   for (const Lattice::State& state : lattice.states) {
     for (const Lattice::Arc& arc : state.arcs) last_word = std::max(last_word, arc.olabel);
   }
+  if (last_word > INT32_MAX - Topology::kMaxPhone) Fail("the graph has the word id {}, which is too large", last_word);
   for (int32_t s = 0, states = lattice.NumStates(); s < states; ++s) {
     for (size_t i = 0; i < lattice.states[s].arcs.size(); ++i) {
       Lattice::Arc arc = lattice.states[s].arcs[i];

@@ -14,7 +14,7 @@ namespace {
 class StatsGatherer {
  public:
   StatsGatherer(const std::string& weights_rspecifier, const std::string& features_rspecifier)
-      : tally_(features_rspecifier) {
+      : where_(features_rspecifier + ": utterance"), tally_(features_rspecifier) {
     if (!weights_rspecifier.empty()) weights_.emplace(weights_rspecifier);
   }
 
@@ -30,7 +30,7 @@ class StatsGatherer {
       }
       weights = *found;
     }
-    WithContext("utterance", key, [&] { AccumulateCmvnStats(*features, weights, stats); });
+    WithContext(where_, key, [&] { AccumulateCmvnStats(*features, weights, stats); });
     tally_.Done();
   }
 
@@ -41,6 +41,7 @@ class StatsGatherer {
 
  private:
   std::optional<TableLookup<Vector>> weights_;
+  std::string where_;
   Tally tally_;
 };
 
@@ -101,7 +102,7 @@ void ApplyCmvnTable(const CmvnOptions& options, const std::string& stats, const 
       tally.Skip(entry.key, "it has no CMVN statistics");
       continue;
     }
-    WithContext("utterance", entry.key, [&] { ApplyCmvnStats(options, *found, entry.value); });
+    WithContext(features_rspecifier + ": utterance", entry.key, [&] { ApplyCmvnStats(options, *found, entry.value); });
     writer.Write(entry.key, entry.value);
     tally.Done();
   }

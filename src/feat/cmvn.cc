@@ -12,18 +12,6 @@ namespace {
 
 constexpr double kVarianceFloor = 1e-20;
 
-void CheckStats(const CmvnOptions& options, const DoubleMatrix& stats, int32_t dim) {
-  if (stats.rows() < 1 || stats.rows() > 2) Fail("CMVN statistics have 2 rows, but these have {}", stats.rows());
-  if (stats.cols() != dim + 1) {
-    Fail("the features have dimension {}, but the CMVN statistics are for dimension {}", dim, stats.cols() - 1);
-  }
-  if (options.norm_vars && stats.rows() == 1) Fail("--norm-vars needs variances, but the statistics have only one row");
-  if (!std::all_of(stats.values().begin(), stats.values().end(), [](double value) { return std::isfinite(value); })) {
-    Fail("the CMVN statistics have NaN or infinite values");
-  }
-  if (stats(0, dim) < 1) Fail("the CMVN statistics count {} frames, and need at least 1", stats(0, dim));
-}
-
 std::vector<bool> SkippedDims(const std::string& list, int32_t dim) {
   std::vector<bool> skipped(dim);
   for (const std::string_view word : Split(list, ':')) {
@@ -54,6 +42,17 @@ void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights,
   }
 }
 
+void CheckCmvnStats(const DoubleMatrix& stats, int32_t dim) {
+  if (stats.rows() < 1 || stats.rows() > 2) Fail("CMVN statistics have 2 rows, but these have {}", stats.rows());
+  if (stats.cols() != dim + 1) {
+    Fail("the features have dimension {}, but the CMVN statistics are for dimension {}", dim, stats.cols() - 1);
+  }
+  if (!std::all_of(stats.values().begin(), stats.values().end(), [](double value) { return std::isfinite(value); })) {
+    Fail("the CMVN statistics have NaN or infinite values");
+  }
+  if (stats(0, dim) < 1) Fail("the CMVN statistics count {} frames, and need at least 1", stats(0, dim));
+}
+
 void CmvnOptions::Declare(Flags& flags) {
   flags.Add(norm_means, "norm-means", "Subtract the mean");
   flags.Add(norm_vars, "norm-vars", "Also divide by the standard deviation");
@@ -67,7 +66,8 @@ void CmvnOptions::Declare(Flags& flags) {
 void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features) {
   if (!options.norm_means || features.empty()) return;
   const int32_t dim = features.cols();
-  CheckStats(options, stats, dim);
+  CheckCmvnStats(stats, dim);
+  if (options.norm_vars && stats.rows() == 1) Fail("--norm-vars needs variances, but the statistics have only one row");
   CheckFinite(features);
   const std::vector<bool> skipped = SkippedDims(options.skip_dims, dim);
   Vector scale(dim, 1);

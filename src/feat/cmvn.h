@@ -13,6 +13,9 @@ namespace doppio {
 // Adds each frame with its weight, or with 1 if there are no weights. Empty statistics take the features' dimension.
 void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights, DoubleMatrix& stats);
 
+// Fails unless the statistics are for features of this dimension, are finite, and count at least one frame.
+void CheckCmvnStats(const DoubleMatrix& stats, int32_t dim);
+
 struct CmvnOptions {
   bool norm_means = true;
   bool norm_vars = false;

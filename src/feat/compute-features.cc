@@ -116,7 +116,7 @@ void ComputeFeatureTable(const ComputeFeaturesOptions& options, const std::strin
       tally.Skip(key, *reason);
       continue;
     }
-    writer.Write(key, WithContext("utterance", key, [&] {
+    writer.Write(key, WithContext(reader.origin() + ": utterance", key, [&] {
                    if (!(*warp > 0)) Fail("its VTLN factor is {}, and must be positive", *warp);
                    const auto extractor = extractors.try_emplace(*warp, options.features, *warp).first;
                    return ComputeUtterance(options, extractor->second, entry.key, entry.value);

@@ -6,14 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "feat/data-file.h"
+#include "feat/segment.h"
 #include "io/script.h"
 
 namespace doppio {
-
-struct Segment {
-  double begin = 0;  // In seconds.
-  double end = -1;   // Negative for the end of the recording.
-};
 
 struct Utterance {
   std::string id;
@@ -22,18 +19,6 @@ struct Utterance {
   std::optional<Segment> segment;
   ScriptLine features;                            // The file is empty if feats.scp lacks the utterance.
   std::optional<std::vector<std::string>> words;  // Nothing if text lacks it.
-};
-
-struct DataFault {
-  enum class Kind {
-    kError,    // The directory has no one meaning, as when a key has two values.
-    kSkipped,  // One utterance is left out, as Kaldi's tools would leave it out.
-  };
-
-  Kind kind = Kind::kError;
-  std::string location;  // "data/train/text:12"
-  std::string key;
-  std::string cause;
 };
 
 struct DataDir {
@@ -45,11 +30,11 @@ struct DataDir {
   std::vector<DataFault> faults;
 };
 
-// Collects every fault, and keeps the first value of a repeated key. Only a directory that has neither wav.scp nor
-// feats.scp, or a file that cannot be read, is an Error.
+// Collects every fault but the untidy ones, and keeps the first value of a repeated key. Only a directory that has
+// neither wav.scp nor feats.scp, or a file that cannot be read, is an Error.
 DataDir InspectDataDir(const std::string& path);
 
-// The same, but a fault of kind kError, or having no utterances, is an Error too.
+// The same, but a fault of any kind other than kSkipped, or having no utterances, is an Error too.
 DataDir ReadDataDir(const std::string& path);
 
 // An utterance that is the whole of one audio file. The path is taken literally, and never as a command.

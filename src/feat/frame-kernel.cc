@@ -1,6 +1,5 @@
 // Each SIMD lane holds one frame, so every step, the FFT included, is the scalar algorithm on whole vectors, with no
-// shuffles. That is why there is no FFT library here: one call of KissFFT takes longer than a whole frame does this
-// way.
+// shuffles. That is why there is no FFT library here: one call of KissFFT takes longer than a frame does here.
 
 #include "feat/frame-kernel.h"
 
@@ -140,8 +139,7 @@ void GatherFrames(const FrameOptions& options, std::span<const float> samples, i
   }
 }
 
-// Box-Muller: one draw gives a radius and an angle, and so the noise of two samples. `rows` has room for an even
-// number.
+// Box-Muller: a draw gives a radius and an angle, so the noise of two samples. `rows` has room for an even number.
 void AddDither(RandomStream stream, float deviation, int64_t first, int64_t size, Rows rows, Rows spare) {
   const int64_t pairs = CeilDiv<int64_t>(size, 2);
   for (int64_t pair = 0; pair < pairs; ++pair) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "feat/cmvn.h"
 
 namespace doppio {
 
@@ -11,9 +12,7 @@ void ApplyOnlineCmvn(const DoubleMatrix& global_stats, Matrix& features) {
   constexpr int32_t kGlobalFrames = 200;
   if (features.empty()) return;
   const int32_t dim = features.cols();
-  if (global_stats.cols() != dim + 1 || !(global_stats(0, dim) >= 1)) {
-    Fail("the features have dimension {}, but the global statistics are for {}", dim, global_stats.cols() - 1);
-  }
+  WithContext("online CMVN", [&] { CheckCmvnStats(global_stats, dim); });
   const Matrix raw = features.rows() > kWindow ? features : Matrix();
   const double* global = global_stats.data();
   DoubleVector sums(dim);

@@ -56,6 +56,9 @@ class RiffParser {
     while (true) {
       const std::string header = Take(kChunkHeaderSize);
       const uint32_t size = Number(header, 4, 4);
+      if (header[0] == '\0' && size == 0) {
+        Fail("the WAV header is damaged: it has zeros at byte {}", bytes_.offset() - kChunkHeaderSize - start_);
+      }
       if (header.starts_with("data")) {
         if (block_size_ == 0) Fail("the WAV header is damaged: no valid format comes before the data");
         file_ += header;

@@ -10,9 +10,10 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/foreign-content.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "feat/samples.h"
-#include "io/file.h"
 #include "io/finite.h"
 
 namespace doppio {
@@ -37,6 +38,15 @@ void RefuseBlockCodecs(int format) {
   Fail("the audio is coded as {}; {}", codec.name != nullptr ? codec.name : "ADPCM or the like", kSoxPipe);
 }
 
+// The last character may be cut.
+bool LooksLikeText(std::string_view line) {
+  constexpr size_t kLongestCut = 3;
+  while (CharacterLength(line) > 0 && (static_cast<unsigned char>(line[0]) >= ' ' || line[0] == '\t')) {
+    line.remove_prefix(CharacterLength(line));
+  }
+  return line.empty() || (line.size() <= kLongestCut && static_cast<unsigned char>(line[0]) >= 0xC2);
+}
+
 }  // namespace
 
 void CheckAudioSignature(std::string_view start) {
@@ -47,9 +57,9 @@ void CheckAudioSignature(std::string_view start) {
   if (start.empty()) Fail("the file is empty");
   if (start.starts_with("NIST_1A")) Fail("this is a NIST SPHERE file; convert it with 'sph2pipe -f wav -p FILE |'");
   if (start.starts_with(std::string_view("\0B", 2))) Fail("expected audio, found a Kaldi object such as features");
-  if (const std::string foreign = DescribeForeignContent(start); !foreign.empty()) Fail("{}", foreign);
+  if (!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF")) RefuseForeignContent(start);  // Samples near 0
   const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
-  if (line.size() > 4 && std::all_of(line.begin(), line.end(), [](char c) { return c >= ' ' && c < 0x7F; })) {
+  if (line.size() > 4 && LooksLikeText(line)) {
     Fail("expected audio, found the text '{}'; a list of audio files is read with 'scp:'", Printable(line));
   }
   Fail(

@@ -1,7 +1,6 @@
 #include "feat/utterance-reader.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
 #include "feat/noise/disk-file.h"
@@ -9,8 +8,6 @@
 
 namespace doppio {
 namespace {
-
-constexpr double kMostOvershoot = 0.5;  // Seconds, as in Kaldi.
 
 Wave ReadWhole(const ScriptLine& line) {
   if (!line.location.empty())
@@ -22,24 +19,6 @@ Wave ReadWhole(const ScriptLine& line) {
   });
 }
 
-struct Range {
-  int64_t begin;
-  int32_t length;
-};
-
-Range RangeOf(Segment segment, int32_t rate, int64_t length) {
-  const double seconds = static_cast<double>(length) / rate;
-  const double end = segment.end < 0 ? seconds : std::min(segment.end, seconds);
-  const int64_t first = std::llround(std::min(segment.begin, seconds) * rate);
-  const int64_t count = std::llround(end * rate) - first;
-  if (count <= 0 || segment.end > seconds + kMostOvershoot) {
-    Fail("its segment from {:g} to {:g} s goes past the end of the recording, at {:g} s", segment.begin, segment.end,
-         seconds);
-  }
-  if (count > INT32_MAX) Fail("its segment has more than {} samples", INT32_MAX);
-  return {first, static_cast<int32_t>(count)};
-}
-
 // Nothing if the file is of any unusual kind, which the reader of whole files will then explain or get around.
 std::optional<Wave> SeekSegment(const std::string& path, Segment segment) {
   if (!DiskFile::IsRegular(path)) return std::nullopt;
@@ -48,14 +27,15 @@ std::optional<Wave> SeekSegment(const std::string& path, Segment segment) {
     DiskFile disk(path, unused);
     SoundFile file(disk.size(),
                    [&](int64_t offset, std::span<char> out) { disk.Read(offset, std::as_writable_bytes(out)); });
-    if (!file.seeks_exactly() || file.length() <= 0) return std::nullopt;
-    const Range range = RangeOf(segment, file.sample_rate(), file.length());
+    if (!file.seeks_exactly() || file.length() <= 0 || segment.channel >= file.channels()) return std::nullopt;
+    const SampleRange range = RangeOf(segment, file.sample_rate(), file.length());
     Matrix interleaved(range.length, file.channels());
     file.Seek(range.begin);
     if (file.Read(interleaved.values()) != range.length) return std::nullopt;
-    Wave wave{file.sample_rate(), Matrix(file.channels(), range.length)};
-    for (int32_t channel = 0; channel < wave.channels(); ++channel) {
-      for (int32_t i = 0; i < range.length; ++i) wave.samples(channel, i) = interleaved(i, channel);
+    Wave wave{file.sample_rate(), Matrix(segment.channel < 0 ? file.channels() : 1, range.length)};
+    for (int32_t row = 0; row < wave.channels(); ++row) {
+      const int32_t channel = std::max(segment.channel, 0) + row;
+      for (int32_t i = 0; i < range.length; ++i) wave.samples(row, i) = interleaved(i, channel);
     }
     return wave;
   } catch (const Error&) {
@@ -72,12 +52,7 @@ Wave UtteranceReader::ReadAudio(const Utterance& utterance) {
     kept_ = ReadWhole(utterance.audio);
     kept_file_ = utterance.audio.file;
   }
-  const Range range = RangeOf(*utterance.segment, kept_.sample_rate, kept_.length());
-  Wave wave{kept_.sample_rate, Matrix(kept_.channels(), range.length)};
-  for (int32_t channel = 0; channel < wave.channels(); ++channel) {
-    std::copy_n(kept_.samples.Row(channel).begin() + range.begin, range.length, wave.samples.Row(channel).begin());
-  }
-  return wave;
+  return CutSegment(kept_, *utterance.segment);
 }
 
 Matrix UtteranceReader::ReadFeatures(const Utterance& utterance) {

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/message.h"
+
 namespace doppio {
 
 // "42 s", "3 min 10 s" or "2 h 05 min".
@@ -38,8 +40,8 @@ class Console {
   void CopyTo(const std::string& path);
 
   template <typename... Args>
-  void Say(fmt::format_string<const Args&...> format, const Args&... args) {
-    WriteLine(fmt::vformat(format, fmt::make_format_args(args...)));
+  void Say(Message<Args...> message, const Args&... args) {
+    WriteLine(fmt::vformat(message.text, fmt::make_format_args(args...)));
   }
 
   // May be called at any rate. Without a terminal it gives a line only after a minute's silence.

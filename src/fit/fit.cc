@@ -36,18 +36,13 @@ std::string DigestOf(const Fst& fst) {
   return digest.ToString();
 }
 
-std::string PrecisionName() {
-  constexpr std::array kNames{"fp32", "tf32", "bf16", "bf16-emulated"};
-  return kNames.at(static_cast<size_t>(ActivePrecision()));
-}
-
 // Each step keeps its result for the later ones.
 class FitRun {
  public:
   FitRun(const FitOptions& options, const std::string& path)
       : options_(options), path_(path), folder_(path, options.overwrite) {
     folder_.Note(options.Values());
-    folder_.Note({{"--precision", PrecisionName()}});
+    folder_.Note({{"--precision", std::string(NameOf(ActivePrecision()))}});
     report_.title = path;
   }
 
@@ -98,8 +93,10 @@ class FitRun {
       return console_.Say("{} is already trained on this data with these options.", path_);
     Checkpoint start = FromFirstRank([&] { return FreshStart(); });
     const LearningRules rules(options_, start.nnet);
-    if (FromFirstRank([&] { return folder_.has_earlier_run(); }))
-      start = FromFirstRank([&] { return folder_.ReadCheckpoint().value(); });
+    if (FromFirstRank([&] { return folder_.has_earlier_run(); })) {
+      start = FromFirstRank([&] { return folder_.Resume(start.nnet); });
+      CheckInputs(start.nnet, corpus_);
+    }
     const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
                               *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
     Training training(setup, std::move(start));
@@ -121,8 +118,7 @@ class FitRun {
     const ModelFolder& model = training.Finish();
     report_.finished = true;
     WriteReport(training);
-    WriteModelFolder(path_, model, training.checkpoint().targets.tree, language_->lexicon());
-    RemoveFile(folder_.File("checkpoint"));
+    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon());
     Conclude(training);
   }
 

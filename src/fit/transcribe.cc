@@ -12,8 +12,8 @@
 #include "cudamatrix/device.h"
 #include "decoder/word-errors.h"
 #include "feat/cmvn.h"
-#include "fit/files.h"
 #include "io/file.h"
+#include "io/folders.h"
 
 namespace doppio {
 namespace {
@@ -149,7 +149,8 @@ class Transcriber {
     const Utterance& utterance = *job.utterance;
     const std::vector<std::string> words = WordsOf(job.words);
     if (!job.failure.empty()) {
-      const bool named = job.failure.find(utterance.id) != std::string::npos;
+      const bool is_file = utterance.id == utterance.audio.file;
+      const bool named = job.failure.find(is_file ? utterance.id : "'" + utterance.id + "'") != std::string::npos;
       const std::string text = named ? job.failure : fmt::format("'{}': {}", Printable(utterance.id), job.failure);
       if (utterances_.size() == 1) Fail("{}", text);
       Warn("Skipping: {}", text);
@@ -171,9 +172,10 @@ class Transcriber {
 
   std::string Ctm(const Job& job) const {
     const std::string name = AsOneField(job.utterance->segment ? job.utterance->audio.key : job.utterance->id);
+    const int32_t channel = job.utterance->segment ? std::max(job.utterance->segment->channel, 0) + 1 : 1;
     std::string lines;
     for (const RecognizedWord& word : job.words) {
-      lines += fmt::format("{} 1 {:.2f} {:.2f} {}\n", name, TimeOf(job, word.begin),
+      lines += fmt::format("{} {} {:.2f} {:.2f} {}\n", name, channel, TimeOf(job, word.begin),
                            front_end_.SecondsOf(word.end - word.begin), word.word);
     }
     return lines;

@@ -30,11 +30,15 @@ void CheckHmm(const Hmm& hmm) {
     Fail("an HMM needs at least two states, the last with no pdf class and no transitions");
   }
   std::set<int32_t> classes;
-  for (int32_t index = 0; index + 1 < std::ssize(hmm); ++index) {
-    CheckTransitions(hmm, index);
-    if (hmm[index].emits()) classes.insert({hmm[index].forward_class, hmm[index].self_loop_class});
+  for (int32_t index = 0; index < std::ssize(hmm); ++index) {
+    const HmmState& state = hmm[index];
+    if (index + 1 < std::ssize(hmm)) CheckTransitions(hmm, index);
+    if (state.emits()) classes.insert({state.forward_class, state.self_loop_class});
+    if (!state.emits() && state.self_loop_class != kNoPdfClass) {
+      Fail("HMM state {} has a pdf class for its self-loop, but no forward one", index);
+    }
   }
-  if (classes.empty() || *classes.begin() != 0 || *classes.rbegin() + 1 != std::ssize(classes)) {
+  if (classes.empty() || *classes.begin() != 0 || *classes.rbegin() != std::ssize(classes) - 1) {
     Fail("the pdf classes of an HMM must be numbered from 0 without gaps");
   }
 }

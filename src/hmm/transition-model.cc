@@ -9,8 +9,6 @@
 namespace doppio {
 namespace {
 
-constexpr int32_t kMaxPdf = 1 << 28;
-
 std::vector<TransitionState> StatesOf(const Tree& tree, const Topology& topology) {
   std::vector<TransitionState> states;
   for (const int32_t phone : topology.phones()) {
@@ -52,7 +50,7 @@ TransitionModel::TransitionModel(Topology topology, std::vector<TransitionState>
   for (int32_t index = 0; index < std::ssize(states_); ++index) {
     const TransitionState& state = states_[index];
     for (const int32_t pdf : {state.forward_pdf, state.self_loop_pdf}) {
-      if (pdf < 0 || pdf > kMaxPdf) Fail("the transition model gives phone {} the pdf {}", state.phone, pdf);
+      if (pdf < 0 || pdf > Tree::kMaxPdf) Fail("the transition model gives phone {} the pdf {}", state.phone, pdf);
       num_pdfs_ = std::max(num_pdfs_, pdf + 1);
     }
     first_id_.push_back(NumTransitionIds() + 1);

@@ -12,7 +12,6 @@ namespace {
 
 constexpr int32_t kMaxContextWidth = 15;
 constexpr int32_t kMaxDepth = 2000;
-constexpr int32_t kMaxPdf = 1 << 28;
 
 int32_t ReadNode(Reader& in, Tree& tree, int32_t depth) {
   if (depth > kMaxDepth) Fail("the tree is more than {} questions deep", kMaxDepth);
@@ -80,7 +79,7 @@ Tree::Tree(int32_t context_width, int32_t central_position)
 }
 
 int32_t Tree::AddLeaf(int32_t pdf) {
-  if (pdf < 0 || pdf > kMaxPdf) Fail("the tree has a leaf with pdf {}", pdf);
+  if (pdf < 0 || pdf > Tree::kMaxPdf) Fail("the tree has a leaf with pdf {}", pdf);
   num_pdfs_ = std::max(num_pdfs_, pdf + 1);
   nodes_.push_back({Kind::kLeaf, pdf});
   return Root();

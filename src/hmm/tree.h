@@ -16,6 +16,7 @@ class Tree {
  public:
   static constexpr int32_t kPdfClassKey = -1;  // The other keys are positions in the window.
   static constexpr int32_t kNoNode = -1;       // Gives no answer.
+  static constexpr int32_t kMaxPdf = 1 << 28;
 
   Tree() = default;
   Tree(int32_t context_width, int32_t central_position);

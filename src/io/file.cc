@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/foreign-content.h"
 #include "base/text.h"
 #include "io/range.h"
 #include "io/specifier.h"
@@ -84,44 +85,24 @@ void BlameFailedCommand(ByteReader& bytes) {
   if (bytes.BytesLeft()) bytes.Close();  // A pipe knows that only after its end.
 }
 
-std::string DescribeForeignContent(std::string_view start) {
-  struct Signature {
-    std::string_view magic;
-    std::string_view description;
-  };
-  constexpr std::array<Signature, 6> kSignatures{{
-      {"\x1F\x8B", "it is compressed with gzip; read it as 'gunzip -c FILE |'"},
-      {"\xFD\x37zXZ", "it is compressed with xz; read it as 'xz -dc FILE |'"},
-      {"\x28\xB5\x2F\xFD", "it is compressed with zstd; read it as 'zstd -dc FILE |'"},
-      {"PK\x03\x04", "it is a zip archive"},
-      {"\x93NUMPY", "it is a NumPy file"},
-      {"version https://git-lfs", "it is a Git LFS pointer, not the file itself; run 'git lfs pull'"},
-  }};
-  for (const Signature& signature : kSignatures) {
-    if (start.starts_with(signature.magic)) return std::string(signature.description);
-  }
-  return "";
-}
-
 void ReadFile(const std::string& rxfilename, FunctionRef<void(Reader&)> read) {
   constexpr size_t kSampleSize = 4096;
   ByteReader bytes = OpenInput(rxfilename);
   const std::string start(bytes.Peek(kSampleSize));
-  bytes.BeginText();
   try {
-    if (start.empty())
-      Fail("{}", bytes.offset() == 0 ? "the input is empty" : "the offset is past the end of the file");
-    if (const std::string foreign = DescribeForeignContent(start); !foreign.empty()) Fail("{}", foreign);
-    Reader in = Reader::Detect(bytes);
-    read(in);
-  } catch (Error& error) {
+    WithContext(bytes.name(), [&] {
+      if (start.empty() && bytes.offset() > 0) Fail("the offset is past the end of the file");
+      if (start.empty()) Fail("the input is empty");
+      RefuseForeignContent(start);
+      Reader in = Reader::Detect(bytes);
+      read(in);
+    });
+  } catch (const Error& error) {
     BlameFailedCommand(bytes);
-    if (start.starts_with('\0') && HasConvertedNewlines(start)) {
-      error.AddContext("this binary file appears to be damaged by newline conversion (LF to CRLF)");
-    } else if (start.starts_with("\xD6\xFD\xB2\x7E")) {
-      error.AddContext("in an OpenFst file");
+    if (start.starts_with(std::string_view("\0B", 2)) && HasConvertedNewlines(start)) {
+      Fail("{}; this binary file appears to be damaged by newline conversion (LF to CRLF)", error.what());
     }
-    error.AddContext(bytes.name());
+    if (start.starts_with("\xD6\xFD\xB2\x7E")) Fail("{}; this is an OpenFst file", error.what());
     throw;
   }
   bytes.Close();
@@ -136,11 +117,7 @@ Matrix ReadMatrix(const std::string& rxfilename) {
 
 void ForEachLine(const std::string& rxfilename, FunctionRef<void(std::string_view)> visit) {
   ByteReader bytes = OpenInput(rxfilename);
-  if (const std::string foreign = DescribeForeignContent(bytes.Peek(32)); !foreign.empty()) {
-    Fail("{}: {}", bytes.name(), foreign);
-  }
-  std::string line;
-  while (bytes.ReadNonBlankLine(line)) {
+  for (std::string line; bytes.ReadNonBlankLine(line);) {
     try {
       visit(line);
     } catch (Error& error) {

@@ -22,9 +22,6 @@ ByteReader OpenInput(const std::string& rxfilename);
 // and this throws it.
 void BlameFailedCommand(ByteReader& bytes);
 
-// What the bytes at the start of a file plainly are, with advice, if they cannot be a Kaldi object or archive. Else "".
-std::string DescribeForeignContent(std::string_view start);
-
 // A regular file is written under a temporary name and takes its own at Commit(); without a Commit() the old file
 // stays and nothing is left behind. Open it before long work, so that a bad path is reported at once.
 class Output final : public ByteSink {

@@ -85,8 +85,7 @@ class Output::State {
       name_ = "standard output";
       descriptor_ = STDOUT_FILENO;
     } else if (const std::string_view command = Trim(wxfilename); command.starts_with('|')) {
-      command_.emplace(std::string(Trim(command.substr(1))), Subprocess::Direction::kToCommand);
-      descriptor_ = command_->descriptor();
+      unstarted_command_ = Trim(command.substr(1));
     } else {
       CheckOutputPath(wxfilename, name_);
       OpenPath(wxfilename);
@@ -104,6 +103,7 @@ class Output::State {
   }
 
   void Write(std::string_view bytes) {
+    StartCommand();
     offset_ += bytes.size();
     if (buffer_.size() + bytes.size() > kBufferSize) Flush();
     if (bytes.size() >= kBufferSize) return Send(bytes);
@@ -116,6 +116,7 @@ class Output::State {
   }
 
   void Commit() {
+    StartCommand();
     Flush();
     const int descriptor = std::exchange(descriptor_, -1);
     if (command_) command_->Finish();
@@ -128,6 +129,13 @@ class Output::State {
   bool is_regular_file() const { return file_.has_value(); }
 
  private:
+  // Only once there is output, since a command such as "gzip >final.gz" empties the old file when it starts.
+  void StartCommand() {
+    if (!unstarted_command_) return;
+    descriptor_ = command_.emplace(*unstarted_command_, Subprocess::Direction::kToCommand).descriptor();
+    unstarted_command_.reset();
+  }
+
   void OpenPath(const std::string& path) {
     if (const std::optional<std::string> regular = FindRegularFile(path)) {
       descriptor_ = WithContext("cannot write " + name_, [&] { return file_.emplace(*regular).descriptor(); });
@@ -158,6 +166,7 @@ class Output::State {
 
   std::string name_;
   std::optional<StagedFile> file_;
+  std::optional<std::string> unstarted_command_;
   std::optional<Subprocess> command_;
   int descriptor_ = -1;
   bool owns_descriptor_ = false;

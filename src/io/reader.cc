@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/memory-limit.h"
 #include "base/text.h"
 
 namespace doppio {
@@ -12,7 +13,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "Kaldi's binary files are little-endian");
 
-constexpr size_t kLongestWord = 4096;
 constexpr int kUnsignedSizeByte = 0xFC;  // -4
 
 bool IsControl(char c) { return static_cast<unsigned char>(c) < 0x20; }
@@ -39,7 +39,7 @@ int Reader::PeekByte() {
 std::string_view Reader::PeekWord(std::string_view stops) {
   for (size_t length = 0;; ++length) {
     const std::string_view ahead = bytes_.Peek(length + 1);
-    if (ahead.size() == length || length == kLongestWord || IsSpace(ahead[length]) ||
+    if (ahead.size() == length || length == ByteReader::kMaxWordLength || IsSpace(ahead[length]) ||
         std::find(stops.begin(), stops.end(), ahead[length]) != stops.end()) {
       return ahead.substr(0, length);
     }
@@ -54,7 +54,7 @@ std::string Reader::PeekToken() {
 std::string Reader::ReadToken() {
   std::string token = PeekToken();
   const bool cut_short = binary_ && bytes_.Peek(token.size() + 1).size() == token.size();
-  if (token.empty() || token.size() == kLongestWord || cut_short ||
+  if (token.empty() || token.size() == ByteReader::kMaxWordLength || cut_short ||
       std::any_of(token.begin(), token.end(), IsControl)) {
     Unexpected("a token");
   }
@@ -80,7 +80,7 @@ Number Reader::ReadTextNumber(std::string_view what) {
   PeekByte();
   const std::string_view word = PeekWord("];");
   const std::optional<Number> number = ParseNumber<Number>(word);
-  if (!number) Unexpected(what);
+  if (!number || word.size() == ByteReader::kMaxWordLength) Unexpected(what);
   bytes_.Skip(word.size());
   return *number;
 }
@@ -183,7 +183,14 @@ void Reader::CheckCount(int64_t count, size_t bytes_each, std::string_view what)
   if (count < 0) Fail("damaged before byte {}: it announces {} {}", bytes_.offset(), count, what);
   const double needed = static_cast<double>(count) * static_cast<double>(binary_ ? bytes_each : 1);
   if (needed <= kHarmless) return;
+  const auto refuse = [&](std::string_view verdict, const std::string& reason) {
+    Fail("{} at byte {}: it announces {} {}, which take {}, but {}", verdict, bytes_.offset(), count, what,
+         FormatBytes(needed), reason);
+  };
   std::optional<uint64_t> left = bytes_.BytesLeft();
+  if (needed > MemoryLimit() && (!left || static_cast<double>(*left) >= needed)) {
+    refuse("too large or damaged", fmt::format("there is only {} of memory", FormatBytes(MemoryLimit())));
+  }
   // A pipe has no size, so it proves itself: the look-ahead doubles only once the bytes have really come.
   for (auto window = static_cast<size_t>(kHarmless); !left; window *= 2) {
     const auto wanted = static_cast<size_t>(std::min(static_cast<double>(window), needed));
@@ -191,8 +198,7 @@ void Reader::CheckCount(int64_t count, size_t bytes_each, std::string_view what)
     if (found < window) left = found;
   }
   if (static_cast<double>(*left) >= needed) return;
-  Fail("truncated or damaged at byte {}: it announces {} {}, which take {}, but only {} follow", bytes_.offset(), count,
-       what, FormatBytes(needed), FormatBytes(static_cast<double>(*left)));
+  refuse("truncated or damaged", fmt::format("only {} follow", FormatBytes(static_cast<double>(*left))));
 }
 
 void Reader::Unexpected(std::string_view what) {
@@ -200,14 +206,20 @@ void Reader::Unexpected(std::string_view what) {
   const std::string word(PeekWord());
   const bool at_end = bytes_.Peek(word.size() + 1).size() == word.size();
   const uint64_t offset = bytes_.offset();
-  if (word.starts_with(std::string_view("\0\0\0\0", 4))) {
-    Fail("damaged at byte {}: expected {}, found a run of zero bytes", offset, what);
+  const bool too_long = word.size() == ByteReader::kMaxWordLength;
+  if (word.starts_with(std::string(4, '\0')) || ((at_end || too_long) && word.size() > 1 && word.back() == '\0')) {
+    Fail("damaged at byte {}: expected {}, found a run of zero bytes", offset + word.find('\0'), what);
   }
   if (at_end && (binary_ || word.empty())) Fail("truncated at byte {}: expected {}", offset + word.size(), what);
-  if (at_end) Fail("expected {}, found '{}' at the very end; the input may be truncated", what, Printable(word, 40));
   const std::string shown = Printable(word, 40);
   if (word.empty() || shown.find("\\x") != std::string::npos) {
     Fail("damaged at byte {}, or another kind of data: expected {}, found binary data", offset, what);
+  }
+  if (too_long)
+    Fail("expected {} at byte {}, found a word that reaches the limit of {} bytes", what, offset, word.size());
+  if (at_end) {
+    Fail("expected {}, found '{}' at the very end; the input may be truncated at byte {}", what, shown,
+         offset + word.size());
   }
   std::string note;
   if (const std::optional<std::string> character = DescribeNonAscii(word)) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/foreign-content.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/file.h"
 #include "io/range.h"
 #include "io/script-commands.h"
@@ -15,45 +17,51 @@ table_core::Value Load(const std::string& file, table_core::ValueReader read) {
   const RangedName name = SplitRange(file);
   ByteReader bytes = OpenInput(name.rxfilename);
   const bool has_offset = bytes.offset() > 0;
-  const int first = bytes.Peek();
-  const std::string foreign = first == 0 ? "" : DescribeForeignContent(bytes.Peek(32));
+  const bool marked = bytes.Peek(2) == std::string_view("\0B", 2);
   table_core::Value value;
   try {
-    if (first == ByteReader::kEnd) Fail("{}", has_offset ? "the file ends before this offset" : "the file is empty");
-    if (!foreign.empty()) Fail("{}", foreign);
-    value = read(bytes, name.range);
-  } catch (Error& error) {
+    WithContext(bytes.name(), [&] {
+      if (bytes.Peek() == ByteReader::kEnd)
+        Fail("{}", has_offset ? "the file ends before this offset" : "the file is empty");
+      if (!has_offset && !marked && bytes.Peek() < 0xFE) RefuseForeignContent(bytes.Peek(32));
+      value = read(bytes, name.range);
+    });
+  } catch (const Error& error) {
     BlameFailedCommand(bytes);
-    if (has_offset && first != 0) error.AddContext("the offset may be stale, or the archive truncated");
-    error.AddContext(bytes.name());
+    if (has_offset && !marked) Fail("{}; the offset may be stale, or the archive truncated", error.what());
     throw;
   }
   bytes.Close();
   return value;
 }
 
+std::string Where(const ScriptLine& line) { return fmt::format("{}: key '{}'", line.location, Printable(line.key)); }
+
+constexpr std::string_view kNoComments = "scripts have no comments, so the line is read as an entry";
+
 }  // namespace
+
+void CheckKeyLength(std::string_view key) {
+  if (key.size() <= ByteReader::kMaxWordLength) return;
+  Fail("the key '{}' is longer than the limit of {} bytes", Printable(key, 20), ByteReader::kMaxWordLength);
+}
 
 ScriptReader::ScriptReader(const std::string& rxfilename, bool permissive)
     : bytes_(OpenInput(rxfilename)), permissive_(permissive) {}
 
 bool ScriptReader::Next(ScriptLine& line) {
-  std::string text;
-  while (bytes_.ReadNonBlankLine(text)) {
+  for (std::string text; bytes_.ReadNonBlankLine(text);) {
+    if (bytes_.met_end()) Close();  // A command that fails leaves half a line.
+    ++entries_;
     line.location = bytes_.LineLocation();
-    if (bytes_.line_number() == 1) {
-      if (const std::string foreign = DescribeForeignContent(text); !foreign.empty())
-        Fail("{}: {}", bytes_.name(), foreign);
-    }
-    if (text.find('\0') != std::string::npos) {
-      Fail("{}: a script is text, but this line is binary; an archive is read with 'ark:'", line.location);
-    }
     line.key.assign(text.begin(), std::find_if(text.begin(), text.end(), IsSpace));
     line.file = Trim(std::string_view(text).substr(line.key.size()));
+    WithContext(line.location, [&] { CheckKeyLength(line.key); });
     CheckCommandIsAllowed(line);
     if (!line.file.empty()) return true;
-    if (!permissive_) Fail("{}: key '{}' has no file name after it", line.location, Printable(line.key));
-    Warn("Skipping {}: key '{}' has no file name after it", line.location, Printable(line.key));
+    const std::string note = line.key.starts_with('#') ? "; " + std::string(kNoComments) : NoteLookAlike(text);
+    if (!permissive_) Fail("{} has no file name after it{}", Where(line), note);
+    Warn("Skipping {}, which has no file name after it{}", Where(line), note);
   }
   Close();
   return false;
@@ -80,10 +88,12 @@ std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxf
 
 table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReader read, bool permissive) {
   try {
-    return Load(line.file, read);
+    table_core::Value value = Load(line.file, read);
+    if (line.key.starts_with('#')) Warn("{}: {}", Where(line), kNoComments);
+    return value;
   } catch (Error& error) {
-    if (line.key.starts_with('#')) error.AddContext("a script has no comments, so this line is read as an entry");
-    error.AddContext(fmt::format("{}: key '{}'", line.location, Printable(line.key)));
+    if (line.key.starts_with('#')) error.AddContext(kNoComments);
+    error.AddContext(Where(line));
     if (!permissive) throw;
     Warn("Skipping {}", error.what());
     return nullptr;

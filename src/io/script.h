@@ -24,10 +24,17 @@ class ScriptReader {
   bool Next(ScriptLine& line);
   void Close();
 
+  const std::string& name() const { return bytes_.name(); }
+  int64_t entries() const { return entries_; }  // So far, the skipped ones included.
+
  private:
   ByteReader bytes_;
   bool permissive_;
+  int64_t entries_ = 0;
 };
+
+// Scripts and archives take the same keys.
+void CheckKeyLength(std::string_view key);
 
 // A whole script by key. A repeated key is an error.
 std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxfilename, bool permissive = false);

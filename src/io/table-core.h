@@ -18,6 +18,9 @@ using ValueReader = Value (*)(ByteReader& bytes, std::string_view range);
 
 [[noreturn]] void RefuseRange(std::string_view range);
 
+// Whether a key in an archive may have this byte.
+constexpr bool IsKeyByte(int byte) { return byte > ' ' && byte != 0x7F && byte != 0xFF; }
+
 struct Entry {
   std::string key;
   Value value;

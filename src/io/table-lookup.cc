@@ -35,9 +35,9 @@ class ArchiveLookup final : public Lookup {
   }
 
   void Close() override {
-    if (missed_ && specifier_.sorted) {  // The missing keys may lie further on, out of order.
-      for (Entry entry; ReadNext(entry);) {
-      }
+    // A key that was asked for may come again further on; or, if it was missed, be there out of order.
+    for (Entry entry; (missed_ || !specifier_.sorted) && ReadNext(entry);) {
+      if (kept_.contains(entry.key)) FailRepeated(entry.key);
     }
     archive_->Close();
   }

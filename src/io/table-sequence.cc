@@ -3,10 +3,13 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <new>
 #include <thread>
 
+#include "base/foreign-content.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/file.h"
 #include "io/script.h"
 #include "io/specifier.h"
@@ -55,9 +58,9 @@ class ArchiveSequence final : public Sequence {
       after_text_ = bytes_.Peek() != 0;
       entry.value = read_(bytes_, "");
     } catch (const Error& error) {
-      BlameFailedCommand(bytes_);
-      Fail("{}: {}{}{}", bytes_.name(), entry.key.empty() ? "" : fmt::format("key '{}': ", Printable(entry.key)),
-           error.what(), Hint());
+      Refuse(entry.key, error.what());
+    } catch (const std::bad_alloc&) {
+      Refuse(entry.key, "out of memory");
     }
     entry.origin = bytes_.name();
     last_key_ = entry.key;
@@ -65,14 +68,13 @@ class ArchiveSequence final : public Sequence {
   }
 
   std::string ReadKey() {
-    constexpr size_t kLongestKey = 4096;
     std::string key;
     int next = bytes_.Peek();
-    for (; next > ' ' && next != 0x7F && next != 0xFF && key.size() < kLongestKey; next = bytes_.Peek()) {
+    for (; IsKeyByte(next); next = bytes_.Peek()) {
       key += static_cast<char>(bytes_.Get());
+      CheckKeyLength(key);
     }
-    if (last_key_.empty() && (key == "version" || !IsSpace(next)))
-      RefuseForeignContent(key + std::string(bytes_.Peek(32)));
+    if (last_key_.empty() && (key == "version" || !IsSpace(next))) RefuseOtherFile(key + std::string(bytes_.Peek(32)));
     if (next != ByteReader::kEnd && !IsSpace(next)) {
       Fail("damaged at byte {}: expected a key, found binary data", bytes_.offset());
     }
@@ -81,19 +83,23 @@ class ArchiveSequence final : public Sequence {
     if (bytes_.Peek() == ByteReader::kEnd && !after_text_) {
       Fail("truncated at byte {}, in or just after the key '{}'", bytes_.offset(), Printable(key));
     }
+    if (HasNoBreakSpace(key))
+      Warn("{}: '{}' has a no-break space, and is read as one key", bytes_.name(), Printable(key));
     return key;
   }
 
-  static void RefuseForeignContent(std::string_view start) {
-    if (const std::string foreign = DescribeForeignContent(start); !foreign.empty()) Fail("{}", foreign);
+  static void RefuseOtherFile(std::string_view start) {
+    RefuseForeignContent(start);
     if (start.starts_with(std::string_view("\0B", 2)))
       Fail("it holds a single object, such as a model, not an archive");
     if (start.starts_with("RIFF")) Fail("it is an audio file, not an archive; list it in a script and use 'scp:'");
   }
 
-  std::string Hint() const {
-    if (!last_key_.empty()) return fmt::format(" (the last good key is '{}')", Printable(last_key_));
-    return bytes_.name().ends_with(".scp") ? "; a list of files is read with 'scp:', not 'ark:'" : "";
+  [[noreturn]] void Refuse(const std::string& key, std::string_view cause) {
+    BlameFailedCommand(bytes_);
+    std::string hint = bytes_.name().ends_with(".scp") ? "; a list of files is read with 'scp:', not 'ark:'" : "";
+    if (!last_key_.empty()) hint = fmt::format(" (the last good key is '{}')", Printable(last_key_));
+    Fail("{}: {}{}{}", bytes_.name(), key.empty() ? "" : fmt::format("key '{}': ", Printable(key)), cause, hint);
   }
 
   ByteReader bytes_;
@@ -110,11 +116,18 @@ class ScriptSequence final : public Sequence {
       : script_(specifier.rxfilename, specifier.permissive), read_(read), permissive_(specifier.permissive) {}
 
   bool Next(Entry& entry) override {
-    for (ScriptLine line; script_.Next(line); ++skipped_) {
+    if (ended_) return false;
+    for (ScriptLine line; script_.Next(line);) {
       entry = {line.key, LoadScriptValue(line, read_, permissive_), fmt::format("{}: {}", line.location, line.file)};
-      if (entry.value) return true;
+      if (!entry.value) continue;
+      ++loaded_;
+      return true;
     }
-    if (skipped_ > 0) Warn("Skipped {} entries that could not be read", std::exchange(skipped_, 0));
+    ended_ = true;
+    const int64_t entries = script_.entries();
+    if (loaded_ == 0 && entries > 0)
+      FailNothingDone("{}: none of its {} entries could be read", script_.name(), entries);
+    if (loaded_ < entries) Warn("Skipped {} of {} entries of {}", entries - loaded_, entries, script_.name());
     return false;
   }
 
@@ -124,7 +137,8 @@ class ScriptSequence final : public Sequence {
   ScriptReader script_;
   ValueReader read_;
   bool permissive_;
-  int64_t skipped_ = 0;
+  bool ended_ = false;
+  int64_t loaded_ = 0;
 };
 
 // Keeps a few entries of another sequence ready. An error arrives in its place, after the entries before it.

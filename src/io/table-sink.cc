@@ -1,5 +1,7 @@
 // Writing a table.
 
+#include <algorithm>
+
 #include <optional>
 
 #include "base/log.h"
@@ -24,6 +26,10 @@ class ArchiveSink final : public Sink {
   }
 
   void Write(std::string_view key, FunctionRef<void(Writer&)> write) override {
+    CheckKeyLength(key);
+    if (!std::all_of(key.begin(), key.end(), [](unsigned char byte) { return IsKeyByte(byte); })) {
+      Fail("{}: cannot write the key '{}': it has a space or a control character", archive_name_, Printable(key));
+    }
     Writer out(archive_, specifier_.binary);
     out.WriteToken(key);
     const uint64_t offset = archive_.offset();

@@ -1,9 +1,12 @@
 #include "io/table-values.h"
 
+#include <algorithm>
 #include <type_traits>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace doppio {
 namespace {
@@ -97,11 +100,17 @@ void ReadText(Reader& in, Posterior& posterior) {
 }
 
 void ReadText(Reader& in, Words& words) {
-  while (!AtLineEnd(in)) {
-    std::string& word = words.emplace_back();
-    for (int next = in.bytes().Peek(); next != ByteReader::kEnd && !IsSpace(next); next = in.bytes().Peek()) {
-      word += static_cast<char>(in.bytes().Get());
-    }
+  ByteReader& bytes = in.bytes();
+  std::string line;
+  for (int next = bytes.Peek(); next != ByteReader::kEnd && next != '\n' && next != '\r'; next = bytes.Peek()) {
+    if (next == 0) Fail("damaged at byte {}, or a binary file: expected words, found a zero byte", bytes.offset());
+    if (line.size() == ByteReader::kMaxLineLength) Fail("the line is longer than the limit of {} bytes", line.size());
+    line += static_cast<char>(bytes.Get());
+  }
+  DropByteOrderMarks(line);
+  for (const std::string_view word : SplitWords(line)) words.emplace_back(word);
+  if (const auto joined = std::find_if(words.begin(), words.end(), HasNoBreakSpace); joined != words.end()) {
+    Warn("{}: '{}' has a no-break space, and is read as one word", bytes.name(), Printable(*joined));
   }
 }
 
@@ -192,7 +201,6 @@ void LineFormat<T>::WriteEntry(Writer& out, const T& value) {
 template struct LineFormat<int32_t>;
 template struct LineFormat<float>;
 template struct LineFormat<double>;
-template struct LineFormat<bool>;
 template struct LineFormat<IntList>;
 template struct LineFormat<std::vector<IntList>>;
 template struct LineFormat<std::vector<IntPair>>;

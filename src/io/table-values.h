@@ -39,7 +39,6 @@ struct LineFormat {
 template <> struct TableFormat<int32_t> : LineFormat<int32_t> {};
 template <> struct TableFormat<float> : LineFormat<float> {};
 template <> struct TableFormat<double> : LineFormat<double> {};
-template <> struct TableFormat<bool> : LineFormat<bool> {};
 template <> struct TableFormat<std::vector<int32_t>> : LineFormat<std::vector<int32_t>> {};  // Alignments, words
 template <> struct TableFormat<std::vector<std::vector<int32_t>>> : LineFormat<std::vector<std::vector<int32_t>>> {};
 template <> struct TableFormat<std::vector<std::pair<int32_t, int32_t>>>

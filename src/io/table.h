@@ -85,7 +85,7 @@ class TableLookup {
   // Null if absent. Valid until the next call.
   const T* Find(const std::string& key) { return static_cast<const T*>(lookup_->Find(key)); }
 
-  // Reports a failed pipe, and keys that were missed because an archive is not sorted as declared.
+  // Reports a failed pipe, repeated keys, and keys that were missed because an archive is not sorted as declared.
   void Close() { lookup_->Close(); }
 
  private:

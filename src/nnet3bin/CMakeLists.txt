@@ -22,9 +22,13 @@ configure_file(launcher/tool-table.cc.in tool-table.cc @ONLY)
 
 add_library(doppio-tools MODULE ${sources} launcher/run-tool.cc ${CMAKE_CURRENT_BINARY_DIR}/tool-table.cc)
 target_link_libraries(doppio-tools PRIVATE doppio)
-target_link_options(doppio-tools PRIVATE LINKER:--no-undefined)
+target_link_options(doppio-tools PRIVATE ${DOPPIO_NO_UNDEFINED})
 target_compile_options(doppio-tools PRIVATE -Og)  # Tools only parse options; the work is in the library.
-target_precompile_headers(doppio-tools PRIVATE ${DOPPIO_COMMON_HEADERS})
+
+# A tool is far shorter than the headers it includes, so many are compiled as one unit.
+set_target_properties(doppio-tools PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
+set_source_files_properties(launcher/run-tool.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+doppio_list_one_by_one(doppio-tools)
 
 add_executable(launcher launcher/main.cc)
 set_target_properties(launcher PROPERTIES OUTPUT_NAME doppio BUILD_RPATH "$ORIGIN/../lib")

@@ -1,8 +1,6 @@
 #include "base/command-line.h"
-#include "base/error.h"
 #include "hmm/transition-model.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 
 namespace doppio {
 
@@ -11,16 +9,11 @@ void AliToPdf(CommandLine& cli) {
   const auto [model_name, input, output] = cli.Parse("model-in", "alignments-rspecifier", "pdfs-wspecifier");
 
   const TransitionModel model = ReadTransitionModel(model_name);
-  TableWriter<std::vector<int32_t>> writer(output);
-  Tally tally(input);
-  for (auto& entry : TableReader<std::vector<int32_t>>(input)) {
-    WithContext("utterance", entry.key, [&] { model.CheckIds(entry.value); });
-    for (int32_t& id : entry.value) id = model.Pdf(id);
-    writer.Write(entry.key, entry.value);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+  MapTable<std::vector<int32_t>>(input, output, "utterance", [&](const std::string&, std::vector<int32_t>& ids) {
+    model.CheckIds(ids);
+    for (int32_t& id : ids) id = model.Pdf(id);
+    return std::move(ids);
+  });
 }
 
 }  // namespace doppio

@@ -54,7 +54,8 @@ void AliToPhones(CommandLine& cli) {
   Tally tally(input);
   const auto convert = [&, rspecifier = input](auto& writer, auto write) {
     for (const auto& entry : TableReader<std::vector<int32_t>>(rspecifier)) {
-      write(entry.key, WithContext("utterance", entry.key, [&] { return SplitIntoPhones(entry.value, model); }));
+      write(entry.key,
+            WithContext(rspecifier + ": utterance", entry.key, [&] { return SplitIntoPhones(entry.value, model); }));
       tally.Done();
     }
     tally.Finish();

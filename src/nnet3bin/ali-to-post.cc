@@ -1,6 +1,5 @@
 #include "base/command-line.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 
 namespace doppio {
 
@@ -9,16 +8,11 @@ void AliToPost(CommandLine& cli) {
             "ali-to-post ark:ali.ark ark:post.ark");
   const auto [input, output] = cli.Parse("alignments-rspecifier", "posteriors-wspecifier");
 
-  TableWriter<Posterior> writer(output);
-  Tally tally(input);
-  for (const auto& [key, alignment] : TableReader<std::vector<int32_t>>(input)) {
+  MapTable<std::vector<int32_t>, Posterior>(input, output, "utterance", [](const std::string&, const auto& alignment) {
     Posterior posterior;
     for (const int32_t label : alignment) posterior.push_back({{label, 1.0F}});
-    writer.Write(key, posterior);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+    return posterior;
+  });
 }
 
 }  // namespace doppio

@@ -1,6 +1,7 @@
 #include "base/command-line.h"
 #include "base/log.h"
 #include "decoder/graph/grammar.h"
+#include "io/folders.h"
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
 
@@ -26,7 +27,7 @@ void Arpa2fst(CommandLine& cli) {
   const SymbolTable words = table_in.empty() ? NumberWords(model, options) : ReadSymbolTable(table_in);
   Fst grammar = WithContext(files[0], [&] { return MakeGrammar(model, words, options); });
   if (sort) SortArcs(grammar, Side::kInput);
-  if (!table_out.empty()) WriteSymbolTable(table_out, words);
+  if (!table_out.empty()) WriteWholeFile(table_out, ToText(words));
   keep_symbols = keep_symbols || (table_in.empty() && table_out.empty());
   CommitFst(output, grammar, FstType::kVector, keep_symbols ? &words : nullptr);
   Log("Wrote a grammar with {} states and {} arcs.", grammar.NumStates(), grammar.NumArcs());

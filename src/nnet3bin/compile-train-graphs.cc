@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "decoder/graph/compile.h"
 #include "decoder/lang/lang.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "wfst/fst-io.h"
 
 namespace doppio {
@@ -29,19 +29,12 @@ void CompileTrainGraphs(CommandLine& cli) {
   const SymbolTable words = symbols.empty() ? SymbolTable() : ReadSymbolTable(symbols);
   if (!disambiguation.empty()) options.disambiguation = ReadIntegers(disambiguation);
   const TrainingGraphCompiler compiler(ReadFst(lexicon), tree, model, options);
-  TableWriter<Fst> writer(output);
-  Tally tally(input);
-  for (const auto& entry : TableReader<std::vector<int32_t>>(input)) {
-    const Fst graph = WithContext("utterance", entry.key, [&] { return compiler.Compile(entry.value); });
-    if (graph.empty()) {
-      tally.Skip(entry.key, compiler.ExplainEmptyGraph(entry.value, words));
-      continue;
-    }
-    writer.Write(entry.key, graph);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+  const auto compile = [&](const std::string&, const std::vector<int32_t>& transcript) -> Mapped<Fst> {
+    Fst graph = compiler.Compile(transcript);
+    if (graph.empty()) return Skipped{compiler.ExplainEmptyGraph(transcript, words)};
+    return graph;
+  };
+  MapTable<std::vector<int32_t>, Fst>(input, output, "utterance", compile);
 }
 
 }  // namespace doppio

@@ -1,5 +1,10 @@
+#include <string>
+#include <unordered_set>
+#include <vector>
+
 #include "base/command-line.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "decoder/word-errors.h"
 #include "io/file.h"
 #include "io/table.h"
@@ -18,7 +23,9 @@ void ComputeWer(CommandLine& cli) {
   using Words = std::vector<std::string>;
   TableLookup<Words> lookup(hypotheses);
   ErrorRate rate;
+  std::unordered_set<std::string> keys;
   for (const auto& [key, reference] : TableReader<Words>(references)) {
+    if (!keys.insert(key).second) Fail("{}: key '{}' is repeated", references, Printable(key));
     if (const Words* hypothesis = lookup.Find(key)) {
       rate.Add(reference, *hypothesis);
       continue;
@@ -30,9 +37,7 @@ void ComputeWer(CommandLine& cli) {
   lookup.Close();
   if (rate.sentences == 0 && rate.absent_sentences == 0) FailNothingDone("{}: the input is empty", references);
   if (rate.sentences == 0) FailNothingDone("no key of {} is in {}", references, hypotheses);
-  Output output("-");
-  output.Write(rate.Report());
-  output.Commit();
+  Print(rate.Report());
 }
 
 }  // namespace doppio

@@ -24,7 +24,7 @@ void EstimateNgram(CommandLine& cli) {
   }
   Tally tally(input);
   for (const auto& entry : TableReader<std::vector<std::string>>(input)) {
-    WithContext("utterance", entry.key, [&] { estimator.AddSentence(entry.value); });
+    WithContext(input + ": utterance", entry.key, [&] { estimator.AddSentence(entry.value); });
     tally.Done();
   }
   tally.RequireSome();

@@ -1,8 +1,7 @@
 #include "base/command-line.h"
 #include "base/error.h"
 #include "decoder/lang/transcripts.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 
 namespace doppio {
 
@@ -18,16 +17,10 @@ void IdsToPhones(CommandLine& cli) {
   const auto [directory, input, output] = cli.Parse("lang-dir", "word-ids-rspecifier", "phone-ids-wspecifier");
 
   const Lang lang = ReadLang(directory);
-  TableWriter<std::vector<int32_t>> writer(output);
-  Tally tally(input);
-  for (const auto& entry : TableReader<std::vector<int32_t>>(input)) {
-    Random random(RandomStream(seed).Fork(entry.key));
-    WithContext("utterance", entry.key,
-                [&] { writer.Write(entry.key, SamplePhones(entry.value, lang, options, random)); });
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+  MapTable<std::vector<int32_t>>(input, output, "utterance", [&](const std::string& key, const auto& words) {
+    Random random(RandomStream(seed).Fork(key));
+    return SamplePhones(words, lang, options, random);
+  });
 }
 
 }  // namespace doppio

@@ -1,7 +1,6 @@
 #include "base/command-line.h"
 #include "base/error.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "wfst/symbol-table.h"
 
 namespace doppio {
@@ -11,18 +10,14 @@ void IdsToText(CommandLine& cli) {
   const auto [table, input, output] = cli.Parse("symbol-table", "ids-rspecifier", "text-wspecifier");
 
   const SymbolTable symbols = ReadSymbolTable(table);
-  TableWriter<std::vector<std::string>> writer(output);
-  Tally tally(input);
-  for (const auto& entry : TableReader<std::vector<int32_t>>(input)) {
+  const auto spell = [&, &table = table](const std::string&, const std::vector<int32_t>& ids) {
     std::vector<std::string> words;
-    WithContext(table + ": utterance", entry.key, [&] {
-      for (const int32_t id : entry.value) words.push_back(symbols.Symbol(id));
+    WithContext(table, [&] {
+      for (const int32_t id : ids) words.push_back(symbols.Symbol(id));
     });
-    writer.Write(entry.key, words);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+    return words;
+  };
+  MapTable<std::vector<int32_t>, std::vector<std::string>>(input, output, "utterance", spell);
 }
 
 }  // namespace doppio

@@ -1,5 +1,5 @@
 #include "base/command-line.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio {
@@ -11,15 +11,10 @@ void LatticeAddPenalty(CommandLine& cli) {
   cli.Add(penalty, "word-ins-penalty", "The cost to add");
   const auto [input, output] = cli.Parse("lattice-rspecifier", "lattice-wspecifier");
 
-  TableWriter<CompactLattice> writer(output);
-  Tally tally(input, "lattices");
-  for (auto& [key, lattice] : TableReader<CompactLattice>(input)) {
+  MapTable<CompactLattice>(input, output, "lattice", [&](const std::string&, CompactLattice& lattice) {
     AddWordPenalty(lattice, penalty);
-    writer.Write(key, lattice);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+    return std::move(lattice);
+  });
 }
 
 }  // namespace doppio

@@ -29,7 +29,7 @@ void LatticeBestPath(CommandLine& cli) {
   double frames = 0;
   for (auto& entry : TableReader<Lattice>(files[0])) {
     Scale(entry.value, scale);
-    const auto path = WithContext("utterance", entry.key, [&] { return BestPath(std::move(entry.value)); });
+    const auto path = WithContext(files[0] + ": lattice", entry.key, [&] { return BestPath(std::move(entry.value)); });
     if (!path) {
       tally.Skip(entry.key, "its lattice has no complete path");
       continue;

@@ -1,6 +1,6 @@
 #include "base/command-line.h"
 #include "base/error.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio {
@@ -23,16 +23,11 @@ void LatticeScale(CommandLine& cli) {
     Fail("give --acoustic-scale or --inv-acoustic-scale, not both");
   scale.acoustic /= inverse_acoustic_scale;
 
-  TableWriter<AnyLattice> writer(output);
-  Tally tally(input, "lattices");
-  for (auto& [key, lattice] : TableReader<AnyLattice>(input)) {
+  MapTable<AnyLattice>(input, output, "lattice", [&](const std::string&, AnyLattice& lattice) {
     ConvertLattice(lattice, compact);
     std::visit([&](auto& kind) { Scale(kind, scale); }, lattice);
-    writer.Write(key, lattice);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+    return std::move(lattice);
+  });
 }
 
 }  // namespace doppio

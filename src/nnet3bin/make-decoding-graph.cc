@@ -26,7 +26,9 @@ void MakeDecodingGraph(CommandLine& cli) {
   if (options.scales.self_loop < 0) options.scales.self_loop = DecodingScales(model).self_loop;
   if (!disambiguation.empty()) options.disambiguation = ReadIntegers(disambiguation);
   const Fst graph = MakeDecodingGraph(ReadFst(lexicon), ReadFst(grammar), ReadObject<Tree>(tree), model, options);
-  CommitDecodingGraph(output, graph, model);
+  Writer out(output, true);
+  WriteDecodingGraph(out, graph, model);
+  output.Commit();
   Log("Wrote a graph with {} states and {} arcs to {}", graph.NumStates(), graph.NumArcs(), graph_name);
 }
 

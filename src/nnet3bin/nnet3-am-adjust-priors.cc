@@ -15,10 +15,11 @@ void Nnet3AmAdjustPriors(CommandLine& cli) {
   cli.Add(floor, "prior-floor", "The least prior, so that a pdf without counts has a finite score").AtLeast(0);
   const auto [in, counts_file, out] = cli.Parse("model-in", "vector-in", "model-out");
 
+  Output output(out);
   AcousticModel model = ReadAcousticModel(in);
   const auto counts = ReadObject<DoubleVector>(counts_file);
   WithContext(counts_file, [&] { model.SetPriors(counts, floor); });
-  WriteObject(out, model, binary);
+  output.CommitObject(model, binary);
   Log("Wrote the model to {}", out);
 }
 

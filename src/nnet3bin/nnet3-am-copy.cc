@@ -23,19 +23,20 @@ void Nnet3AmCopy(CommandLine& cli) {
   cli.Add(repeated_to_block, "convert-repeated-to-block", "Give each block of a repeated affine its own parameters");
   const auto [in, out] = cli.Parse("model-in", "model-out");
 
+  Output output(out);
   auto model = ReadObject<AcousticModel>(in);
   if (!new_nnet.empty()) model.nnet = ReadObject<Nnet>(new_nnet);
   WarnUnlessFinite(model.nnet, new_nnet.empty() ? in : new_nnet);
   if (repeated_to_block) ConvertRepeatedToBlock(model.nnet);
   options.ApplyTo(model.nnet);
   if (raw) {
-    WriteObject(out, model.nnet, binary);
+    output.CommitObject(model.nnet, binary);
   } else {
     if (!model.priors.empty() && std::ssize(model.priors) != model.OutputDim()) {
       Warn("Dropping the {} priors, since the network now has {} outputs", model.priors.size(), model.OutputDim());
       model.priors.clear();
     }
-    WriteObject(out, model, binary);
+    output.CommitObject(model, binary);
   }
   Log("Copied the model from {} to {}", in, out);
 }

@@ -14,6 +14,7 @@ void Nnet3AmInit(CommandLine& cli) {
   const std::vector<std::string> files =
       cli.ParseBetween(3, 4, "(<transition-model-in> | <tree-in> <topology-in>) <nnet-in> <model-out>");
 
+  Output output(files.back());
   AcousticModel model;
   model.transitions = files.size() == 3 ? ReadTransitionModel(files[0])
                                         : TransitionModel(ReadObject<Tree>(files[0]), ReadObject<Topology>(files[1]));
@@ -22,7 +23,7 @@ void Nnet3AmInit(CommandLine& cli) {
     Warn("The network has {} outputs, but the transition model has {} pdfs", model.OutputDim(),
          model.transitions.NumPdfs());
   }
-  WriteObject(files.back(), model, binary);
+  output.CommitObject(model, binary);
   Log("Wrote the acoustic model to {}", files.back());
 }
 

@@ -21,12 +21,12 @@ void Nnet3AmTrainTransitions(CommandLine& cli) {
   cli.Add(prior_floor, "prior-floor", "Least prior").Positive();
   const auto [input, alignments, output_name] = cli.Parse("model-in", "alignments-rspecifier", "model-out");
 
-  auto model = ReadObject<AcousticModel>(input);
+  AcousticModel model = ReadAcousticModel(input);
   Output output(output_name);
   std::vector<double> counts(model.transitions.NumTransitionIds() + 1);
   Tally tally(alignments, "alignments");
   for (const auto& entry : TableReader<std::vector<int32_t>>(alignments)) {
-    WithContext("utterance", entry.key, [&] { model.transitions.CheckIds(entry.value); });
+    WithContext(alignments + ": utterance", entry.key, [&] { model.transitions.CheckIds(entry.value); });
     for (const int32_t id : entry.value) ++counts[id];
     tally.Done();
   }

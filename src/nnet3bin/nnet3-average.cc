@@ -25,7 +25,8 @@ void Nnet3Average(CommandLine& cli) {
     if (!weight) Fail("option --weights: '{}' is not a number", Printable(text));
     weights.push_back(*weight);
   }
-  WriteObject(files.back(), AverageModels(std::span(files).first(files.size() - 1), weights), binary);
+  Output output(files.back());
+  output.CommitObject(AverageModels(std::span(files).first(files.size() - 1), weights), binary);
   Log("Wrote the average of {} networks to {}", files.size() - 1, files.back());
 }
 

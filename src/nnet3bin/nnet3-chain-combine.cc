@@ -23,7 +23,7 @@ void Nnet3ChainCombine(CommandLine& cli) {
   Output output(args.back());
   ChainMinibatchReader reader(objective, args[0], args[args.size() - 2]);
   const Nnet combined = CombineModels(options, std::span(args).subspan(1, args.size() - 3), reader);
-  reader.objective().ReportFailures();
+  reader.ReportFailures();
   output.CommitObject(combined, binary);
   Log("Wrote the model to {}", args.back());
 }

@@ -1,5 +1,6 @@
 #include "base/command-line.h"
 #include "chain/normalizer.h"
+#include "io/map-table.h"
 #include "train/chain/chain-example.h"
 
 namespace doppio {
@@ -14,21 +15,14 @@ void Nnet3ChainNormalizeEgs(CommandLine& cli) {
   const auto [normalization_fst, input, output] = cli.Parse("normalization-fst", "egs-rspecifier", "egs-wspecifier");
 
   const Normalizer normalizer = ReadNormalizer(normalization_fst, scale);
-  TableWriter<ChainExample> writer(output);
-  Tally tally(input, "examples");
-  for (TableEntry<ChainExample>& entry : TableReader<ChainExample>(input)) {
-    const auto normalize = [&] {
-      for (ChainOutput& part : entry.value.outputs) normalizer.Apply(part.supervision);
-    };
-    if (const auto reason = WithContext(input + ": example", entry.key, [&] { return WhyUnusable(normalize); })) {
-      tally.Skip(entry.key, *reason);
-      continue;
-    }
-    writer.Write(entry.key, entry.value);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+  const auto normalize = [&](const std::string&, ChainExample& example) -> Mapped<ChainExample> {
+    const std::optional<std::string> fault = WhyUnusable([&] {
+      for (ChainOutput& part : example.outputs) normalizer.Apply(part.supervision);
+    });
+    if (fault) return Skipped{*fault};
+    return std::move(example);
+  };
+  MapTable<ChainExample>(input, output, "example", normalize);
 }
 
 }  // namespace doppio

@@ -18,12 +18,13 @@ void Nnet3Copy(CommandLine& cli) {
   cli.Add(batchnorm_test_mode, "batchnorm-test-mode", "The test mode that normalizing components are given");
   const auto [in, out] = cli.Parse("nnet-in", "nnet-out");
 
+  Output output(out);
   auto nnet = ReadObject<Nnet>(in);
   WarnUnlessFinite(nnet, in);
   options.ApplyTo(nnet);
   // Even if the flag is not given, as in Kaldi.
   if (!options.prepare_for_test && !options.export_kaldi) SetBatchNormTestMode(batchnorm_test_mode, nnet);
-  WriteObject(out, nnet, binary);
+  output.CommitObject(nnet, binary);
   Log("Copied the network from {} to {}", in, out);
 }
 

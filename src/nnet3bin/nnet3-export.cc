@@ -8,8 +8,7 @@ namespace doppio {
 void Nnet3Export(CommandLine& cli) {
   cli.Usage(
       "Exports a model from nnet3-fit as a folder that Vosk loads, or its network as an ONNX file. ONNX also takes the "
-      ".mdl "
-      "or .raw\nfile of any feed-forward network.",
+      ".mdl or .raw\nfile of any feed-forward network.",
       "nnet3-export exp/model vosk-model");
   std::string format;
   cli.Add(format, "format", "vosk or onnx; by default onnx if the destination ends in .onnx").OneOf({"vosk", "onnx"});

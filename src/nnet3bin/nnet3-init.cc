@@ -17,12 +17,13 @@ void Nnet3Init(CommandLine& cli) {
   const std::vector<std::string> files = cli.ParseBetween(2, 3, "[<existing-nnet-in>] <config-in> <nnet-out>");
   const std::string& config = files[files.size() - 2];
 
+  Output output(files.back());
   Nnet nnet = files.size() == 3 ? ReadNnet(files[0]) : Nnet();
   ApplyConfig(ReadConfigFile(config), seed, nnet);
   if (nnet.nodes().empty()) Fail("{}: the config is empty, or has no nodes", config);
   WithContext(config, [&] { CheckFinite(nnet); });
   WarnOfOrphans(nnet);
-  WriteObject(files.back(), nnet, binary);
+  output.CommitObject(nnet, binary);
   Log("Wrote a network of {} parameters to {}", NumParameters(nnet), files.back());
 }
 

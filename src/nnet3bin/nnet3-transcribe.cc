@@ -6,8 +6,7 @@ namespace doppio {
 void Nnet3Transcribe(CommandLine& cli) {
   cli.Usage(
       "Transcribes audio files, at any sample rate, or data directories, with a model from nnet3-fit. If a directory "
-      "has "
-      "transcripts,\nthe word error rate follows on standard error.",
+      "has transcripts,\nthe word error rate follows on standard error.",
       "nnet3-transcribe exp/model a.wav b.flac");
   TranscribeOptions options;
   cli.Add(options);

@@ -10,8 +10,7 @@ namespace doppio {
 void Nnet3Xconfig(CommandLine& cli) {
   cli.Usage(
       "Expands a network's layers into config lines for nnet3-init. It writes final.config, vars and the other files "
-      "of "
-      "a Kaldi recipe's configs folder, or prints the lines if the folder is '-'.",
+      "of a Kaldi recipe's configs folder, or prints the lines if the folder is '-'.",
       "nnet3-xconfig network.xconfig exp/tdnn/configs");
   XconfigOptions options;
   cli.Add(options);
@@ -23,7 +22,7 @@ void Nnet3Xconfig(CommandLine& cli) {
 
   const Nnet existing = existing_model.empty() ? Nnet() : ReadNnet(existing_model);
   const std::vector<ConfigLine> layers = ReadConfigFile(xconfig);
-  if (layers.empty()) Fail("{}: there are no layers in it", xconfig);
+  if (layers.empty()) Fail("{}: it is empty, with no layers", xconfig);
   const ExpandedXconfig expanded = ExpandXconfig(layers, options, folder == "-" ? "." : folder, existing);
   if (folder != "-") {
     WriteConfigFolder(expanded, existing, edits, folder);

@@ -1,8 +1,7 @@
 #include "base/command-line.h"
 #include "base/error.h"
 #include "cudamatrix/device.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3/model/xvector.h"
@@ -20,21 +19,12 @@ void Nnet3XvectorCompute(CommandLine& cli) {
   Nnet nnet = ReadNnet(model);
   PrepareForTest(nnet);
   XvectorExtractor extractor(nnet, options);
-  TableWriter<Vector> writer(output);
-  TableReader<Matrix> reader(features);
-  Tally tally(features);
-  for (const TableEntry<Matrix>& entry : reader) {
-    const Vector xvector =
-        WithContext(reader.origin() + ": utterance", entry.key, [&] { return extractor.Compute(entry.value); });
-    if (xvector.empty()) {
-      tally.Skip(entry.key, fmt::format("its {} frames are too few", entry.value.rows()));
-      continue;
-    }
-    writer.Write(entry.key, xvector);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+  const auto embed = [&](const std::string&, const Matrix& frames) -> Mapped<Vector> {
+    Vector xvector = extractor.Compute(frames);
+    if (xvector.empty()) return Skipped{fmt::format("its {} frames are too few", frames.rows())};
+    return xvector;
+  };
+  MapTable<Matrix, Vector>(features, output, "utterance", embed);
 }
 
 }  // namespace doppio

@@ -11,10 +11,8 @@ void TreeInfo(CommandLine& cli) {
   const auto [input] = cli.Parse("tree-in");
 
   const auto tree = ReadObject<Tree>(input);
-  Output output("-");
-  output.Write(fmt::format("num-pdfs {}\ncontext-width {}\ncentral-position {}\n", tree.NumPdfs(), tree.context_width(),
-                           tree.central_position()));
-  output.Commit();
+  Print(fmt::format("num-pdfs {}\ncontext-width {}\ncentral-position {}\n", tree.NumPdfs(), tree.context_width(),
+                    tree.central_position()));
 }
 
 }  // namespace doppio

@@ -23,7 +23,7 @@ void WavPerturbToLengths(CommandLine& cli) {
   Tally tally(input);
   for (const TableEntry<Wave>& entry : reader) {
     WarnIfCutShort(entry.key, reader.origin(), entry.value);
-    writer.Write(prefix + entry.key, WithContext("utterance", entry.key,
+    writer.Write(prefix + entry.key, WithContext(reader.origin() + ": utterance", entry.key,
                                                  [&] { return PerturbToAllowedLength(entry.value, speed, options); }));
     tally.Done();
   }

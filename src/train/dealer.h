@@ -40,6 +40,8 @@ class Dealer {
     return std::nullopt;
   }
 
+  const std::string& rspecifier() const { return rspecifier_; }
+
  private:
   void Agree(std::string_view found) const {
     World().Agree("the ranks read different examples from " + rspecifier_, found);

@@ -5,8 +5,7 @@
 
 #include "base/error.h"
 #include "cudamatrix/cu-matrix.h"
-#include "io/table.h"
-#include "io/tally.h"
+#include "io/map-table.h"
 #include "nnet3/model/raw-model.h"
 #include "train/unscored-minibatch.h"
 
@@ -41,21 +40,15 @@ void WriteExampleOutputs(const ExampleOutputOptions& options, const std::string&
   WithContext(model_rxfilename, [&] { nnet.NodeIndex(options.output_name, Node::Kind::kOutput); });
   Executor executor(nnet);
   executor.FreezeParameters();
-  TableWriter<Matrix> writer(wspecifier);
-  TableReader<Example> reader(examples_rspecifier);
-  Tally tally(examples_rspecifier, "examples");
-  for (const TableEntry<Example>& entry : reader) {
-    Matrix output = WithContext(reader.origin() + ": example", entry.key, [&] {
-      return OutputFor(entry.value, options.output_name, {.random = RandomStream(tally.done())}, executor);
-    });
+  int64_t position = 0;
+  const auto compute = [&](const std::string&, const Example& example) {
+    Matrix output = OutputFor(example, options.output_name, {.random = RandomStream(position++)}, executor);
     if (options.apply_exp) {
       for (float& x : output.values()) x = std::exp(x);
     }
-    writer.Write(entry.key, output);
-    tally.Done();
-  }
-  tally.Finish();
-  writer.Commit();
+    return output;
+  };
+  MapTable<Example, Matrix>(examples_rspecifier, wspecifier, "example", compute);
 }
 
 }  // namespace doppio

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/memory-limit.h"
 #include "cudamatrix/cu-matrix.h"
 
 namespace doppio {
@@ -100,7 +101,7 @@ void Minibatch::NoteEnds(const Request::Io& io, const std::vector<int32_t>& last
 }
 
 void Minibatch::AddInput(const NnetIo& io, const Nnet& nnet) {
-  const int32_t dim = nnet.nodes()[nnet.NodeIndex(io.name, Node::Kind::kInput)].dim;
+  const int32_t dim = nnet.InputDim(io.name);
   if (io.features.cols() != dim)
     Fail("'{}' has dimension {}, but the model takes {}", io.name, io.features.cols(), dim);
   RefuseRepeat(request_.inputs, io.name);

@@ -73,7 +73,7 @@ void TrainerOptions::Declare(Flags& flags) {
   flags.Add(fixed_coins, "fixed-coins",
             "For comparing trainers: always take these random branches, and never the others. A list of stats, "
             "deriv-stats, self-repair, constraint and out-of-range; or none");
-  flags.Ignore("read-cache", std::string());
+  IgnoreCompilerCache(flags, "read-cache");
   flags.Ignore("write-cache", std::string());
   flags.Ignore("binary-write-cache", true);
   flags.Ignore("cuda-cache-memory", true);

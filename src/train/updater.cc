@@ -15,7 +15,8 @@ Updater::Updater(Nnet& nnet, float max_param_change)
     : nnet_(nnet), max_param_change_(max_param_change), gradients_(nnet.NumComponents()) {
   nnet.ForEach<UpdatableComponent>([&](int32_t index, UpdatableComponent& component) {
     slots_.push_back({index, &component, CuVector(component.parameters().size())});
-    gradients_[index] = {slots_.back().delta.View(), 0, component.MakePreconditioners()};
+    const auto make = [&] { return component.MakePreconditioners(); };
+    gradients_[index] = {slots_.back().delta.View(), 0, WithContext("component", nnet.ComponentName(index), make)};
     for (Preconditioner& each : gradients_[index].preconditioners) preconditioners_.push_back(&each);
   });
   squares_.Reserve(slots_.size());

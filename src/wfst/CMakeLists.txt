@@ -1,9 +1,6 @@
-doppio_folder(wfst)
+doppio_folder(wfst MODULE openfst)
 
 # openfst/ is a module of its own, loaded on first use: OpenFst's libraries take 11 ms to load, and 1.7.9 needs C++17.
-get_target_property(sources doppio_wfst SOURCES)
-list(FILTER sources EXCLUDE REGEX "/openfst/[^/]*$")
-set_target_properties(doppio_wfst PROPERTIES SOURCES "${sources}")
 
 find_path(OPENFST_INCLUDE_DIR fst/vector-fst.h REQUIRED)
 find_library(OPENFST_LIBRARY fst REQUIRED)

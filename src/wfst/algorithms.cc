@@ -25,8 +25,7 @@ const OpenFstBackend& Backend() {
   return *backend;
 }
 
-template <typename T>
-T Checked(std::optional<T> result, std::string_view operation) {
+Fst Checked(std::optional<Fst> result, std::string_view operation) {
   if (!result) Fail("OpenFst could not {} a graph; its message above gives the cause", operation);
   return std::move(*result);
 }
@@ -88,6 +87,7 @@ Fst Composer::Compose(const Fst& other) const {
 }
 
 void RemoveEpsilons(Fst& fst, Semiring semiring) {
+  if (HasInputEpsilonCycle(fst)) Fail("the graph has a cycle of arcs without input labels");  // OpenFst may never end.
   if (!fst.empty()) fst = Checked(Backend().RemoveEpsilons(fst, semiring), "remove the epsilons of");
 }
 
@@ -99,18 +99,8 @@ void Minimize(Fst& fst, float delta) {
   SortArcs(fst, Side::kInput);
 }
 
-void PushWeights(Fst& fst, Semiring semiring, bool remove_total) {
-  if (!fst.empty()) fst = Checked(Backend().Push(fst, semiring, remove_total), "push the weights of");
-}
-
-std::vector<float> CostsToEnd(const Fst& fst, Semiring semiring) {
-  return Checked(Backend().CostsToEnd(fst, semiring), "sum the paths of");
-}
-
-Fst ShortestPath(const Fst& fst) {
-  Fst path = Checked(Backend().ShortestPath(fst), "find the best path of");
-  TopSort(path);
-  return path;
+void PushWeights(Fst& fst, bool remove_total) {
+  if (!fst.empty()) fst = Checked(Backend().Push(fst, remove_total), "push the weights of");
 }
 
 }  // namespace doppio

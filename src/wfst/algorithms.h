@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "wfst/fst.h"
 
@@ -28,7 +27,7 @@ class Composer {
   Side matched_;
 };
 
-// Removes the arcs whose labels are both epsilon. The result is connected.
+// Removes the arcs whose labels are both epsilon. The result is connected. A cycle of input epsilons is an Error.
 void RemoveEpsilons(Fst& fst, Semiring semiring = Semiring::kTropical);
 
 // Merges equivalent states, treating both labels and the cost of an arc as one symbol, so that no cost or label moves.
@@ -36,14 +35,8 @@ void RemoveEpsilons(Fst& fst, Semiring semiring = Semiring::kTropical);
 // The result is connected and sorted by input label.
 void Minimize(Fst& fst, float delta = kDefaultDelta);
 
-// Moves costs toward the start, until each other state's arcs and final cost add up to probability 1. The total stays
-// at the start, unless it is removed. In the log semiring the total must be finite.
-void PushWeights(Fst& fst, Semiring semiring, bool remove_total = false);
-
-// The total cost of the paths from each state to the end. In the log semiring it must be finite.
-std::vector<float> CostsToEnd(const Fst& fst, Semiring semiring);
-
-// The arcs of the cheapest complete path, as a chain of states numbered from 0. Empty if there is no path.
-Fst ShortestPath(const Fst& fst);
+// Moves costs toward the start, until the best way from each other state to the end costs nothing. The best path's cost
+// stays at the start, unless it is removed.
+void PushWeights(Fst& fst, bool remove_total = false);
 
 }  // namespace doppio

@@ -49,6 +49,22 @@ void AppendSymbolTable(std::string& bytes, const SymbolTable& table) {
   }
 }
 
+FstTextLine ParseFstLine(std::string_view line, size_t labels) {
+  const auto fields = SplitWords(line);
+  const size_t integers = fields.size() <= 2 ? 1 : 2 + labels;
+  std::vector<int32_t> numbers;
+  for (size_t i = 0; i < integers && i < fields.size(); ++i) {
+    if (const auto number = ParseNumber<int32_t>(fields[i]); number && *number >= 0) numbers.push_back(*number);
+  }
+  if (numbers.size() != integers || fields.size() > integers + 1) {
+    Fail("expected a final state, or an arc of two states, {} and perhaps a cost, found '{}'",
+         labels == 1 ? "a numeric label" : "two numeric labels", Printable(line));
+  }
+  const std::string_view weight = fields.size() > integers ? fields.back() : "";
+  if (integers == 1) return {.state = numbers[0], .weight = weight};
+  return {numbers[0], numbers[1], numbers[2], numbers.back(), weight};
+}
+
 }  // namespace
 
 FstHeader ReadFstHeader(Reader& in) {
@@ -95,27 +111,21 @@ std::vector<std::string> ReadFstTextBlock(ByteReader& bytes) {
   return lines;
 }
 
-std::vector<FstTextLine> ParseFstText(std::span<const std::string> lines, size_t labels) {
-  constexpr int64_t kSpareStates = 1 << 20;
-  std::vector<FstTextLine> parsed;
-  for (const std::string& line : lines) {
-    const auto fields = SplitWords(line);
-    const size_t integers = fields.size() <= 2 ? 1 : 2 + labels;
-    std::vector<int32_t> numbers;
-    for (size_t i = 0; i < integers && i < fields.size(); ++i) {
-      if (const auto number = ParseNumber<int32_t>(fields[i]); number && *number >= 0) numbers.push_back(*number);
-    }
-    if (numbers.size() != integers || fields.size() > integers + 1) {
-      Fail("expected an arc or a final state of an FST, found '{}'", Printable(line));
-    }
-    FstTextLine& result = parsed.emplace_back(FstTextLine{numbers[0]});
-    if (integers > 1) result = {numbers[0], numbers[1], {numbers.begin() + 2, numbers.end()}};
-    if (fields.size() > integers) result.weight = fields.back();
-    if (std::max(result.state, result.next) > 2 * std::ssize(lines) + kSpareStates) {
-      Fail("the state number in '{}' is far too large for a graph of {} lines", Printable(line), lines.size());
+void ForEachFstLine(std::span<const std::string> lines, size_t labels, FunctionRef<void(const FstTextLine&)> visit) {
+  constexpr int64_t kSpareStates = 1 << 16;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].empty()) continue;
+    try {
+      const FstTextLine line = ParseFstLine(lines[i], labels);
+      if (std::max(line.state, line.next) > 2 * std::ssize(lines) + kSpareStates) {
+        Fail("the state number in '{}' is far too large for a graph of {} lines", Printable(lines[i]), lines.size());
+      }
+      visit(line);
+    } catch (Error& error) {
+      error.AddContext(fmt::format("line {} of the graph", i + 1));
+      throw;
     }
   }
-  return parsed;
 }
 
 float ParseCost(std::string_view text) {

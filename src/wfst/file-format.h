@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/function-ref.h"
 #include "io/reader.h"
 #include "io/writer.h"
 #include "wfst/fst.h"
@@ -101,32 +102,34 @@ void WriteVectorBody(Writer& out, const BasicFst<Weight>& fst, AppendWeight appe
 struct FstTextLine {
   int32_t state = 0;
   int32_t next = kNoState;  // kNoState on the line of a final state.
-  std::vector<int32_t> labels;
-  std::string weight;
+  int32_t ilabel = kEpsilon;
+  int32_t olabel = kEpsilon;
+  std::string_view weight;
 };
 
 // Reads up to an empty line or the end. The first line is the rest of the one that holds the key, and may be empty.
 std::vector<std::string> ReadFstTextBlock(ByteReader& bytes);
 
-// `labels` is how many an arc has: 1 or 2.
-std::vector<FstTextLine> ParseFstText(std::span<const std::string> lines, size_t labels);
+// `labels` is how many an arc has: 1 or 2. Empty lines are passed over, and errors get the line's number.
+void ForEachFstLine(std::span<const std::string> lines, size_t labels, FunctionRef<void(const FstTextLine&)> visit);
 
 float ParseCost(std::string_view text);
 std::string FormatCost(float cost, int digits);
 
 template <typename Weight, typename ParseWeight>
-BasicFst<Weight> FstFromText(const std::vector<FstTextLine>& lines, ParseWeight parse_weight) {
+BasicFst<Weight> FstFromText(std::span<const std::string> lines, size_t labels, ParseWeight parse_weight) {
   BasicFst<Weight> fst;
-  for (const auto& [state, next, labels, text] : lines) {
+  ForEachFstLine(lines, labels, [&](const FstTextLine& line) {
+    const auto& [state, next, ilabel, olabel, text] = line;
     if (fst.empty()) fst.start = state;
     while (fst.NumStates() <= state || fst.NumStates() <= next) fst.AddState();
     const Weight weight = text.empty() ? Weight{} : parse_weight(text);
     if (next == kNoState) {
       fst.states[state].final = weight;
     } else {
-      fst.AddArc(state, {labels.front(), labels.back(), weight, next});
+      fst.AddArc(state, {ilabel, olabel, weight, next});
     }
-  }
+  });
   return fst;
 }
 

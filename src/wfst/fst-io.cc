@@ -162,9 +162,7 @@ void WriteBinary(Writer& out, const Fst& fst, FstType type, const SymbolTable* s
   type == FstType::kConst ? WriteConstBody(out, fst) : WriteCompactBody(out, fst);
 }
 
-Fst FromText(std::span<const std::string> lines) {
-  return Checked(FstFromText<float>(ParseFstText(lines, 2), ParseCost));
-}
+Fst FromText(std::span<const std::string> lines) { return Checked(FstFromText<float>(lines, 2, ParseCost)); }
 
 }  // namespace
 
@@ -184,7 +182,7 @@ Fst ReadFstFile(Reader& in) {
     return ReadFst(binary);
   }
   std::vector<std::string> lines;
-  for (std::string line; bytes.ReadNonBlankLine(line);) lines.push_back(line);
+  for (std::string line; bytes.ReadLine(line);) lines.emplace_back(Trim(line));
   return FromText(lines);
 }
 
@@ -198,11 +196,6 @@ void CommitFst(Output& output, const Fst& fst, FstType type, const SymbolTable* 
   Writer out(output, true);
   WriteBinary(out, fst, type, symbols);
   output.Commit();
-}
-
-void WriteFst(const std::string& wxfilename, const Fst& fst, FstType type) {
-  Output output(wxfilename);
-  CommitFst(output, fst, type);
 }
 
 void TableFormat<Fst>::ReadEntry(ByteReader& bytes, Fst& fst) {

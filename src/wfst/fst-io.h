@@ -28,7 +28,6 @@ Fst ReadFstFile(Reader& in);  // The same inside ReadFile.
 
 // Writes a binary file and commits it. Symbols, if given, are stored for both sides.
 void CommitFst(Output& output, const Fst& fst, FstType type = FstType::kVector, const SymbolTable* symbols = nullptr);
-void WriteFst(const std::string& wxfilename, const Fst& fst, FstType type = FstType::kVector);
 
 template <>
 struct TableFormat<Fst> {

@@ -11,16 +11,16 @@ namespace doppio {
 namespace {
 
 // An input state, with the cost and the frames that are still owed on the way to it.
-struct Element {
+struct OwedState {
   int32_t state = 0;
   CompactLatticeWeight owed;
 };
-using Subset = std::vector<Element>;
+using OwedStates = std::vector<OwedState>;
 
-CompactLatticeWeight Normalize(Subset& subset) {
+CompactLatticeWeight Normalize(OwedStates& subset) {
   std::vector<CompactLatticeWeight*> weights;
   weights.reserve(subset.size());
-  for (Element& element : subset) weights.push_back(&element.owed);
+  for (OwedState& element : subset) weights.push_back(&element.owed);
   return PullOutCommonWeight(weights);
 }
 
@@ -64,7 +64,7 @@ class LatticeDeterminizer {
   struct Task {
     int32_t from;
     int32_t label;
-    Subset seed;
+    OwedStates seed;
   };
   // The best way to an input state within one closure.
   struct Trail {
@@ -75,7 +75,7 @@ class LatticeDeterminizer {
 
   static double Cost(LatticeWeight weight) { return double{weight.graph} + weight.acoustic; }
 
-  int32_t Number(const Subset& subset, SequenceNumbering& numbering) {
+  int32_t Number(const OwedStates& subset, SequenceNumbering& numbering) {
     key_.clear();
     for (const auto& [state, owed] : subset) {
       key_.push_back(state);
@@ -84,7 +84,7 @@ class LatticeDeterminizer {
     return numbering.Add(key_);
   }
 
-  std::vector<int32_t> FramesTo(int32_t state, const Subset& seed) {
+  std::vector<int32_t> FramesTo(int32_t state, const OwedStates& seed) {
     key_.clear();
     for (; trails_[state].previous != kNoState; state = trails_[state].previous) {
       if (trails_[state].step != kEpsilon) key_.push_back(trails_[state].step);
@@ -95,14 +95,14 @@ class LatticeDeterminizer {
   }
 
   // Follows the arcs without an output, and returns the states reached that have other arcs or are final.
-  Subset Close(const Subset& seed) {
+  OwedStates Close(const OwedStates& seed) {
     const auto offer = [&](int32_t state, const Trail& trail) {
       if (!trail.cost.BetterThan(trails_[state].cost) || trail.cost.Total() == kInfiniteCost) return;
       if (trails_[state].cost.graph == kInfiniteCost) open_.push(state);
       trails_[state] = trail;
     };
     for (int32_t i = 0; i < std::ssize(seed); ++i) offer(seed[i].state, {seed[i].owed.cost, kNoState, i});
-    Subset subset;
+    OwedStates subset;
     while (!open_.empty()) {  // In topological order, so each state is settled when its turn comes.
       const int32_t s = open_.top();
       open_.pop();
@@ -119,7 +119,7 @@ class LatticeDeterminizer {
     return subset;
   }
 
-  int32_t StateOf(const Subset& subset, double from_start) {
+  int32_t StateOf(const OwedStates& subset, double from_start) {
     const int32_t state = Number(subset, subsets_);
     if (state < result_.NumStates()) return state;
     result_.AddState();
@@ -129,7 +129,7 @@ class LatticeDeterminizer {
     return state;
   }
 
-  void SetFinal(int32_t state, const Subset& subset) {
+  void SetFinal(int32_t state, const OwedStates& subset) {
     CompactLatticeWeight& final = result_.states[state].final;
     for (const auto& [s, owed] : subset) {
       const LatticeWeight cost = owed.cost + input_.states[s].final;
@@ -137,9 +137,9 @@ class LatticeDeterminizer {
     }
   }
 
-  void QueueArcs(int32_t state, const Subset& subset) {
-    std::vector<std::pair<const Lattice::Arc*, const Element*>> steps;
-    for (const Element& element : subset) {
+  void QueueArcs(int32_t state, const OwedStates& subset) {
+    std::vector<std::pair<const Lattice::Arc*, const OwedState*>> steps;
+    for (const OwedState& element : subset) {
       for (const auto& arc : input_.states[element.state].arcs) {
         if (arc.olabel != kEpsilon) steps.emplace_back(&arc, &element);
       }
@@ -161,7 +161,7 @@ class LatticeDeterminizer {
     }
   }
 
-  static void AddToSeed(Subset& seed, const Element& from, const Lattice::Arc& arc) {
+  static void AddToSeed(OwedStates& seed, const OwedState& from, const Lattice::Arc& arc) {
     const LatticeWeight cost = from.owed.cost + arc.weight;
     if (cost.Total() == kInfiniteCost) return;
     if (!seed.empty() && seed.back().state == arc.next) {
@@ -177,7 +177,7 @@ class LatticeDeterminizer {
     CompactLatticeWeight weight = Normalize(task.seed);
     const int32_t number = Number(task.seed, seeds_);
     if (number == std::ssize(after_seed_)) {
-      Subset subset = Close(task.seed);
+      OwedStates subset = Close(task.seed);
       CompactLatticeWeight rest = Normalize(subset);
       const int32_t next = StateOf(subset, from_start_[task.from] + Cost(weight.cost) + Cost(rest.cost));
       after_seed_.emplace_back(std::move(rest), next);

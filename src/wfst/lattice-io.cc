@@ -29,7 +29,7 @@ CompactLatticeWeight ReadCompactWeight(Reader& in, bool wide) {
   return weight;
 }
 
-AnyLattice ReadBinary(Reader& in) {
+AnyLattice ReadBinaryLattice(Reader& in) {
   const FstHeader header = ReadFstHeader(in);
   const bool wide = header.arc_type == "lattice8" || header.arc_type == "compactlattice84";
   if (header.fst_type == "vector" && (header.arc_type == "lattice4" || header.arc_type == "lattice8")) {
@@ -67,9 +67,9 @@ bool IsCompactLine(const std::string& line) {
 AnyLattice ReadText(ByteReader& bytes) {
   const std::vector<std::string> lines = ReadFstTextBlock(bytes);
   if (std::any_of(lines.begin(), lines.end(), IsCompactLine)) {
-    return FstFromText<CompactLatticeWeight>(ParseFstText(lines, 1), ParseCompactWeight);
+    return FstFromText<CompactLatticeWeight>(lines, 1, ParseCompactWeight);
   }
-  return FstFromText<LatticeWeight>(ParseFstText(lines, 2), ParseLatticeWeight);
+  return FstFromText<LatticeWeight>(lines, 2, ParseLatticeWeight);
 }
 
 std::string FormatLatticeWeight(LatticeWeight weight) {
@@ -107,7 +107,7 @@ void ConvertLattice(AnyLattice& lattice, bool compact) {
 
 void TableFormat<AnyLattice>::ReadEntry(ByteReader& bytes, AnyLattice& lattice) {
   Reader in(bytes, true);
-  lattice = IsSpace(bytes.Peek()) ? ReadText(bytes) : ReadBinary(in);
+  lattice = IsSpace(bytes.Peek()) ? ReadText(bytes) : ReadBinaryLattice(in);
   std::visit([](const auto& kind) { CheckStatesAndLabels(kind); }, lattice);
 }
 

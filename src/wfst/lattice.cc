@@ -42,6 +42,13 @@ void ScaleCost(LatticeWeight& cost, LatticeScales scale) {
           cost.acoustic * scale.acoustic + cost.graph * scale.graph_to_acoustic};
 }
 
+// Sums along any path then stay finite in single precision.
+void CheckSize(LatticeWeight cost) {
+  constexpr float kLargest = 1e28F;
+  if (cost.Total() == kInfiniteCost || std::abs(cost.graph) + std::abs(cost.acoustic) <= kLargest) return;
+  Fail("the lattice has the cost {},{}, which is too large to add to others", cost.graph, cost.acoustic);
+}
+
 }  // namespace
 
 void CompactLatticeWeight::Append(const CompactLatticeWeight& next) {
@@ -134,6 +141,10 @@ void AddWordPenalty(CompactLattice& lattice, float penalty) {
 void PrepareForSearch(Lattice& lattice) {
   Connect(lattice);
   if (!TopSort(lattice)) Fail("the lattice has a cycle");
+  for (const Lattice::State& state : lattice.states) {
+    CheckSize(state.final);
+    for (const Lattice::Arc& arc : state.arcs) CheckSize(arc.weight);
+  }
 }
 
 std::optional<LatticePath> BestPath(Lattice lattice) {

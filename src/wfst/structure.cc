@@ -42,8 +42,7 @@ std::vector<char> UsefulStates(const BasicFst<Weight>& fst) {
   return useful;
 }
 
-}  // namespace
-
+// Moves state s to new_id[s]. A state whose new id is kNoState is dropped, with the arcs into it.
 template <typename Weight>
 void RenumberStates(BasicFst<Weight>& fst, std::span<const int32_t> new_id) {
   BasicFst<Weight> result;
@@ -61,6 +60,27 @@ void RenumberStates(BasicFst<Weight>& fst, std::span<const int32_t> new_id) {
   fst = std::move(result);
 }
 
+// An order of the states in which every arc that counts leads forward. It lacks some if those arcs form a cycle.
+template <typename Weight, typename Counts>
+std::vector<int32_t> TopologicalOrder(const BasicFst<Weight>& fst, Counts counts) {
+  std::vector<int32_t> waiting(fst.states.size());
+  for (const auto& state : fst.states) {
+    for (const auto& arc : state.arcs) waiting[arc.next] += counts(arc) ? 1 : 0;
+  }
+  std::vector<int32_t> order;
+  for (int32_t s = 0; s < fst.NumStates(); ++s) {
+    if (waiting[s] == 0) order.push_back(s);
+  }
+  for (size_t i = 0; i < order.size(); ++i) {
+    for (const auto& arc : fst.states[order[i]].arcs) {
+      if (counts(arc) && --waiting[arc.next] == 0) order.push_back(arc.next);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
 template <typename Weight>
 void Connect(BasicFst<Weight>& fst) {
   if (fst.empty()) return fst.states.clear();
@@ -73,29 +93,14 @@ void Connect(BasicFst<Weight>& fst) {
 
 template <typename Weight>
 bool TopSort(BasicFst<Weight>& fst) {
-  std::vector<int32_t> waiting(fst.states.size());
-  for (const auto& state : fst.states) {
-    for (const auto& arc : state.arcs) ++waiting[arc.next];
-  }
-  std::vector<int32_t> order;
-  for (int32_t s = 0; s < fst.NumStates(); ++s) {
-    if (waiting[s] == 0) order.push_back(s);
-  }
-  std::vector<int32_t> new_id(fst.states.size());
-  for (int32_t i = 0; i < std::ssize(order); ++i) {
-    new_id[order[i]] = i;
-    for (const auto& arc : fst.states[order[i]].arcs) {
-      if (--waiting[arc.next] == 0) order.push_back(arc.next);
-    }
-  }
+  const std::vector<int32_t> order = TopologicalOrder(fst, [](const auto& /*arc*/) { return true; });
   if (order.size() < fst.states.size()) return false;
+  std::vector<int32_t> new_id(order.size());
+  for (int32_t i = 0; i < fst.NumStates(); ++i) new_id[order[i]] = i;
   RenumberStates<Weight>(fst, new_id);
   return true;
 }
 
-template void RenumberStates(Fst&, std::span<const int32_t>);
-template void RenumberStates(Lattice&, std::span<const int32_t>);
-template void RenumberStates(CompactLattice&, std::span<const int32_t>);
 template void Connect(Fst&);
 template void Connect(Lattice&);
 template void Connect(CompactLattice&);
@@ -114,18 +119,6 @@ void Project(Fst& fst, Side side) {
   for (Fst::State& state : fst.states) {
     for (Arc& arc : state.arcs) arc.ilabel = arc.olabel = Label(arc, side);
   }
-}
-
-Fst Reverse(const Fst& fst) {
-  if (fst.empty()) return {};
-  Fst reversed{0, std::vector<Fst::State>(fst.states.size() + 1)};
-  reversed.states[fst.start + 1].final = 0;
-  for (int32_t s = 0; s < fst.NumStates(); ++s) {
-    if (fst.states[s].is_final()) reversed.AddArc(0, {kEpsilon, kEpsilon, fst.states[s].final, s + 1});
-    for (const Arc& arc : fst.states[s].arcs)
-      reversed.AddArc(arc.next + 1, {arc.ilabel, arc.olabel, arc.weight, s + 1});
-  }
-  return reversed;
 }
 
 Fst LinearAcceptor(std::span<const int32_t> labels) {
@@ -151,6 +144,10 @@ bool HasInputEpsilons(const Fst& fst) {
     }
   }
   return false;
+}
+
+bool HasInputEpsilonCycle(const Fst& fst) {
+  return TopologicalOrder(fst, [](const Arc& arc) { return arc.ilabel == kEpsilon; }).size() < fst.states.size();
 }
 
 int32_t MaxLabel(const Fst& fst, Side side) {

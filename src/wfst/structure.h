@@ -9,11 +9,7 @@
 
 namespace doppio {
 
-// These three also take both kinds of lattice.
-
-// Moves state s to new_id[s]. A state whose new id is kNoState is dropped, with the arcs into it.
-template <typename Weight>
-void RenumberStates(BasicFst<Weight>& fst, std::span<const int32_t> new_id);
+// These two also take both kinds of lattice.
 
 // Drops the states that are on no path from the start to a final state. The others keep their order.
 template <typename Weight>
@@ -31,14 +27,12 @@ void SortArcs(Fst& fst, Side side);
 // Makes an acceptor of the labels on that side.
 void Project(Fst& fst, Side side);
 
-// Accepts the reversed paths. State s becomes s + 1; state 0 is the start, with epsilon arcs to the old final states.
-Fst Reverse(const Fst& fst);
-
 // Accepts just this sequence, at no cost.
 Fst LinearAcceptor(std::span<const int32_t> labels);
 
 bool IsAcceptor(const Fst& fst);
 bool HasInputEpsilons(const Fst& fst);
+bool HasInputEpsilonCycle(const Fst& fst);
 int32_t MaxLabel(const Fst& fst, Side side);
 
 // The fewest input labels other than epsilon on a complete path, or -1 if there is no such path.

@@ -52,10 +52,10 @@ SymbolTable ReadSymbolTable(const std::string& rxfilename) {
   return table;
 }
 
-void WriteSymbolTable(const std::string& wxfilename, const SymbolTable& table) {
-  Output output(wxfilename);
-  for (const auto& [id, symbol] : table.symbols()) output.Write(fmt::format("{} {}\n", symbol, id));
-  output.Commit();
+std::string ToText(const SymbolTable& table) {
+  std::string text;
+  for (const auto& [id, symbol] : table.symbols()) text += fmt::format("{} {}\n", symbol, id);
+  return text;
 }
 
 }  // namespace doppio

@@ -36,6 +36,6 @@ class SymbolTable {
 };
 
 SymbolTable ReadSymbolTable(const std::string& rxfilename);
-void WriteSymbolTable(const std::string& wxfilename, const SymbolTable& table);
+std::string ToText(const SymbolTable& table);  // What ReadSymbolTable reads.
 
 }  // namespace doppio

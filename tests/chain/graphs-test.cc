@@ -8,6 +8,7 @@
 #include "chain/paths.h"
 #include "chain/phone-lm.h"
 #include "hmm/hmm-graph.h"
+#include "support/bytes.h"
 #include "support/expect.h"
 #include "wfst/structure.h"
 
@@ -121,12 +122,7 @@ TEST(Supervision, MergedFrameGraphsSurviveAFile) {
   Supervision merged{.label_dim = 7};
   for (int n = 0; n < 3; ++n) merged.sequences.push_back({RandomFrameGraph(random, 4, 7), 4});
   for (const bool binary : {true, false}) {
-    StringSink sink;
-    Writer out(sink, binary);
-    Write(out, merged);
-    ByteReader bytes(OpenString(sink.bytes()), "test");
-    Reader in(bytes, binary);
-    const auto again = ReadValue<Supervision>(in);
+    const auto again = FromBytes<Supervision>(BytesOf(merged, binary));
     ASSERT_EQ(again.NumSequences(), 3);
     for (int n = 0; n < 3; ++n) {
       EXPECT_LT(WorstLogRatio(PathsOf(again.sequences[n].graph, 4), PathsOf(merged.sequences[n].graph, 4)), 1e-4);

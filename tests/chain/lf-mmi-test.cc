@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/threads.h"
 #include "chain/den-fst.h"
 #include "chain/paths.h"
 #include "cudamatrix/cu-matrix.h"
 #include "support/expect.h"
+#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {
@@ -170,11 +170,9 @@ TEST(LfMmi, GivesTheSameBitsOnEveryRun) {
   const Fst den_fst = RandomCyclicGraph(random, 30, kPdfs);
   const Supervision supervision = RandomSupervision(random, den_fst, 40, true);
   const Matrix y = RandomOutput(random, supervision.MaxFrames() * 40, 2);
-  const int threads = NumThreads();
-  SetNumThreads(3);
+  const ScopedThreads threads(3);
   const Outcome first = Evaluate(den_fst, {}, supervision, y, y);
   const Outcome second = Evaluate(den_fst, {}, supervision, y, y);
-  SetNumThreads(threads);
   EXPECT_EQ(first.result.objective, second.result.objective);
   EXPECT_EQ(first.deriv, second.deriv);
 }

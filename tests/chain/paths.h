@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "support/expect.h"
 #include "wfst/fst.h"
 
 namespace doppio::testing {
@@ -62,7 +63,7 @@ inline PathProbabilities PathsOf(const Fst& graph, size_t length) {
 inline double WorstLogRatio(const PathProbabilities& a, const PathProbabilities& b) {
   double worst = a.size() == b.size() && !a.empty() ? 0 : HUGE_VAL;
   for (const auto& [labels, probability] : a) {
-    worst = std::fmax(worst, b.contains(labels) ? std::abs(std::log(probability / b.at(labels))) : HUGE_VAL);
+    worst = Worse(worst, b.contains(labels) ? std::abs(std::log(probability / b.at(labels))) : HUGE_VAL);
   }
   return worst;
 }

@@ -6,6 +6,7 @@
 #include "support/expect.h"
 #include "support/mpi.h"
 #include "support/networks.h"
+#include "support/printed.h"
 #include "support/toy-chain.h"
 #include "train/example.h"
 
@@ -31,12 +32,7 @@ class OnRanks : public ::testing::Test {
     work_.Run("nnet3-init config 0.raw");
   }
 
-  Vector Change(const std::string& name) const {
-    Vector change = Parameters(Model(name));
-    const Vector start = Parameters(Model("0.raw"));
-    for (size_t i = 0; i < change.size(); ++i) change[i] -= start[i];
-    return change;
-  }
+  Vector Change(const std::string& name) const { return ParameterChange(Model("0.raw"), Model(name)); }
 
   DoubleVector Statistics(const std::string& name) const {
     Nnet nnet = Model(name);
@@ -48,10 +44,6 @@ class OnRanks : public ::testing::Test {
       values.push_back(statistic->count);
     }
     return values;
-  }
-
-  static double NumberAfter(const std::string& log, const std::string& lead) {
-    return std::stod(log.substr(log.find(lead) + lead.size()));
   }
 
   void ExpectSameAsOneProcess(const std::string& tool, const std::string& arguments) const {
@@ -207,7 +199,8 @@ TEST_F(OnRanks, ASilentRankEndsTheJobAtTheTimeout) {
 
 TEST_F(OnRanks, AFaultThatAllMeetIsReportedOnce) {
   Init(shape_.Config());
-  const CommandResult result = work_.Try(Mpirun(3) + "nnet3-train --distributed=allreduce 0.raw ark:gone.ark 1.raw");
+  CommandResult result = work_.Try(Mpirun(3) + "nnet3-train --distributed=allreduce 0.raw ark:gone.ark 1.raw");
+  std::erase(result.err, '\0');  // Open MPI 5 ends its own notice with one.
   EXPECT_THAT(result.Errors(), ::testing::ElementsAre(Mentions("rank 0 of 3", "gone.ark")));
 }
 

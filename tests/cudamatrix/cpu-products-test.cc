@@ -3,16 +3,16 @@
 #include <bit>
 #include <cmath>
 
-#include "base/threads.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/packed-weights.h"
 #include "cudamatrix/precision.h"
-#include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {
@@ -99,14 +99,12 @@ void ExpectBf16Results(Multiply multiply, Accumulate accumulate, Shape shape, in
 }
 
 void ExpectBf16Results(Multiply multiply, Accumulate accumulate) {
-  const int threads = NumThreads();
   for (const int count : {1, 3}) {
-    SetNumThreads(count);
+    const ScopedThreads threads(count);
     ExpectBf16Results(multiply, accumulate, {5, 3, 7}, 21);
     ExpectBf16Results(multiply, accumulate, {71, 9, 33}, 70);
     EXPECT_EQ(NumThreads(), count);
   }
-  SetNumThreads(threads);
 }
 
 TEST(CpuBf16, OneDnnMultipliesRoundedOperands) {

@@ -1,17 +1,16 @@
 // Each hand-vectorized kernel against a slow twin in double precision, on every target that this processor has, on
 // one and three threads, and through views with gaps.
 
-#include <hwy/targets.h>
-
 #include <functional>
 
-#include "base/threads.h"
 #include "cudamatrix/activations.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/every-target.h"
 #include "cudamatrix/norm-block.h"
 #include "cudamatrix/products.h"
+#include "nnet3/component/values.h"
 #include "support/data.h"
 #include "support/expect.h"
 
@@ -52,23 +51,6 @@ double SumOver(int64_t count, const std::function<double(int32_t)>& term) {
   double sum = 0;
   for (int32_t i = 0; i < count; ++i) sum += term(i);
   return sum;
-}
-
-void OnEveryTarget(const std::function<void()>& check) {
-  if (ActiveGpu() != nullptr) return check();
-  const int threads = NumThreads();
-  const int64_t supported = hwy::SupportedTargets();
-  for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_STATIC_TARGET}) {
-    if ((supported & target) == 0) continue;
-    hwy::SetSupportedTargetsForTest(target);
-    for (const int count : {1, 3}) {
-      SCOPED_TRACE(fmt::format("{} on {} threads", hwy::TargetName(target), count));
-      SetNumThreads(count);
-      check();
-    }
-  }
-  hwy::SetSupportedTargetsForTest(0);
-  SetNumThreads(threads);
 }
 
 struct ProductSizes {
@@ -119,7 +101,7 @@ TEST_P(Products, MatchTheirTwins) {
     Gapped out({s.frames, s.sequences, s.out}, 5);
     const Matrix surroundings = out.Surroundings();
     Fill(NAN, out.View());
-    AffineForward(pieces, weights.View(), CuVector(Vector(b.values().begin(), b.values().end())).View(), out.View());
+    AffineForward(pieces, weights.View(), CuVector(Converted<float>(b.values())).View(), out.View());
     EXPECT_LT(RelativeError(out.Host(), forward), 2e-6);
     EXPECT_EQ(out.Surroundings(), surroundings);
 
@@ -138,7 +120,7 @@ TEST_P(Products, MatchTheirTwins) {
 
     CuArray<double> our_squares(DoubleVector(s.out + 1, 1));
     ProjectRows(pieces, {device_valid.View().data(), s.sequences, rows / 5}, weights.View(),
-                CuVector(Vector(b.values().begin(), b.values().end())).View(), out.View(), our_squares.View());
+                CuVector(Converted<float>(b.values())).View(), out.View(), our_squares.View());
     EXPECT_LT(RelativeError(out.Host(), projected), 2e-6);
     EXPECT_LT(RelativeError(Download(our_squares.View()), squares.values()), 2e-6);
   });
@@ -217,7 +199,7 @@ TEST(Elementwise, MatchesItsTwins) {
     AddScaled(1, a.View(), broadcast.View().Frames(0, shape.frames, 0));
     EXPECT_LT(RelativeError(Download(broadcast.View()), over_frames), 1e-6);
     EXPECT_NEAR(SumSquares(a.View()) / squares, 1, 1e-6);
-    CuVector flat(Vector(x.values().begin(), x.values().end()));
+    CuVector flat(Converted<float>(x.values()));
     Axpby(3, flat.View(), -1, flat.View());
     EXPECT_NEAR(Dot(flat.View(), flat.View()) / squares, 4, 4e-6);
   });

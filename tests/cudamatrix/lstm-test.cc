@@ -2,9 +2,9 @@
 
 #include "cudamatrix/lstm.h"
 
-#include <hwy/targets.h>
-
 #include "cudamatrix/cu-matrix.h"
+#include "cudamatrix/every-target.h"
+#include "nnet3/component/values.h"
 #include "support/data.h"
 #include "support/expect.h"
 
@@ -66,7 +66,7 @@ void CompareWithTwin(int32_t masks) {
   for (int32_t r = 0; r < kRows; ++r) {
     for (int32_t j = 0; j < kCells; ++j) slow.Cell(r, j, valid[r] != 0);
   }
-  const auto vector = [](const Matrix& m) { return CuVector(Vector(m.values().begin(), m.values().end())); };
+  const auto vector = [](const Matrix& m) { return CuVector(Converted<float>(m.values())); };
   const CuMatrix in(slow.in, 2);
   const CuMatrix out_deriv(slow.out_deriv, 2);
   const CuVector w = vector(slow.w);
@@ -87,13 +87,9 @@ void CompareWithTwin(int32_t masks) {
 }
 
 TEST(LstmKernels, MatchTheSlowTwinOnEveryTarget) {
-  const int64_t supported = hwy::SupportedTargets();
-  for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_STATIC_TARGET}) {
-    if ((supported & target) == 0) continue;
-    hwy::SetSupportedTargetsForTest(target);
+  OnEveryTarget([] {
     for (const int32_t masks : {0, kLstmMasks}) CompareWithTwin(masks);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/outcomes.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
@@ -28,12 +29,6 @@ class DecoderTools : public ::testing::Test {
     WriteTable<Matrix>("ark:" + work_.Path("scores"), {{"u1", scores}});
   }
 
-  std::string OnlyError(const std::string& command) const {
-    const CommandResult result = work_.Try(command);
-    EXPECT_NE(result.status, 0);
-    return result.Errors().size() == 1 ? result.Errors()[0] : "not one error";
-  }
-
   Workspace work_;
 };
 
@@ -46,7 +41,7 @@ TEST_F(DecoderTools, DecodeAndScoreATranscript) {
   EXPECT_THAT(work_.Read("decode/wer"), Mentions("%WER 57.14 [ 4 / 7, 0 ins, 4 del, 0 sub ] [PARTIAL]"));
   EXPECT_EQ(work_.Run("ali-to-phones mono/0.trans_mdl ark:ali ark:- | ids-to-text lang/phones.txt ark:- ark,t:-").out,
             "u1 SIL T UW EY SIL T UW TH \n");
-  EXPECT_THAT(OnlyError("compute-wer ark:data/text ark:decode/hyp.txt"), Mentions("hyp.txt", "'u2'"));
+  ExpectRefusal(work_, "compute-wer ark:data/text ark:decode/hyp.txt", {"hyp.txt", "'u2'"});
 }
 
 TEST_F(DecoderTools, AlignmentDropsAndCountsWhatIsTooShort) {
@@ -77,11 +72,10 @@ TEST_F(DecoderTools, ThreadsChangeNoByte) {
 TEST_F(DecoderTools, AGraphFromAnotherModelIsRefused) {
   WriteScores({0});
   work_.Run("make-flat-start-tree lang tree biphone.mdl");
-  EXPECT_THAT(OnlyError("latgen-faster-mapped biphone.mdl graph/HCLG.fst ark:scores ark:lat"),
-              Mentions("graph/HCLG.fst", "another model"));
-  EXPECT_THAT(OnlyError("compile-train-graphs tree mono/0.trans_mdl lang/L.fst ark:mono/text.ark ark:lat"),
-              Mentions("84 pdfs", "12"));
-  EXPECT_FALSE(work_.Exists("lat"));
+  ExpectRefusal(work_, "latgen-faster-mapped biphone.mdl graph/HCLG.fst ark:scores ark:lat",
+                {"graph/HCLG.fst", "another model"});
+  ExpectRefusal(work_, "compile-train-graphs tree mono/0.trans_mdl lang/L.fst ark:mono/text.ark ark:lat",
+                {"84 pdfs", "12"});
 }
 
 TEST_F(DecoderTools, MissingWordsAreNamedAndCounted) {
@@ -101,12 +95,11 @@ TEST_F(DecoderTools, MissingWordsAreNamedAndCounted) {
 
 TEST_F(DecoderTools, AGraphNeedsDisambiguationSymbols) {
   const std::string rest = " lang/G.fst mono/tree mono/0.trans_mdl HCLG.fst";
-  EXPECT_THAT(OnlyError("make-decoding-graph lang/L_disambig.fst" + rest), Mentions("disambiguation symbol"));
-  EXPECT_THAT(OnlyError("estimate-ngram --order=1 ark:data/text - | "
-                        "arpa2fst --disambig-symbol=#0 --read-symbol-table=lang/words.txt - lang/G.fst; "
-                        "make-decoding-graph lang/L.fst" +
-                        rest),
-              Mentions("sound alike"));
+  ExpectRefusal(work_, "make-decoding-graph lang/L_disambig.fst" + rest, {"disambiguation symbol"});
+  work_.Run(
+      "estimate-ngram --order=1 ark:data/text - | "
+      "arpa2fst --disambig-symbol=#0 --read-symbol-table=lang/words.txt - lang/G.fst");
+  ExpectRefusal(work_, "make-decoding-graph lang/L.fst" + rest, {"sound alike"});
 }
 
 TEST_F(DecoderTools, LexiconsAreReadHoweverTheyWereSaved) {
@@ -117,15 +110,43 @@ TEST_F(DecoderTools, LexiconsAreReadHoweverTheyWereSaved) {
   for (const std::string file : {"/L_disambig.fst", "/words.txt", "/phones.txt"}) {
     EXPECT_TRUE(work_.Read("new lang" + file) == work_.Read("lang" + file)) << file;
   }
-  const auto error = [&](const std::string& line) {
+  const auto expect_refusal = [&](const std::string& line, const std::string& cause) {
     work_.Write("bad", "a AH\n" + line);
-    return OnlyError("prepare-lang bad out");
+    ExpectRefusal(work_, "prepare-lang bad out", {"bad:2", cause});
   };
-  EXPECT_THAT(error("b"), Mentions("bad:2", "'b' has no phones"));
-  EXPECT_THAT(error("b 0.5 B"), Mentions("bad:2", "--with-probabilities"));
-  EXPECT_THAT(error("b B\xC2\xA0IY"), Mentions("bad:2", "no-break space"));
-  EXPECT_THAT(error("<s> SIL"), Mentions("bad:2", "reserved"));
-  EXPECT_FALSE(work_.Exists("out"));
+  expect_refusal("b", "'b' has no phones");
+  expect_refusal("b 0.5 B", "--with-probabilities");
+  expect_refusal("b B\xC2\xA0IY", "no-break space");
+  expect_refusal("b 0,5 B", "'0,5' is a number");
+  expect_refusal("<s> SIL", "reserved");
+
+  for (const char* csv : {"to,T UW\ntooth,T UW TH\n", "to;T UW\n", "\"to\"\t\"T UW\"\n\"a\"\t\"AH\"\n"}) {
+    work_.Write("bad", csv);
+    ExpectRefusal(work_, "prepare-lang bad out", {"bad", "CSV"});
+  }
+  work_.Write("marks", ",comma K AA M AH\n\"quote \"k w @U t\n1,000 TH AW\n");
+  EXPECT_THAT(work_.Run("prepare-lang marks out").err, Mentions("3 words"));
+}
+
+TEST_F(DecoderTools, ScriptsReadListsHoweverTheyWereSaved) {
+  work_.Write("data/utt2spk", "\xEF\xBB\xBFu1 a\ru2 a\r\ru3 b");
+  work_.Run("utils/make_spk2utt.sh data");
+  EXPECT_EQ(work_.Read("data/spk2utt"), "a u1 u2\nb u3\n");
+
+  work_.Run(R"(sed -i 's/ /\t/; s/$/\r/' mono/phones.txt; utils/mkgraph.sh lang mono again)");
+  EXPECT_TRUE(work_.Read("again/HCLG.fst") == work_.Read("graph/HCLG.fst"));
+
+  // The network passes its input on, so scores serve as features.
+  work_.Write("config", "input-node name=input dim=12\noutput-node name=output input=input\n");
+  WriteScores({0, 3, 5, 4});
+  work_.Write("data/text", "u1 TOOTH\r\n");
+  work_.Write("mono/cmvn_opts", "\xEF\xBB\xBF--norm-means=false\r\n");
+  work_.Run(R"sh(nnet3-init config raw; nnet3-am-init mono/0.trans_mdl raw mono/final.mdl
+                 copy-feats ark:scores ark,scp:feats.ark,feats.scp; printf %s "$(<feats.scp)" >data/feats.scp
+                 steps/compute_cmvn_stats.sh data
+                 steps/decode.sh --acwt 1 graph data mono/decode
+                 steps/score.sh --filter "sed 's/TOOTH$/tooth/'" graph data mono/decode)sh");
+  EXPECT_THAT(work_.Read("mono/decode/wer"), Mentions("%WER 0.00 [ 0 / 1"));
 }
 
 }  // namespace

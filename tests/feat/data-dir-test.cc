@@ -61,8 +61,8 @@ TEST(DataDir, SkipsBadSegmentsOnceEach) {
   ASSERT_EQ(dir.utterances.size(), 1);
   std::vector<std::string> faults;
   for (const DataFault& fault : dir.faults) faults.push_back(fault.key + ": " + fault.cause);
-  EXPECT_THAT(faults, ElementsAre(Mentions("comma", "0,5"), Mentions("lost", "'q'"), Mentions("reversed"),
-                                  Mentions("short", "an end"), Mentions("stray", "not in segments")));
+  EXPECT_THAT(faults, ElementsAre(Mentions("reversed"), Mentions("comma", "0,5"), Mentions("short", "an end"),
+                                  Mentions("lost", "'q'"), Mentions("stray", "not in segments")));
 }
 
 TEST(UtteranceReader, CutsTheSameSegmentFromAFileAndFromAPipe) {
@@ -77,6 +77,10 @@ TEST(UtteranceReader, CutsTheSameSegmentFromAFileAndFromAPipe) {
     ASSERT_EQ(middle.length(), 2000);
     EXPECT_EQ(middle.samples(0, 0), 2000);
     EXPECT_EQ(middle.samples(1, 1999), 8000 + 3999);
+    const Wave right = cut({0.25, 0.5, 1});
+    ASSERT_EQ(right.channels(), 1);
+    EXPECT_EQ(right.samples(0, 0), 8000 + 2000);
+    EXPECT_THAT(ErrorOf([&] { cut({0.25, 0.5, 2}); }), Mentions("channel 2", "has 2"));
     EXPECT_EQ(cut({0.5, -1}).length(), 4000);
     EXPECT_EQ(cut({0.5, 1.3}).length(), 4000);
     EXPECT_THAT(ErrorOf([&] { cut({0.5, 1.6}); }), Mentions("past the end", "at 1 s"));

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "feat/cmvn.h"
+#include "feat/online-cmvn.h"
 #include "support/data.h"
 #include "support/expect.h"
 
@@ -84,6 +85,14 @@ TEST(Cmvn, NormalizesAndReverses) {
   EXPECT_LT(RelativeError(features, original), 1e-7);
   EXPECT_THAT(ErrorOf([&] { ApplyCmvnStats({}, DoubleMatrix(2, 5, 1.0), features); }),
               Mentions("dimension 2", "dimension 4"));
+}
+
+TEST(OnlineCmvn, BorrowsFromGlobalStatisticsThatAreSound) {
+  Matrix features(2, 1, {211, 10});
+  ApplyOnlineCmvn(DoubleMatrix(2, 2, {50, 5, 0, 0}), features);  // 200 frames of their mean, 10, join each window.
+  EXPECT_LT(RelativeError(features, DoubleMatrix(2, 1, {211 - 2211.0 / 201, 10 - 2221.0 / 202})), 1e-6);
+  EXPECT_THAT(ErrorOf([&] { ApplyOnlineCmvn(DoubleMatrix(2, 2, {NAN, 5, 0, 0}), features); }), Mentions("NaN"));
+  EXPECT_THAT(ErrorOf([&] { ApplyOnlineCmvn(DoubleMatrix(2, 2), features); }), Mentions("count 0 frames"));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include <numbers>
 
-#include "base/threads.h"
 #include "feat/noise/noise-mixer.h"
 #include "feat/samples.h"
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/threads.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
@@ -123,13 +123,11 @@ TEST_F(Noise, DrawsAreUniformAndConcurrentMissesLoadOnce) {
   NoiseBank bank({}, List(std::vector(4, Mono(SpeechLikeSamples(3000, 1), 22050))), {});
   NoiseMixer mixer({.min_snr = 10, .max_snr = 20, .probability = 0.25}, bank);
   std::vector<std::vector<AddedNoise>> added(4000);
-  const int threads = NumThreads();
-  SetNumThreads(4);
+  const ScopedThreads threads(4);
   ParallelForEach(4000, [&](int64_t i) {
     Wave speech = Mono(Vector(50, 100));
     added[i] = mixer.Mix(RandomStream(i), speech);
   });
-  SetNumThreads(threads);
   std::erase_if(added, [](const auto& noises) { return noises.empty(); });
   const auto share = [&](auto has) { return 1.0 * std::count_if(added.begin(), added.end(), has) / added.size(); };
   EXPECT_NEAR(added.size(), 1000, 100);

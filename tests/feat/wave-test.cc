@@ -6,39 +6,16 @@
 #include "feat/samples.h"
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/wav-file.h"
 
 namespace doppio::testing {
 namespace {
 
 using namespace std::string_literals;
 
-std::string Number(uint64_t value, int width, bool big_endian = false) {
-  std::string bytes;
-  for (int i = 0; i < width; ++i) bytes += static_cast<char>(value >> (8 * (big_endian ? width - 1 - i : i)));
-  return bytes;
-}
+std::string ThreeSamples() { return "\0\1\0\xfe\0\x7f"s; }  // 256, -512, 32512
 
-// A mono WAV file, built byte by byte.
-struct WavFile {
-  int format = 1;
-  int bits = 16;
-  std::string data = "\0\1\0\xfe\0\x7f"s;  // 256, -512, 32512
-  std::string format_tail;
-  std::string before_data;
-  std::string after_data;
-  int64_t riff_size = -1;
-  int64_t data_size = -1;
-  int byte_rate = -1;
-  bool big_endian = false;
-
-  std::string Bytes() const {
-    const auto n = [&](uint64_t value, int width) { return Number(value, width, big_endian); };
-    const std::string body = "WAVEfmt " + n(16 + format_tail.size(), 4) + n(format, 2) + n(1, 2) + n(8000, 4) +
-                             n(byte_rate < 0 ? 1000 * bits : byte_rate, 4) + n(bits / 8, 2) + n(bits, 2) + format_tail +
-                             before_data + "data" + n(data_size < 0 ? data.size() : data_size, 4) + data + after_data;
-    return (big_endian ? "RIFX" : "RIFF") + n(riff_size < 0 ? body.size() : riff_size, 4) + body;
-  }
-};
+using WavFile = WavFileOf<ThreeSamples>;
 
 Wave Decode(const std::string& file) {
   ByteReader bytes(OpenString(file), "test");
@@ -66,7 +43,7 @@ TEST(Wave, EveryWayOfSavingGivesTheSameSamples) {
     ByteReader bytes(OpenString(file.Bytes() + "next"), "test");
     const Wave wave = ReadWave(bytes);
     EXPECT_EQ(wave.samples, kExpected) << ::testing::PrintToString(file.Bytes());
-    EXPECT_EQ(wave.sample_rate, 8000);
+    EXPECT_EQ(wave.sample_rate, 16000);
     EXPECT_EQ(bytes.Peek(9), "next");  // As in an archive
   }
 }
@@ -107,9 +84,9 @@ TEST(Wave, WhatCannotBeReadIsNamed) {
   EXPECT_THAT(error("NIST_1A\n   1024\n"), Mentions("SPHERE", "sph2pipe"));
   EXPECT_THAT(error("\xff\xfb\3\0\7\0\1\0"s), Mentions("headerless", "sox"));
   EXPECT_THAT(error(WavFile{.format = 3, .bits = 32, .data = Floats({0, NAN})}.Bytes()), Mentions("NaN"));
-  std::string adpcm =
-      WavFile{.format = 0x11, .bits = 4, .data = std::string(256, '\0'), .format_tail = "\2\0\xf9\1"s}.Bytes();
-  EXPECT_THAT(error(adpcm.replace(32, 2, Number(256, 2))), Mentions("ADPCM", "sox"));
+  const WavFile adpcm{
+      .format = 0x11, .bits = 4, .data = std::string(256, '\0'), .format_tail = "\2\0\xf9\1"s, .block_size = 256};
+  EXPECT_THAT(error(adpcm.Bytes()), Mentions("ADPCM", "sox"));
   for (size_t size = 1; size <= 44; ++size)
     EXPECT_THAT(error(WavFile{}.Bytes().substr(0, size)), Mentions("truncated"));
 }

@@ -1,7 +1,7 @@
 // nnet3-fit and nnet3-transcribe as a user runs them.
 
 #include "base/text.h"
-#include "fit/files.h"
+#include "io/folders.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/model/acoustic-model.h"
 #include "support/data.h"
@@ -60,6 +60,11 @@ TEST_F(FitTool, LearnsFromLettersAndTranscribesInEveryFormat) {
     EXPECT_NEAR(begin + ParseNumber<double>(fields[5 * i + 3]).value(), spoken.times[i + 1].second, 0.15);
   }
 
+  work_.Write("cut/segments", "u r 0 -1 1\n");
+  EXPECT_THAT(Transcribe("--format=ctm model cut"), ::testing::StartsWith("r 2 "));
+  work_.Write("cut/segments", "e r 50 60\n");
+  EXPECT_THAT(Refusal("nnet3-transcribe model cut"), Mentions("'e'"));
+
   const CommandResult partial = work_.Try("nnet3-transcribe model missing.wav whole.wav");
   EXPECT_EQ(partial.out, "whole.wav cab be dec\n");
   EXPECT_THAT(partial.Errors(), ElementsAre(Mentions("1 of 2")));
@@ -88,6 +93,30 @@ TEST_F(FitTool, ResumesToTheSameBitsAfterAnyKill) {
   EXPECT_THAT(work_.Read("refusals"), Mentions("has not finished"));
   for (const std::string name : {"/final.mdl", "/tree", "/graph/HCLG.fst"}) {
     EXPECT_TRUE(work_.Read("whole" + name) == work_.Read("broken" + name)) << name;
+  }
+}
+
+TEST_F(FitTool, ResumesOnlyFromItsOwnIntactCheckpoint) {
+  const std::string command = kFitTones + "--num-epochs=40 ";
+  work_.Write("other.xconfig", "input name=input dim=40\noutput-layer name=output include-log-softmax=false\n");
+  for (const std::string arguments : {"train model", "--network=other.xconfig train other"}) {
+    work_.Run(fmt::format(R"({}{} & pid=$!
+        while kill -0 $pid && [[ ! -e {}/checkpoint ]]; do sleep 0.002; done; kill -9 $pid; wait $pid || true)",
+                          command, arguments, SplitWords(arguments).back()));
+  }
+  const std::string intact = work_.Read("model/checkpoint");
+  std::string flipped = intact;
+  flipped[flipped.size() / 2] ^= 1;
+  std::string later = intact;
+  later[later.find(' ') + 2] = 2;  // After the token and the size of the number.
+  for (const auto& [bytes, cause] :
+       std::vector<std::pair<std::string, std::string>>{{flipped, "checksum"},
+                                                        {intact.substr(0, intact.size() - 1), "truncated"},
+                                                        {"", "empty"},
+                                                        {later, "format version 2"},
+                                                        {work_.Read("other/checkpoint"), "another run"}}) {
+    work_.Write("model/checkpoint", bytes);
+    EXPECT_THAT(Refusal(command + "train model"), Mentions("model/checkpoint", cause, "remove the checkpoint"));
   }
 }
 
@@ -180,12 +209,69 @@ TEST_F(FitTool, ImportsAKaldiModelAndDecodesAsKaldiDid) {
   work_.Run(fmt::format("ln -s {} kaldi; ln -s {} an4; ln -s {} utils; {} an4 test data", kaldi, corpus,
                         SourcePath("egs/utils"), SourcePath("egs/an4/s5/local/prepare_data.sh")));
   EXPECT_THAT(Refusal("nnet3-transcribe kaldi data"), Mentions("nnet3-fit --init=kaldi --num-epochs=0"));
+  work_.Run("cp -rL kaldi odd; chmod -R u+w odd; echo 2000000000 >odd/frame_subsampling_factor");
+  EXPECT_THAT(Refusal("nnet3-fit --init=odd data model"), Mentions("odd/frame_subsampling_factor", "1 to 100"));
   work_.Run("nnet3-fit --init=kaldi --num-epochs=0 --lexicon=an4/etc/an4.dic --lm=an4/etc/an4.lm data model");
   const std::string differing = work_
                                     .Run(R"(nnet3-transcribe model data | sed 's/\bOH\b/O/g' >ours
       sed 's/\bOH\b/O/g; s/ *$//' kaldi/test_hyp.txt | sort | comm -13 <(sort ours) - | wc -l)")
                                     .out;
   EXPECT_LE(std::stoi(differing), 6);  // Of 130; Kaldi's features had other dither, and were compressed.
+}
+
+TEST_F(FitTool, ImportsAModelWhosePhoneOnlyLooksMarkedWithAPosition) {
+  work_.Write("lexicon", "bad B A D\ncab t_S A B\ndec D E t_S\nace A t_S E\nbe B E\n");
+  work_.Run(R"(prepare-lang --position-dependent-phones=false lexicon old
+               make-flat-start-tree --type=mono old old/tree transitions
+               nnet3-xconfig --feat-dim=23 --num-targets=12 tiny.xconfig - | nnet3-init - raw
+               nnet3-am-init transitions raw old/final.mdl; echo --sample-frequency=8000 >fbank.conf)");
+  work_.Run("nnet3-fit --init=old --lexicon=lexicon --feature-config=fbank.conf --cmvn=none --num-epochs=1 test model");
+  EXPECT_THAT(work_.Read("model/lexicon.txt"), Mentions("cab t_S A B"));
+  EXPECT_THAT(Refusal("nnet3-transcribe --format=ctm model test"), Mentions("not marked"));
+}
+
+TEST_F(FitTool, KeepsEverySpeltWordInFineTuning) {
+  work_.Run("sed -i '1s/ .*/ b(1)/; 2s/ .*/ ;;;/; 3s/ .*/ b\u3000e/' train/text");
+  Fit("--num-epochs=1 train model");
+  work_.Run("nnet3-fit --init=model --num-epochs=0 test tuned");
+  EXPECT_THAT(work_.Read("tuned/graph/words.txt"), Mentions("\nb(1) ", "\n;;; ", "\nb\u3000e "));
+}
+
+TEST_F(FitTool, RefusesALanguageThatDoesNotFit) {
+  work_.Write("lexicon", "<unk> A\nbad B A D\ncab C A B\ndec D E C\nace A C E\nbe B E\n");
+  work_.Write("lm.arpa",
+              "\\data\\\nngram 1=4\nngram 2=1\n\\1-grams:\n-99 <s>\n-1 </s>\n-1 <unk>\n-1 BAD\n"
+              "\\2-grams:\n-1 <s> <unk>\n\\end\\\n");
+  EXPECT_THAT(Refusal(kFitTones + "--lexicon=lexicon --lm=lm.arpa test model"), Mentions("lm.arpa", "'BAD'", "case"));
+  work_.Run("sed 's/ / 0.5 /' lexicon | tee weighted >lexiconp.txt");
+  EXPECT_THAT(Refusal(kFitTones + "--lexicon=weighted test model"), Mentions("weighted:1", "lexiconp.txt"));
+  EXPECT_THAT(Fit("--lexicon=lexiconp.txt --num-epochs=1 test model"), Mentions("6 words of 5 phones"));
+}
+
+TEST_F(FitTool, KeepsPronunciationProbabilitiesInFineTuning) {
+  work_.Write("lexiconp.txt", "bad 1 B A D\nbad 0.125 B E D\ncab 1 C A B\ndec 1 D E C\nace 1 A C E\nbe 1 B E\n");
+  Fit("--lexicon=lexiconp.txt --num-epochs=1 test model");
+  work_.Run(R"(cut -d' ' -f1,3- lexiconp.txt >plain; regraph="nnet3-fit --init=model --num-epochs=0"
+               $regraph test kept; $regraph --lexicon=lexiconp.txt test given; cp -r given flat
+               $regraph --lexicon=plain --overwrite test flat)");
+  EXPECT_EQ(work_.Read("kept/lexiconp.txt"), work_.Read("lexiconp.txt"));
+  EXPECT_TRUE(work_.Read("kept/graph/HCLG.fst") == work_.Read("given/graph/HCLG.fst"));
+  EXPECT_FALSE(work_.Read("kept/graph/HCLG.fst") == work_.Read("flat/graph/HCLG.fst"));
+  EXPECT_FALSE(work_.Exists("kept/lexicon.txt"));
+  EXPECT_FALSE(work_.Exists("flat/lexiconp.txt"));
+}
+
+TEST_F(FitTool, ReadsAnEditedFolderAndRefusesATruncatedOne) {
+  Fit("--num-epochs=1 --cmvn=utterance test model");
+  const std::string clean = Transcribe("model test");
+  work_.Run(R"(sed -i 's/=/ = /; s/$/  # A note\r/' model/model.conf)");
+  EXPECT_EQ(Transcribe("model test"), clean);
+  for (const std::string file : {"model.conf", "features.conf", "phones.txt", "graph/words.txt"}) {
+    work_.Run(fmt::format("rm -rf cut; cp -r model cut; head -n 2 model/{0} >cut/{0}", file));
+    EXPECT_THAT(Refusal("nnet3-transcribe cut test"), Mentions("cut/" + file));
+  }
+  work_.Write("cut/model.conf", "--format-version=\"1\"\n");
+  EXPECT_THAT(Refusal("nnet3-transcribe cut test"), Mentions("cut/model.conf:1", "whole number"));
 }
 
 }  // namespace

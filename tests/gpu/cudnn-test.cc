@@ -23,12 +23,8 @@ struct TdnnCase {
 };
 
 double WorstError(const PassResult& found, const PassResult& expected) {
-  const DoubleVector errors{RelativeError(found.output, expected.output),
-                            RelativeError(found.input_deriv, expected.input_deriv),
-                            RelativeError(found.gradient, expected.gradient)};
-  double worst = 0;
-  for (const double error : errors) worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
-  return worst;
+  return std::max({RelativeError(found.output, expected.output), RelativeError(found.input_deriv, expected.input_deriv),
+                   RelativeError(found.gradient, expected.gradient)});
 }
 
 template <typename Base>

@@ -1,11 +1,11 @@
 #include <numeric>
 
-#include "base/threads.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
 #include "gpu/fixture.h"
 #include "support/data.h"
 #include "support/networks.h"
+#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {
@@ -53,14 +53,12 @@ TEST_F(Copies, ADownloadSeesNothingOfWhatComesMeanwhile) {
 }
 
 TEST_F(Copies, ThreadsShareTheCard) {
-  const int threads = NumThreads();
-  SetNumThreads(4);
+  const ScopedThreads threads(4);
   DoubleVector sums(16);
   ParallelForEach(std::ssize(sums), [&](int64_t i) {
     CuMatrix matrix(Matrix(300, 41, static_cast<float>(i)));
     sums[i] = Sum(matrix.View().Cols(1, 40));
   });
-  SetNumThreads(threads);
   for (size_t i = 0; i < sums.size(); ++i) EXPECT_EQ(sums[i], 12000.0 * i);
 }
 

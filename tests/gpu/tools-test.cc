@@ -98,10 +98,7 @@ TEST_F(GpuTools, RanksWithCardsTrainAsRanksWithout) {
                                          fmt::format("--distributed={} --use-gpu={}", mode, use_gpu));
       if (result.status != 0) Fail("{}", result.err);
       EXPECT_EQ(result.err.find("Using GPU 0") != std::string::npos, use_gpu[0] == 'y');
-      Vector trained = Parameters(ReadNnet(folder_.Path("1.raw")));
-      const Vector start = Parameters(ReadNnet(folder_.Path("0.raw")));
-      for (size_t i = 0; i < start.size(); ++i) trained[i] -= start[i];
-      return trained;
+      return ParameterChange(ReadNnet(folder_.Path("0.raw")), ReadNnet(folder_.Path("1.raw")));
     };
     Vector on_cards;
     const std::string error = ErrorOf([&] { on_cards = change("yes"); });

@@ -2,13 +2,13 @@
 
 #include <functional>
 #include <set>
-#include <sstream>
 
 #include "chain/paths.h"
 #include "cudamatrix/cu-matrix.h"
 #include "gpu/fixture.h"
 #include "support/component-cases.h"
 #include "support/data.h"
+#include "support/printed.h"
 #include "support/recurrent.h"
 #include "train/chain/chain-objective.h"
 #include "train/frame-objective.h"
@@ -87,7 +87,8 @@ Outcome Train(const Job& job) {
                            DenominatorGraph(den_fst));
   Arena scratch;
   Trainer trainer(job.options, nnet);
-  Outcome outcome{Parameters(nnet)};
+  const Nnet start = nnet;
+  Outcome outcome;
   for (int32_t step = 0; step < kSteps; ++step) {
     const GpuCounts before = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : GpuCounts();
     const NnetIo input = job.Input(input_dim, step);
@@ -99,25 +100,13 @@ Outcome Train(const Job& job) {
                          .waits = after.waits - before.waits,
                          .allocations = after.allocations - before.allocations};
   }
-  const Vector trained = Parameters(nnet);
-  for (size_t i = 0; i < trained.size(); ++i) outcome.change[i] = trained[i] - outcome.change[i];
+  outcome.change = ParameterChange(start, nnet);
   for (const Score& score : trainer.totals()) outcome.objective += (score.objective + score.l2) / score.weight;
   outcome.model = Serialized(nnet, false);
   return outcome;
 }
 
 // Parameters, statistics and counts alike.
-DoubleVector NumbersIn(const std::string& text) {
-  DoubleVector numbers;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    char* end = nullptr;
-    const double number = std::strtod(word.c_str(), &end);
-    if (*end == '\0') numbers.push_back(number);
-  }
-  return numbers;
-}
-
 class Training : public OnGpu {
  protected:
   Outcome Compare(const Job& job, GpuOptions options = {.deterministic = true}) {
@@ -136,7 +125,7 @@ class Training : public OnGpu {
     EXPECT_THAT(ours, ::testing::SizeIs(theirs.size()));
     double worst = 0;
     for (size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-      worst = std::max(worst, std::abs(ours[i] - theirs[i]) / (1 + std::abs(theirs[i])));
+      worst = Worse(worst, std::abs(ours[i] - theirs[i]) / (1 + std::abs(theirs[i])));
     }
     EXPECT_LT(worst, 5e-3);
     return found;
@@ -247,7 +236,7 @@ TEST_F(Training, DivergenceIsExplained) {
   Arena scratch;
   const auto minibatch = MakeFrameMinibatch("m", {{job.Input(20, 0), job.Labels(kClasses, 0)}}, nnet, scratch);
   EXPECT_THAT(ErrorOf([&] { Trainer({}, nnet).Train(*minibatch); }),
-              Mentions("first appears at node 'first", "diverged"));
+              Mentions("first appear", "at node 'first", "diverged"));
 }
 
 class TrainingEveryComponent : public Training, public ::testing::WithParamInterface<ComponentCase> {};

@@ -2,27 +2,13 @@
 #include "hmm/flat-start-tree.h"
 #include "hmm/hmm-graph.h"
 #include "hmm/transition-training.h"
+#include "support/bytes.h"
 #include "support/expect.h"
 #include "support/graphs.h"
 #include "wfst/structure.h"
 
 namespace doppio::testing {
 namespace {
-
-template <typename T>
-std::string Bytes(const T& object, bool binary) {
-  StringSink sink;
-  Writer out(sink, binary);
-  Write(out, object);
-  return sink.bytes();
-}
-
-template <typename T>
-T Parse(const std::string& text, bool binary = false) {
-  ByteReader bytes(OpenString(text), "test");
-  Reader in(bytes, binary);
-  return ReadValue<T>(in);
-}
 
 // Two emitting states; the second may be skipped.
 Topology TwoStateTopology() {
@@ -49,11 +35,11 @@ TEST(Hmm, FilesSurviveBothModesAndEveryCutIsAnError) {
     const Tree tree = MakeFullBiphoneTree(topology, {{1}, {2}});
     const TransitionModel model(tree, topology);
     for (const bool binary : {true, false}) {
-      const std::string bytes = Bytes(model, binary);
-      EXPECT_EQ(Bytes(Parse<TransitionModel>(bytes, binary), binary), bytes);
-      EXPECT_EQ(Bytes(Parse<Tree>(Bytes(tree, binary), binary), binary), Bytes(tree, binary));
+      const std::string bytes = BytesOf(model, binary);
+      EXPECT_EQ(BytesOf(FromBytes<TransitionModel>(bytes), binary), bytes);
+      EXPECT_EQ(BytesOf(FromBytes<Tree>(BytesOf(tree, binary)), binary), BytesOf(tree, binary));
       for (size_t size = 0; size + 3 < bytes.size(); ++size) {
-        EXPECT_THROW(Parse<TransitionModel>(bytes.substr(0, size), binary), Error);
+        EXPECT_THROW(FromBytes<TransitionModel>(bytes.substr(0, size)), Error);
       }
     }
   }
@@ -62,15 +48,15 @@ TEST(Hmm, FilesSurviveBothModesAndEveryCutIsAnError) {
 TEST(Hmm, InvalidTopologiesAndTreesNameTheCause) {
   const auto error = [](const std::string& states) {
     return ErrorOf([&] {
-      Parse<Topology>("<Topology> <TopologyEntry> <ForPhones> 1 </ForPhones> " + states +
-                      " <State> 1 </State> </TopologyEntry> </Topology>");
+      FromBytes<Topology>("<Topology> <TopologyEntry> <ForPhones> 1 </ForPhones> " + states +
+                          " <State> 1 </State> </TopologyEntry> </Topology>");
     });
   };
   EXPECT_EQ(error("<State> 0 <PdfClass> 0 <Transition> 1 1 </State>"), "no error");
   EXPECT_THAT(error("<State> 0 <PdfClass> 0 <Transition> 5 1 </State>"), Mentions("phone 1", "state 5"));
   EXPECT_THAT(error("<State> 0 <PdfClass> 0 <Transition> 0 1 </State>"), Mentions("no way out"));
   EXPECT_THAT(error("<State> 0 <PdfClass> 1 <Transition> 1 1 </State>"), Mentions("pdf classes"));
-  EXPECT_THAT(ErrorOf([] { Parse<Tree>("ContextDependency 1 0 ToPdf TE 1 1 ( CE 0 ) EndContextDependency"); }),
+  EXPECT_THAT(ErrorOf([] { FromBytes<Tree>("ContextDependency 1 0 ToPdf TE 1 1 ( CE 0 ) EndContextDependency"); }),
               Mentions("position 1"));
   EXPECT_THAT(ErrorOf([] { TransitionModel(FullTriphoneTree(), Topology::Chain({3})); }), Mentions("phone 3"));
 }

@@ -2,6 +2,7 @@
 
 #include "io/file.h"
 #include "io/general-matrix.h"
+#include "support/bytes.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
@@ -10,22 +11,6 @@ namespace doppio::testing {
 namespace {
 
 using namespace std::string_literals;
-
-template <typename T>
-std::string BytesOf(const T& value, bool binary) {
-  StringSink sink;
-  Writer out(sink, binary);
-  out.WriteMarker();
-  Write(out, value);
-  return sink.bytes();
-}
-
-template <typename T>
-T Parse(const std::string& text) {
-  ByteReader bytes(OpenString(text), "test");
-  Reader in = Reader::Detect(bytes);
-  return ReadValue<T>(in);
-}
 
 SparseMatrix SmallSparse() {
   SparseMatrix matrix(3);
@@ -68,18 +53,18 @@ TEST(Stream, PrimitivesHaveKaldisBytes) {
 TEST(Stream, TextMatrixIsReadHoweverItWasSaved) {
   for (const char* text :
        {" [\n  1 2 \n  3 4 ]\n", "\xEF\xBB\xBF[ 1 2\r\n\r\n3\t4 ]\r\n", "[1 2;3 4]", "[\r1 2.0\r+3 4e0\r]"}) {
-    EXPECT_EQ(Parse<Matrix>(text), Matrix(2, 2, {1, 2, 3, 4})) << text;
+    EXPECT_EQ(FromBytes<Matrix>(text), Matrix(2, 2, {1, 2, 3, 4})) << text;
   }
-  EXPECT_TRUE(Parse<Matrix>("[]").empty());
-  EXPECT_EQ(Parse<Matrix>(BytesOf(DoubleMatrix(1, 2, {1, 2}), true)), Matrix(1, 2, {1, 2}));
+  EXPECT_TRUE(FromBytes<Matrix>("[]").empty());
+  EXPECT_EQ(FromBytes<Matrix>(BytesOf(DoubleMatrix(1, 2, {1, 2}), true)), Matrix(1, 2, {1, 2}));
 }
 
 TEST(Stream, BadTextNamesTheFault) {
-  EXPECT_THAT(ErrorOf([] { Parse<Matrix>("[ 1 2\n3 ]"); }), Mentions("row 2 has 1", "first has 2"));
-  EXPECT_THAT(ErrorOf([] { Parse<Matrix>("[ 0,5 1 ]"); }), Mentions("'0,5'", "decimal point"));
-  EXPECT_THAT(ErrorOf([] { Parse<Matrix>("[ \u22121 ]"); }), Mentions("typographic minus"));
-  EXPECT_THAT(ErrorOf([] { Parse<Vector>("[ 1\n2 ]"); }), Mentions("expected a vector"));
-  EXPECT_THAT(ErrorOf([] { Parse<GeneralMatrix>("rows=1 dim=3 [ 3 1 ]\n"); }), Mentions("label 3", "0 to 2"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<Matrix>("[ 1 2\n3 ]"); }), Mentions("row 2 has 1", "first has 2"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<Matrix>("[ 0,5 1 ]"); }), Mentions("'0,5'", "decimal point"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<Matrix>("[ \u22121 ]"); }), Mentions("typographic minus"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<Vector>("[ 1\n2 ]"); }), Mentions("expected a vector"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<GeneralMatrix>("rows=1 dim=3 [ 3 1 ]\n"); }), Mentions("label 3", "0 to 2"));
 }
 
 TEST(Stream, EveryFormSurvivesAndEveryCutIsNoticed) {
@@ -89,10 +74,10 @@ TEST(Stream, EveryFormSurvivesAndEveryCutIsNoticed) {
         GeneralMatrix(CompressedMatrix(dense, Compression::kTwoByte)),
         GeneralMatrix(CompressedMatrix(dense, Compression::kOneByte))}) {
     const std::string bytes = BytesOf(matrix, true);
-    EXPECT_TRUE(Parse<GeneralMatrix>(bytes) == matrix);
-    EXPECT_LT(RelativeError(Parse<GeneralMatrix>(BytesOf(matrix, false)).ToDense(), matrix.ToDense()), 1e-6);
+    EXPECT_TRUE(FromBytes<GeneralMatrix>(bytes) == matrix);
+    EXPECT_LT(RelativeError(FromBytes<GeneralMatrix>(BytesOf(matrix, false)).ToDense(), matrix.ToDense()), 1e-6);
     for (size_t size = 0; size < bytes.size(); ++size) {
-      EXPECT_THAT(ErrorOf([&] { Parse<GeneralMatrix>(bytes.substr(0, size)); }), Mentions("truncated")) << size;
+      EXPECT_THAT(ErrorOf([&] { FromBytes<GeneralMatrix>(bytes.substr(0, size)); }), Mentions("truncated")) << size;
     }
   }
 }
@@ -101,9 +86,10 @@ TEST(Stream, NothingIsAllocatedOnTheWordOfAHeader) {
   const Workspace work;
   const std::string path =
       work.Write("huge", "\0BFM \4\xff\xff\xff\x7f\4\xff\xff\xff\x7f"s + std::string(3 << 20, 'x'));
-  for (const std::string& name : {path, "cat " + path + " |"}) {
-    EXPECT_THAT(ErrorOf([&] { ReadMatrix(name); }), Mentions("huge", "truncated or damaged", "3.15 MB"));
-  }
+  EXPECT_THAT(ErrorOf([&] { ReadMatrix(path); }), Mentions("huge", "truncated or damaged", "3.15 MB"));
+  EXPECT_THAT(ErrorOf([&] { ReadMatrix("cat " + path + " |"); }), Mentions("huge", "too large or damaged", "memory"));
+  const std::string cut = work.Write("cut", "\0BFM \4\0\0\x10\0\4\x10\0\0\0"s + std::string(3 << 20, 'x'));
+  EXPECT_THAT(ErrorOf([&] { ReadMatrix("cat " + cut + " |"); }), Mentions("cut", "truncated or damaged", "3.15 MB"));
   const Matrix large(1000, 700, 1.5);
   WriteObject(path, large, true);
   EXPECT_TRUE(ReadMatrix("cat " + path + " |") == large);

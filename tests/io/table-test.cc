@@ -30,7 +30,6 @@ class Table : public ::testing::Test {
 TEST_F(Table, EveryKindOfValueSurvives) {
   ExpectRoundTrip(-3);
   ExpectRoundTrip(0.25F);
-  ExpectRoundTrip(true);
   ExpectRoundTrip(Ints{1, 2});
   ExpectRoundTrip(Ints{});
   ExpectRoundTrip(std::vector<Ints>{{1, 2}, {}, {3}});
@@ -107,6 +106,15 @@ TEST_F(Table, WritesToTheFilesOfAScript) {
   EXPECT_THAT(ErrorOf([&] { WriteTable("scp,t:" + script, table); }), Mentions("no file for key 'b'"));
   WriteTable("scp,t,p:" + script, table);
   EXPECT_EQ(work_.Read("a.txt"), "1 \n");
+}
+
+TEST_F(Table, AKeyThatCouldNotBeReadBackIsNotWritten) {
+  const auto error = [&](const std::string& key) {
+    return ErrorOf([&] { WriteTable("ark:" + work_.Path("out"), IntTable{{key, {1}}}); });
+  };
+  EXPECT_THAT(error("\x1B[32mu1"), Mentions("'\\x1b[32mu1'", "control character"));
+  EXPECT_THAT(error(std::string(5000, 'u')), Mentions("longer than the limit"));
+  EXPECT_FALSE(work_.Exists("out"));
 }
 
 TEST_F(Table, BadSpecifiersSayWhatToWrite) {

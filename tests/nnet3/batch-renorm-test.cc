@@ -1,7 +1,9 @@
 #include "nnet3/component/batch-renorm.h"
 
+#include "nnet3/component/values.h"
 #include "nnet3/model/edits.h"
 #include "nnet3/model/operations.h"
+#include "support/data.h"
 #include "support/expect.h"
 #include "support/networks.h"
 
@@ -47,8 +49,8 @@ DoubleVector Moving(Nnet& nnet) {
 
 void ExpectPasses(Nnet nnet, const DoubleVector& output, const DoubleVector& input_deriv) {
   const PassResult result = Train(nnet);
-  EXPECT_THAT(DoubleVector(result.output.values().begin(), result.output.values().end()), Near(output));
-  EXPECT_THAT(DoubleVector(result.input_deriv.values().begin(), result.input_deriv.values().end()), Near(input_deriv));
+  EXPECT_THAT(Converted<double>(result.output.values()), Near(output));
+  EXPECT_THAT(Converted<double>(result.input_deriv.values()), Near(input_deriv));
 }
 
 TEST(BatchRenorm, WorkedExamples) {
@@ -156,6 +158,17 @@ TEST(BatchRenorm, ReadsBothEarlierForms) {
     EXPECT_THAT(Moving(nnet), ::testing::Pointwise(::testing::DoubleNear(1e-5), {400.0, 2.01, 1.503711}));
   }
   EXPECT_EQ(read("BatchNorm", "<BatchRenorm> F").component(0).Type(), "BatchNormComponent");
+}
+
+TEST(ConvertToBatchRenorm, KeepsTheStatistics) {
+  Nnet nnet = OneComponent("BatchNorm dim=6 block-dim=3 target-rms=2 epsilon=0.2", 6);
+  RunPasses(nnet, SameFrames(4), GaussianMatrix(8, 6, 1), {}, {.learner = &nnet, .store_stats = true});
+  PrepareForTest(nnet);
+  const Matrix input = GaussianMatrix(8, 6, 2);
+  const Matrix before = RunPasses(nnet, SameFrames(4), input).output;
+  ApplyEdits("convert-to-batch-renorm name=* r-max=1.5", nnet);
+  EXPECT_THAT(Info(nnet), Mentions("type=BatchRenormComponent", "r-max=1.5, d-max=5", "moving-count=16"));
+  EXPECT_LT(RelativeError(RunPasses(nnet, SameFrames(4), input).output, before), 1e-6);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/registry.h"
+#include "nnet3/component/values.h"
 #include "nnet3/model/operations.h"
 #include "support/component-cases.h"
 #include "support/data.h"
@@ -53,7 +54,7 @@ class EveryComponent : public ::testing::TestWithParam<ComponentCase> {
         for (size_t i = 0; i < input.values().size(); ++i) input.values()[i] += step * direction.values()[i];
         Nnet nnet = nnet_;
         nnet.ForEach<UpdatableComponent>([&](int32_t, UpdatableComponent& c) {
-          Axpby(step, CuVector(Vector(change.values().begin(), change.values().end())).View(), 1, c.parameters());
+          Axpby(step, CuVector(Converted<float>(change.values())).View(), 1, c.parameters());
         });
         return Objective(nnet, input);
       };

@@ -1,9 +1,10 @@
+#include "base/text.h"
 #include "nnet3/model/edits.h"
 #include "nnet3/model/operations.h"
-#include "nnet3/plan/frames.h"
-#include "support/data.h"
+#include "nnet3/plan/context.h"
 #include "support/expect.h"
 #include "support/networks.h"
+#include "support/workspace.h"
 
 namespace doppio::testing {
 namespace {
@@ -63,6 +64,8 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
            {affine + "matrix=missing.mat", "missing.mat: No such file"},
            {"component name=a type=DropoutComponent dim=2 dropout-proportion=50", "at least 0 and at most 1"},
            {"component name=a type=BatchNormComponent dim=2 test-mode=yes", "not true or false"},
+           {"component name=a type=BatchNormComponent dim=2 test-mode=true epsilon 0.1", "not true or false"},
+           {"component name=a type=BatchNormComponent dim=2 test-mode=true,epsilon=0.1", "not true or false"},
            {"input-node name=input dim=3", "the node 'input' is defined twice"},
            {"input-node name=caf\u00E9 dim=3", "U+00E9"},
            {"dim-range-node name=r input-node=input dim-offset=1 dim=2", "past the dimension 2 of 'input'"},
@@ -74,12 +77,17 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
            {output + "Sum(input, Const(1, 3))", "dimensions 2 and 3"},
            {output + "Round(input, 0)", "a period from 1"},
            {output + "Offset(input, 100000000)", "a time offset from -10000 to 10000"},
+           {output + "Offset(Offset(input, -6000), -6000)", "add up to 12000"},
+           {output + "Scale(1e30, Scale(1e30, input))", "scales multiply to more than"},
            {output + Nested(100000), "limit of 1000"},
            {no_op + "Append(input, input)", "has dimension 4 (2 + 2), but component 'a' (config:2) takes 2"},
            {no_op + "Sum(input, IfDefined(a))", "the cycle through a has no time offset"},
            {no_op + "Sum(input, Offset(a, -1))", "put IfDefined"},
            {no_op + "Sum(input, IfDefined(Offset(a, -2)), IfDefined(Offset(a, 3)))", "offsets that cancel"},
            {convolution + "height-offsets=0,9", "the height offset 9 lies outside the input"},
+           {convolution + "height-offsets=0,2147483647", "the height offset 2147483647 is beyond the limit"},
+           {"component name=a type=RepeatedAffineComponent input-dim=100000 output-dim=100000 num-repeats=100000",
+            "100000 blocks, and the limit is 65536"},
            {convolution + "height-offsets=1", "output height 2 sees nothing"},
            {convolution + "height-offsets=0 required-time-offsets=1", "subset of the time offsets -1,0"},
            {convolution + "offsets=0,0", "give either 'offsets'"},
@@ -89,6 +97,8 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
            {"component name=a type=CompositeComponent num-components=2 component1='type=TanhComponent dim=2' "
             "component2='type=TanhComponent dim=3'",
             "part 2 takes dimension 3"},
+           {"component name=a type=CompositeComponent num-components=1 component1='type=BatchNormComponent dim=2'",
+            "not in test mode"},
            {"component name=a type=SumGroupComponent sizes=2:0", "sizes has '0'"},
            {no_op + "Sum(IfDefined(input), IfDefined(Offset(a, -1)))", "never ends"}}) {
     const std::string config = "input-node name=input dim=2\n" + lines;
@@ -96,6 +106,30 @@ TEST(Config, EachMistakeIsNamedWithItsLine) {
     EXPECT_THAT(ErrorOf([&] { NnetFromConfigText(config); }),
                 ::testing::AllOf(::testing::StartsWith(location), Mentions(message)));
   }
+}
+
+TEST(Config, SizesThatMultiplyAreRefusedBeforeTheyAreAllocated) {
+  const auto convolution = [](int32_t filters, int32_t offsets) {
+    return ErrorOf([&] {
+      OneComponent(fmt::format("TimeHeightConvolution num-filters-in={0} num-filters-out={0} height-in=1 height-out=1 "
+                               "init-unit=true time-offsets={1} height-offsets={1}",
+                               filters, Join(Times(0, offsets), ",")),
+                   filters);
+    });
+  };
+  EXPECT_THAT(convolution(1 << 24, 1 << 8), Mentions("2^30 parameters"));  // 2^64 weights, which is 0 in an int64_t.
+  EXPECT_THAT(convolution(1, 100000), Mentions("time and height offsets", "100000 x 100000"));
+
+  Nnet repeated = OneComponent("RepeatedAffine input-dim=16777216 output-dim=16777216 num-repeats=65536", 1 << 24);
+  EXPECT_THAT(ErrorOf([&] { ConvertRepeatedToBlock(repeated); }), Mentions("16777216 x 256", "2^30 parameters"));
+}
+
+TEST(Config, OffsetsFromAFileMustFitTheBlockDim) {
+  const Workspace workspace;
+  const std::string keys = "PerElementOffset dim=4 vector=" + workspace.Write("offsets.vec", "[ 1 2 ]");
+  EXPECT_EQ(RunPasses(OneComponent(keys + " block-dim=2", 4), SameFrames(1), Matrix(1, 4)).output,
+            Matrix(1, 4, Vector{1, 2, 1, 2}));
+  EXPECT_THAT(ErrorOf([&] { OneComponent(keys + " block-dim=4", 4); }), Mentions("has 2 values, but block-dim=4"));
 }
 
 TEST(Config, AddsToAnExistingNetwork) {
@@ -118,37 +152,6 @@ TEST(Context, IsTheWorstOverPhasesAndIgnoresOptionalInputs) {
         NnetFromConfigText(fmt::format("input-node name=input dim=1\noutput-node name=output input={}", descriptor)));
     EXPECT_EQ(std::pair(context.left, context.right), std::pair(left, right)) << descriptor;
   }
-}
-
-TEST(Edits, RenameAndPrune) {
-  Nnet nnet = NnetFromConfigText("input-node name=input dim=2\n" + Layer("a", "Tanh dim=2", "input") +
-                                 Layer("b", "Sigmoid dim=2", "input") +
-                                 "dim-range-node name=r input-node=b dim-offset=1 dim=1\n"
-                                 "output-node name=output input=a\noutput-node name=output-xent input=r");
-  ApplyEdits(
-      "remove-output-nodes name=output; rename-node old-name=output-xent new-name=output; rename-node old-name=b "
-      "new-name=z; remove-orphans",
-      nnet);
-  EXPECT_EQ(nnet.NumComponents(), 1);
-  EXPECT_EQ(nnet.nodes().size(), 4);
-  EXPECT_EQ(RunPasses(nnet, SameFrames(1), Matrix(1, 2)).output, Matrix(1, 1, 0.5F));
-  EXPECT_THAT(ErrorOf([&] { ApplyEdits("set-dropout-proportoin proportion=0", nnet); }),
-              Mentions("--edits:1", "'set-dropout-proportion'"));
-  EXPECT_THAT(ErrorOf([&] { ApplyEdits("remove-output-nodes name=*", nnet); }), Mentions("no output would remain"));
-}
-
-TEST(Edits, SplittingALowRankAffineKeepsItsFunction) {
-  Nnet nnet = OneComponent("NaturalGradientAffine input-dim=20 output-dim=30", 20);
-  const Matrix input = GaussianMatrix(5, 20, 1);
-  const Matrix full = RunPasses(nnet, SameFrames(5), input).output;
-  ApplyEdits("reduce-rank name=c rank=4", nnet);
-  const Matrix reduced = RunPasses(nnet, SameFrames(5), input).output;
-  EXPECT_GT(RelativeError(reduced, full), 0.1);
-  ApplyEdits("apply-svd name=* energy-threshold=0.9999", nnet);
-  EXPECT_EQ(NumParameters(nnet), 4 * 20 + 4 * 30 + 30);
-  ApplyEdits("convert-to-fixed-affine", nnet);
-  EXPECT_EQ(NumParameters(nnet), 4 * 20);
-  EXPECT_LT(RelativeError(RunPasses(nnet, SameFrames(5), input).output, reduced), 1e-5);
 }
 
 }  // namespace

@@ -81,14 +81,14 @@ TEST(SpecAugment, TimeWarpMovesOnePointAndKeepsTheEnds) {
     std::iota(ramp.values().begin(), ramp.values().end(), 0.0F);
     return RunPasses(nnet, SameFrames(frames), ramp, {}, {.random = RandomStream(seed)}).output;
   };
-  std::set<float> largest_shifts;
+  std::set<double> largest_shifts;
   for (int64_t seed = 0; seed < 60; ++seed) {
     const Matrix out = warp(30, seed);
     EXPECT_TRUE(std::is_sorted(out.values().begin(), out.values().end()));
     EXPECT_EQ(out(0, 0), 0);
     EXPECT_EQ(out(29, 0), 29);
-    float largest = 0;
-    for (int32_t t = 0; t < 30; ++t) largest = std::max(largest, std::abs(out(t, 0) - static_cast<float>(t)));
+    double largest = 0;
+    for (int32_t t = 0; t < 30; ++t) largest = Worse(largest, std::abs(out(t, 0) - static_cast<float>(t)));
     largest_shifts.insert(largest);
     EXPECT_EQ(warp(12, seed)(6, 0), 6);  // Too short.
   }
@@ -116,6 +116,19 @@ TEST(KaldiMasks, HaveTheirDocumentedRates) {
   const Matrix continuous = Masked("GeneralDropout dropout-proportion=0.2 continuous=true", 1, 500, 40);
   EXPECT_NEAR(*std::min_element(continuous.values().begin(), continuous.values().end()), 0.6, 1e-3);
   EXPECT_NEAR(*std::max_element(continuous.values().begin(), continuous.values().end()), 1.4, 1e-3);
+}
+
+TEST(DropoutMask, NeverDropsBothTheInputAndTheForgetGate) {
+  const Nnet nnet = NnetFromConfigText("input-node name=input dim=1\n" +
+                                       Layer("m", "DropoutMask output-dim=3 dropout-proportion=0.4", "m") +
+                                       "output-node name=output input=Append(m, input)");
+  const Matrix masks = RunPasses(nnet, SameFrames(100), Matrix(10000, 1)).output;
+  Vector means(3);
+  for (int32_t r = 0; r < masks.rows(); ++r) {
+    ASSERT_GE(masks(r, 0) + masks(r, 1), 1);
+    for (int32_t c = 0; c < 3; ++c) means[c] += masks(r, c) / 10000;
+  }
+  EXPECT_THAT(means, ::testing::Each(::testing::FloatNear(0.6F, 0.02F)));
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include <numeric>
 
-#include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/naive-network.h"
+#include "nnet3/plan/context.h"
 #include "nnet3/plan/frames.h"
 #include "support/data.h"
 #include "support/expect.h"

@@ -2,9 +2,6 @@
 
 #include "support/recurrent.h"
 
-#include <regex.h>
-
-#include "nnet3/model/edits.h"
 #include "nnet3/model/export.h"
 #include "nnet3/model/inference.h"
 #include "nnet3/model/operations.h"
@@ -15,6 +12,7 @@
 namespace doppio::testing {
 namespace {
 
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 
 Vector Values(const Matrix& matrix) { return {matrix.values().begin(), matrix.values().end()}; }
@@ -155,36 +153,6 @@ TEST(Export, RefusesOtherUsesOfReversal) {
   EXPECT_THAT(error("Tdnn input-dim=1 output-dim=1 time-offsets=0,1", "r"), Mentions("node 'h'", "several frames"));
 }
 
-TEST(ConvertToBatchRenorm, KeepsTheStatistics) {
-  Nnet nnet = OneComponent("BatchNorm dim=6 block-dim=3 target-rms=2 epsilon=0.2", 6);
-  RunPasses(nnet, SameFrames(4), GaussianMatrix(8, 6, 1), {}, {.learner = &nnet, .store_stats = true});
-  PrepareForTest(nnet);
-  const Matrix input = GaussianMatrix(8, 6, 2);
-  const Matrix before = RunPasses(nnet, SameFrames(4), input).output;
-  ApplyEdits("convert-to-batch-renorm name=* r-max=1.5", nnet);
-  EXPECT_THAT(Info(nnet), Mentions("type=BatchRenormComponent", "r-max=1.5, d-max=5", "moving-count=16"));
-  EXPECT_LT(RelativeError(RunPasses(nnet, SameFrames(4), input).output, before), 1e-6);
-}
-
-TEST(DropoutMask, NeverDropsBothTheInputAndTheForgetGate) {
-  const Nnet nnet = Scalar(Layer("m", "DropoutMask output-dim=3 dropout-proportion=0.4", "m"), "Append(m, input)");
-  const Matrix masks = RunPasses(nnet, SameFrames(100), Matrix(10000, 1)).output;
-  Vector means(3);
-  for (int32_t r = 0; r < masks.rows(); ++r) {
-    ASSERT_GE(masks(r, 0) + masks(r, 1), 1);
-    for (int32_t c = 0; c < 3; ++c) means[c] += masks(r, c) / 10000;
-  }
-  EXPECT_THAT(means, ::testing::Each(::testing::FloatNear(0.6F, 0.02F)));
-}
-
-bool Matches(const std::string& text, const std::string& pattern) {
-  regex_t compiled;
-  EXPECT_EQ(regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NEWLINE | REG_NOSUB), 0);
-  const bool found = regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
-  regfree(&compiled);
-  return found;
-}
-
 // Kaldi's scripts look for these to decide on shrinking a model.
 TEST(RecurrentInfo, HasTheSaturationAndTheClippedProportion) {
   Nnet nnet = NnetFromConfigText(
@@ -194,10 +162,11 @@ TEST(RecurrentInfo, HasTheSaturationAndTheClippedProportion) {
             {.coins = {Coins::Bit(Coin::kSelfRepair)}, .learner = &nnet});
   const std::string info = Info(nnet);
   for (const std::string gate : {"i_t_sigmoid", "f_t_sigmoid", "c_t_tanh", "o_t_sigmoid", "m_t_tanh"}) {
-    EXPECT_TRUE(Matches(info, "type=LstmNonlinearityComponent.* " + gate + "=[{][^}]+deriv-avg=[^}]+mean=0.[0-9]+,"));
+    EXPECT_THAT(info, ContainsRegex("type=LstmNonlinearityComponent[^\n]* " + gate +
+                                    "=[{][^}\n]+deriv-avg=[^}\n]+mean=0.[0-9]+,"));
   }
-  EXPECT_TRUE(Matches(info, "type=.*GruNonlinearityComponent.*deriv-avg=[^m]+mean=0.[0-9]+,"));
-  EXPECT_TRUE(Matches(info, "type=BackpropTruncationComponent.*clipped-proportion=[0-9.]+,"));
+  EXPECT_THAT(info, ContainsRegex("type=[^\n]*GruNonlinearityComponent[^\n]*deriv-avg=[^m\n]+mean=0.[0-9]+,"));
+  EXPECT_THAT(info, ContainsRegex("type=BackpropTruncationComponent[^\n]*clipped-proportion=[0-9.]+,"));
 }
 
 }  // namespace

@@ -109,5 +109,13 @@ TEST(Xconfig, NamesTheLineAndTheCause) {
   EXPECT_THAT(error("output-node name=a input=input"), Mentions("config line", "nnet3-init"));
 }
 
+TEST(Xconfig, NeverRunsTheNameOfAMatrixThatItWrites) {
+  const Workspace work;
+  work.Write("a.xconfig",
+             "input name=input dim=2\nidct-layer name=a affine-transform-file=|cat>ran\noutput name=output\n");
+  EXPECT_THAT(work.Try("nnet3-xconfig a.xconfig -").err, Mentions("cannot write", "|cat>ran"));
+  EXPECT_FALSE(work.Exists("ran"));
+}
+
 }  // namespace
 }  // namespace doppio::testing

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "oracle/chain-fixture.h"
+#include "support/printed.h"
 
 namespace doppio::testing {
 namespace {
@@ -13,15 +14,6 @@ struct Supervised {
 };
 
 void PrintTo(const Supervised& supervised, std::ostream* out) { *out << supervised.name; }
-
-// The numbers in a text, in order.
-std::vector<double> NumbersIn(std::string_view text) {
-  std::vector<double> numbers;
-  for (const std::string_view word : SplitWords(text)) {
-    if (const auto number = ParseNumber<double>(word)) numbers.push_back(*number);
-  }
-  return numbers;
-}
 
 class ChainTraining : public ChainFixture, public ::testing::WithParamInterface<Supervised> {
  protected:

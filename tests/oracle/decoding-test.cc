@@ -93,16 +93,6 @@ TEST_F(DecodingOracle, TrainedTransitionsAndPriorsAreKaldisAndDecodeAlike) {
   ExpectSameLattices(work_.Path("ours.lat"), work_.Path("kaldi.lat"), 1, 0.01F);
 }
 
-TEST_F(DecodingOracle, ToolsWithKaldisNamesTakeAllItsFlags) {
-  for (const std::string tool :
-       {"arpa2fst", "compile-train-graphs", "copy-transition-model", "ali-to-phones", "lattice-copy", "lattice-scale",
-        "lattice-add-penalty", "lattice-best-path", "compute-wer", "latgen-faster-mapped", "nnet3-latgen-faster",
-        "nnet3-latgen-faster-parallel", "nnet3-align-compiled", "nnet3-am-train-transitions"}) {
-    RunBoth(tool + " --help 2>&1 | grep -o '^  --[a-z0-9.-]*' | sort -u > $who");
-    EXPECT_EQ(work_.Run("comm -23 kaldi ours").out, "") << tool;
-  }
-}
-
 TEST_F(DecodingOracle, LatticeToolsWriteWhatKaldisDo) {
   work_.Run("head -3 an4/utts.list > list");
   for (const std::string tool :

@@ -2,9 +2,6 @@
 
 #include <iostream>
 
-#include "feat/cmvn.h"
-#include "feat/online-cmvn.h"
-#include "io/file.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/tones.h"
@@ -38,10 +35,7 @@ class Exported : public ::testing::Test {
                     factor, model, ivectors ? "--ivectors=ark:ivectors" : ""));
     work_.Write("theirs", RunPython(fmt::format("onnx net.onnx features {}", ivectors ? "ivectors" : "")));
     const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("theirs"));
-    double worst = 0;
-    for (const auto& [key, ours] : ReadTable<Matrix>("ark:" + work_.Path("ours"))) {
-      worst = std::max(worst, RelativeError(theirs.at(key), ours));
-    }
+    const double worst = WorstError(theirs, ReadTable<Matrix>("ark:" + work_.Path("ours")));
     std::cout << "ONNX Runtime differs by " << worst << "\n";
     return worst;
   }
@@ -80,19 +74,6 @@ TEST_F(Exported, ConvolutionsIvectorsAndOddOffsetsRunInOnnxRuntime) {
       output-layer name=output dim=5 param-stddev=1 output-delay=2)");
   work_.Run("nnet3-xconfig net.xconfig - | nnet3-init - net.raw");
   for (const int32_t factor : {1, 4}) EXPECT_LT(OnnxError("net.raw", 8, factor, true), 1e-4);
-}
-
-TEST(OnlineCmvn, IsKaldis) {
-  const Workspace work;
-  Matrix features = GaussianMatrix(900, 3, 1);
-  for (int32_t t = 0; t < features.rows(); ++t) features(t, 0) += static_cast<float>(t) / 100;
-  DoubleMatrix global;
-  AccumulateCmvnStats(Matrix(50, 3, 7), {}, global);
-  WriteObject(work.Path("global"), global, true);
-  WriteTable<Matrix>("ark:" + work.Path("in"), {{"a", features}});
-  work.RunKaldi("apply-cmvn-online global ark:in ark:out");
-  ApplyOnlineCmvn(global, features);
-  EXPECT_LT(RelativeError(features, ReadTable<Matrix>("ark:" + work.Path("out")).at("a")), 1e-6);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/random.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 #include "oracle/nnet-fixture.h"
 #include "support/recurrent.h"
 

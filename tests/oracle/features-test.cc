@@ -1,4 +1,7 @@
+#include "feat/cmvn.h"
+#include "feat/online-cmvn.h"
 #include "feat/wave.h"
+#include "io/file.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
@@ -22,12 +25,9 @@ class FeaturesOracle : public ::testing::Test {
     work_.RunKaldi("out=ark:kaldi; " + command);
     const auto ours = ReadTable<DoubleMatrix>("ark:" + work_.Path("ours"));
     const auto kaldi = ReadTable<DoubleMatrix>("ark:" + work_.Path("kaldi"));
-    ASSERT_EQ(ours.size(), kaldi.size()) << command;
-    for (const auto& [key, matrix] : kaldi) {
-      const double error = RelativeError(ours.at(key), matrix);
-      EXPECT_LT(error, 1e-4) << key << ": " << command;
-      worst_ = std::max(worst_, error);
-    }
+    const double error = WorstError(ours, kaldi);
+    EXPECT_LT(error, 1e-4) << command;
+    worst_ = std::max(worst_, error);
     RecordProperty("worst_error", fmt::format("{:.2g}", worst_));
   }
 
@@ -116,6 +116,31 @@ TEST_F(FeaturesOracle, AudioArchivesOpenBothWays) {
   EXPECT_TRUE(work_.Read("ours.ark") == work_.Read("kaldi.ark"));
   ExpectSameTables("compute-mfcc-feats --dither=0 ark:kaldi.ark $out");
   ExpectSameTables("compute-mfcc-feats --dither=0 scp:kaldi.scp $out");
+}
+
+TEST_F(FeaturesOracle, SegmentsAreCutAndSkippedAlike) {
+  work_.Write("stereo.wav", WavBytes(GaussianMatrix(2, 8000, 1), 16000));
+  work_.Write("all.scp", work_.Read("wav.scp") + "s stereo.wav\n");
+  work_.Write("segments",
+              "down a 0.10003 0.30009\nup a 0.10004 0.30010\nrest a 0.3 -1\nover a 0.3 1\nfar a 0.3 1.1\n"
+              "least a 0.1 0.2\npipe b 0 0.15\nright s 0.1 0.3 1\nthird s 0.1 0.3 2\nlost x 0 1\n");
+  work_.Run("extract-segments scp:all.scp segments ark:ours");
+  work_.RunKaldi("extract-segments scp:all.scp segments ark:kaldi");
+  EXPECT_EQ(ReadTable<Wave>("ark:" + work_.Path("ours")).size(), 6);
+  EXPECT_TRUE(work_.Read("ours") == work_.Read("kaldi"));
+}
+
+TEST(OnlineCmvn, IsKaldis) {
+  const Workspace work;
+  Matrix features = GaussianMatrix(900, 3, 1);
+  for (int32_t t = 0; t < features.rows(); ++t) features(t, 0) += static_cast<float>(t) / 100;
+  DoubleMatrix global;
+  AccumulateCmvnStats(Matrix(50, 3, 7), {}, global);
+  WriteObject(work.Path("global"), global, true);
+  WriteTable<Matrix>("ark:" + work.Path("in"), {{"a", features}});
+  work.RunKaldi("apply-cmvn-online global ark:in ark:out");
+  ApplyOnlineCmvn(global, features);
+  EXPECT_LT(RelativeError(features, ReadTable<Matrix>("ark:" + work.Path("out")).at("a")), 1e-6);
 }
 
 }  // namespace

@@ -20,11 +20,7 @@ class Kaldiio : public ::testing::Test {
 
   double ErrorBetween(const std::map<std::string, Matrix>& expected, const std::string& rspecifier) const {
     work_.Run("copy-feats " + rspecifier + " ark:result.ark");
-    const auto found = Read<Matrix>("result.ark");
-    EXPECT_EQ(found.size(), expected.size());
-    double worst = 0;
-    for (const auto& [key, matrix] : expected) worst = std::max(worst, RelativeError(found.at(key), matrix));
-    return worst;
+    return WorstError(Read<Matrix>("result.ark"), expected);
   }
 
   template <typename T>

@@ -2,22 +2,14 @@
 #pragma once
 
 #include "base/text.h"
-#include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/networks.h"
+#include "support/printed.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
-
-// Every number in a log after each occurrence of `lead`.
-inline DoubleVector NumbersAfter(const std::string& log, const std::string& lead) {
-  DoubleVector numbers;
-  for (size_t at = log.find(lead); at != std::string::npos; at = log.find(lead, at + 1)) {
-    numbers.push_back(std::stod(log.substr(at + lead.size())));
-  }
-  return numbers;
-}
 
 class AgainstKaldi : public ::testing::Test {
  protected:
@@ -85,9 +77,7 @@ class AgainstKaldi : public ::testing::Test {
     const auto ours = ReadTable<Matrix>("ark:" + work_.Path("ours.ark"));
     const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("kaldi.ark"));
     EXPECT_EQ(ours.size(), 3);
-    double worst = 0;
-    for (const auto& [key, matrix] : ours) worst = std::max(worst, RelativeError(matrix, theirs.at(key)));
-    return Noted("output", worst);
+    return Noted("output", WorstError(ours, theirs));
   }
 
   void WriteFeatures(int32_t dim) const {

@@ -38,12 +38,7 @@ std::string Zoo() {
 
 TEST_F(AgainstKaldi, EveryTypeInitializesWritesTrainsAndComputesAlike) {
   Init(Zoo());
-  work_.RunKaldi(
-      "nnet3-init --srand=3 net.config kaldi0.raw; nnet3-copy 0.raw via.raw; nnet3-copy --binary=false 0.raw via.txt");
-  EXPECT_LT(RelativeError(Parameters(ReadNnet(work_.Path("0.raw"))), Parameters(ReadNnet(work_.Path("kaldi0.raw")))),
-            1e-6);
-  EXPECT_EQ(work_.Read("via.raw"), work_.Read("0.raw"));
-  EXPECT_EQ(work_.Read("via.txt"), work_.Run("nnet3-copy --binary=false 0.raw -").out);
+  CompareFiles();
   const std::string structure = "nnet3-info 0.raw | grep -v '^component name'";
   EXPECT_EQ(work_.Run(structure).out, work_.RunKaldi(structure).out);
 

@@ -49,11 +49,7 @@ class Recurrent : public AgainstKaldi {
                                flags, kaldi_model));
     const auto theirs = ReadTable<Matrix>("ark:" + work_.Path("kaldi.ark"));
     EXPECT_EQ(theirs.size(), 3);
-    double worst = 0;
-    for (const auto& [key, matrix] : ReadTable<Matrix>("ark:" + work_.Path("ours.ark"))) {
-      worst = std::max(worst, RelativeError(matrix, theirs.at(key)));
-    }
-    return Noted("output", worst);
+    return Noted("output", WorstError(ReadTable<Matrix>("ark:" + work_.Path("ours.ark")), theirs));
   }
 
   // Whole utterances of 30 to 69 frames, in minibatches of unequal lengths.

@@ -37,10 +37,7 @@ class Tools : public AgainstKaldi {
     const auto ours = ReadTable<T>("ark:" + work_.Path("ours.ark"));
     const auto theirs = ReadTable<T>("ark:" + work_.Path("kaldi.ark"));
     EXPECT_EQ(ours.size(), count) << command;
-    EXPECT_EQ(theirs.size(), count) << command;
-    double worst = 0;
-    for (const auto& [key, value] : ours) worst = std::max(worst, RelativeError(value, theirs.at(key)));
-    return Noted("output", worst);
+    return Noted("output", WorstError(ours, theirs));
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "feat/wave.h"
+#include "support/bytes.h"
 
 namespace doppio::testing {
 
@@ -26,12 +27,7 @@ Vector SpeechLikeSamples(int32_t length, int64_t seed) {
   return samples;
 }
 
-std::string WavBytes(const Matrix& samples, int32_t sample_rate) {
-  StringSink sink;
-  Writer out(sink, true);
-  WriteWave(out, {sample_rate, samples});
-  return sink.bytes();
-}
+std::string WavBytes(const Matrix& samples, int32_t sample_rate) { return BytesOf(Wave{sample_rate, samples}, true); }
 
 std::string WavBytes(const Vector& samples, int32_t sample_rate) {
   return WavBytes(Matrix(1, static_cast<int32_t>(samples.size()), samples), sample_rate);

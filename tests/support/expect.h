@@ -4,8 +4,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <string>
 
 #include "base/error.h"
@@ -13,7 +15,12 @@
 
 namespace doppio::testing {
 
-// ||ours - reference|| / ||reference|| of two sequences of numbers; infinite if their sizes differ.
+// The larger of two errors, where NaN counts as infinite. std::max would pass over it.
+inline double Worse(double a, double b) {
+  return std::isnan(a) || std::isnan(b) ? std::numeric_limits<double>::infinity() : std::max(a, b);
+}
+
+// ||ours - reference|| / ||reference|| of two sequences of numbers; infinite if their sizes differ or one has a NaN.
 template <typename Ours, typename Reference>
 double RelativeError(const Ours& ours, const Reference& reference) {
   if (ours.size() != reference.size()) return std::numeric_limits<double>::infinity();
@@ -24,13 +31,24 @@ double RelativeError(const Ours& ours, const Reference& reference) {
     difference += (ours[i] - expected) * (ours[i] - expected);
     norm += expected * expected;
   }
-  return difference == 0 ? 0 : std::sqrt(difference / norm);
+  return difference == 0 ? 0 : Worse(0, std::sqrt(difference / norm));
 }
 
 template <typename Ours, typename Reference>
 double RelativeError(const BasicMatrix<Ours>& ours, const BasicMatrix<Reference>& reference) {
   if (ours.rows() != reference.rows()) return std::numeric_limits<double>::infinity();
   return RelativeError(ours.values(), reference.values());
+}
+
+// The worst RelativeError in two tables; infinite if their keys differ or they are empty.
+template <typename T>
+double WorstError(const std::map<std::string, T>& ours, const std::map<std::string, T>& reference) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  double worst = ours.size() == reference.size() && !ours.empty() ? 0 : kInfinity;
+  for (const auto& [key, value] : ours) {
+    worst = std::max(worst, reference.contains(key) ? RelativeError(value, reference.at(key)) : kInfinity);
+  }
+  return worst;
 }
 
 // The message of the Error that body throws, or "no error".

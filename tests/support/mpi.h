@@ -9,10 +9,11 @@
 namespace doppio::testing {
 
 // The start of a command for this many ranks, on this machine alone. A hang ends after two minutes, with status 124.
+// Open MPI 5 cannot be confined to the loopback interface.
 inline std::string Mpirun(int ranks) {
   return fmt::format(
       "timeout 120 mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
-      "--mca oob_tcp_if_include lo -x OMP_NUM_THREADS=1 -n {} ",
+      "$(mpirun --version | grep -q ') 4' && echo --mca oob_tcp_if_include lo) -x OMP_NUM_THREADS=1 -n {} ",
       ranks);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "io/table.h"
+#include "support/bytes.h"
 #include "support/data.h"
 #include "train/example.h"
 
@@ -32,19 +33,15 @@ Vector Parameters(const Nnet& nnet) {
   return all;
 }
 
-std::string Serialized(const Nnet& nnet, bool binary) {
-  StringSink sink;
-  Writer out(sink, binary);
-  out.WriteMarker();
-  Write(out, nnet);
-  return sink.bytes();
+Vector ParameterChange(const Nnet& before, const Nnet& after) {
+  Vector change = Parameters(after);
+  const Vector start = Parameters(before);
+  for (size_t i = 0; i < change.size(); ++i) change[i] -= start.at(i);
+  return change;
 }
 
-Nnet Deserialized(std::string bytes) {
-  ByteReader source(OpenString(std::move(bytes)), "model");
-  Reader in = Reader::Detect(source);
-  return ReadValue<Nnet>(in);
-}
+std::string Serialized(const Nnet& nnet, bool binary) { return BytesOf(nnet, binary); }
+Nnet Deserialized(std::string bytes) { return FromBytes<Nnet>(std::move(bytes)); }
 
 Request SameFrames(int32_t frames) {
   return {.inputs = {{"input", Times(0, frames)}}, .outputs = {{"output", Times(0, frames)}}};

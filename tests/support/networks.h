@@ -18,6 +18,7 @@ Nnet OneComponent(std::string_view type, int32_t input_dim, int32_t seed = 0);
 
 // The parameters of all trainable components, one after another.
 Vector Parameters(const Nnet& nnet);
+Vector ParameterChange(const Nnet& before, const Nnet& after);
 
 std::string Serialized(const Nnet& nnet, bool binary = true);
 Nnet Deserialized(std::string bytes);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/outcomes.h"
+#include "support/printed.h"
 #include "support/toy-chain.h"
 #include "train/chain/chain-example.h"
 
@@ -32,17 +34,7 @@ class ChainTools : public ::testing::Test {
 
   double Objective(std::string_view model) const {
     const std::string log = work_.Run(fmt::format("nnet3-chain-compute-prob {} den.fst ark:merged", model)).err;
-    constexpr std::string_view kLead = "Overall log-probability for 'output' is ";
-    return std::stod(log.substr(log.find(kLead) + kLead.size()));
-  }
-
-  // The one error of a command that must fail and leave no file called "new".
-  std::string ErrorFrom(std::string_view command) const {
-    const CommandResult result = work_.Try(command);
-    EXPECT_NE(result.status, 0) << command;
-    EXPECT_FALSE(work_.Exists("new")) << command;
-    EXPECT_EQ(result.Errors().size(), 1) << result.err;
-    return Join(result.Errors(), "\n");
+    return NumberAfter(log, "Overall log-probability for 'output' is ");
   }
 
   Workspace work_;
@@ -90,42 +82,31 @@ TEST_F(ChainTools, CutsTheSameChunksForOneSeed) {
 }
 
 TEST_F(ChainTools, NamesWhatIsWrongWithTheDenominator) {
-  const auto train_with = [&](std::string_view den_fst, std::string_view examples = "merged") {
-    return ErrorFrom(fmt::format("nnet3-chain-train 0.raw {} ark:{} new", den_fst, examples));
+  const auto expect_refusal = [&](std::string_view den_fst, const Facts& facts, std::string_view examples = "merged") {
+    ExpectRefusal(work_, fmt::format("nnet3-chain-train 0.raw {} ark:{} new", den_fst, examples), facts);
   };
   work_.Write("other", "u 1 1 1 1\n");
   work_.Run(
       "make-flat-start-tree lang big.tree big.trans; chain-make-den-fst big.tree big.trans lm.fst big.fst /dev/null;"
       "chain-est-phone-lm ark:other other.lm; chain-make-den-fst tree trans other.lm other.fst /dev/null;"
       "nnet3-chain-subset-egs --n=1 ark:merged ark:one");
-  EXPECT_THAT(train_with("norm.fst"), Mentions("norm.fst", "normalization.fst"));
-  EXPECT_THAT(train_with("lang/L.fst"), Mentions("lang/L.fst", "not a denominator graph"));
-  EXPECT_THAT(train_with("tree"), Mentions("tree"));
-  EXPECT_THAT(train_with("big.fst"), Mentions("8 outputs", "40 pdfs"));
-  EXPECT_THAT(train_with("other.fst"), Mentions("den.fst", "accepts none"));
-  EXPECT_THAT(train_with("other.fst", "one"), Mentions("den.fst", "accepts none"));
+  expect_refusal("norm.fst", {"norm.fst", "normalization.fst"});
+  expect_refusal("lang/L.fst", {"lang/L.fst", "not a denominator graph"});
+  expect_refusal("tree", {"tree"});
+  expect_refusal("big.fst", {"8 outputs", "40 pdfs"});
+  expect_refusal("other.fst", {"den.fst", "accepts none"});
+  expect_refusal("other.fst", {"den.fst", "accepts none"}, "one");
 }
 
 TEST_F(ChainTools, NamesOtherMismatches) {
   work_.Run("sed 's/output-dim=8/output-dim=9/' config | nnet3-init - wide.raw; head -c 5000 merged > cut");
-  EXPECT_THAT(ErrorFrom("nnet3-chain-train wide.raw den.fst ark:merged new"), Mentions("9 outputs", "8 pdfs"));
-  EXPECT_THAT(ErrorFrom("nnet3-chain-train --xent-regularize=0.1 0.raw den.fst ark:merged new"),
-              Mentions("output-xent"));
-  EXPECT_THAT(ErrorFrom("nnet3-chain-train 0.raw den.fst ark:cut new"), Mentions("cut", "truncated"));
-  EXPECT_THAT(ErrorFrom("nnet3-chain-train 0.raw den.fst ark:/dev/null new"), Mentions("no examples"));
-  EXPECT_THAT(ErrorFrom("nnet3-chain-normalize-egs den.fst ark:cegs ark:new"), Mentions("not a normalization graph"));
-  EXPECT_THAT(ErrorFrom("nnet3-chain-e2e-get-egs --num-frames=6 ark:feats.ark ark:graphs trans ark:new"),
-              Mentions("u100", "36 frames", "--num-frames"));
-}
-
-TEST_F(ChainTools, NamesNanInTheExamples) {
-  auto minibatches = ReadTable<ChainExample>("ark:" + work_.Path("merged"));
-  GeneralMatrix& input = minibatches.at("merged-3-8").inputs[0].features;
-  Matrix spoilt = input.ToDense();
-  spoilt(5, 1) = NAN;
-  input = spoilt;
-  WriteTable("ark:" + work_.Path("nan"), minibatches);
-  EXPECT_THAT(ErrorFrom("nnet3-chain-train 0.raw den.fst ark:nan new"), Mentions("merged-3-8", "NaN"));
+  ExpectRefusal(work_, "nnet3-chain-train wide.raw den.fst ark:merged new", {"9 outputs", "8 pdfs"});
+  ExpectRefusal(work_, "nnet3-chain-train --xent-regularize=0.1 0.raw den.fst ark:merged new", {"output-xent"});
+  ExpectRefusal(work_, "nnet3-chain-train 0.raw den.fst ark:cut new", {"cut", "truncated"});
+  ExpectRefusal(work_, "nnet3-chain-train 0.raw den.fst ark:/dev/null new", {"no examples"});
+  ExpectRefusal(work_, "nnet3-chain-normalize-egs den.fst ark:cegs ark:new", {"not a normalization graph"});
+  ExpectRefusal(work_, "nnet3-chain-e2e-get-egs --num-frames=6 ark:feats.ark ark:graphs trans ark:new",
+                {"u100", "36 frames", "--num-frames"});
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/outcomes.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
 namespace {
-
-using ::testing::ElementsAre;
 
 class FeaturesAndEgs : public ::testing::Test {
  protected:
@@ -20,12 +19,7 @@ class FeaturesAndEgs : public ::testing::Test {
   template <typename... Pieces>
   void ExpectError(const std::string& command, Pieces... pieces) const {
     work_.Write("out", "old");
-    const std::vector<std::string> before = work_.List();
-    const CommandResult result = work_.Try(command);
-    EXPECT_THAT(result.Errors(), ElementsAre(Mentions(pieces...))) << command;
-    EXPECT_TRUE(result.status == 1 || result.status == 255) << command;
-    EXPECT_EQ(work_.Read("out"), "old") << command;
-    EXPECT_EQ(work_.List(), before) << command;
+    ExpectRefusal(work_, command, {pieces...});
   }
 
   Workspace work_;
@@ -37,6 +31,8 @@ TEST_F(FeaturesAndEgs, BadFeatureOptions) {
                                       {"--window-type=gauss", "hamming"},
                                       {"--frame-length=0.025", "milliseconds"},
                                       {"--frame-shift=0", "frame-shift"},
+                                      {"--use-energy=false\u00A0", "no-break space"},
+                                      {"--window-type=hamming\u00A0", "no-break space"},
                                       {"--num-mel-bins=200", "--num-mel-bins=200"},
                                       {"--vtln-warp=99", "VTLN"},
                                       {"--sample-frequency=inf", "sample-frequency"}}) {

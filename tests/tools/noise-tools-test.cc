@@ -5,12 +5,11 @@
 #include "feat/wave.h"
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/outcomes.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
 namespace {
-
-using ::testing::ElementsAre;
 
 class NoiseTools : public ::testing::Test {
  protected:
@@ -43,7 +42,7 @@ TEST_F(NoiseTools, TheRatioIsWhatWasAskedFor) {
   double worst = 0;
   for (const auto& [key, clean] : speech_) {
     const double snr = -20 * std::log10(RelativeError(mixed.at(key).samples, clean.samples));
-    worst = std::max(worst, std::abs(snr - std::stod(info.at(key).at(3))));
+    worst = Worse(worst, std::abs(snr - std::stod(info.at(key).at(3))));
   }
   EXPECT_LT(worst, 0.05);
   RecordProperty("worst_db", fmt::format("{:.4f}", worst));
@@ -124,10 +123,7 @@ TEST_F(NoiseTools, BadInputGetsOneError) {
                                          {"noise.scp", "'scp:'"},
                                          {"cut", "truncated"},
                                          {"newer", "version 2"}}) {
-    const CommandResult result = work_.Try(fmt::format("wav-add-noise {} ark:speech.ark ark:out", arguments));
-    EXPECT_THAT(result.Errors(), ElementsAre(Mentions(cause)));
-    EXPECT_NE(result.status, 0);
-    EXPECT_FALSE(work_.Exists("out"));
+    ExpectRefusal(work_, fmt::format("wav-add-noise {} ark:speech.ark ark:result", arguments), {cause});
   }
 }
 

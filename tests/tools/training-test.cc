@@ -4,6 +4,8 @@
 #include "io/table.h"
 #include "support/expect.h"
 #include "support/networks.h"
+#include "support/outcomes.h"
+#include "support/printed.h"
 #include "support/workspace.h"
 #include "train/example.h"
 
@@ -26,20 +28,13 @@ class Training : public ::testing::Test {
 
   double LogLikelihood(const std::string& arguments, const std::string& examples = "egs.ark") const {
     const std::string log = work_.Run("nnet3-compute-prob " + arguments + " ark:" + examples).err;
-    const std::string lead = "Overall log-likelihood for 'output' is ";
-    return std::stod(log.substr(log.find(lead) + lead.size()));
+    return NumberAfter(log, "Overall log-likelihood for 'output' is ");
   }
 
   // The command writes to old.raw, which exists.
-  template <typename Matcher>
-  void ExpectOneErrorAndNoLoss(const std::string& command, Matcher matcher) const {
+  void ExpectOneErrorAndNoLoss(const std::string& command, const Facts& facts) const {
     work_.Write("old.raw", "the old model");
-    const std::vector<std::string> files = work_.List();
-    const CommandResult result = work_.Try(command);
-    EXPECT_TRUE(result.status == 255 || result.status == 1) << result.status;
-    EXPECT_THAT(result.Errors(), ::testing::ElementsAre(matcher));
-    EXPECT_EQ(work_.Read("old.raw"), "the old model");
-    EXPECT_EQ(work_.List(), files);
+    ExpectRefusal(work_, command, facts);
   }
 
   void WriteWithFeature(const std::string& name, float value) const {
@@ -144,66 +139,70 @@ TEST(Merging, KeepsGroupsApart) {
 TEST_F(Training, AMistypedConfigLine) {
   ExpectOneErrorAndNoLoss(
       "sed '4s/max-change/max-chnage/' net.config > ../typo.config; nnet3-init ../typo.config old.raw",
-      Mentions("typo.config:4", "'max-chnage'", "'max-change'"));
+      {"typo.config:4", "'max-chnage'", "'max-change'"});
 }
 
 TEST_F(Training, ATruncatedArchive) {
   work_.Run("head -c 200000 egs.ark > cut.ark");
   for (const std::string options : {"ark", "ark,bg"}) {
-    ExpectOneErrorAndNoLoss("nnet3-train 0.raw " + options + ":cut.ark old.raw",
-                            Mentions("cut.ark", "merged-3", "truncated"));
+    ExpectOneErrorAndNoLoss("nnet3-train 0.raw " + options + ":cut.ark old.raw", {"cut.ark", "merged-3", "truncated"});
   }
-  ExpectOneErrorAndNoLoss("nnet3-train 'head -c 9000 0.raw |' ark:egs.ark old.raw", Mentions("0.raw", "truncated"));
+  ExpectOneErrorAndNoLoss("nnet3-train 'head -c 9000 0.raw |' ark:egs.ark old.raw", {"0.raw", "truncated"});
+}
+
+TEST_F(Training, AShortRecordTakesLittleMemory) {
+  if (!CanCapMemory()) GTEST_SKIP() << "memory cannot be capped in this build";
+  work_.Write("wide.config", "input-node name=input dim=16000000\n" +
+                                 Layer("c", "Pnorm input-dim=16000000 output-dim=16000000", "input") +
+                                 "output-node name=output input=c\n");
+  work_.Run(Capped("nnet3-init wide.config wide.raw"));
 }
 
 TEST_F(Training, ANanFeature) {
   WriteWithFeature("nan.ark", NAN);
   ExpectOneErrorAndNoLoss("nnet3-train 0.raw ark:nan.ark old.raw",
-                          Mentions("nan.ark", "merged-5", "NaN at frame 17, column 3"));
+                          {"nan.ark", "merged-5", "NaN at frame 17, column 3"});
 }
 
 TEST_F(Training, AFailingPipe) {
-  ExpectOneErrorAndNoLoss("nnet3-train 0.raw 'ark:(cat egs.ark; exit 3) | cat |' old.raw",
-                          Mentions("exit 3", "status 3"));
+  ExpectOneErrorAndNoLoss("nnet3-train 0.raw 'ark:(cat egs.ark; exit 3) | cat |' old.raw", {"exit 3", "status 3"});
 }
 
 TEST_F(Training, DivergenceIsTracedToItsCause) {
   Init({.norm = "NoOp"}, "plain.raw");
   WriteWithFeature("huge.ark", 1e38F);
-  ExpectOneErrorAndNoLoss("nnet3-train plain.raw ark:huge.ark old.raw",
-                          Mentions("merged-5", "The likely cause is the input"));
+  ExpectOneErrorAndNoLoss("nnet3-train plain.raw ark:huge.ark old.raw", {"merged-5", "The likely cause is the input"});
   Init({.norm = "NoOp", .trained_keys = "learning-rate=1000"}, "fast.raw");
   ExpectOneErrorAndNoLoss("nnet3-train --max-param-change=0 fast.raw ark:egs.ark old.raw",
-                          Mentions("merged-", "NaN", "learning rate"));
+                          {"merged-", "component 'f0.affine'", "huge values", "learning rate"});
 }
 
 TEST_F(Training, OtherMistakes) {
-  ExpectOneErrorAndNoLoss("nnet3-train 0.raw ark:/dev/null old.raw", Mentions("no examples"));
-  ExpectOneErrorAndNoLoss("nnet3-train --momentum=1 0.raw ark:egs.ark old.raw", Mentions("--momentum", "below 1"));
-  ExpectOneErrorAndNoLoss("nnet3-train --use-gpu=yse 0.raw ark:egs.ark old.raw", Mentions("--use-gpu", "'yes'"));
-  ExpectOneErrorAndNoLoss("nnet3-train 0.raw ark:egs.ark nowhere/1.raw", Mentions("nowhere/1.raw", "No such file"));
-  ExpectOneErrorAndNoLoss("nnet3-init /dev/null old.raw", Mentions("empty"));
+  ExpectOneErrorAndNoLoss("nnet3-train 0.raw ark:/dev/null old.raw", {"no examples"});
+  ExpectOneErrorAndNoLoss("nnet3-train --momentum=1 0.raw ark:egs.ark old.raw", {"--momentum", "below 1"});
+  ExpectOneErrorAndNoLoss("nnet3-train --use-gpu=yse 0.raw ark:egs.ark old.raw", {"--use-gpu", "'yes'"});
+  ExpectOneErrorAndNoLoss("nnet3-train 0.raw ark:egs.ark nowhere/1.raw", {"nowhere/1.raw", "No such file"});
+  ExpectOneErrorAndNoLoss("nnet3-init /dev/null old.raw", {"empty"});
   Init({.classes = 31}, "wide.raw");
-  ExpectOneErrorAndNoLoss("nnet3-train wide.raw ark:egs.ark old.raw", Mentions("merged-0", "dimension 30", "has 31"));
+  ExpectOneErrorAndNoLoss("nnet3-train wide.raw ark:egs.ark old.raw", {"merged-0", "dimension 30", "has 31"});
   Init({.strides = {3, 3, 3}}, "deep.raw");
-  ExpectOneErrorAndNoLoss("nnet3-train deep.raw ark:egs.ark old.raw", Mentions("needs 10 frames on the left", "has 6"));
+  ExpectOneErrorAndNoLoss("nnet3-train deep.raw ark:egs.ark old.raw", {"needs 10 frames on the left", "has 6"});
   Init({.front = "SpecAugment policy=LB"}, "warp.raw");
-  ExpectOneErrorAndNoLoss("nnet3-train warp.raw ark:egs.ark old.raw", Mentions("'front'", "time-warp=0"));
+  ExpectOneErrorAndNoLoss("nnet3-train warp.raw ark:egs.ark old.raw", {"'front'", "time-warp=0"});
   Init({}, "a.raw");
   Init({.strides = {1, 2, 0, 3}}, "b.raw");
-  ExpectOneErrorAndNoLoss("nnet3-average a.raw b.raw old.raw", Mentions("'f1.linear'", "-1,0", "-2,0"));
-  ExpectOneErrorAndNoLoss("nnet3-average --weights=1e40:-1e40:1 a.raw a.raw a.raw old.raw", Mentions("NaN"));
+  ExpectOneErrorAndNoLoss("nnet3-average a.raw b.raw old.raw", {"'f1.linear'", "-1,0", "-2,0"});
+  ExpectOneErrorAndNoLoss("nnet3-average --weights=1e40:-1e40:1 a.raw a.raw a.raw old.raw", {"NaN"});
   ExpectOneErrorAndNoLoss(
       "nnet3-train a.raw \"ark:nnet3-copy-egs ark:egs.ark ark,t:- | sed 's/<NnetIo> output/<NnetIo> input/' |\" "
       "old.raw",
-      Mentions("merged-0", "'input'"));
-  ExpectOneErrorAndNoLoss("nnet3-average a.raw wide.raw old.raw",
-                          Mentions("wide.raw", "component 'final'", "30", "31"));
+      {"merged-0", "'input'"});
+  ExpectOneErrorAndNoLoss("nnet3-average a.raw wide.raw old.raw", {"wide.raw", "component 'final'", "30", "31"});
 }
 
 TEST_F(Training, NanWeightsStopComputingButNotInspecting) {
   work_.Run("nnet3-copy --binary=false 0.raw - | sed '0,/<BiasParams>  \\[ [^ ]*/s//<BiasParams> [ nan/' > nan.raw");
-  ExpectOneErrorAndNoLoss("nnet3-train nan.raw ark:egs.ark old.raw", Mentions("nan.raw", "component 'first'", "NaN"));
+  ExpectOneErrorAndNoLoss("nnet3-train nan.raw ark:egs.ark old.raw", {"nan.raw", "component 'first'", "NaN"});
   EXPECT_THAT(work_.Run("nnet3-info nan.raw").err, Mentions("WARNING", "component 'first'"));
 }
 

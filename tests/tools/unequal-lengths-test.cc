@@ -4,6 +4,7 @@
 
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/printed.h"
 #include "support/recurrent.h"
 #include "support/workspace.h"
 #include "train/example.h"
@@ -34,8 +35,7 @@ class UnequalLengths : public ::testing::Test {
 
   double Objective(const std::string& model, const std::string& egs) const {
     const std::string log = work_.Run(fmt::format("nnet3-compute-prob {} ark:{}", model, egs)).err;
-    const std::string lead = "log-likelihood for 'output' is ";
-    return std::stod(log.substr(log.find(lead) + lead.size()));
+    return NumberAfter(log, "log-likelihood for 'output' is ");
   }
 
   static constexpr int32_t kUtterances = 24;

@@ -2,6 +2,7 @@
 
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/outcomes.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {
@@ -21,9 +22,7 @@ TEST_F(OtherExamples, EachFaultInARangesFileIsNamedWithItsLine) {
                                     {"a 0 1 0 ten 2", "the length is 'ten'"},
                                     {"a 0 1 0 10 5", "the label is 5"}}) {
     work_.Write("ranges", fmt::format("a 0 1 0 10 2\n{}\n", line));
-    EXPECT_THAT(work_.Try("nnet3-xvector-get-egs --num-pdfs=5 ranges ark:feats.ark ark:egs.ark").Errors(),
-                ::testing::ElementsAre(Mentions("ranges:2", cause)));
-    EXPECT_FALSE(work_.Exists("egs.ark"));
+    ExpectRefusal(work_, "nnet3-xvector-get-egs --num-pdfs=5 ranges ark:feats.ark ark:result", {"ranges:2", cause});
   }
 }
 
@@ -38,9 +37,15 @@ TEST_F(OtherExamples, RangesAreReadHoweverTheFileWasSaved) {
   EXPECT_EQ(work_.Run(command).out, expected);
 }
 
+TEST_F(OtherExamples, RangesWithoutFeaturesAreNamedAndCounted) {
+  work_.Write("ranges", "a 0 1 0 10 2\nlost 0 1 0 10 3\nlost 0 1 5 10 3\n");
+  EXPECT_THAT(work_.Run("nnet3-xvector-get-egs --num-pdfs=5 ranges ark:feats.ark ark:egs.ark").err,
+              Mentions("'lost-5-10-3'", "no features", "Done 1 ranges, skipped 2"));
+}
+
 TEST_F(OtherExamples, DenseTargetsMustFit) {
-  EXPECT_THAT(work_.Try("nnet3-get-egs-dense-targets --num-targets=3 ark:feats.ark ark:feats.ark ark:egs.ark").Errors(),
-              ::testing::ElementsAre(Mentions("'a'", "4 columns", "--num-targets=3")));
+  ExpectRefusal(work_, "nnet3-get-egs-dense-targets --num-targets=3 ark:feats.ark ark:feats.ark ark:result",
+                {"'a'", "4 columns", "--num-targets=3"});
   WriteTable<Matrix>("ark:" + work_.Path("short.ark"), {{"a", GaussianMatrix(20, 4, 1)}});
   EXPECT_EQ(work_.Try("nnet3-get-egs-dense-targets ark:feats.ark ark:short.ark ark:egs.ark").status, 1);
   EXPECT_FALSE(work_.Exists("egs.ark"));

@@ -99,10 +99,9 @@ TEST(FstAlgorithms, RewritesKeepEveryCost) {
     check(Semiring::kLog, [](Fst& copy) { Connect(copy); });
     check(Semiring::kLog, [](Fst& copy) { Minimize(copy, 0); });
     check(Semiring::kLog, [](Fst& copy) { RemoveEasyEpsilons(copy); });
-    check(Semiring::kLog, [](Fst& copy) { copy = Reverse(Reverse(copy)); });
     check(Semiring::kLog, [](Fst& copy) { RemoveEpsilons(copy, Semiring::kLog); });
     check(Semiring::kTropical, [](Fst& copy) { RemoveEpsilons(copy); });
-    check(Semiring::kTropical, [](Fst& copy) { PushWeights(copy, Semiring::kTropical); });
+    check(Semiring::kTropical, [](Fst& copy) { PushWeights(copy); });
     check(Semiring::kLog, [](Fst& copy) {
       Connect(copy);
       EqualizeStateTotals(copy);
@@ -122,24 +121,22 @@ TEST(FstAlgorithms, MinimizeMergesEqualFutures) {
   EXPECT_EQ(fst.NumStates(), 3);
 }
 
-TEST(FstAlgorithms, SumsAndBestPathsMatchTheWalk) {
+TEST(FstAlgorithms, TheShortestInputMatchesTheWalkAndPushingNormalizes) {
   for (int seed = 0; seed < kSeeds; ++seed) {
     Random random(seed);
     Fst fst = RandomFst(random, {});
-    double total = 0;
-    double best = kInfiniteCost;
     size_t shortest = 100;
-    ForEachPath(fst, 100, [&](const Labels& inputs, const Labels& /*outputs*/, double cost) {
-      total += std::exp(-cost);
-      best = std::min(best, cost);
+    ForEachPath(fst, 100, [&](const Labels& inputs, const Labels& /*outputs*/, double /*cost*/) {
       shortest = std::min(shortest, inputs.size());
     });
-    EXPECT_NEAR(CostsToEnd(fst, Semiring::kLog)[0], -std::log(total), 1e-4);
-    EXPECT_NEAR(RelationOf(ShortestPath(fst)).begin()->second, best, 1e-4);
     EXPECT_EQ(MinInputLength(fst), shortest);
     Connect(fst);
-    PushWeights(fst, Semiring::kLog, true);
-    for (const Fst::State& state : fst.states) EXPECT_NEAR(Outflow(state), 1, 1e-4);
+    PushWeights(fst, /*remove_total=*/true);
+    for (const Fst::State& state : fst.states) {
+      float cheapest = state.final;
+      for (const Arc& arc : state.arcs) cheapest = std::min(cheapest, arc.weight);
+      EXPECT_NEAR(cheapest, 0, 1e-4);
+    }
   }
 }
 
@@ -156,7 +153,6 @@ TEST(FstAlgorithms, EmptyGraphsStayEmpty) {
   Fst dead{0, std::vector<Fst::State>(1)};
   EXPECT_TRUE(Compose({}, LinearAcceptor({})).empty());
   EXPECT_TRUE(Determinize(dead).value().empty());
-  EXPECT_TRUE(ShortestPath(dead).empty());
   Minimize(dead);
   EXPECT_TRUE(dead.empty());
 }

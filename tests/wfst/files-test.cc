@@ -1,3 +1,4 @@
+#include "support/bytes.h"
 #include "support/expect.h"
 #include "support/graphs.h"
 #include "support/workspace.h"
@@ -8,33 +9,17 @@
 namespace doppio::testing {
 namespace {
 
-std::string Bytes(const Fst& fst, bool binary, FstType type) {
+std::string FstBytes(const Fst& fst, bool binary, FstType type) {
   StringSink sink;
   Writer out(sink, binary);
   WriteFst(out, fst, type);
   return sink.bytes();
 }
 
-Fst FromBytes(const std::string& text, bool binary) {
+Fst FstFrom(const std::string& text, bool binary) {
   ByteReader bytes(OpenString(text), "test");
   Reader in(bytes, binary);
   return ReadFst(in);
-}
-
-template <typename Kind>
-Kind LatticeFrom(const std::string& text) {
-  ByteReader bytes(OpenString(text), "test");
-  Kind lattice;
-  TableFormat<Kind>::ReadEntry(bytes, lattice);
-  return lattice;
-}
-
-template <typename Kind>
-std::string LatticeBytes(const Kind& lattice, bool binary) {
-  StringSink sink;
-  Writer out(sink, binary);
-  TableFormat<Kind>::WriteEntry(out, lattice);
-  return sink.bytes();
 }
 
 constexpr std::array kTypes{FstType::kVector, FstType::kConst, FstType::kCompactAcceptor};
@@ -44,7 +29,7 @@ TEST(FstFiles, EveryFormIsReadFromTheMiddleOfAStream) {
   const Fst fst = RandomFst(random, {.cyclic = true});
   for (const bool binary : {true, false}) {
     for (const FstType type : kTypes) {
-      ByteReader bytes(OpenString(Bytes(fst, binary, type) + "<Next> "), "test");
+      ByteReader bytes(OpenString(FstBytes(fst, binary, type) + "<Next> "), "test");
       Reader in(bytes, binary);
       ExpectSameRelation(RelationOf(ReadFst(in)), RelationOf(fst));
       EXPECT_EQ(in.ReadToken(), "<Next>");
@@ -56,12 +41,12 @@ TEST(FstFiles, EveryCutIsAnErrorAndNoDamageCrashes) {
   Random random(2);
   const Fst fst = RandomFst(random, {.states = 3});
   for (const FstType type : kTypes) {
-    const std::string whole = Bytes(fst, true, type);
+    const std::string whole = FstBytes(fst, true, type);
     for (size_t i = 0; i < whole.size(); ++i) {
-      EXPECT_THAT(ErrorOf([&] { FromBytes(whole.substr(0, i), true); }), Mentions("truncated")) << i;
+      EXPECT_THAT(ErrorOf([&] { FstFrom(whole.substr(0, i), true); }), Mentions("truncated")) << i;
       std::string damaged = whole;
       damaged[i] = '\x7F';
-      ErrorOf([&] { FromBytes(damaged, true); });
+      ErrorOf([&] { FstFrom(damaged, true); });
     }
   }
 }
@@ -80,13 +65,14 @@ TEST(FstFiles, TextIsReadHoweverItWasSaved) {
 TEST(LatticeFiles, EitherKindIsReadAsTheOther) {
   const std::string compact = "\n0\t1\t7\t1.5,20,3_4\n1\t0.25,0,5\n\n";
   const std::string plain = "\n0\t2\t3\t7\t1.5,20\n1\t3\t5\t0\t0.25,0\n2\t1\t4\t0\n3\n\n";
-  const auto lattice = LatticeFrom<CompactLattice>(compact);
-  EXPECT_EQ(LatticeBytes(LatticeFrom<CompactLattice>(LatticeBytes(lattice, true)), false), compact);
-  EXPECT_EQ(LatticeBytes(LatticeFrom<Lattice>(LatticeBytes(lattice, true)), false), plain);
-  EXPECT_EQ(LatticeBytes(LatticeFrom<CompactLattice>(LatticeBytes(LatticeFrom<Lattice>(plain), true)), false),
+  const auto lattice = FromBytes<CompactLattice>(compact);
+  EXPECT_EQ(BytesOf(FromBytes<CompactLattice>(BytesOf(lattice, true)), false), compact);
+  EXPECT_EQ(BytesOf(FromBytes<Lattice>(BytesOf(lattice, true)), false), plain);
+  EXPECT_EQ(BytesOf(FromBytes<CompactLattice>(BytesOf(FromBytes<Lattice>(plain), true)), false),
             "\n0\t1\t7\t1.75,20,3_4_5\n1\n\n");
-  EXPECT_THAT(ErrorOf([] { LatticeFrom<Lattice>(Bytes({}, true, FstType::kVector)); }), Mentions("expected a lattice"));
-  EXPECT_THAT(ErrorOf([] { BestPath(LatticeFrom<Lattice>("\n0 0 1 1\n0\n")); }), Mentions("cycle"));
+  EXPECT_THAT(ErrorOf([] { FromBytes<Lattice>(FstBytes({}, true, FstType::kVector)); }),
+              Mentions("expected a lattice"));
+  EXPECT_THAT(ErrorOf([] { BestPath(FromBytes<Lattice>("\n0 0 1 1\n0\n")); }), Mentions("cycle"));
 }
 
 TEST(SymbolTables, ConflictsNameTheLine) {

@@ -25,4 +25,5 @@ for part in "$train" "$test"; do local/prepare_data.sh "$corpus" "$part" "data/$
 nnet3-fit --lexicon="$corpus/etc/an4.dic" --lm="$corpus/etc/an4.lm" "${fit_flags[@]}" "data/$train" "$dir"
 nnet3-transcribe "$dir" "data/$test" >"$dir/hyp.txt"
 echo "With OH mapped to O:"
-compute-wer --print-args=false --text "ark:local/wer_filter.sh <data/$test/text |" "ark:local/wer_filter.sh <$dir/hyp.txt |"
+compute-wer --print-args=false --text "ark:local/wer_filter.sh <data/$test/text |" \
+  "ark:local/wer_filter.sh <${dir@Q}/hyp.txt |"

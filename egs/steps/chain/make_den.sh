@@ -11,11 +11,13 @@ cmd=utils/run_local.sh
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 1 "<tree-dir>"
 dir=$1
 
-$cmd "$dir/log/phone_lm.log" chain-est-phone-lm --ngram-order="$ngram_order" \
+submit "$dir/log/phone_lm.log" chain-est-phone-lm --ngram-order="$ngram_order" \
   --no-prune-ngram-order=$((ngram_order < 3 ? ngram_order : 3)) --num-extra-lm-states="$num_extra_lm_states" \
   "ark:$dir/phones.ark" "$dir/phone_lm.fst"
-$cmd "$dir/log/den_fst.log" chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
+submit "$dir/log/den_fst.log" chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
 echo "$dir/den.fst: $(sed -n 's/.*denominator graph has //p' "$dir/log/den_fst.log")"

@@ -17,26 +17,28 @@ cmd=utils/run_local.sh
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 3 "<data> <lang> <dir>"
 data=$1 lang=$2 dir=$3
 
 oov_flags=() tie_flags=()
-[[ ! -f $lang/oov.txt ]] || oov_flags=(--oov="\"\$(<'$lang/oov.txt')\"")
-$cmd "$dir/log/text_to_ids.log" text-to-ids "${oov_flags[@]}" "$lang/words.txt" "ark:$data/text" "ark:$dir/text.ark"
+[[ ! -f $lang/oov.txt ]] || oov_flags=(--oov="$(clean_lines "$lang/oov.txt")")
+submit "$dir/log/text_to_ids.log" text-to-ids "${oov_flags[@]}" "$lang/words.txt" "ark:$data/text" "ark:$dir/text.ark"
 missing=$(grep -c 'not in the lexicon' "$dir/log/text_to_ids.log" || true)
 if ((missing > 0)); then
   sed -n '/not in the lexicon/ s/^[^ ]* [^ ]* //p' "$dir/log/text_to_ids.log" | sed -n 1,3p >&2
   echo "$0: $missing utterances have words that $lang lacks; $dir/log/text_to_ids.log lists them" >&2
 fi
 
-$cmd "$dir/log/ids_to_phones.log" ids-to-phones --srand="$srand" --edge-silprob="$edge_silprob" \
+submit "$dir/log/ids_to_phones.log" ids-to-phones --srand="$srand" --edge-silprob="$edge_silprob" \
   --between-silprob="$between_silprob" "$lang" "ark:$dir/text.ark" "ark:$dir/phones.ark"
 if $tie; then tie_flags=(--phone-sequences="ark:$dir/phones.ark"); fi
-$cmd "$dir/log/make_tree.log" make-flat-start-tree --type="$type" --share-positions="$share_positions" \
+submit "$dir/log/make_tree.log" make-flat-start-tree --type="$type" --share-positions="$share_positions" \
   "${tie_flags[@]}" --min-biphone-count="$min_biphone_count" --min-monophone-count="$min_monophone_count" \
   "$lang" "$dir/tree" "$dir/0.trans_mdl"
-$cmd "$dir/log/compile_graphs.log" compile-train-graphs --word-symbol-table="$lang/words.txt" "$dir/tree" \
+submit "$dir/log/compile_graphs.log" compile-train-graphs --word-symbol-table="$lang/words.txt" "$dir/tree" \
   "$dir/0.trans_mdl" "$lang/L.fst" "ark:$dir/text.ark" "ark,scp:$(realpath "$dir")/fsts.ark,$dir/fsts.scp"
 cp "$lang/phones.txt" "$dir"
 echo "$dir: $(tree-info --print-args=false "$dir/tree" | sed -n 's/^num-pdfs //p') pdfs," \
-  "graphs for $(wc -l <"$dir/fsts.scp") of $(grep -c '[^[:space:]]' "$data/text") utterances"
+  "graphs for $(wc -l <"$dir/fsts.scp") of $(clean_lines "$data/text" | wc -l) utterances"

@@ -25,6 +25,8 @@ cmd=utils/run_local.sh
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 3 "<data> <tree-dir> <dir>"
 data=$1 tree=$2 dir=$3
 read -ra egs_flags <<<"$egs_opts"
@@ -35,8 +37,8 @@ for file in "$data"/{feats.scp,cmvn.scp,utt2num_frames} "$tree"/{tree,0.trans_md
 done
 
 if ((stage <= -2)); then
-  $cmd "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
-  $cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
+  submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
+  submit "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
   echo "$dir/0.raw: $(nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p | paste -sd' ')"
 fi
 
@@ -56,4 +58,4 @@ steps/nnet3/train.sh --cmd "$cmd" --srand "$srand" --stage $((stage > 0 ? stage 
 
 cp "$tree/tree" "$dir/egs/cmvn_opts" "$dir"
 echo "$frame_subsampling_factor" >"$dir/frame_subsampling_factor"
-$cmd "$dir/log/am_init.log" nnet3-am-init "$tree/0.trans_mdl" "$dir/final.raw" "$dir/final.mdl"
+submit "$dir/log/am_init.log" nnet3-am-init "$tree/0.trans_mdl" "$dir/final.raw" "$dir/final.mdl"

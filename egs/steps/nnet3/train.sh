@@ -34,6 +34,8 @@ requests=${train_requests:-} # For the runner of the training jobs, such as "--g
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 2 "<egs-dir> <dir>"
 egs=$1 dir=$2
 export LC_ALL=C
@@ -44,11 +46,10 @@ else
   tool=nnet3 kind=egs graph=() view_option=${view_option:---frame}
 fi
 read -ra objective_flags <<<"$objective_opts"
-read -ra request_flags <<<"$requests"
 read -ra train_flags <<<"$train_opts"
 
 calculate() { awk "BEGIN { print ($1) }"; }
-merged() { echo "ark,bg:$tool-merge-egs --minibatch-size=1:64 $merge_opts ark:$egs/$1.$kind ark:- |"; }
+merged() { echo "ark,bg:$tool-merge-egs --minibatch-size=1:64 $merge_opts ark:${egs@Q}/$1.$kind ark:- |"; }
 
 # The number after "is", or after "=" where there is an L2 term, on the last line of a log that has these words.
 figure() {
@@ -74,7 +75,7 @@ prepare_model() {
     [[ -z $dropout_schedule ]] || steps/nnet3/schedule_edits.sh dropout "$dropout_schedule" "$position"
     [[ -z $renorm_schedule ]] || steps/nnet3/schedule_edits.sh renorm "$renorm_schedule" "$position"
   } >"$dir/edits"
-  $cmd "$dir/log/prepare.$iteration.log" nnet3-copy --learning-rate="$rate" --edits="$(paste -sd';' "$dir/edits")" \
+  submit "$dir/log/prepare.$iteration.log" nnet3-copy --learning-rate="$rate" --edits="$(paste -sd';' "$dir/edits")" \
     "$dir/$iteration.raw" "$dir/start.raw"
 }
 
@@ -87,12 +88,12 @@ train_jobs() {
     change=$(calculate "$change / sqrt(2)")
   fi
   local turn="($processed+JOB-1)" seed=$((srand + iteration))
-  local source="ark:$egs/$kind.\$(($turn%$archives+1)).ark" view=
+  local source="ark:${egs@Q}/$kind.\$(($turn%$archives+1)).ark" view=
   if ((num_views > 1)); then
     view="$tool-copy-egs $view_option=\$((($turn%$archives+1+$turn/$archives)%$num_views)) $source ark:- | "
     source=ark:-
   fi
-  $cmd "${request_flags[@]}" "JOB=1:$jobs" "$dir/log/train.$iteration.JOB.log" \
+  cmd="$cmd $requests" submit "JOB=1:$jobs" "$dir/log/train.$iteration.JOB.log" \
     "$tool-train" --srand="$seed" --max-param-change="$change" --l2-regularize-factor="$(calculate "1 / $jobs")" \
     "${objective_flags[@]}" "${train_flags[@]}" "$dir/start.raw" "${graph[@]}" \
     "ark,bg:$view$tool-shuffle-egs --buffer-size=$shuffle_buffer_size --srand=$seed $source ark:- | \
@@ -110,7 +111,7 @@ average_jobs() {
   mapfile -t models < <(printf '%s\n' "${scores[@]}" | sort -gr | awk -v iteration="$iteration" '
     NR == 1 { best = $1 }
     NR == 1 || (iteration > 0 && $1 >= best - 1) { sub(/^[^ ]* /, ""); print }')
-  $cmd "$dir/log/average.$iteration.log" nnet3-average "${models[@]}" "$dir/$((iteration + 1)).raw"
+  submit "$dir/log/average.$iteration.log" nnet3-average "${models[@]}" "$dir/$((iteration + 1)).raw"
   objective=$(printf '%s\n' "${scores[@]}" | awk '{ sum += $1 } END { printf "%.4f", sum / NR }')
   rm "$dir"/job.*.raw "$dir/start.raw" "$dir/edits"
 }
@@ -121,7 +122,7 @@ diagnose() {
   diagnosis=
   for subset in train valid; do
     log=$dir/log/compute_prob_$subset.$1.log
-    $cmd "$log" "$tool-compute-prob" "${objective_flags[@]}" "$dir/$1.raw" "${graph[@]}" "$(merged "${subset}_diagnostic")"
+    submit "$log" "$tool-compute-prob" "${objective_flags[@]}" "$dir/$1.raw" "${graph[@]}" "$(merged "${subset}_diagnostic")"
     diagnosis+=$(printf '  %s %.4f' "$subset" "$(figure "log-likelihood|log-probability|objective" "$log")")
     accuracy=$(figure accuracy "$log")
     [[ -z $accuracy ]] || diagnosis+=$(printf ' (%.1f%%)' "$(calculate "100 * $accuracy")")
@@ -145,7 +146,7 @@ done
 
 last_models=()
 for ((model = iterations; model >= first_combined; model--)); do last_models+=("$dir/$model.raw"); done
-$cmd "$dir/log/combine.log" "$tool-combine" "${objective_flags[@]}" "${graph[@]}" "${last_models[@]}" \
+submit "$dir/log/combine.log" "$tool-combine" "${objective_flags[@]}" "${graph[@]}" "${last_models[@]}" \
   "$(merged combine)" "$dir/final.raw"
 diagnose final
 echo "$dir/final.raw, combined from the last ${#last_models[@]} models:$diagnosis"

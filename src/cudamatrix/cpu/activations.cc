@@ -94,7 +94,7 @@ HWY_EXPORT(ActivateRow);
 HWY_EXPORT(BackpropRow);
 
 void Activate(Activation activation, ConstCuSubMatrix in, CuSubMatrix out) {
-  cpu::SplitRows(in.shape(), [&](cpu::RowRange rows) {
+  SplitRows(in.shape(), [&](RowRange rows) {
     for (const auto [f, n] : rows)
       HWY_DYNAMIC_DISPATCH(ActivateRow)(activation, in.Row(f, n), out.Row(f, n), in.cols());
   });
@@ -103,7 +103,7 @@ void Activate(Activation activation, ConstCuSubMatrix in, CuSubMatrix out) {
 void ActivationBackprop(Activation activation, ConstCuSubMatrix out, ConstCuSubMatrix out_deriv,
                         ConstCuSubVector repair, CuSubMatrix in_deriv) {
   const float* repairs = repair.empty() ? nullptr : repair.data();
-  cpu::SplitRows(out.shape(), [&](cpu::RowRange rows) {
+  SplitRows(out.shape(), [&](RowRange rows) {
     const auto backprop = HWY_DYNAMIC_DISPATCH(BackpropRow);
     for (const auto [f, n] : rows) {
       backprop(activation, out.Row(f, n), out_deriv.Row(f, n), repairs, in_deriv.Row(f, n), out.cols());

@@ -1,13 +1,13 @@
 #include "cudamatrix/backend.h"
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include <cstdlib>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/integer-math.h"
+#include "base/memory-limit.h"
 #include "base/text.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
@@ -63,13 +63,6 @@ class Cpu final : public Backend {
 Backend& CpuBackend() {
   static auto* const cpu = new Cpu;  // Never destroyed, since static objects may hold its memory.
   return *cpu;
-}
-
-void CheckMemoryFor(double bytes) {
-  struct sysinfo info {};
-  if (sysinfo(&info) != 0) return;
-  const double total = static_cast<double>(info.totalram + info.totalswap) * info.mem_unit;
-  if (bytes > total) Fail("this needs {} of memory, but the machine has {}", FormatBytes(bytes), FormatBytes(total));
 }
 
 }  // namespace doppio

@@ -51,7 +51,7 @@ HWY_EXPORT(DotRun);
 namespace {
 
 void AxpbyRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y) {
-  cpu::SplitRows(y.shape(), [&](cpu::RowRange rows) {
+  SplitRows(y.shape(), [&](RowRange rows) {
     for (const auto [f, n] : rows) HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, x.Row(f, n), b, y.Row(f, n), y.cols());
   });
 }
@@ -60,7 +60,7 @@ void AxpbyRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y) {
 
 void Copy(ConstCuSubMatrix in, CuSubMatrix out) {
   if (in.data() == out.data()) return;
-  cpu::SplitRows(out.shape(), [&](cpu::RowRange rows) {
+  SplitRows(out.shape(), [&](RowRange rows) {
     for (const auto [f, n] : rows) std::memcpy(out.Row(f, n), in.Row(f, n), out.cols() * sizeof(float));
   });
 }
@@ -76,22 +76,22 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
 }
 
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) {
-  ParallelFor(std::ssize(y), cpu::GrainFor(1), [&](int, int64_t begin, int64_t end) {
+  ParallelFor(std::ssize(y), GrainFor(1), [&](int, int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, x.data() + begin, b, y.data() + begin, end - begin);
   });
 }
 
 void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total) {
-  total[0] += cpu::SumPieces(std::ssize(a), cpu::GrainFor(1), [&](int64_t begin, int64_t end) {
+  total[0] += SumPieces(std::ssize(a), GrainFor(1), [&](int64_t begin, int64_t end) {
     return HWY_DYNAMIC_DISPATCH(DotRun)(a.data() + begin, b.data() + begin, end - begin);
   });
 }
 
 void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) {
   if (a.empty()) return;
-  total[0] += cpu::SumPieces(a.rows(), cpu::GrainFor(a.cols()), [&](int64_t begin, int64_t end) {
+  total[0] += SumPieces(a.rows(), GrainFor(a.cols()), [&](int64_t begin, int64_t end) {
     double sum = 0;
-    for (const auto [f, n] : cpu::RowRange(a.shape(), begin, end)) {
+    for (const auto [f, n] : RowRange(a.shape(), begin, end)) {
       if (mask.Has(f, n)) sum += HWY_DYNAMIC_DISPATCH(DotRun)(a.Row(f, n), b.Row(f, n), a.cols());
     }
     return sum;

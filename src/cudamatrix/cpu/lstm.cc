@@ -90,7 +90,7 @@ namespace {
 
 int32_t CellsOf(ConstCuSubVector peepholes) { return static_cast<int32_t>(peepholes.size()) / kLstmPeepholes; }
 
-const float* MasksOf(ConstCuSubMatrix in, cpu::RowIndex row, int32_t cells) {
+const float* MasksOf(ConstCuSubMatrix in, RowIndex row, int32_t cells) {
   static constexpr std::array<float, kLstmMasks> kNone{1, 1, 1};
   return in.cols() == kLstmUnits * cells ? kNone.data() : &in(row.frame, row.sequence, kLstmUnits * cells);
 }
@@ -102,7 +102,7 @@ Shape WorkOf(ConstCuSubMatrix in) { return {in.frames(), in.sequences(), 4 * in.
 
 void LstmForward(ConstCuSubMatrix in, ConstCuSubVector peepholes, CuSubMatrix out) {
   const int32_t cells = CellsOf(peepholes);
-  cpu::SplitRows(WorkOf(in), [&](cpu::RowRange rows) {
+  SplitRows(WorkOf(in), [&](RowRange rows) {
     const auto forward = HWY_DYNAMIC_DISPATCH(LstmForwardRow);
     for (const auto [f, n] : rows) {
       forward(in.Row(f, n), MasksOf(in, {f, n}, cells), peepholes.data(), cells, out.Row(f, n));
@@ -113,7 +113,7 @@ void LstmForward(ConstCuSubMatrix in, ConstCuSubVector peepholes, CuSubMatrix ou
 void LstmBackprop(ConstCuSubMatrix in, ConstCuSubVector peepholes, ConstCuSubVector repair, ConstCuSubMatrix out_deriv,
                   CuSubMatrix in_deriv) {
   const int32_t cells = CellsOf(peepholes);
-  cpu::SplitRows(WorkOf(in), [&](cpu::RowRange rows) {
+  SplitRows(WorkOf(in), [&](RowRange rows) {
     const auto backward = HWY_DYNAMIC_DISPATCH(LstmBackwardRow);
     for (const auto [f, n] : rows) {
       backward(in.Row(f, n), MasksOf(in, {f, n}, cells), peepholes.data(), repair.empty() ? nullptr : repair.data(),
@@ -127,7 +127,7 @@ void AddLstmSums(ConstCuSubMatrix in, ConstCuSubVector peepholes, ConstCuSubVect
                  RowMask mask, LstmSums sums) {
   const int32_t cells = CellsOf(peepholes);
   const std::array all{sums.gradient, sums.values, sums.slopes};
-  cpu::SumColumns({in.frames(), in.sequences(), kLstmUnits * cells}, all, [&](cpu::RowRange rows, float* partial) {
+  SumColumns({in.frames(), in.sequences(), kLstmUnits * cells}, all, [&](RowRange rows, float* partial) {
     const auto backward = HWY_DYNAMIC_DISPATCH(LstmBackwardRow);
     for (const auto [f, n] : rows) {
       if (!mask.Has(f, n)) continue;

@@ -118,7 +118,7 @@ void ComputeMoments(const NormBlock& block, ColumnMoments moments) {
   const std::array sums{moments.sum, moments.squares, moments.positive};
   for (const CuSums& sum : sums) Scale(0.0, sum);
   if (block.in.empty()) return;
-  cpu::SumColumns(block.in.shape(), sums, [&](cpu::RowRange rows, float* partial) {
+  SumColumns(block.in.shape(), sums, [&](RowRange rows, float* partial) {
     HWY_DYNAMIC_DISPATCH(AddMomentRows)(block, rows, partial);
   });
   const auto count = static_cast<double>(block.mask.CountIn(block.in.shape()));
@@ -131,7 +131,7 @@ void ComputeMoments(const NormBlock& block, ColumnMoments moments) {
 
 void ApplyNorm(const NormBlock& block, NormTransform transform, float bypass_scale, ConstCuSubMatrix bypass,
                CuSubMatrix out) {
-  cpu::SplitRows(out.shape(), [&](cpu::RowRange rows) {
+  SplitRows(out.shape(), [&](RowRange rows) {
     HWY_DYNAMIC_DISPATCH(ApplyNormRows)(block, transform, bypass_scale, bypass, out, rows);
   });
 }
@@ -140,14 +140,14 @@ void ComputeNormDerivSums(const NormBlock& block, ConstCuSubVector center, Const
                           CuSums dot) {
   const std::array sums{sum, dot};
   for (const CuSums& each : sums) Scale(0.0, each);
-  cpu::SumColumns(block.in.shape(), sums, [&](cpu::RowRange rows, float* partial) {
+  SumColumns(block.in.shape(), sums, [&](RowRange rows, float* partial) {
     HWY_DYNAMIC_DISPATCH(AddDerivSumRows)(block, center.data(), out_deriv, rows, partial);
   });
 }
 
 void NormBackprop(const NormBlock& block, NormDerivTransform transform, ConstCuSubMatrix out_deriv,
                   CuSubMatrix in_deriv, CuSums deriv_squares) {
-  cpu::SumColumns(block.in.shape(), {&deriv_squares, 1}, [&](cpu::RowRange rows, float* partial) {
+  SumColumns(block.in.shape(), {&deriv_squares, 1}, [&](RowRange rows, float* partial) {
     HWY_DYNAMIC_DISPATCH(NormBackpropRows)(block, transform, out_deriv, in_deriv, rows, partial);
   });
 }

@@ -56,14 +56,14 @@ HWY_EXPORT(ReverseRows);
 HWY_EXPORT(ReverseRowsBack);
 
 void ReverseSequences(Partners partners, std::span<const int32_t> frames, ConstCuSubMatrix in, CuSubMatrix out) {
-  cpu::SplitRows(out.shape(), [&](cpu::RowRange rows) {
+  SplitRows(out.shape(), [&](RowRange rows) {
     HWY_DYNAMIC_DISPATCH(ReverseRows)(rows, partners, frames.data(), in, out);
   });
 }
 
 void ReverseSequencesBackprop(Partners partners, std::span<const int32_t> places, ConstCuSubMatrix out_deriv,
                               CuSubMatrix in_deriv) {
-  cpu::SplitRows(in_deriv.shape(), [&](cpu::RowRange rows) {
+  SplitRows(in_deriv.shape(), [&](RowRange rows) {
     HWY_DYNAMIC_DISPATCH(ReverseRowsBack)(rows, partners, places.data(), out_deriv, in_deriv);
   });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "cudamatrix/cpu/simd-targets.h"
 

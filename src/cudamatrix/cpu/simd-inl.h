@@ -73,7 +73,8 @@ HWY_INLINE V Logistic(Tag tag, V x) {
 
 template <typename Tag, typename V>
 HWY_INLINE V TanhKeepingNan(Tag tag, V x) {
-  return hn::IfThenElse(hn::Eq(x, x), hn::Tanh(tag, x), x);
+  const auto is_number = hn::Eq(x, x);  // The portable Tanh would cast NaN to an integer.
+  return hn::IfThenElse(is_number, hn::Tanh(tag, hn::IfThenElseZero(is_number, x)), x);
 }
 
 }  // namespace doppio::HWY_NAMESPACE

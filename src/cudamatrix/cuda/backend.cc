@@ -6,7 +6,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "base/log.h"
@@ -131,7 +130,6 @@ class Card final : public Gpu {
   }
 
   int32_t index() const override { return index_; }
-  void* stream() const override { return stream_; }
 
   int32_t NumCards() const override {
     int count = 0;
@@ -157,14 +155,6 @@ class Card final : public Gpu {
     Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   }
 
-  size_t FreeBytes() override {
-    const Turn turn(*this);
-    size_t free = 0;
-    size_t total = 0;
-    Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-    return free;
-  }
-
   GpuCounts Counts() override {
     const Turn turn(*this);
     return counts_;
@@ -187,6 +177,7 @@ class Card final : public Gpu {
     return buffer.data();
   }
 
+  cudaStream_t stream() const { return stream_; }
   const char* kernel() const { return kernel_; }
   const GpuOptions& options() const { return options_; }
   GpuCounts& counts() { return counts_; }
@@ -237,7 +228,7 @@ void Check(cudaError_t status, const char* call) {
   if (status != cudaSuccess) FailIn(call, cudaGetErrorString(status));
 }
 
-cudaStream_t Stream() { return static_cast<cudaStream_t>(card->stream()); }
+cudaStream_t Stream() { return card->stream(); }
 const GpuOptions& Options() { return card->options(); }
 GpuCounts& Counts() { return card->counts(); }
 std::byte* ScratchBytes(Scratch which, size_t size) { return card->ScratchBytes(which, size); }

@@ -63,7 +63,6 @@ void Gemm(Precision precision, float alpha, ConstCuSubMatrix a, Transpose op_a, 
   const CuSubMatrix result = LeadingDimension(c) != 0 ? c : ScratchMatrix(Scratch::kResult, c.shape());
   if (beta != 0) Copy(c, result);
   const auto depth = static_cast<int>(op_a == Transpose::kYes ? a.rows() : a.cols());
-  ++Counts().gemms;
   CheckBlas(
       cublasGemmEx(BlasHandle(), OperationOf(op_b), OperationOf(op_a), c.cols(), static_cast<int>(c.rows()), depth,
                    &alpha, b.data(), CUDA_R_32F, LeadingDimension(b), a.data(), CUDA_R_32F, LeadingDimension(a), &beta,
@@ -93,7 +92,6 @@ void MultiplyRows(Precision precision, float alpha, ConstCuSubMatrix a, ConstCuS
                        c.frame_stride() >= int64_t{c.sequences()} * c_stride;
   if (!batched) return Gemm(precision, alpha, a, Transpose::kNo, b, op_b, beta, c);
   b = Even(b, Scratch::kSecondOperand);
-  ++Counts().gemms;
   CheckBlas(cublasGemmStridedBatchedEx(BlasHandle(), OperationOf(op_b), CUBLAS_OP_N, c.cols(), c.sequences(), a.cols(),
                                        &alpha, b.data(), CUDA_R_32F, LeadingDimension(b), 0, a.data(), CUDA_R_32F,
                                        a_stride, a.frame_stride(), &beta, c.data(), CUDA_R_32F, c_stride,

@@ -33,7 +33,6 @@ struct Geometry {
 template <typename... Parameters>
 void Launch(void (*kernel)(Parameters...), Geometry geometry, std::type_identity_t<Parameters>... arguments) {
   std::array<void*, sizeof...(Parameters)> pointers{&arguments...};
-  ++Counts().launches;
   // Early releases of CUDA 12 cannot deduce the type.
   Check(cudaLaunchKernel<void(Parameters...)>(kernel, geometry.blocks, geometry.threads, pointers.data(),
                                               geometry.shared_bytes, Stream()),

@@ -34,9 +34,7 @@ std::optional<int32_t> Emptiest(int32_t count) {
   size_t most_free = 0;
   for (int32_t index = 0; index < count; ++index) {
     if (!IsNewEnough(index) || !Enter(index)) continue;
-    size_t free = 0;
-    size_t total = 0;
-    Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    const size_t free = FreeBytes();
     Check(cudaDeviceReset(), "cudaDeviceReset");
     if (best && free <= most_free) continue;
     best = index;
@@ -46,6 +44,13 @@ std::optional<int32_t> Emptiest(int32_t count) {
 }
 
 }  // namespace
+
+size_t FreeBytes() {
+  size_t free = 0;
+  size_t total = 0;
+  Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return free;
+}
 
 std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence) {
   int count = 0;

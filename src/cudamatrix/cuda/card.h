@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -9,5 +10,8 @@ namespace doppio::cuda {
 
 // Makes a card current, with a context on it, and returns its number. See DoppioOpenGpu.
 std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence);
+
+// Of the current card.
+size_t FreeBytes();
 
 }  // namespace doppio::cuda

@@ -10,7 +10,6 @@
 #include <optional>
 #include <string>
 #include <tuple>
-#include <utility>
 
 #include "base/log.h"
 #include "base/text.h"

@@ -148,7 +148,7 @@ void SpecAugmentBackprop(const SpecAugmentRule& rule, SpecAugmentDraws draws, Co
       WarpAndMask(lanes, draws.sequences[n], Masks(rule, draws, n), 0, out_deriv, in_deriv, f, n);
     });
   }
-  Fill(0, in_deriv);
+  doppio::Fill(0, in_deriv);
   // Neighbouring frames share their sources, so each column of a sequence is one item.
   Map({1, in_deriv.sequences(), in_deriv.cols()}, [=] DOPPIO_DEVICE(int32_t, int32_t n, int32_t c) {
     const Sequence sequence = draws.sequences[n];

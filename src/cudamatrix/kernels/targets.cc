@@ -1,7 +1,5 @@
 #include "cudamatrix/targets.h"
 
-#include <algorithm>
-
 #include "cudamatrix/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {

@@ -75,7 +75,8 @@ class GrammarBuilder {
       if (word == begin_ || word == end_) {
         if (k != (word == begin_ ? 0 : ngram.size() - 1)) return "it runs across the end of a sentence";
       } else if (label_[word] == kEpsilon || label_[word] == back_off_label_) {
-        Fail("the language model uses the reserved symbol '{}' as a word", model_.words.Symbol(word));
+        Fail("the language model has the word '{}', but its id {} is reserved for {}",
+             Printable(model_.words.Symbol(word)), label_[word], label_[word] == kEpsilon ? "<eps>" : "back-off arcs");
       }
     }
     if (ngram.size() == 1) return "";

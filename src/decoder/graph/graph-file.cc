@@ -22,11 +22,9 @@ std::string Trailer(const TransitionModel& model) {
 
 }  // namespace
 
-void CommitDecodingGraph(Output& output, const Fst& graph, const TransitionModel& model) {
-  Writer out(output, true);
+void WriteDecodingGraph(Writer& out, const Fst& graph, const TransitionModel& model) {
   WriteFst(out, graph, FstType::kConst);
   out.WriteRaw(Trailer(model));
-  output.Commit();
 }
 
 Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& model) {

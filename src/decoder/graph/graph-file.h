@@ -10,7 +10,8 @@
 
 namespace doppio {
 
-void CommitDecodingGraph(Output& output, const Fst& graph, const TransitionModel& model);
+// To a binary stream, with no marker in front.
+void WriteDecodingGraph(Writer& out, const Fst& graph, const TransitionModel& model);
 
 // Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's.
 Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& model);

@@ -1,6 +1,6 @@
 #include "decoder/lang/arpa.h"
 
-#include <limits>
+#include <algorithm>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -9,11 +9,23 @@
 namespace doppio {
 namespace {
 
+// By the first line. IRSTLM's own formats have the layout of ARPA, but their numbers mean something else.
+void RefuseLookalike(std::string_view line) {
+  if (line.starts_with("iARPA") || line.starts_with("qARPA") || line.starts_with("blmt") || line.starts_with("Qblmt")) {
+    Fail("this is one of IRSTLM's own formats, not ARPA; 'compile-lm --text=yes' converts it");
+  }
+  if (line.starts_with("mmap lm ")) Fail("this is KenLM's binary format; give the ARPA file that it was built from");
+  if (line.starts_with("SRILM_BINARY")) Fail("this is SRILM's binary format; 'ngram -write-lm' converts it to ARPA");
+}
+
 class ArpaParser {
  public:
   void Take(std::string_view line) {
-    if (part_ == Part::kPreamble || part_ == Part::kEnded) {
-      if (part_ == Part::kPreamble && line == "\\data\\") part_ = Part::kBody;
+    if (part_ == Part::kNothing || part_ == Part::kPreamble) {
+      if (part_ == Part::kNothing) RefuseLookalike(line);
+      part_ = line == "\\data\\" ? Part::kBody : Part::kPreamble;
+    } else if (part_ == Part::kEnded) {
+      if (line == "\\data\\") Fail("a second language model begins here; a file can hold only one");
     } else if (line == "\\end\\") {
       part_ = Part::kEnded;
     } else if (line.starts_with('\\')) {
@@ -26,6 +38,7 @@ class ArpaParser {
   }
 
   NgramModel Finish(const std::string& name) {
+    if (part_ == Part::kNothing) Fail("{}: the language model is empty", name);
     if (part_ == Part::kPreamble) Fail("{}: this is not an ARPA language model: it has no line \\data\\", name);
     if (part_ != Part::kEnded) Fail("{}: the language model is truncated: it has no line \\end\\", name);
     if (model_.ngrams.size() == 0) Fail("{}: the language model is empty", name);
@@ -34,12 +47,16 @@ class ArpaParser {
       if (found_[i] == announced_[i]) continue;
       Warn("{}: the header announces {} {}-grams, but there are {}", name, announced_[i], i + 1, found_[i]);
     }
+    const auto above_one = [](NgramModel::Weights weights) { return weights.probability > 1e-3F; };
+    if (const auto count = std::count_if(model_.weights.begin(), model_.weights.end(), above_one); count > 0) {
+      Warn("{}: {} n-grams have a probability above 1; the numbers must be logarithms", name, count);
+    }
     model_.order = static_cast<int32_t>(announced_.size());
     return std::move(model_);
   }
 
  private:
-  enum class Part { kPreamble, kBody, kEnded };
+  enum class Part { kNothing, kPreamble, kBody, kEnded };
 
   void TakeCount(std::string_view line) {
     std::string joined;
@@ -58,10 +75,9 @@ class ArpaParser {
   }
 
   static float ParseLogarithm(std::string_view field) {
+    constexpr double kLargest = 1000;  // Back-off weights may be positive. This keeps their sums finite.
     const auto value = ParseNumber<double>(field);
-    if (!value || !(*value < std::numeric_limits<float>::max())) {
-      Fail("expected the logarithm of a probability, found '{}'", Printable(field));
-    }
+    if (!value || !(*value <= kLargest)) Fail("expected the logarithm of a probability, found '{}'", Printable(field));
     return static_cast<float>(*value);
   }
 
@@ -77,7 +93,7 @@ class ArpaParser {
     ++found_.back();
   }
 
-  Part part_ = Part::kPreamble;
+  Part part_ = Part::kNothing;
   std::vector<int64_t> announced_;
   std::vector<int64_t> found_;  // One count for each section begun.
   std::vector<int32_t> ngram_;

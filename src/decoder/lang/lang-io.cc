@@ -1,14 +1,12 @@
 // The files of a lang directory.
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "decoder/lang/lang.h"
+#include "decoder/lang/word-positions.h"
 #include "io/file.h"
+#include "io/folder-update.h"
+#include "io/folders.h"
 #include "wfst/fst-io.h"
 
 namespace doppio {
@@ -35,20 +33,6 @@ int32_t ReadOneInteger(const std::string& path) {
   return numbers[0];
 }
 
-void CreateDirectories(const std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    const std::string part = path.substr(0, end);
-    if (mkdir(part.c_str(), 0777) != 0 && errno != EEXIST) Fail("cannot create {}: {}", part, SystemReason());
-  }
-}
-
-void WriteText(const std::string& path, std::string_view text) {
-  Output output(path);
-  output.Write(text);
-  output.Commit();
-}
-
 // The same lines with names and with numbers, as stem.txt and stem.int.
 struct TwinFiles {
   std::string names;
@@ -58,37 +42,34 @@ struct TwinFiles {
     (names += table.Spell(ids)) += after;
     (numbers += Join(ids, " ")) += after;
   }
-  void Write(const std::string& stem) const {
-    WriteText(stem + ".txt", names);
-    WriteText(stem + ".int", numbers);
+  void Write(FolderUpdate& folder, const std::string& stem) const {
+    folder.WriteText(stem + ".txt", names);
+    folder.WriteText(stem + ".int", numbers);
   }
-  static void Remove(const std::string& stem) {
-    for (const char* ending : {".txt", ".int"}) unlink((stem + ending).c_str());
+  static void Remove(FolderUpdate& folder, const std::string& stem) {
+    for (const char* ending : {".txt", ".int"}) folder.Remove(stem + ending);
   }
 };
 
-void WritePhoneList(const std::string& stem, const Lang& lang, const std::vector<int32_t>& phones) {
+void WritePhoneList(FolderUpdate& folder, const std::string& stem, const Lang& lang,
+                    const std::vector<int32_t>& phones) {
   TwinFiles files;
   for (const int32_t phone : phones) files.Add(lang.phones, {&phone, 1});
-  files.Write(stem);
-  WriteText(stem + ".csl", Join(phones, ":") + "\n");
+  files.Write(folder, stem);
+  folder.WriteText(stem + ".csl", Join(phones, ":") + "\n");
 }
 
 // Where each phone stands in its word. There is no such file unless phones are marked with their positions.
-void WriteWordBoundaries(const std::string& stem, const Lang& lang) {
-  static const std::map<std::string, std::string> kPlaces = {
-      {"_B", " begin\n"}, {"_E", " end\n"}, {"_I", " internal\n"}, {"_S", " singleton\n"}};
+void WriteWordBoundaries(FolderUpdate& folder, const std::string& stem, const Lang& lang) {
+  if (!HasWordPositions(lang.phones)) return TwinFiles::Remove(folder, stem);
   TwinFiles files;
   for (const int32_t phone : lang.topology.phones()) {
-    const std::string& name = lang.phones.Symbol(phone);
-    const auto place = kPlaces.find(name.substr(name.size() > 2 ? name.size() - 2 : 0));
-    if (phone != lang.silence && place == kPlaces.end()) return TwinFiles::Remove(stem);
-    files.Add(lang.phones, {&phone, 1}, phone == lang.silence ? " nonword\n" : place->second);
+    files.Add(lang.phones, {&phone, 1}, fmt::format(" {}\n", WordBoundaryName(lang.phones.Symbol(phone))));
   }
-  files.Write(stem);
+  files.Write(folder, stem);
 }
 
-void WritePronunciations(const std::string& stem, const Lang& lang) {
+void WritePronunciations(FolderUpdate& folder, const std::string& stem, const Lang& lang) {
   TwinFiles files;
   const auto add = [&](int32_t word, std::span<const int32_t> phones) {
     files.Add(lang.words, std::vector{word, word}, " ");
@@ -98,10 +79,10 @@ void WritePronunciations(const std::string& stem, const Lang& lang) {
   for (const auto& [word, alternatives] : lang.pronunciations) {
     for (const std::vector<int32_t>& phones : alternatives) add(word, phones);
   }
-  files.Write(stem);
+  files.Write(folder, stem);
 }
 
-void WritePhoneFiles(const std::string& directory, const Lang& lang) {
+void WritePhoneFiles(FolderUpdate& folder, const Lang& lang) {
   TwinFiles sets;
   std::vector<int32_t> silent;
   std::vector<int32_t> spoken;
@@ -110,14 +91,14 @@ void WritePhoneFiles(const std::string& directory, const Lang& lang) {
     std::vector<int32_t>& kind = set.front() == lang.silence ? silent : spoken;
     kind.insert(kind.end(), set.begin(), set.end());
   }
-  sets.Write(directory + "sets");
-  WritePhoneList(directory + "silence", lang, silent);
-  WritePhoneList(directory + "context_indep", lang, silent);
-  WritePhoneList(directory + "nonsilence", lang, spoken);
-  WritePhoneList(directory + "optional_silence", lang, {lang.silence});
-  WritePhoneList(directory + "disambig", lang, lang.disambiguation);
-  WriteWordBoundaries(directory + "word_boundary", lang);
-  WritePronunciations(directory + "align_lexicon", lang);
+  sets.Write(folder, "phones/sets");
+  WritePhoneList(folder, "phones/silence", lang, silent);
+  WritePhoneList(folder, "phones/context_indep", lang, silent);
+  WritePhoneList(folder, "phones/nonsilence", lang, spoken);
+  WritePhoneList(folder, "phones/optional_silence", lang, {lang.silence});
+  WritePhoneList(folder, "phones/disambig", lang, lang.disambiguation);
+  WriteWordBoundaries(folder, "phones/word_boundary", lang);
+  WritePronunciations(folder, "phones/align_lexicon", lang);
 }
 
 }  // namespace
@@ -129,24 +110,25 @@ std::vector<int32_t> ReadIntegers(const std::string& rxfilename) {
 }
 
 void WriteLang(const std::string& directory, const Lang& lang) {
-  if (directory.empty()) Fail("the name of the lang directory is empty");
-  CreateDirectories(directory + "/phones");
-  WriteSymbolTable(directory + "/phones.txt", lang.phones);
-  WriteSymbolTable(directory + "/words.txt", lang.words);
-  WriteObject(directory + "/topo", lang.topology, false);
-  WritePhoneFiles(directory + "/phones/", lang);
+  FolderUpdate folder(directory);
+  folder.WriteText("phones.txt", ToText(lang.phones));
+  folder.WriteText("words.txt", ToText(lang.words));
+  folder.WriteObject("topo", lang.topology, false);
+  WritePhoneFiles(folder, lang);
   if (lang.oov) {
     TwinFiles oov;
     oov.Add(lang.words, {&*lang.oov, 1});
-    oov.Write(directory + "/oov");
+    oov.Write(folder, "oov");
   } else {
-    TwinFiles::Remove(directory + "/oov");
+    TwinFiles::Remove(folder, "oov");
   }
-  WriteFst(directory + "/L.fst", lang.lexicon);
-  WriteFst(directory + "/L_disambig.fst", lang.disambiguated_lexicon);
+  folder.WriteBinary("L.fst", [&](Writer& out) { WriteFst(out, lang.lexicon); });
+  folder.WriteBinary("L_disambig.fst", [&](Writer& out) { WriteFst(out, lang.disambiguated_lexicon); });
+  folder.Commit();
 }
 
 Lang ReadLang(const std::string& directory) {
+  CheckFolderIsComplete(directory);
   Lang lang;
   lang.phones = ReadSymbolTable(directory + "/phones.txt");
   lang.words = ReadSymbolTable(directory + "/words.txt");
@@ -154,7 +136,7 @@ Lang ReadLang(const std::string& directory) {
   lang.phone_sets = ReadRows(directory + "/phones/sets.int");
   lang.silence = ReadOneInteger(directory + "/phones/optional_silence.int");
   lang.disambiguation = ReadIntegers(directory + "/phones/disambig.int");
-  if (const std::string oov = directory + "/oov.int"; access(oov.c_str(), F_OK) == 0) lang.oov = ReadOneInteger(oov);
+  if (const std::string oov = directory + "/oov.int"; PathExists(oov)) lang.oov = ReadOneInteger(oov);
   const std::string pronunciations = directory + "/phones/align_lexicon.int";
   for (const std::vector<int32_t>& row : ReadRows(pronunciations)) {
     if (row.size() < 2) Fail("{}: expected a word twice and then its phones, found only '{}'", pronunciations, row[0]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace doppio {
@@ -15,8 +16,12 @@ struct Pronunciation {
 using Lexicon = std::vector<Pronunciation>;
 
 // With probabilities, each follows its word, as in Kaldi's lexiconp.txt. The CMU dictionary's ways are understood too:
-// "word(2)" is another pronunciation of "word", and ";;;" or a lone "#" begins a comment.
+// "word(2)" is another pronunciation of "word", and ";;;" or a lone "#" begins a comment, unless that
+// stands first and only phones follow it.
 Lexicon ReadLexicon(const std::string& rxfilename, bool with_probabilities = false);
+
+// Whether words.txt has this symbol for a purpose of its own.
+bool IsReservedWord(std::string_view word);
 
 // It is an Error if it has no phones, or uses a name that the symbol tables reserve.
 void CheckPronunciation(const Pronunciation& pronunciation);

@@ -4,33 +4,9 @@
 #include <limits>
 
 #include "base/error.h"
+#include "wfst/structure.h"
 
 namespace doppio {
-namespace {
-
-bool HasEpsilonCycle(const SearchGraph& graph) {
-  const auto states = static_cast<int32_t>(graph.final_costs.size());
-  const auto epsilons = [&](int32_t s) {
-    return std::span(graph.arcs.data() + graph.ranges[s].first_epsilon,
-                     graph.arcs.data() + graph.ranges[s].first_emitting);
-  };
-  std::vector<int32_t> waiting(states);
-  for (int32_t s = 0; s < states; ++s) {
-    for (const SearchGraph::Arc& arc : epsilons(s)) ++waiting[arc.next];
-  }
-  std::vector<int32_t> order;
-  for (int32_t s = 0; s < states; ++s) {
-    if (waiting[s] == 0) order.push_back(s);
-  }
-  for (size_t i = 0; i < order.size(); ++i) {
-    for (const SearchGraph::Arc& arc : epsilons(order[i])) {
-      if (--waiting[arc.next] == 0) order.push_back(arc.next);
-    }
-  }
-  return std::ssize(order) < states;
-}
-
-}  // namespace
 
 SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label) : start(fst.start) {
   if (fst.empty()) Fail("the graph is empty");
@@ -57,7 +33,7 @@ SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_labe
     final_costs.push_back(state.final);
   }
   ranges.push_back({static_cast<uint32_t>(count), static_cast<uint32_t>(count)});
-  if (HasEpsilonCycle(*this)) Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
+  if (HasInputEpsilonCycle(fst)) Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
 }
 
 }  // namespace doppio

@@ -22,8 +22,7 @@ namespace doppio::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Outputs that are `up` apart share a phase, so eight of them share each load of its taps, whose number is a multiple
-// of
-// 16. Each sum is still formed on its own, in one fixed order.
+// of 16. Each sum is still formed on its own, in one fixed order.
 void ApplyPhases(const Matrix& phases, int64_t down, int64_t first_phase, const float* input, std::span<float> out) {
   constexpr int64_t kGroup = 8;
   const hn::CappedTag<float, 16> d;

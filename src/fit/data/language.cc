@@ -1,9 +1,8 @@
 #include "fit/data/language.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 #include <set>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,13 +10,13 @@
 #include "decoder/graph/grammar.h"
 #include "decoder/lang/ngram-estimator.h"
 #include "decoder/lang/transcripts.h"
-#include "fit/files.h"
+#include "decoder/lang/word-positions.h"
+#include "io/file.h"
+#include "io/folders.h"
 #include "wfst/structure.h"
 
 namespace doppio {
 namespace {
-
-bool IsReserved(std::string_view word) { return word == "<eps>" || word == "<s>" || word == "</s>" || word == "#0"; }
 
 std::string OovWord(const FitOptions& options, const Lexicon& lexicon) {
   if (!options.oov.empty()) return options.oov;
@@ -27,10 +26,41 @@ std::string OovWord(const FitOptions& options, const Lexicon& lexicon) {
   return found == lexicon.end() ? "" : found->word;
 }
 
+// The words of a lexicon that is spelt out. They come from transcripts, so "a(1)" and ";;;" mean nothing special.
+Lexicon ReadWordsOnly(const std::string& path) {
+  Lexicon lexicon;
+  ForEachLine(path, [&](std::string_view line) { lexicon.push_back({std::string(SplitWords(line)[0])}); });
+  return lexicon;
+}
+
+Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
+  const std::string plain = folder + "/lexicon.txt";
+  if (PathExists(plain)) return letters ? ReadWordsOnly(plain) : ReadLexicon(plain);
+  const std::string weighted = folder + "/lexiconp.txt";
+  if (!PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with --lexicon", folder);
+  return ReadLexicon(weighted, /*with_probabilities=*/true);
+}
+
 void Relabel(const std::vector<int32_t>& new_id, Fst& lexicon) {
   for (Fst::State& state : lexicon.states) {
     for (Arc& arc : state.arcs) arc.ilabel = new_id[arc.ilabel];
   }
+}
+
+// Gives the phones the numbers that they have in this table, and new ones after those.
+void RenumberPhones(SymbolTable phones, Lang& lang) {
+  std::vector<int32_t> new_id(lang.phones.NextId());
+  for (const auto& [id, name] : lang.phones.symbols()) new_id[id] = id == kEpsilon ? kEpsilon : phones.Add(name);
+  Relabel(new_id, lang.lexicon);
+  Relabel(new_id, lang.disambiguated_lexicon);
+  for (int32_t& symbol : lang.disambiguation) symbol = new_id[symbol];
+  for (auto& [word, alternatives] : lang.pronunciations) {
+    for (std::vector<int32_t>& pronunciation : alternatives) {
+      for (int32_t& phone : pronunciation) phone = new_id[phone];
+    }
+  }
+  lang.silence = new_id[lang.silence];
+  lang.phones = std::move(phones);
 }
 
 // Without the n-grams of words that the lexicon lacks, which are too ordinary to be warned of one by one.
@@ -71,9 +101,7 @@ Language::Language(const FitOptions& options, const InitialModel* initial, std::
   if (!options.lexicon.empty()) {
     lexicon_ = ReadLexicon(options.lexicon, /*with_probabilities=*/options.lexicon.ends_with("lexiconp.txt"));
   } else if (initial != nullptr) {
-    const std::string path = options.init + "/lexicon.txt";
-    if (!PathExists(path)) Fail("{} has no lexicon.txt; give the model's lexicon with --lexicon", options.init);
-    lexicon_ = ReadLexicon(path);
+    lexicon_ = ReadLexiconOfModel(options.init, initial->settings.letters);
   }
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
   if (letters_) SpellWords(data);
@@ -110,7 +138,7 @@ void Language::SpellWords(std::span<const DataDir* const> data) {
   }
   lexicon_.clear();
   for (const std::string& word : words) {
-    if (!IsReserved(ToLower(word))) lexicon_.push_back({word, Spell(word)});
+    if (!IsReservedWord(ToLower(word))) lexicon_.push_back({word, Spell(word)});
   }
 }
 
@@ -118,13 +146,11 @@ void Language::AdoptPhones(const InitialModel& initial, Console& console) {
   const SymbolTable& phones = initial.phones;
   const Topology& topology = initial.model.transitions.topology();
   LangOptions lang_options{.silence_phone = phones.Symbol(topology.phones().front()),
-                           .position_dependent_phones = false};
+                           .position_dependent_phones = HasWordPositions(phones)};
   std::map<std::string, std::vector<int32_t>> sets;
   for (const int32_t phone : topology.phones()) {
     const std::string& name = phones.Symbol(phone);
-    const bool marked = PositionInWord(name) != 0;
-    lang_options.position_dependent_phones |= marked;
-    sets[name.substr(0, name.size() - (marked ? 2 : 0))].push_back(phone);
+    sets[lang_options.position_dependent_phones ? std::string(WithoutPosition(name)) : name].push_back(phone);
     if (ToLower(name) == "sil") lang_options.silence_phone = name;
   }
 
@@ -144,19 +170,7 @@ void Language::AdoptPhones(const InitialModel& initial, Console& console) {
   lang_options.oov = OovWord(options_, lexicon_);
   lang_ = MakeLang(lexicon_, lang_options);
 
-  SymbolTable merged = phones;
-  std::vector<int32_t> new_id(lang_.phones.NextId());
-  for (const auto& [id, name] : lang_.phones.symbols()) new_id[id] = id == kEpsilon ? kEpsilon : merged.Add(name);
-  Relabel(new_id, lang_.lexicon);
-  Relabel(new_id, lang_.disambiguated_lexicon);
-  for (int32_t& symbol : lang_.disambiguation) symbol = new_id[symbol];
-  for (auto& [word, alternatives] : lang_.pronunciations) {
-    for (std::vector<int32_t>& pronunciation : alternatives) {
-      for (int32_t& phone : pronunciation) phone = new_id[phone];
-    }
-  }
-  lang_.silence = new_id[lang_.silence];
-  lang_.phones = std::move(merged);
+  RenumberPhones(phones, lang_);
   lang_.topology = topology;
   lang_.phone_sets.clear();
   for (auto& [name, set] : sets) lang_.phone_sets.push_back(std::move(set));
@@ -164,7 +178,7 @@ void Language::AdoptPhones(const InitialModel& initial, Console& console) {
 
 std::vector<int32_t> Language::WordIds(std::span<const std::string> transcript) const {
   for (const std::string& word : transcript) {
-    if (IsReserved(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
+    if (IsReservedWord(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
   }
   MappedTranscript mapped = MapTranscript(transcript, lang_.words, lang_.oov);
   if (!mapped.missing.empty() && !lang_.oov) Fail("{}", DescribeMissingWords(mapped.missing));
@@ -188,7 +202,10 @@ Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcrip
   if (given_lm_) {
     std::vector<std::string> missing;
     model = Restricted(*given_lm_, lang_.words, missing);
-    if (2 * std::ssize(missing) > given_lm_->words.NextId() && model.ngrams.size() <= 3) {
+    const auto is_in_model = [&](const Pronunciation& entry) {
+      return ToLower(entry.word) != "<unk>" && model.words.Find(entry.word);
+    };
+    if (!missing.empty() && std::none_of(lexicon_.begin(), lexicon_.end(), is_in_model)) {
       Fail("{}: none of its words, such as '{}', is in the lexicon; is the case the same?", options_.lm,
            Printable(missing.back()));
     }
@@ -235,32 +252,6 @@ std::string Language::AdviceOn(std::span<const Utterance> utterances) const {
                      100.0 * static_cast<double>(missing) / static_cast<double>(total),
                      2 * other_case > missing ? ", mostly because their case differs"
                                               : "; add them, or leave --lexicon out to spell words with letters");
-}
-
-void SampleSentences(const Fst& grammar, int64_t words, int32_t longest, Random random,
-                     FunctionRef<void(std::span<const int32_t>)> visit) {
-  std::unordered_map<int32_t, DoubleVector> cumulative;  // Over a state's arcs, and then its final weight.
-  const auto choose = [&](int32_t state) {
-    DoubleVector& sums = cumulative[state];
-    if (sums.empty()) {
-      double sum = 0;
-      for (const Arc& arc : grammar.states[state].arcs) sums.push_back(sum += std::exp(-double{arc.weight}));
-      sums.push_back(sum + std::exp(-double{grammar.states[state].final}));
-    }
-    return static_cast<size_t>(std::upper_bound(sums.begin(), sums.end(), random.Uniform() * sums.back()) -
-                               sums.begin());
-  };
-  for (std::vector<int32_t> sentence; words > 0; sentence.clear()) {
-    for (int32_t state = grammar.start; std::ssize(sentence) < longest;) {
-      const size_t choice = choose(state);
-      if (choice >= grammar.states[state].arcs.size()) break;
-      const Arc& arc = grammar.states[state].arcs[choice];
-      if (arc.olabel != kEpsilon) sentence.push_back(arc.olabel);
-      state = arc.next;
-    }
-    words -= std::max<int64_t>(std::ssize(sentence), 1);
-    if (!sentence.empty()) visit(sentence);
-  }
 }
 
 }  // namespace doppio

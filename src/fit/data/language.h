@@ -55,8 +55,4 @@ class Language {
   std::string description_;
 };
 
-// Random sentences of the grammar, which are cut off at `longest` words. Calls visit until it has had `words` words.
-void SampleSentences(const Fst& grammar, int64_t words, int32_t longest, Random random,
-                     FunctionRef<void(std::span<const int32_t>)> visit);
-
 }  // namespace doppio

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include <system_error>
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "base/threads.h"
@@ -74,10 +75,17 @@ ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMiniba
 Loader::Loader(const ExampleMaker& maker, std::span<const Item> items, std::span<const PlannedMinibatch> plan,
                int threads)
     : maker_(maker), items_(items), plan_(plan), lookahead_(2 * threads + 2) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+  try {
+    for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+  } catch (const std::system_error& error) {
+    Stop();
+    Fail("cannot start {} threads to make minibatches: {}; lower --num-threads", threads, error.what());
+  }
 }
 
-Loader::~Loader() {
+Loader::~Loader() { Stop(); }
+
+void Loader::Stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;

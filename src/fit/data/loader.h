@@ -1,7 +1,6 @@
 // Turns planned minibatches into examples, in background threads.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <map>
@@ -11,7 +10,7 @@
 
 #include "fit/data/augmenter.h"
 #include "fit/train/targets.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 #include "train/chain/chain-example.h"
 
 namespace doppio {
@@ -51,6 +50,7 @@ class Loader {
   };
 
   void Work();
+  void Stop();
 
   const ExampleMaker& maker_;
   std::span<const Item> items_;

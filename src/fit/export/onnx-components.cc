@@ -3,7 +3,6 @@
 #include "fit/export/onnx-components.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
@@ -18,7 +17,7 @@ namespace {
 constexpr float kProbe = 1 << 20;  // So large that subtracting the bias costs no precision.
 
 bool IsAmong(std::string_view type, std::string_view types) {
-  type.remove_suffix(std::string_view("Component").size());
+  type = type.substr(0, type.rfind("Component"));
   const std::vector<std::string_view> list = SplitWords(types);
   return std::find(list.begin(), list.end(), type) != list.end();
 }

@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "fit/export/export.h"
 #include "fit/export/onnx-components.h"
-#include "fit/files.h"
 #include "fit/model/model-folder.h"
+#include "io/folders.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 

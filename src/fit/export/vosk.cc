@@ -1,12 +1,13 @@
-#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "decoder/lang/word-positions.h"
 #include "fit/export/export.h"
-#include "fit/files.h"
 #include "fit/model/recognizer.h"
+#include "io/folder-update.h"
+#include "io/folders.h"
 #include "nnet3/model/export.h"
 #include "nnet3/model/operations.h"
 #include "wfst/fst-io.h"
@@ -38,19 +39,15 @@ void CheckVoskCanRun(const ModelFolder& folder) {
   }
 }
 
-// Only an empty folder or an earlier export is written into.
-void PrepareDestination(const std::string& folder) {
+constexpr std::string_view kSignature = "am/doppio-export";
+
+// Only a folder without files, or an earlier export, is written into.
+void CheckDestination(const std::string& folder) {
+  if (!PathExists(folder) || PathExists(fmt::format("{}/{}", folder, kSignature)) || !IsFolderComplete(folder)) return;
   std::error_code error;
-  if (PathExists(folder) && !std::filesystem::is_empty(folder, error) && !PathExists(folder + "/am/doppio-export")) {
+  const std::filesystem::recursive_directory_iterator entries(folder, error);
+  if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) { return entry.is_directory(); })) {
     Fail("{} exists and is not an earlier export; give a new folder", folder);
-  }
-  MakeFolder(folder + "/am");
-  WriteWholeFile(folder + "/am/doppio-export", "nnet3-export wrote this folder, and may replace its files.\n");
-  MakeFolder(folder + "/conf");
-  MakeFolder(folder + "/graph/phones");
-  for (const char* name : {"conf/model.conf", "conf/mfcc.conf", "conf/fbank.conf", "am/global_cmvn.stats",
-                           "graph/phones/word_boundary.int"}) {
-    RemoveFile(folder + "/" + name);
   }
 }
 
@@ -64,34 +61,35 @@ void ExportVosk(const std::string& model_folder, const std::string& destination)
     ExportForKaldi(folder.model.nnet);
   });
   const FeatureSettings& features = folder.settings.features;
-  PrepareDestination(destination);
-  WriteObject(destination + "/am/final.mdl", folder.model, true);
-  if (features.cmvn == "online") WriteObject(destination + "/am/global_cmvn.stats", features.global_stats, true);
-  WriteWholeFile(fmt::format("{}/conf/{}.conf", destination, features.type),
-                 features.config + "--allow-downsample=true\n--allow-upsample=true\n");
-  WriteFst(destination + "/graph/HCLG.fst", folder.graph, FstType::kConst);
-  WriteSymbolTable(destination + "/graph/words.txt", folder.words);
+  CheckDestination(destination);
+  FolderUpdate update(destination);
+  for (const char* name :
+       {"conf/mfcc.conf", "conf/fbank.conf", "am/global_cmvn.stats", "graph/phones/word_boundary.int"}) {
+    update.Remove(name);
+  }
+  update.WriteText(kSignature, "nnet3-export wrote this folder, and may replace its files.\n");
+  update.WriteObject("am/final.mdl", folder.model, true);
+  if (features.cmvn == "online") update.WriteObject("am/global_cmvn.stats", features.global_stats, true);
+  update.WriteText(fmt::format("conf/{}.conf", features.type),
+                   features.config + "--allow-downsample=true\n--allow-upsample=true\n");
+  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) { WriteFst(out, folder.graph, FstType::kConst); });
+  update.WriteText("graph/words.txt", ToText(folder.words));
 
-  const std::map<char, std::string_view> places{
-      {'\0', "nonword"}, {'B', "begin"}, {'I', "internal"}, {'E', "end"}, {'S', "singleton"}};
   std::string boundaries;
   std::vector<int32_t> silences;
-  bool marked = false;
   for (const int32_t phone : folder.model.transitions.topology().phones()) {
     const std::string& name = folder.phones.Symbol(phone);
-    const char position = PositionInWord(name);
-    marked |= position != 0;
-    boundaries += fmt::format("{} {}\n", phone, places.at(position));
-    if (silences.empty() || ToLower(name.substr(0, name.size() - (position != 0 ? 2 : 0))) == "sil")
-      silences.push_back(phone);
+    boundaries += fmt::format("{} {}\n", phone, WordBoundaryName(name));
+    if (silences.empty() || ToLower(WithoutPosition(name)) == "sil") silences.push_back(phone);
   }
-  if (marked) WriteWholeFile(destination + "/graph/phones/word_boundary.int", boundaries);
-  WriteWholeFile(
-      destination + "/conf/model.conf",
+  if (HasWordPositions(folder.phones)) update.WriteText("graph/phones/word_boundary.int", boundaries);
+  update.WriteText(
+      "conf/model.conf",
       fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=4\n--acoustic-scale={:g}\n"
                   "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
                   Recognizer::kMaxActive, Recognizer::kBeam, kVoskGraphScale * folder.settings.acoustic_scale,
                   folder.settings.frame_subsampling_factor, Join(silences, ":")));
+  update.Commit();
 }
 
 }  // namespace doppio

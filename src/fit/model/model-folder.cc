@@ -1,15 +1,29 @@
 #include "fit/model/model-folder.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/flags.h"
 #include "base/text.h"
 #include "decoder/graph/graph-file.h"
-#include "fit/files.h"
 #include "io/file.h"
+#include "io/folders.h"
+#include "wfst/structure.h"
 
 namespace doppio {
 namespace {
 
+// Every feature option has a default, so only this shows that none was lost.
+constexpr std::string_view kEndOfFeatures = "# End of the options";
+
+void ReadFeatures(const std::string& path, FeatureSettings& features) {
+  features.ReadConfig(path);
+  if (ReadWholeFile(path).find(kEndOfFeatures) != std::string::npos) return;
+  Fail("{}: there is no line '{}'; the file may be truncated", path, kEndOfFeatures);
+}
+
 void CheckIsModelFolder(const std::string& folder) {
+  CheckFolderIsComplete(folder);
   if (IsModelFolder(folder)) return;
   if (!PathExists(folder)) Fail("there is no model folder {}: {}", folder, SystemReason());
   if (!IsFolder(folder)) Fail("{} is a file; give the folder that nnet3-fit wrote", folder);
@@ -24,16 +38,31 @@ void CheckIsModelFolder(const std::string& folder) {
 
 // Before anything else, since a later version may have options that are unknown here.
 void CheckVersion(const std::string& path) {
-  constexpr std::string_view kKey = "--format-version=";
   std::optional<int32_t> version;
   ForEachLine(path, [&](std::string_view line) {
-    if (line.starts_with(kKey)) version = ParseNumber<int32_t>(line.substr(kKey.size()));
+    line = line.substr(0, line.find('#'));
+    if (Flags::NameOf(line) != "format-version") return;
+    version = ParseNumber<int32_t>(Trim(line.substr(line.find('=') + 1)));
+    if (!version) Fail("expected a whole number as the version, found '{}'", Printable(line));
   });
-  if (!version) Fail("{}: there is no --format-version, so nnet3-fit did not write this", path);
+  if (!version) Fail("{}: there is no --format-version, so it is empty or nnet3-fit did not write it", path);
   if (*version > ModelSettings::kFormatVersion) {
     Fail("{}: the folder has format version {}, and this Doppio reads up to {}; use a later release", path, *version,
          ModelSettings::kFormatVersion);
   }
+}
+
+// Never both files, or an edit to one of them would be ignored.
+void WriteLexicon(FolderUpdate& folder, const Lexicon& lexicon) {
+  const bool weighted =
+      std::any_of(lexicon.begin(), lexicon.end(), [](const Pronunciation& entry) { return entry.probability != 1; });
+  std::string lines;
+  for (const Pronunciation& entry : lexicon) {
+    const std::string probability = weighted ? fmt::format(" {}", entry.probability) : "";
+    lines += fmt::format("{}{} {}\n", entry.word, probability, Join(entry.phones, " "));
+  }
+  folder.WriteText(weighted ? "lexiconp.txt" : "lexicon.txt", lines);
+  folder.Remove(weighted ? "lexicon.txt" : "lexiconp.txt");
 }
 
 }  // namespace
@@ -54,7 +83,11 @@ ModelSettings ReadModelSettings(const std::string& folder) {
   flags.Add(settings.acoustic_scale, "acoustic-scale", "").Positive();
   flags.Add(settings.letters, "letters", "");
   flags.ApplyFile(folder + "/model.conf");
-  if (features.type != FeatureSettings::kExternal) features.ReadConfig(folder + "/features.conf");
+  for (const char* name :
+       {"feature-type", "cmvn", "norm-vars", "frame-subsampling-factor", "acoustic-scale", "letters"}) {
+    if (!flags.Given(name)) Fail("{}/model.conf: there is no --{}; the file may be truncated", folder, name);
+  }
+  if (features.type != FeatureSettings::kExternal) ReadFeatures(folder + "/features.conf", features);
   if (features.cmvn == "online") features.global_stats = ReadObject<DoubleMatrix>(folder + "/global_cmvn.stats");
   return settings;
 }
@@ -63,36 +96,35 @@ ModelFolder ReadModelFolder(const std::string& folder) {
   ModelFolder contents{ReadModelSettings(folder), ReadAcousticModel(folder + "/final.mdl"),
                        ReadSymbolTable(folder + "/phones.txt"), ReadSymbolTable(folder + "/graph/words.txt")};
   contents.graph = ReadDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
+  for (const int32_t phone : contents.model.transitions.topology().phones()) {
+    if (!contents.phones.symbols().contains(phone)) Fail("{}/phones.txt lacks the model's phone {}", folder, phone);
+  }
+  if (const int32_t word = MaxLabel(contents.graph, Side::kOutput); !contents.words.symbols().contains(word)) {
+    Fail("{}/graph/words.txt lacks the graph's word {}; it is truncated, or belongs to another graph", folder, word);
+  }
   return contents;
 }
 
-void WriteModelFolder(const std::string& folder, const ModelFolder& contents, const Tree& tree,
-                      const Lexicon& lexicon) {
+void WriteModelFolder(FolderUpdate& folder, const ModelFolder& contents, const Tree& tree, const Lexicon& lexicon) {
   const ModelSettings& settings = contents.settings;
   const FeatureSettings& features = settings.features;
-  RemoveFile(folder + "/model.conf");
-  MakeFolder(folder + "/graph");
-  WriteObject(folder + "/final.mdl", contents.model, true);
-  WriteObject(folder + "/tree", tree, true);
-  WriteSymbolTable(folder + "/phones.txt", contents.phones);
-  WriteSymbolTable(folder + "/graph/words.txt", contents.words);
-  Output graph(folder + "/graph/HCLG.fst");
-  CommitDecodingGraph(graph, contents.graph, contents.model.transitions);
-  std::string lines;
-  for (const Pronunciation& entry : lexicon) lines += fmt::format("{} {}\n", entry.word, Join(entry.phones, " "));
-  WriteWholeFile(folder + "/lexicon.txt", lines);
-  if (features.type != FeatureSettings::kExternal) WriteWholeFile(folder + "/features.conf", features.config);
-  if (features.cmvn == "online") WriteObject(folder + "/global_cmvn.stats", features.global_stats, true);
-  WriteWholeFile(folder + "/model.conf",
-                 fmt::format("--format-version={}\n--feature-type={}\n--cmvn={}\n--norm-vars={}\n"
-                             "--frame-subsampling-factor={}\n--acoustic-scale={}\n--letters={}\n",
-                             ModelSettings::kFormatVersion, features.type, features.cmvn, features.norm_vars,
-                             settings.frame_subsampling_factor, settings.acoustic_scale, settings.letters));
-}
-
-char PositionInWord(std::string_view phone) {
-  const bool marked = phone.size() > 2 && phone[phone.size() - 2] == '_';
-  return marked && std::string_view("BIES").find(phone.back()) != std::string_view::npos ? phone.back() : '\0';
+  folder.WriteObject("final.mdl", contents.model, true);
+  folder.WriteObject("tree", tree, true);
+  folder.WriteText("phones.txt", ToText(contents.phones));
+  folder.WriteText("graph/words.txt", ToText(contents.words));
+  folder.WriteBinary("graph/HCLG.fst",
+                     [&](Writer& out) { WriteDecodingGraph(out, contents.graph, contents.model.transitions); });
+  WriteLexicon(folder, lexicon);
+  for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);
+  if (features.type != FeatureSettings::kExternal) {
+    folder.WriteText("features.conf", fmt::format("{}{}\n", features.config, kEndOfFeatures));
+  }
+  if (features.cmvn == "online") folder.WriteObject("global_cmvn.stats", features.global_stats, true);
+  folder.WriteText("model.conf",
+                   fmt::format("--format-version={}\n--feature-type={}\n--cmvn={}\n--norm-vars={}\n"
+                               "--frame-subsampling-factor={}\n--acoustic-scale={}\n--letters={}\n",
+                               ModelSettings::kFormatVersion, features.type, features.cmvn, features.norm_vars,
+                               settings.frame_subsampling_factor, settings.acoustic_scale, settings.letters));
 }
 
 }  // namespace doppio

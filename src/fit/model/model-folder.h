@@ -6,6 +6,7 @@
 #include "decoder/lang/lexicon.h"
 #include "fit/model/front-end.h"
 #include "hmm/tree.h"
+#include "io/folder-update.h"
 #include "nnet3/model/acoustic-model.h"
 #include "wfst/fst.h"
 #include "wfst/symbol-table.h"
@@ -30,7 +31,7 @@ struct ModelFolder {
   Fst graph;
 };
 
-// Whether the folder has a model.conf, which is written last.
+// Whether the folder has a model.conf.
 bool IsModelFolder(const std::string& folder);
 
 // The error for a folder that is something else says what it seems to be.
@@ -38,9 +39,6 @@ ModelSettings ReadModelSettings(const std::string& folder);
 ModelFolder ReadModelFolder(const std::string& folder);
 
 // The tree and the lexicon are for fine-tuning.
-void WriteModelFolder(const std::string& folder, const ModelFolder& contents, const Tree& tree, const Lexicon& lexicon);
-
-// Where a phone such as AH_B stands in its word: 'B', 'I', 'E', 'S', or 0 for one that is no part of a word.
-char PositionInWord(std::string_view phone);
+void WriteModelFolder(FolderUpdate& folder, const ModelFolder& contents, const Tree& tree, const Lexicon& lexicon);
 
 }  // namespace doppio

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cudamatrix/device.h"
+#include "decoder/lang/word-positions.h"
 #include "hmm/alignment.h"
 #include "nnet3/model/operations.h"
 
@@ -32,13 +33,13 @@ Recognizer::Recognizer(const ModelFolder& folder, float beam)
     : folder_(folder),
       nnet_(folder.model.nnet),
       graph_(folder.graph, folder.model.transitions.pdf_of_id()),
-      beam_(beam) {
+      beam_(beam),
+      knows_times_(HasWordPositions(folder.phones)) {
   if (folder.model.OutputDim() != folder.model.transitions.NumPdfs()) {
     Fail("the network has {} outputs, but the transition model has {} pdfs", folder.model.OutputDim(),
          folder.model.transitions.NumPdfs());
   }
   PrepareForTest(nnet_);
-  for (const auto& [id, phone] : folder.phones.symbols()) knows_times_ |= PositionInWord(phone) != 0;
 }
 
 Recognizer::Worker::Worker(const Recognizer& recognizer)
@@ -60,6 +61,7 @@ std::vector<RecognizedWord> Recognizer::WordsOnPath(const LatticePath& path, int
   std::vector<RecognizedWord> words;
   const int32_t unheard = knows_times_ ? frames : 0;  // A path that was cut off may have a word before its phones.
   for (const int32_t id : path.words) words.push_back({folder_.words.Symbol(id), unheard, unheard});
+  if (!knows_times_) return words;
   size_t started = 0;
   int32_t now = 0;
   for (const PhoneSegment& segment : SplitIntoPhones(path.alignment, folder_.model.transitions)) {

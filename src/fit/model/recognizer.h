@@ -1,7 +1,6 @@
 // From normalized features to words with their times.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -55,7 +54,7 @@ class Recognizer {
   Nnet nnet_;
   SearchGraph graph_;
   float beam_;
-  bool knows_times_ = false;
+  bool knows_times_;
 };
 
 }  // namespace doppio

@@ -91,8 +91,7 @@ std::string Curves(const Report& report) {
   if (report.rounds.empty()) return "";
   const auto column = [&](double RoundRecord::*figure) { return Column(report, figure); };
   return "<h2>Training</h2>\n<p>The objective is a log-probability per output frame, so 0 is best. Training sees "
-         "augmented "
-         "audio and dropout, and validation neither. If validation falls while training rises, the model is "
+         "augmented audio and dropout, and validation neither. If validation falls while training rises, the model is "
          "overfitting.</p>\n<div class=\"figures\">" +
          Draw(report, {.title = "LF-MMI objective",
                        .series = {{"training", column(&RoundRecord::train_objective)},
@@ -125,8 +124,7 @@ std::string Renormalization(const Report& report) {
   const int32_t last = static_cast<int32_t>(report.renorm_layers.size()) - 1;
   std::string html =
       "<h2>Batch renormalization</h2>\n<p>The corrections r and d are clipped at their limits. Everything is clipped "
-      "while "
-      "the limits are 1 and 0; if much still is at the end, minibatches are unlike the data as a whole.</p>\n"
+      "while the limits are 1 and 0; if much still is at the end, minibatches are unlike the data as a whole.</p>\n"
       "<div class=\"figures\">" +
       Draw(report, {.title = "Limits in the last layer",
                     .series = {{"r", column(last, 0)}, {"d", column(last, 1)}},
@@ -185,9 +183,8 @@ std::string WorstUtterances(const Report& report) {
   if (report.evaluated.worst.empty()) return "";
   std::string html = fmt::format(
       "<h2>The worst validation utterances</h2>\n<p>{} substitutions, {} deletions and {} insertions in {} words. A "
-      "whole "
-      "sentence that differs often means a wrong "
-      "transcript.</p>\n<table>\n<tr><th>Utterance<th>Errors<th>Said<th>Heard\n",
+      "whole sentence that differs often means a wrong transcript.</p>\n"
+      "<table>\n<tr><th>Utterance<th>Errors<th>Said<th>Heard\n",
       rate.errors.substitutions, rate.errors.deletions, rate.errors.insertions, rate.words);
   for (const ScoredUtterance& utterance : report.evaluated.worst) {
     const auto [said, heard] = MarkDifferences(utterance.reference, utterance.hypothesis);

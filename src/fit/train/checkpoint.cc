@@ -1,21 +1,32 @@
 #include "fit/train/checkpoint.h"
 
+#include <algorithm>
+#include <array>
 #include "base/error.h"
-#include "base/text.h"
-#include "fit/files.h"
+#include "cluster/messages.h"
+#include "fit/digest.h"
+#include "io/file.h"
+#include "io/folders.h"
 #include "nnet3/model/raw-model.h"
 #include "wfst/fst-io.h"
 
 namespace doppio {
 namespace {
 
-std::string OnOneLine(std::string_view value) { return Printable(Trim(value), 4 * value.size()); }
-
 template <typename Record>
 auto FiguresOf(Record& round) {
   return std::array{&round.epoch,           &round.seconds,         &round.learning_rate,  &round.dropout,
                     &round.train_objective, &round.valid_objective, &round.word_error_rate};
 }
+
+void ExpectKnownVersion(Reader& in) {
+  const auto version = ReadField<int32_t>(in, "<FitCheckpoint>");
+  if (version > Checkpoint::kFormatVersion) {
+    Fail("it has format version {}, and this Doppio reads up to {}", version, Checkpoint::kFormatVersion);
+  }
+}
+
+std::string Trailer(std::string_view body) { return fmt::format("<Digest> {:016x}\n", Digest().Add(body).value()); }
 
 }  // namespace
 
@@ -40,10 +51,7 @@ void Write(Writer& out, const Checkpoint& checkpoint) {
 }
 
 void Read(Reader& in, Checkpoint& checkpoint) {
-  const auto version = ReadField<int32_t>(in, "<FitCheckpoint>");
-  if (version > Checkpoint::kFormatVersion) {
-    Fail("it has format version {}, and this Doppio reads up to {}", version, Checkpoint::kFormatVersion);
-  }
+  ExpectKnownVersion(in);
   checkpoint.position.epoch = ReadField<int32_t>(in, "<Epoch>");
   checkpoint.position.minibatch = ReadField<int32_t>(in, "<Minibatch>");
   checkpoint.num_threads = ReadField<int32_t>(in, "<NumThreads>");
@@ -54,6 +62,7 @@ void Read(Reader& in, Checkpoint& checkpoint) {
   for (RoundRecord& round : checkpoint.rounds) {
     for (double* figure : FiguresOf(round)) Read(in, *figure);
     Read(in, round.renorm);
+    if (round.renorm.rows() > 0 && round.renorm.cols() != 4) Fail("a round has figures of the wrong shape");
   }
   Read(in, checkpoint.targets.tree);
   Read(in, checkpoint.targets.transitions);
@@ -65,31 +74,28 @@ void Read(Reader& in, Checkpoint& checkpoint) {
   if (checkpoint.position.epoch < 0 || checkpoint.position.minibatch < 0) Fail("its position is negative");
 }
 
-void WriteRunSettings(const std::string& path, const RunSettings& settings) {
-  std::string lines;
-  for (const auto& [name, value] : settings) lines += fmt::format("{}={}\n", name, OnOneLine(value));
-  WriteWholeFile(path, lines);
+void WriteCheckpoint(const std::string& path, const Checkpoint& checkpoint) {
+  const std::string body = Encode([&](Writer& out) { Write(out, checkpoint); });
+  Output file(path);
+  file.Write(body);
+  file.Write(Trailer(body));
+  file.Commit();
 }
 
-RunSettings ReadRunSettings(const std::string& path) {
-  RunSettings settings;
-  ForEachLine(path, [&](std::string_view line) {
-    const size_t equals = line.find('=');
-    if (equals == std::string_view::npos) Fail("expected name=value");
-    settings[std::string(line.substr(0, equals))] = line.substr(equals + 1);
+Checkpoint ReadCheckpoint(const std::string& path) {
+  std::string bytes = ReadWholeFile(path);
+  const size_t size = bytes.size() - std::min(bytes.size(), Trailer("").size());
+  const bool intact = bytes.ends_with(Trailer(std::string_view(bytes).substr(0, size)));
+  return WithContext(path, [&] {
+    if (bytes.empty()) Fail("it is empty");
+    ByteReader source(OpenString(std::move(bytes)), path);
+    Reader in(source, true);
+    if (!intact) {
+      ExpectKnownVersion(in);  // A later release may end the file in another way.
+      Fail("it is truncated or damaged: its checksum does not match");
+    }
+    return ReadValue<Checkpoint>(in);
   });
-  return settings;
-}
-
-std::string DescribeDifferences(const RunSettings& before, const RunSettings& now) {
-  std::vector<std::string> differences;
-  for (const auto& [name, value] : now) {
-    const auto old = before.find(name);
-    if (old == before.end() || old->second == OnOneLine(value)) continue;
-    differences.push_back(name.starts_with("--") ? fmt::format("{} was '{}' and is now '{}'", name, old->second, value)
-                                                 : name + " changed");
-  }
-  return Join(differences, "; ");
 }
 
 }  // namespace doppio

@@ -6,8 +6,6 @@
 #pragma once
 
 #include <cmath>
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,17 +45,12 @@ struct Checkpoint {
   Nnet average;  // Of the networks at the ends of that many rounds.
 };
 
+// The form that passes between ranks.
 void Read(Reader& in, Checkpoint& checkpoint);
 void Write(Writer& out, const Checkpoint& checkpoint);
 
-// The options of a run and digests of its inputs, by name.
-using RunSettings = std::map<std::string, std::string>;
-
-void WriteRunSettings(const std::string& path, const RunSettings& settings);
-RunSettings ReadRunSettings(const std::string& path);
-
-// Such as "--srand was 0 and is now 1; the lexicon changed", or "" if they agree. An option that only `now` has is new
-// in this release, and is no difference.
-std::string DescribeDifferences(const RunSettings& before, const RunSettings& now);
+// The file ends in a digest of all before it, so that a run never goes on from damaged numbers.
+void WriteCheckpoint(const std::string& path, const Checkpoint& checkpoint);
+Checkpoint ReadCheckpoint(const std::string& path);
 
 }  // namespace doppio

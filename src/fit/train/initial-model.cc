@@ -6,9 +6,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "decoder/lang/lang.h"
 #include "feat/cmvn.h"
-#include "fit/files.h"
 #include "io/file.h"
+#include "io/folders.h"
 
 namespace doppio {
 namespace {
@@ -80,8 +81,11 @@ ModelSettings KaldiSettings(const FitOptions& options, const DataDir& data) {
   }
   if (options.cmvn.empty()) ReadKaldiNormalization(folder, settings.features);
   if (const std::string path = folder + "/frame_subsampling_factor"; PathExists(path)) {
-    settings.frame_subsampling_factor = ParseNumber<int32_t>(Trim(ReadWholeFile(path))).value_or(0);
-    if (settings.frame_subsampling_factor < 1) Fail("{}: expected a number such as 3", path);
+    const std::vector<int32_t> numbers = ReadIntegers(path);
+    settings.frame_subsampling_factor = numbers.size() == 1 ? numbers[0] : 0;
+    if (settings.frame_subsampling_factor < 1 || settings.frame_subsampling_factor > 100) {
+      Fail("{}: expected a number from 1 to 100, such as 3", path);
+    }
   }
   return settings;
 }

@@ -1,8 +1,6 @@
 // The model that fine-tuning starts from, and the features that a run will use.
 #pragma once
 
-#include <string>
-
 #include "feat/data-dir.h"
 #include "fit/model/model-folder.h"
 #include "fit/options.h"

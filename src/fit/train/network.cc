@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "fit/files.h"
+#include "io/folders.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/model/operations.h"
@@ -104,7 +104,7 @@ Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& 
                  const std::string& folder) {
   const std::string name = options.network.empty() ? "the default network" : options.network;
   const std::vector<ConfigLine> layers = ParseConfigText(recipe.xconfig, name);
-  if (layers.empty()) Fail("{}: there are no layers in it", name);
+  if (layers.empty()) Fail("{}: it is empty, with no layers", name);
   for (const ConfigLine& layer : layers) {
     const std::string* file = layer.Find("affine-transform-file");
     if (layer.keyword() != "fixed-affine-layer" || file == nullptr || PathExists(*file)) continue;

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "decoder/align.h"
+#include "decoder/lang/word-positions.h"
 #include "fit/model/recognizer.h"
 #include "hmm/alignment.h"
 #include "hmm/cluster-tree.h"
@@ -122,6 +123,52 @@ struct Statistics {
   }
 };
 
+struct AlignedCorpus {
+  Statistics statistics;
+  int64_t failures = 0;
+};
+
+// The ranks share out each group of utterances. All of them add the phones of all to `phone_lm`, in the corpus's order.
+AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet& nnet, PhoneLmBuilder& phone_lm) {
+  const Nnet aligner = WithHiddenLayer(nnet);
+  InferenceOptions options = InferenceOptionsFor(job.settings);
+  options.acoustic_scale = 1;
+  std::vector<std::unique_ptr<Inference>> workers(NumThreads());
+  for (auto& worker : workers) worker = std::make_unique<Inference>(aligner, options);
+
+  const std::vector<Item>& items = job.corpus.train;
+  Statistics statistics;
+  int64_t failures = 0;
+  const auto group = 32 * static_cast<size_t>(World().SumOnHost(NumThreads()));
+  for (size_t first = 0; first < items.size(); first += group) {
+    job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
+    const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
+    const Shard shard = Shard::OfThisRank(count);
+    std::vector<Aligned> results(shard.idle ? 0 : shard.count);
+    ParallelFor(std::ssize(results), InferenceGrain(std::ssize(results)), [&](int worker, int64_t begin, int64_t end) {
+      UtteranceReader reader;
+      for (int64_t i = begin; i < end; ++i) {
+        const Item& item = items[first + shard.first + i];
+        results[i] = WithContext("utterance", item.source.id,
+                                 [&] { return AlignItem(job, old, item, *workers[worker], reader); });
+      }
+    });
+    const auto write_phones = [&](Writer& out) {
+      out.WriteInt(static_cast<int32_t>(results.size()));
+      for (const Aligned& aligned : results) out.WriteIntList(statistics.Add(aligned, old.transitions));
+    };
+    size_t next = first;
+    ExchangeParts(write_phones, [&](int32_t, Reader& in) {
+      for (int32_t left = in.ReadInt(); left > 0; --left) {
+        std::vector<int32_t> phones = in.ReadIntList();
+        failures += phones.empty() ? 1 : 0;
+        phone_lm.Add(items[next++], std::move(phones));
+      }
+    });
+  }
+  return {statistics.OverAllRanks(), failures};
+}
+
 PhoneSets PositionQuestions(const Lang& lang) {
   PhoneSets questions;
   for (const std::string_view positions : {"B", "I", "E", "S", "BS", "ES"}) {
@@ -198,43 +245,7 @@ void CheckCanRealign(const Nnet& nnet, const LearningRules& rules) {
 }
 
 Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_lm, Nnet& nnet) {
-  const Nnet aligner = WithHiddenLayer(nnet);
-  InferenceOptions options = InferenceOptionsFor(job.settings);
-  options.acoustic_scale = 1;
-  std::vector<std::unique_ptr<Inference>> workers(NumThreads());
-  for (auto& worker : workers) worker = std::make_unique<Inference>(aligner, options);
-
-  const std::vector<Item>& items = job.corpus.train;
-  Statistics statistics;
-  int64_t failures = 0;
-  const auto group = 32 * static_cast<size_t>(World().SumOnHost(NumThreads()));
-  for (size_t first = 0; first < items.size(); first += group) {
-    job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
-    const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
-    const Shard shard = Shard::OfThisRank(count);
-    std::vector<Aligned> results(shard.idle ? 0 : shard.count);
-    ParallelFor(std::ssize(results), InferenceGrain(std::ssize(results)), [&](int worker, int64_t begin, int64_t end) {
-      UtteranceReader reader;
-      for (int64_t i = begin; i < end; ++i) {
-        const Item& item = items[first + shard.first + i];
-        results[i] = WithContext("utterance", item.source.id,
-                                 [&] { return AlignItem(job, old, item, *workers[worker], reader); });
-      }
-    });
-    const auto write_phones = [&](Writer& out) {
-      out.WriteInt(static_cast<int32_t>(results.size()));
-      for (const Aligned& aligned : results) out.WriteIntList(statistics.Add(aligned, old.transitions));
-    };
-    size_t next = first;
-    ExchangeParts(write_phones, [&](int32_t, Reader& in) {
-      for (int32_t left = in.ReadInt(); left > 0; --left) {
-        std::vector<int32_t> phones = in.ReadIntList();
-        failures += phones.empty() ? 1 : 0;
-        phone_lm.Add(items[next++], std::move(phones));
-      }
-    });
-  }
-  statistics = statistics.OverAllRanks();
+  const auto [statistics, failures] = AlignCorpus(job, old, nnet, phone_lm);
   for (const Item& item : job.corpus.valid) phone_lm.Add(item);
 
   Targets targets{ClusterBiphoneTree(job.lang.topology, job.lang.phone_sets, statistics.frames,
@@ -242,8 +253,9 @@ Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_
   targets.transitions = TransitionModel(targets.tree, job.lang.topology);
   targets.phone_lm = std::move(phone_lm).Finish(job.grammar);
   ReplaceOutputLayers(AncestorsOf(targets.tree, old, statistics), nnet);
-  job.console.Say("Aligned {} of {} utterances, and clustered a tree of {} pdfs", std::ssize(items) - failures,
-                  items.size(), targets.tree.NumPdfs());
+  const int64_t utterances = std::ssize(job.corpus.train);
+  job.console.Say("Aligned {} of {} utterances, and clustered a tree of {} pdfs", utterances - failures, utterances,
+                  targets.tree.NumPdfs());
   return targets;
 }
 

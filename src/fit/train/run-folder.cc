@@ -1,21 +1,70 @@
 #include "fit/train/run-folder.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cluster/ranks.h"
-#include "fit/model/model-folder.h"
 #include "io/file.h"
 
 namespace doppio {
+namespace {
+
+constexpr std::string_view kSettings = "settings.txt";  // Those of the model.
+constexpr std::string_view kUnfinishedSettings = "checkpoint.txt";
+
+std::string OnOneLine(std::string_view value) { return Printable(Trim(value), 4 * value.size()); }
+
+std::string ToText(const RunSettings& settings) {
+  std::string lines;
+  for (const auto& [name, value] : settings) lines += fmt::format("{}={}\n", name, OnOneLine(value));
+  return lines;
+}
+
+RunSettings ReadRunSettings(const std::string& path) {
+  RunSettings settings;
+  ForEachLine(path, [&](std::string_view line) {
+    const size_t equals = line.find('=');
+    if (equals == std::string_view::npos) Fail("expected name=value");
+    settings[std::string(line.substr(0, equals))] = line.substr(equals + 1);
+  });
+  return settings;
+}
+
+// Such as "--srand was 0 and is now 1; the lexicon changed", or "" if they agree. An option that only `now` has is new
+// in this release, and is no difference.
+std::string DescribeDifferences(const RunSettings& before, const RunSettings& now) {
+  std::vector<std::string> differences;
+  for (const auto& [name, value] : now) {
+    const auto old = before.find(name);
+    if (old == before.end() || old->second == OnOneLine(value)) continue;
+    differences.push_back(name.starts_with("--") ? fmt::format("{} was '{}' and is now '{}'", name, old->second, value)
+                                                 : name + " changed");
+  }
+  return Join(differences, "; ");
+}
+
+// Apart from the size of the output layers, which realigning changes.
+bool HaveSameParts(const Nnet& a, const Nnet& b) {
+  if (a.NumComponents() != b.NumComponents()) return false;
+  for (int32_t i = 0; i < a.NumComponents(); ++i) {
+    if (a.ComponentName(i) != b.ComponentName(i) || a.component(i).Type() != b.component(i).Type()) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), overwrite_(overwrite) {
   if (!World().leads()) return;
   MakeFolder(path);
   lock_.emplace(path);
-  if (PathExists(File("settings.txt"))) {
-    if (IsModelFolder(path) || PathExists(File("checkpoint"))) earlier_ = ReadRunSettings(File("settings.txt"));
-    return;
+  if (PathExists(File("checkpoint")) && PathExists(File(kUnfinishedSettings))) {
+    earlier_ = ReadRunSettings(File(kUnfinishedSettings));
+  } else if (PathExists(File(kSettings)) && IsModelFolder(path) && IsFolderComplete(path)) {
+    earlier_ = ReadRunSettings(File(kSettings));
+    finished_ = true;
   }
-  for (const char* name : {"final.mdl", "model.conf", "checkpoint", "tree", "phones.txt", "lexicon.txt",
+  if (PathExists(File(kSettings)) || PathExists(File(kUnfinishedSettings))) return;
+  for (const char* name : {"final.mdl", "model.conf", "checkpoint", "tree", "phones.txt", "lexicon.txt", "lexiconp.txt",
                            "features.conf", "global_cmvn.stats", "graph", "report.html"}) {
     if (overwrite || !PathExists(File(name))) continue;
     Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add --overwrite",
@@ -34,18 +83,32 @@ void RunFolder::Note(const RunSettings& settings) {
   earlier_.reset();
 }
 
-bool RunFolder::IsFinished() const { return earlier_ && !PathExists(File("checkpoint")); }
+bool RunFolder::IsFinished() const { return earlier_ && finished_; }
 
-std::optional<Checkpoint> RunFolder::ReadCheckpoint() const {
-  if (!earlier_) return std::nullopt;
-  return WithContext("cannot resume; remove the checkpoint to start afresh",
-                     [&] { return ReadObject<Checkpoint>(File("checkpoint")); });
+Checkpoint RunFolder::Resume(const Nnet& fresh) const {
+  return WithContext("cannot resume; remove the checkpoint to start afresh", [&] {
+    Checkpoint checkpoint = ReadCheckpoint(File("checkpoint"));
+    const bool averages = checkpoint.num_averaged > 0;
+    if (!HaveSameParts(checkpoint.nnet, fresh) || (averages && !HaveSameParts(checkpoint.average, fresh))) {
+      Fail("{} has the network of another run", File("checkpoint"));
+    }
+    return checkpoint;
+  });
 }
 
 void RunFolder::Begin() {
   if (earlier_) return;
-  for (const char* name : {"model.conf", "checkpoint", "final.mdl", "report.html", "fit.log"}) RemoveFile(File(name));
-  WriteRunSettings(File("settings.txt"), settings_);
+  for (const char* name : {"checkpoint", "report.html", "fit.log"}) RemoveFile(File(name));
+  WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));
+}
+
+void RunFolder::Finish(const ModelFolder& model, const Tree& tree, const Lexicon& lexicon) {
+  FolderUpdate update(path_);
+  WriteModelFolder(update, model, tree, lexicon);
+  update.WriteText(kSettings, ToText(settings_));
+  update.Commit();
+  RemoveFile(File("checkpoint"));
+  RemoveFile(File(kUnfinishedSettings));
 }
 
 }  // namespace doppio

@@ -4,14 +4,20 @@
 #include <optional>
 #include <string>
 
-#include "fit/files.h"
+#include <map>
+#include "fit/model/model-folder.h"
 #include "fit/train/checkpoint.h"
+#include "io/folders.h"
 
 namespace doppio {
 
+// The options of a run and digests of its inputs, by name.
+using RunSettings = std::map<std::string, std::string>;
+
 // Only the first rank of a job touches the folder; for the others it stays empty.
 //
-// Nothing that an earlier run achieved is removed unless the user asked for that, and the new run is ready to start.
+// Even with `overwrite`, an earlier run's checkpoint stays until the new run is ready to start, and its model until the
+// new one is complete.
 class RunFolder {
  public:
   // Makes and locks the folder. It is an Error if files of something else are in the way.
@@ -22,10 +28,11 @@ class RunFolder {
   // Adds to what is known of this run. It is an Error if an earlier run that may not be overwritten differs.
   void Note(const RunSettings& settings);
 
-  // These three are for after the last Note.
+  // These four are for after the last Note.
   bool IsFinished() const;
-  std::optional<Checkpoint> ReadCheckpoint() const;
+  Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
   void Begin();
+  void Finish(const ModelFolder& model, const Tree& tree, const Lexicon& lexicon);
 
   // Whether the folder holds the work of a run that was kept so far.
   bool has_earlier_run() const { return earlier_.has_value(); }
@@ -35,6 +42,7 @@ class RunFolder {
   bool overwrite_;
   std::optional<FolderLock> lock_;
   std::optional<RunSettings> earlier_;
+  bool finished_ = false;  // The earlier run.
   RunSettings settings_;
 };
 

@@ -3,12 +3,44 @@
 #include <algorithm>
 #include <limits>
 
+#include <cmath>
+#include <unordered_map>
 #include "base/integer-math.h"
 #include "chain/den-fst.h"
 #include "chain/make-supervision.h"
 #include "decoder/lang/transcripts.h"
 
 namespace doppio {
+namespace {
+
+// Random sentences of the grammar, which are cut off at `longest` words. Calls visit until it has had `words` words.
+void SampleSentences(const Fst& grammar, int64_t words, int32_t longest, Random random,
+                     FunctionRef<void(std::span<const int32_t>)> visit) {
+  std::unordered_map<int32_t, DoubleVector> cumulative;  // Over a state's arcs, and then its final weight.
+  const auto choose = [&](int32_t state) {
+    DoubleVector& sums = cumulative[state];
+    if (sums.empty()) {
+      double sum = 0;
+      for (const Arc& arc : grammar.states[state].arcs) sums.push_back(sum += std::exp(-double{arc.weight}));
+      sums.push_back(sum + std::exp(-double{grammar.states[state].final}));
+    }
+    return static_cast<size_t>(std::upper_bound(sums.begin(), sums.end(), random.Uniform() * sums.back()) -
+                               sums.begin());
+  };
+  for (std::vector<int32_t> sentence; words > 0; sentence.clear()) {
+    for (int32_t state = grammar.start; std::ssize(sentence) < longest;) {
+      const size_t choice = choose(state);
+      if (choice >= grammar.states[state].arcs.size()) break;
+      const Arc& arc = grammar.states[state].arcs[choice];
+      if (arc.olabel != kEpsilon) sentence.push_back(arc.olabel);
+      state = arc.next;
+    }
+    words -= std::max<int64_t>(std::ssize(sentence), 1);
+    if (!sentence.empty()) visit(sentence);
+  }
+}
+
+}  // namespace
 
 PhoneLmBuilder::PhoneLmBuilder(int32_t order, const Language& language, const EpochPlanner& planner,
                                int32_t subsampling)

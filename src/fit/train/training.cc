@@ -9,7 +9,7 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "fit/train/realign.h"
-#include "io/file.h"
+#include "fit/train/schedule.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
@@ -298,8 +298,8 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   record.seconds = earlier_seconds_ + watch_.Seconds();
   state_.rounds.push_back(record);
   state_.num_threads = NumThreads();
-  WriteObject(checkpoint_path, state_, true);
-  return ReadObject<Checkpoint>(checkpoint_path);
+  WriteCheckpoint(checkpoint_path, state_);
+  return ReadCheckpoint(checkpoint_path);
 }
 
 const ModelFolder& Training::Finish() {

@@ -7,7 +7,6 @@
 #include "fit/report/report.h"
 #include "fit/train/checkpoint.h"
 #include "fit/train/network.h"
-#include "fit/train/schedule.h"
 #include "train/chain/chain-objective.h"
 #include "train/diagnostics.h"
 

@@ -8,19 +8,10 @@
 #include "base/text.h"
 #include "io/file.h"
 #include "nnet3/component/affine.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
-
-// The bias, if there is one, is the last column.
-void TakeMatrix(const Matrix& matrix, AffineRecord& record) {
-  const int32_t cols = matrix.cols() - (record.use_bias ? 1 : 0);
-  record.weights = Matrix(matrix.rows(), cols);
-  for (int32_t r = 0; r < matrix.rows(); ++r) {
-    std::copy_n(matrix.Row(r).begin(), cols, record.weights.Row(r).begin());
-    if (record.use_bias) record.bias.push_back(matrix(r, cols));
-  }
-}
 
 void RequireDims(const Fields& f) {
   for (const std::string_view key : {"input-dim", "output-dim"}) {
@@ -40,7 +31,8 @@ void LoadMatrixFile(const Fields& f, AffineRecord& record) {
     Fail("{} maps {} dimensions to {}, which input-dim or output-dim contradicts", record.matrix_file, cols,
          file.rows());
   }
-  TakeMatrix(file, record);
+  if (record.use_bias) return SplitOffBias(file, record.weights, record.bias);
+  record.weights = file;
 }
 
 }  // namespace
@@ -62,6 +54,15 @@ void AffineRecord::DeclareWeightKeys(Fields& f) {
 void AffineRecord::DeclareBiasKeys(Fields& f) {
   f.Key(bias_mean, "bias-mean", "Mean of the initial bias");
   f.Key(bias_stddev, "bias-stddev", "Deviation of the initial bias").AtLeast(0);
+}
+
+void AffineRecord::DeclareWeightsAndBias(Fields& f) {
+  DeclareWeightKeys(f);
+  DeclareBiasKeys(f);
+  DeclareMatrixFile(f);
+  learning.Declare(f);
+  f.Stored(weights, "<LinearParams>");
+  f.Stored(bias, "<BiasParams>");
 }
 
 Field& AffineRecord::DeclareConstraint(Fields& f) {
@@ -117,22 +118,12 @@ void AffineRecord::Check() const {
 }
 
 void AffineComponent::Record::Declare(Fields& f) {
-  DeclareWeightKeys(f);
-  DeclareBiasKeys(f);
-  DeclareMatrixFile(f);
-  learning.Declare(f);
-  f.Stored(weights, "<LinearParams>");
-  f.Stored(bias, "<BiasParams>");
+  DeclareWeightsAndBias(f);
   DeclareConstraint(f).WrittenIf(orthonormal_constraint != 0);
 }
 
 void NaturalGradientAffineComponent::Record::Declare(Fields& f) {
-  DeclareWeightKeys(f);
-  DeclareBiasKeys(f);
-  DeclareMatrixFile(f);
-  learning.Declare(f);
-  f.Stored(weights, "<LinearParams>");
-  f.Stored(bias, "<BiasParams>");
+  DeclareWeightsAndBias(f);
   DeclareRanks(f, "<RankIn>", "<RankOut>");
   DeclareConstraint(f).WrittenIf(orthonormal_constraint != 0);
   DeclareUpdatePeriod(f);
@@ -192,7 +183,7 @@ void FixedAffineComponent::Record::Declare(Fields& f) {
 void FixedAffineComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
   if (f.Given("matrix")) return LoadMatrixFile(f, *this);
   RequireDims(f);
-  TakeMatrix(random.GaussianMatrix(output_dim, input_dim + 1, 1), *this);
+  SplitOffBias(random.GaussianMatrix(output_dim, input_dim + 1, 1), weights, bias);
 }
 
 }  // namespace doppio

@@ -2,28 +2,25 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
 
 Vector CheckedParameters(const AffineRecord& record) {
   record.Check();
-  Vector parameters(record.weights.values().begin(), record.weights.values().end());
-  parameters.insert(parameters.end(), record.bias.begin(), record.bias.end());
-  return parameters;
+  return Concatenated(record.weights.values(), record.bias);
 }
 
 void BackwardThrough(ConstCuSubMatrix weights, const BackpropViews& views) {
   AffineBackward(views.out_deriv, weights.Cols(views.first_col, views.in_deriv.cols()), views.add, views.in_deriv);
 }
 
-std::string Describe(const Component& component, const AffineRecord& record) {
-  return fmt::format(", input-dim={}, output-dim={}", component.InputDim(), component.OutputDim()) +
-         DescribeMatrix("linear-params", record.weights) +
+std::string DescribeParameters(const AffineRecord& record) {
+  return DescribeMatrix("linear-params", record.weights) +
          (record.bias.empty() ? ", has-bias=false" : DescribeVector("bias", record.bias));
 }
 
@@ -66,7 +63,7 @@ AffineRecord AffineFamily::Settings() const {
   return record;
 }
 
-std::string AffineFamily::DescribeState() const { return Describe(*this, Settings()); }
+std::string AffineFamily::DescribeState() const { return DescribeDims() + DescribeParameters(Settings()); }
 
 void AffineFamily::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
   AffineForward(in, WeightsIn(parameters()), BiasIn(parameters()), out);
@@ -112,9 +109,8 @@ Factor AffineFamily::Precondition(std::span<const ComponentUse> uses, Gradient& 
   thread_local std::vector<Samples::Block> derivs;
   inputs.clear();
   derivs.clear();
-  int64_t count = 0;
+  const int64_t count = CountRows(uses);
   for (const ComponentUse& use : uses) {
-    count += use.mask.CountIn(use.in[0].shape());
     inputs.push_back({use.in, use.mask});
     if (!use.out_deriv.empty()) derivs.push_back({{&use.out_deriv, 1}, use.mask});
   }
@@ -139,7 +135,7 @@ FixedAffineComponent::Record FixedAffineComponent::ToRecord() const {
 
 bool FixedAffineComponent::IsFinite() const { return AllFinite(weights_.View()) && AllFinite(AsRow(bias_.View())); }
 
-std::string FixedAffineComponent::DescribeState() const { return Describe(*this, ToRecord()); }
+std::string FixedAffineComponent::DescribeState() const { return DescribeDims() + DescribeParameters(ToRecord()); }
 
 void FixedAffineComponent::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
   AffineForward(in, weights_.View(), bias_.View(), out);

@@ -32,6 +32,7 @@ struct AffineRecord {
   void DeclareMatrixFile(Fields& f);
   void DeclareWeightKeys(Fields& f);
   void DeclareBiasKeys(Fields& f);
+  void DeclareWeightsAndBias(Fields& f);
   Field& DeclareConstraint(Fields& f);
   void DeclareRanks(Fields& f, std::string_view in_token, std::string_view out_token);
   void DeclareHistory(Fields& f);

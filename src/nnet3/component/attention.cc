@@ -6,17 +6,9 @@
 #include "base/error.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
-namespace {
-
-Statistic FromSums(size_t size, std::span<const double> sums, double count) {
-  Statistic statistic(size, DoubleVector(sums.begin(), sums.end()), 0);
-  statistic.count = count;
-  return statistic;
-}
-
-}  // namespace
 
 void RestrictedAttentionComponent::Record::Declare(Fields& f) {
   f.Add(heads, "num-heads", "<NumHeads>", "Heads, which stand one after another in the input and output").Dimension();
@@ -56,8 +48,9 @@ RestrictedAttentionComponent::RestrictedAttentionComponent(const Record& record)
   if (int64_t{record.heads} * layout.head_input_dim() > kMaxDim) {
     Fail("{} heads of dimension {} are above the limit of {}", record.heads, layout.head_input_dim(), kMaxDim);
   }
-  stats().push_back(FromSums(record.heads, record.entropies, record.count));
-  stats().push_back(FromSums(size_t{1} * record.heads * layout.positions, record.posteriors.values(), record.count));
+  stats().push_back(Statistic::OfSums(record.heads, record.entropies, record.count));
+  stats().push_back(Statistic::OfSums(size_t{1} * record.heads * layout.positions,
+                                      Converted<double>(record.posteriors.values()), record.count));
 }
 
 RestrictedAttentionComponent::Record RestrictedAttentionComponent::ToRecord() const {
@@ -72,7 +65,7 @@ RestrictedAttentionComponent::Record RestrictedAttentionComponent::ToRecord() co
 }
 
 std::string RestrictedAttentionComponent::DescribeState() const {
-  std::string text = fmt::format(", input-dim={}, output-dim={}", InputDim(), OutputDim());
+  std::string text = DescribeDims();
   if (stats()[kEntropies].count == 0) return text;
   return text + fmt::format(", stats-count={:.3g}, entropy={}, posterior-stats={}", stats()[kEntropies].count,
                             Summarize(stats()[kEntropies].Means()), Summarize(stats()[kPosteriors].Means()));

@@ -6,6 +6,7 @@
 #include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {

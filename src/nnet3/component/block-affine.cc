@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
@@ -12,9 +13,8 @@ PatchFamily::Geometry GeometryOf(const BlockAffineRecord& record, bool shared) {
   const int32_t cols = record.weights.cols();
   record.ExpectSize(shared ? block_dim : block_dim * record.blocks, cols);
   CheckedDim("the output", record.blocks, block_dim);
-  PatchFamily::Geometry geometry{CheckedDim("the input", record.blocks, cols), block_dim, {}};
-  for (int32_t b = 0; b < record.blocks; ++b)
-    geometry.patches.push_back({{{b * cols, cols}}, shared ? 0 : b * block_dim});
+  PatchFamily::Geometry geometry{CheckedDim("the input", record.blocks, cols), block_dim, EmptyPatches(record.blocks)};
+  for (int32_t b = 0; b < record.blocks; ++b) geometry.patches[b] = {{{b * cols, cols}}, shared ? 0 : b * block_dim};
   return geometry;
 }
 
@@ -64,13 +64,12 @@ RepeatedAffineFamily::Record RepeatedAffineFamily::ToRecord() const {
 std::unique_ptr<Component> RepeatedAffineFamily::ToBlockAffine() const {
   const Record shared = ToRecord();
   BlockAffineComponent::Record record{shared};
-  Vector weights;
+  record.weights = NewWeights(OutputDim(), shared.weights.cols());
   record.bias.clear();
   for (int32_t b = 0; b < shared.blocks; ++b) {
-    weights.insert(weights.end(), shared.weights.values().begin(), shared.weights.values().end());
+    std::copy_n(shared.weights.data(), shared.weights.values().size(), &record.weights(b * shared.weights.rows(), 0));
     record.bias.insert(record.bias.end(), shared.bias.begin(), shared.bias.end());
   }
-  record.weights = Matrix(OutputDim(), shared.weights.cols(), std::move(weights));
   return std::make_unique<BlockAffineComponent>(record);
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "nnet3/component/component-type.h"
 #include "nnet3/component/patch-family.h"
 
 namespace doppio {

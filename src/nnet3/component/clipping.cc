@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/error.h"
 #include "cudamatrix/dropout.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/subspace.h"
@@ -55,7 +54,7 @@ void BackpropTruncationComponent::Record::Declare(Fields& f) {
 }
 
 BackpropTruncationComponent::BackpropTruncationComponent(const Record& record) : dim_(record.dim), rule_(record.rule) {
-  stats().emplace_back(3, DoubleVector{record.clipped, record.zeroed, record.boundaries}, 0).count = record.processed;
+  stats().push_back(Statistic::OfSums(3, {record.clipped, record.zeroed, record.boundaries}, record.processed));
 }
 
 BackpropTruncationComponent::Record BackpropTruncationComponent::ToRecord() const {
@@ -108,9 +107,9 @@ void ClipGradientComponent::Record::Upgrade(const Fields& f) {
 }
 
 ClipGradientComponent::ClipGradientComponent(const Record& record) : settings_(record) {
-  stats().emplace_back(1, DoubleVector{static_cast<double>(record.clipped)}, 0).count = record.processed;
-  stats().emplace_back().count = record.calls;
-  stats().emplace_back(1, DoubleVector{static_cast<double>(record.calls_repaired)}, 0);
+  stats().push_back(Statistic::OfSums(1, {static_cast<double>(record.clipped)}, record.processed));
+  stats().push_back(Statistic::OfSums(0, {}, record.calls));
+  stats().push_back(Statistic::OfSums(1, {static_cast<double>(record.calls_repaired)}, 0));
 }
 
 ClipGradientComponent::Record ClipGradientComponent::ToRecord() const {
@@ -161,6 +160,9 @@ void ClipGradientComponent::Backprop(const Batch& batch, const BackpropViews& vi
     Clamp(settings_.threshold, views.out_deriv, views.in_deriv);
   }
   if (!memo.may_repair) return;
+
+  // With g the derivative, e the excess and |.| a sum of row norms: g -= strength * |g| / |e| * e, and then g is
+  // scaled back to its former |g|.
   const CuSums norms = memo.numbers.subspan(1);
   const CuSums to_excess = memo.numbers.subspan(2);
   const CuSums to_repaired = memo.numbers.subspan(3);

@@ -13,13 +13,14 @@ namespace {
 
 using Lists = ColumnGroupFamily::Lists;
 
+// A counting sort, which keeps each column's groups in order.
 Lists Inverted(const Lists& members) {
-  Lists groups;
-  for (int32_t group = 0; group < std::ssize(members); ++group) {
-    for (const int32_t col : members[group]) {
-      if (col >= std::ssize(groups)) groups.resize(col + 1);
-      groups[col].push_back(group);
-    }
+  const int32_t cols = *std::max_element(members.items.begin(), members.items.end()) + 1;
+  Lists groups{std::vector<int32_t>(cols + 1), std::vector<int32_t>(members.items.size())};
+  for (const int32_t col : members.items) ++groups.starts[col];
+  std::partial_sum(groups.starts.begin(), groups.starts.end(), groups.starts.begin());
+  for (int32_t group = members.size() - 1; group >= 0; --group) {
+    for (const int32_t col : members[group]) groups.items[--groups.starts[col]] = group;
   }
   return groups;
 }
@@ -27,13 +28,9 @@ Lists Inverted(const Lists& members) {
 Lists Consecutive(const std::vector<int32_t>& sizes) {
   const int64_t total = std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
   if (total == 0 || total > kMaxDim) Fail("the groups have {} columns in all; they must have 1 to {}", total, kMaxDim);
-  Lists members;
-  int32_t col = 0;
-  for (const int32_t size : sizes) {
-    std::vector<int32_t>& group = members.emplace_back(size);
-    std::iota(group.begin(), group.end(), col);
-    col += size;
-  }
+  Lists members{std::vector<int32_t>(sizes.size() + 1), std::vector<int32_t>(total)};
+  std::partial_sum(sizes.begin(), sizes.end(), members.starts.begin() + 1);
+  std::iota(members.items.begin(), members.items.end(), 0);
   return members;
 }
 
@@ -43,14 +40,17 @@ std::vector<int32_t> EqualSizes(BlockDims dims) {
 }
 
 Lists AcrossBlocks(BlockDims dims) {
-  Lists members(dims.output_dim);
-  for (int32_t col = 0; col < dims.input_dim; ++col) members[col % dims.output_dim].push_back(col);
+  Lists members;
+  for (int32_t first = 0; first < dims.output_dim; ++first) {
+    for (int32_t col = first; col < dims.input_dim; col += dims.output_dim) members.items.push_back(col);
+    members.EndList();
+  }
   return members;
 }
 
 // Adds one axis at a time, the slowest first.
 Lists Windows(const MaxpoolingComponent::Record& record) {
-  Lists windows{{0}};
+  Lists windows{{0, 1}, {0}};
   int64_t covered = 1;
   for (size_t axis = 0; axis < record.dims.size(); ++axis) {
     const int32_t dim = record.dims[axis];
@@ -63,12 +63,12 @@ Lists Windows(const MaxpoolingComponent::Record& record) {
     if (along > kMaxDim / covered) Fail("the windows have more than {} elements in all", kMaxDim);
     covered *= along;
     Lists finer;
-    for (const std::vector<int32_t>& window : windows) {
+    for (int32_t window = 0; window < windows.size(); ++window) {
       for (int32_t first = 0; first + size <= dim; first += step) {
-        std::vector<int32_t>& cols = finer.emplace_back();
-        for (const int32_t outer : window) {
-          for (int32_t i = first; i < first + size; ++i) cols.push_back(outer * dim + i);
+        for (const int32_t outer : windows[window]) {
+          for (int32_t i = first; i < first + size; ++i) finer.items.push_back(outer * dim + i);
         }
+        finer.EndList();
       }
     }
     windows = std::move(finer);
@@ -77,17 +77,6 @@ Lists Windows(const MaxpoolingComponent::Record& record) {
 }
 
 }  // namespace
-
-ColumnGroupFamily::CuLists::CuLists(const Lists& lists) {
-  std::vector<int32_t> starts{0};
-  std::vector<int32_t> items;
-  for (const std::vector<int32_t>& list : lists) {
-    items.insert(items.end(), list.begin(), list.end());
-    starts.push_back(static_cast<int32_t>(items.size()));
-  }
-  starts_ = CuArray<int32_t>(starts);
-  items_ = CuArray<int32_t>(items);
-}
 
 ColumnGroupFamily::ColumnGroupFamily(Reduction reduction, const Lists& members, float scale)
     : reduction_(reduction), scale_(scale), members_(members), groups_(Inverted(members)) {}

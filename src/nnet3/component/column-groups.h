@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "cudamatrix/column-groups.h"
@@ -11,7 +12,17 @@ namespace doppio {
 
 class ColumnGroupFamily : public ComponentWithMemo<NoMemo> {
  public:
-  using Lists = std::vector<std::vector<int32_t>>;
+  // IndexLists in host memory.
+  struct Lists {
+    std::vector<int32_t> starts{0};
+    std::vector<int32_t> items;
+
+    int32_t size() const { return static_cast<int32_t>(starts.size()) - 1; }
+    std::span<const int32_t> operator[](int32_t i) const {
+      return {items.data() + starts[i], items.data() + starts[i + 1]};
+    }
+    void EndList() { starts.push_back(static_cast<int32_t>(items.size())); }
+  };
 
   // `members` has the input columns of each output column. The last input column is among them.
   ColumnGroupFamily(Reduction reduction, const Lists& members, float scale = 1);
@@ -25,7 +36,7 @@ class ColumnGroupFamily : public ComponentWithMemo<NoMemo> {
  private:
   class CuLists {
    public:
-    explicit CuLists(const Lists& lists);
+    explicit CuLists(const Lists& lists) : starts_(lists.starts), items_(lists.items) {}
     IndexLists View() const { return {starts_.View(), items_.View()}; }
     int32_t size() const { return static_cast<int32_t>(starts_.size()) - 1; }
 
@@ -37,7 +48,7 @@ class ColumnGroupFamily : public ComponentWithMemo<NoMemo> {
   Reduction reduction_;
   float scale_;
   CuLists members_;
-  CuLists groups_;
+  CuLists groups_;  // Of each input column.
 };
 
 struct BlockDims {

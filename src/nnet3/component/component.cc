@@ -12,6 +12,12 @@ Statistic::Statistic(size_t size, const DoubleVector& means, double stored_count
   if (count != 0) doppio::Scale(count, sums.View());
 }
 
+Statistic Statistic::OfSums(size_t size, const DoubleVector& sums, double count) {
+  Statistic statistic(size, sums, 0);
+  statistic.count = count;
+  return statistic;
+}
+
 DoubleVector Statistic::Means() const {
   DoubleVector means = Download(sums.View());
   if (count == 0) return means;
@@ -44,6 +50,10 @@ void Component::ZeroStats() { Component::Scale(0); }
 
 void Component::ListStatistics(std::vector<Statistic*>& list) {
   for (Statistic& statistic : stats_) list.push_back(&statistic);
+}
+
+std::string Component::DescribeDims() const {
+  return fmt::format(", input-dim={}, output-dim={}", InputDim(), OutputDim());
 }
 
 }  // namespace doppio

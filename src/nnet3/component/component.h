@@ -76,6 +76,7 @@ struct Statistic {
 
   // From the means that files hold, which are the sums themselves if the count is 0. Empty means are zeros.
   Statistic(size_t size, const DoubleVector& means, double stored_count);
+  static Statistic OfSums(size_t size, const DoubleVector& sums, double count);
 
   DoubleVector Means() const;
   void Scale(double scale);
@@ -122,6 +123,7 @@ class Component {
 
   // What nnet3-info shows after the settings, as ", key=value" items.
   virtual std::string DescribeState() const { return ""; }
+  std::string DescribeDims() const;
 
  private:
   std::vector<Statistic> stats_;

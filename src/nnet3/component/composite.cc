@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cudamatrix/elementwise.h"
+#include "nnet3/component/batch-norm.h"
 #include "nnet3/component/registry.h"
 
 namespace doppio {
@@ -24,6 +25,10 @@ Vector JoinedParameters(const CompositeComponent::Parts& parts) {
         dynamic_cast<const RandomComponent*>(&part) != nullptr) {
       Fail("part {} is a {}, but a composite takes only components that work row by row and are not random", i + 1,
            part.Type());
+    }
+    if (const auto* norm = dynamic_cast<const BatchNormFamily*>(&part); norm != nullptr && !norm->test_mode()) {
+      Fail("part {} is a {} that is not in test mode, and inference would not turn that on; make it a node of its own",
+           i + 1, part.Type());
     }
     if (i > 0 && part.InputDim() != parts.list[i - 1]->OutputDim()) {
       Fail("part {} takes dimension {}, but part {} gives {}", i + 1, part.InputDim(), i,

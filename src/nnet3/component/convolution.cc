@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/file.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
@@ -39,6 +40,7 @@ std::vector<std::pair<int32_t, int32_t>> OffsetsFromConfig(const TimeHeight::Rec
     if (pair.size() != 2) Fail("offsets has '{}' where a time and a height are expected, as in -1,0", Printable(item));
     pairs.emplace_back(pair[0], pair[1]);
   }
+  CheckedDim("the list of time and height offsets", std::ssize(record.time_offsets), std::ssize(record.height_offsets));
   for (const int32_t time : record.time_offsets) {
     for (const int32_t height : record.height_offsets) pairs.emplace_back(time, height);
   }
@@ -51,6 +53,9 @@ void CheckOffsets(const TimeHeight::Record& record) {
   const std::vector<int32_t> times = record.offsets.Times();
   if (times.front() < -kMaxTimeOffset || times.back() > kMaxTimeOffset) {
     Fail("a time offset is beyond the limit of {} frames", kMaxTimeOffset);
+  }
+  for (const auto& [time, height] : record.offsets.pairs) {
+    if (height < -kMaxDim || height > kMaxDim) Fail("the height offset {} is beyond the limit of {}", height, kMaxDim);
   }
   const std::vector<int32_t>& required = record.required_times;
   if (!IsAscending(required) || !std::includes(times.begin(), times.end(), required.begin(), required.end())) {
@@ -69,7 +74,7 @@ PatchFamily::Geometry GeometryOf(const TimeHeight::Record& record) {
   CheckedDim("the output", record.height_out, record.filters_out);
   CheckedDim("the list of every height's offsets", record.height_out, std::ssize(pairs));
 
-  std::vector<Patch> patches(record.height_out);
+  std::vector<Patch> patches = EmptyPatches(record.height_out);
   std::vector<bool> used(pairs.size());
   for (int32_t h = 0; h < record.height_out; ++h) {
     bool sees_input = false;
@@ -80,7 +85,8 @@ PatchFamily::Geometry GeometryOf(const TimeHeight::Record& record) {
       patches[h].Add(inside ? static_cast<int32_t>(time * input_dim + height * record.filters_in) : Patch::kZeros,
                      record.filters_in);
       used[k] = used[k] || inside;
-      sees_input |= inside && std::count(record.required_times.begin(), record.required_times.end(), pairs[k].first);
+      sees_input |=
+          inside && std::binary_search(record.required_times.begin(), record.required_times.end(), pairs[k].first);
     }
     if (!sees_input) Fail("output height {} sees nothing of the {} input heights", h, record.height_in);
   }
@@ -109,7 +115,7 @@ PatchFamily::Geometry GeometryOf(const ConvolutionComponent::Record& record) {
   record.ExpectSize(record.weights.rows(), FilterSize(record));
   CheckedDim("the output", positions, record.weights.rows());
   CheckedDim("the list of all patches", positions, FilterSize(record));
-  std::vector<Patch> patches(positions);
+  std::vector<Patch> patches = EmptyPatches(positions);
   for (int32_t p = 0; p < positions; ++p) {
     for (int32_t i = 0; i < FilterSize(record); ++i) {
       const int32_t x = p / across * record.x.step + i / record.z_dim / record.y.filter;
@@ -175,8 +181,7 @@ void TimeHeight::Record::Initialize(const Fields& f, ParameterRandom& random) {
     if (filters_in != filters_out || centre == offsets.pairs.end()) {
       Fail("init-unit needs as many output filters as input filters, and the offset 0,0");
     }
-    CheckedDim("the weight matrix", filters_out, cols);
-    weights = Matrix(filters_out, static_cast<int32_t>(cols));
+    weights = NewWeights(filters_out, cols);
     const auto first = static_cast<int32_t>(centre - offsets.pairs.begin()) * filters_in;
     for (int32_t i = 0; i < filters_in; ++i) weights(i, first + i) = 1;
     bias = random.GaussianVector(filters_out, 0, bias_stddev);
@@ -253,11 +258,7 @@ void ConvolutionComponent::Record::Initialize(const Fields& f, ParameterRandom& 
   if (file.cols() != FilterSize(*this) + 1) {
     Fail("{} has {} columns, but a filter and its bias take {}", matrix_file, file.cols(), FilterSize(*this) + 1);
   }
-  weights = Matrix(file.rows(), file.cols() - 1);
-  for (int32_t r = 0; r < file.rows(); ++r) {
-    std::copy_n(file.Row(r).begin(), weights.cols(), weights.Row(r).begin());
-    bias.push_back(file.Row(r).back());
-  }
+  SplitOffBias(file, weights, bias);
 }
 
 ConvolutionComponent::ConvolutionComponent(Record record)

@@ -96,10 +96,12 @@ void Field::Check() {
 void Fields::Parse(const ConfigLine& line, std::span<const std::string> others) {
   std::vector<std::string_view> keys{"name", "type"};
   keys.insert(keys.end(), others.begin(), others.end());
+  std::vector<std::string_view> required;
   for (const Field& field : fields_) {
     if (!field.key_.empty()) keys.push_back(field.key_);
+    if (!field.key_.empty() && field.required_) required.push_back(field.key_);
   }
-  line.AllowOnly(keys);
+  line.AllowOnly(keys, required);
   for (Field& field : fields_) field.Parse(line);
   for (Field& field : fields_) field.Check();
 }

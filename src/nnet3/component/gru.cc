@@ -10,6 +10,7 @@
 #include "cudamatrix/products.h"
 #include "nnet3/component/row-terms.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 
@@ -34,7 +35,7 @@ GruFamily::GruFamily(const GruRecord& record, const Vector& parameters, int32_t 
     : ComponentWithMemo(record.learning, parameters), settings_(record), reset_dim_(reset_dim) {
   stats().emplace_back(cells(), Converted<double>(record.value_avg), record.count);
   stats().emplace_back(cells(), Converted<double>(record.deriv_avg), record.count);
-  stats().emplace_back(1, DoubleVector{record.repair_total}, 0);
+  stats().push_back(Statistic::OfSums(1, {record.repair_total}, 0));
 }
 
 GruRecord GruFamily::Settings() const {
@@ -49,8 +50,7 @@ GruRecord GruFamily::Settings() const {
 
 std::string GruFamily::DescribeState() const {
   const GruRecord record = Settings();
-  std::string text = fmt::format(", input-dim={}, output-dim={}", InputDim(), OutputDim()) +
-                     DescribeVector("w_h", Download(parameters()));
+  std::string text = DescribeDims() + DescribeVector("w_h", Download(parameters()));
   if (record.count <= 0) return text;
   return text + fmt::format(", count={:.3g}, value-avg={}, deriv-avg={}", record.count,
                             Summarize(Converted<double>(record.value_avg)),
@@ -212,7 +212,7 @@ std::vector<Preconditioner> OutputGruNonlinearityComponent::MakePreconditioners(
 }
 
 void OutputGruNonlinearityComponent::RecurrentTerm(ConstCuSubMatrix in, CuSubMatrix /*work*/, CuSubMatrix term) const {
-  Multiply(Split(in).before, Repeated(parameters(), term.shape()), term);
+  ScaleColumns(parameters(), Split(in).before, term);
 }
 
 void OutputGruNonlinearityComponent::RecurrentBackprop(ConstCuSubMatrix /*in*/, CuSubMatrix in_deriv) const {

@@ -6,13 +6,18 @@
 #include "io/file.h"
 #include "nnet3/component/row-terms.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
 
-const Vector& ValuesOf(const VectorRecord& record) {
-  if (record.values.empty()) Fail("its vector is empty");
-  return record.values;
+Vector ScalesThenOffsets(const ScaleAndOffsetComponent::Record& record) {
+  const size_t count = NotEmpty(record.scales).size();
+  if (record.offsets.size() != count || record.dim % count != 0) {
+    Fail("there are {} scales and {} offsets; they must be equally many, and divide dim={}", count,
+         record.offsets.size(), record.dim);
+  }
+  return Concatenated(record.scales, record.offsets);
 }
 
 }  // namespace
@@ -24,12 +29,33 @@ void VectorRecord::DeclareSources(Fields& f) {
   f.Key(stddev, "param-stddev", "And their deviation").AtLeast(0);
 }
 
-void VectorRecord::LoadOrDraw(const Fields& f, int32_t size, ParameterRandom& random) {
-  if (!f.Given("vector") && !f.Given("dim")) Fail("give 'dim' or 'vector'");
-  if (f.Given("vector") && (f.Given("param-mean") || f.Given("param-stddev"))) {
-    Fail("'param-mean' and 'param-stddev' have no effect beside 'vector'; remove them");
+void VectorRecord::LoadOrDraw(const Fields& f, std::string_view file_key, int32_t size, ParameterRandom& random) {
+  if (!f.Given(file_key) && !f.Given("dim")) Fail("give 'dim' or '{}'", file_key);
+  if (f.Given(file_key) && (f.Given("param-mean") || f.Given("param-stddev"))) {
+    Fail("'param-mean' and 'param-stddev' have no effect beside '{}'; remove them", file_key);
   }
-  values = f.Given("vector") ? ReadObject<Vector>(file) : random.GaussianVector(size, mean, stddev);
+  values = f.Given(file_key) ? ReadObject<Vector>(file) : random.GaussianVector(size, mean, stddev);
+}
+
+LearnedScaleFamily::LearnedScaleFamily(const VectorRecord& record)
+    : ComponentWithMemo(record.learning, NotEmpty(record.values)) {}
+
+std::string LearnedScaleFamily::DescribeState() const {
+  return fmt::format(", dim={}", InputDim()) + DescribeVector("scales", Download(parameters()));
+}
+
+void LearnedScaleFamily::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& /*memo*/) const {
+  ScaleColumns(parameters(), in, out);
+}
+
+void LearnedScaleFamily::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& /*memo*/) const {
+  ScaleColumns(parameters(), views.out_deriv, views.in_deriv);
+}
+
+void LearnedScaleFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const {
+  RowTerms terms;
+  for (const ComponentUse& use : uses) terms.AddProduct(use.in[0], use.out_deriv, use.mask, scratch);
+  terms.AddSumTo(gradient, 0, gradient.sum, scratch);
 }
 
 void PerElementScaleComponent::Record::Declare(Fields& f) {
@@ -40,32 +66,34 @@ void PerElementScaleComponent::Record::Declare(Fields& f) {
 }
 
 void PerElementScaleComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
-  LoadOrDraw(f, dim, random);
+  LoadOrDraw(f, "vector", dim, random);
   if (f.Given("dim") && std::ssize(values) != dim) Fail("{} has {} values, but dim={}", file, values.size(), dim);
 }
 
-PerElementScaleComponent::PerElementScaleComponent(const Record& record)
-    : ComponentType(record.learning, ValuesOf(record)) {}
-
-std::string PerElementScaleComponent::DescribeState() const {
-  return fmt::format(", dim={}", InputDim()) + DescribeVector("scales", Download(parameters()));
+void NaturalGradientPerElementScaleComponent::Record::Declare(Fields& f) {
+  mean = 1;
+  learning.Declare(f);
+  f.Key(file, "scales", "File of initial scales");
+  f.Key(dim, "dim", "Input and output dimension").Dimension();
+  f.Key(mean, "param-mean", "Mean of the initial scales");
+  f.Key(stddev, "param-stddev", "Deviation of the initial scales").AtLeast(0);
+  f.Stored(values, "<Params>");
+  f.Stored(learning.is_gradient, "<IsGradient>").Late();
+  f.Add(natural.rank, "rank", "<Rank>", "Rank of natural gradient").Positive();
+  f.Add(natural.update_period, "update-period", "<UpdatePeriod>", "Minibatches between its updates").Positive();
+  f.Add(natural.num_samples_history, "num-samples-history", "<NumSamplesHistory>", "Rows that it remembers").Positive();
+  f.Add(natural.alpha, "alpha", "<Alpha>", "Its smoothing").AtLeast(0);
+  f.Obsolete<float>("<MaxChangePerMinibatch>");
 }
 
-void PerElementScaleComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
-                                         Memo& /*memo*/) const {
-  Multiply(in, Repeated(parameters(), in.shape()), out);
+void NaturalGradientPerElementScaleComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
+  if (f.Given("scales") && f.Given("dim")) Fail("give either 'dim' or 'scales'");
+  LoadOrDraw(f, "scales", dim, random);
 }
 
-void PerElementScaleComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views,
-                                        const Memo& /*memo*/) const {
-  Multiply(views.out_deriv, Repeated(parameters(), views.out_deriv.shape()), views.in_deriv);
-}
-
-void PerElementScaleComponent::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient,
-                                           Arena& scratch) const {
-  RowTerms terms;
-  for (const ComponentUse& use : uses) terms.AddProduct(use.in[0], use.out_deriv, use.mask, scratch);
-  terms.AddSumTo(gradient, 0, gradient.sum, scratch);
+std::vector<Preconditioner> NaturalGradientPerElementScaleComponent::MakePreconditioners() const {
+  if (learning().is_gradient) return {};
+  return {Preconditioner(InputDim(), natural_)};
 }
 
 void PerElementOffsetComponent::Record::Declare(Fields& f) {
@@ -77,11 +105,14 @@ void PerElementOffsetComponent::Record::Declare(Fields& f) {
 }
 
 void PerElementOffsetComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
-  LoadOrDraw(f, block_dim, random);
+  LoadOrDraw(f, "vector", block_dim, random);
+  if (f.Given("block-dim") && std::ssize(values) != block_dim) {
+    Fail("{} has {} values, but block-dim={}", file, values.size(), block_dim);
+  }
 }
 
 PerElementOffsetComponent::PerElementOffsetComponent(const Record& record)
-    : ComponentType(record.learning, ValuesOf(record)),
+    : ComponentType(record.learning, NotEmpty(record.values)),
       dim_(record.dim > 0 ? record.dim : BlockDim()),
       use_natural_gradient_(record.use_natural_gradient) {
   if (dim_ % BlockDim() != 0) Fail("there are {} offsets, which must divide dim={}", BlockDim(), dim_);
@@ -119,66 +150,69 @@ void PerElementOffsetComponent::AddGradient(std::span<const ComponentUse> uses, 
   terms.AddSumTo(gradient, 0, gradient.sum, scratch);
 }
 
-void ConstantFamily::Settings::DeclareOutput(Fields& f) {
-  f.Key(dim, "output-dim", "Output dimension").Required().Dimension();
-  f.Key(mean, "output-mean", "Mean of the initial values");
-  f.Key(stddev, "output-stddev", "Deviation of the initial values").AtLeast(0);
-  f.Stored(values, "<Output>");
-  f.Add(is_updatable, "is-updatable", "<IsUpdatable>", "Otherwise it is not trained, scaled or averaged");
+void ScaleAndOffsetComponent::Record::Declare(Fields& f) {
+  learning.Declare(f);
+  f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
+  f.Key(block_dim, "block-dim", "Width of the blocks that share parameters").DefaultsTo(dim).Divides(dim);
+  f.Stored(scales, "<Scales>");
+  f.Stored(offsets, "<Offsets>");
   f.Add(use_natural_gradient, "use-natural-gradient", "<UseNaturalGradient>", "Precondition the gradient");
+  f.Add(rank, "rank", "<Rank>", "Rank of natural gradient").Positive();
 }
 
-void ConstantFamily::Settings::Initialize(const Fields& /*f*/, ParameterRandom& random) {
-  values = random.GaussianVector(dim, mean, stddev);
+void ScaleAndOffsetComponent::Record::Initialize(const Fields& /*f*/, ParameterRandom& /*random*/) {
+  scales.assign(block_dim, 1);
+  offsets.assign(block_dim, 0);
 }
 
-ConstantFamily::ConstantFamily(const Settings& settings)
-    : UpdatableComponent(settings.learning, settings.is_updatable ? ValuesOf(settings) : Vector()),
-      settings_(settings),
-      fixed_(settings.is_updatable ? Vector() : ValuesOf(settings)) {}
+ScaleAndOffsetComponent::ScaleAndOffsetComponent(const Record& record)
+    : ComponentType(record.learning, ScalesThenOffsets(record)),
+      dim_(record.dim),
+      block_dim_(static_cast<int32_t>(record.scales.size())),
+      use_natural_gradient_(record.use_natural_gradient),
+      rank_(record.rank) {}
 
-ConstantFamily::Settings ConstantFamily::CurrentSettings() const {
-  Settings settings = settings_;
-  settings.learning = learning();
-  settings.values = Download(values());
-  return settings;
+ScaleAndOffsetComponent::Record ScaleAndOffsetComponent::ToRecord() const {
+  return {learning(), dim_, Download(scales()), Download(offsets()), use_natural_gradient_, rank_};
 }
 
-std::string ConstantFamily::DescribeState() const {
-  return fmt::format(", output-dim={}", OutputDim()) + DescribeVector("output", Download(values()));
+std::string ScaleAndOffsetComponent::DescribeState() const {
+  return fmt::format(", block-dim={}", block_dim_) + DescribeVector("scales", Download(scales())) +
+         DescribeVector("offsets", Download(offsets()));
 }
 
-bool ConstantFamily::IsFinite() const { return AllFinite(AsRow(values())); }
-
-void ConstantFamily::Forward(const Batch& /*batch*/, Spliced /*in*/, CuSubMatrix out, std::any& /*memo*/) const {
-  Copy(Repeated(values(), out.shape()), out);
+void ScaleAndOffsetComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
+                                        Memo& /*memo*/) const {
+  constexpr float kLeastScale = 1e-4F;
+  for (int32_t col = 0; col < dim_; col += block_dim_) {
+    ScaleAndOffset(scales(), kLeastScale, offsets(), in.Cols(col, block_dim_), out.Cols(col, block_dim_));
+  }
 }
 
-void ConstantFamily::Backward(const Batch& /*batch*/, const BackpropViews& views, std::any& /*memo*/) const {
-  Fill(0, views.in_deriv);
+void ScaleAndOffsetComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& /*memo*/) const {
+  for (int32_t col = 0; col < dim_; col += block_dim_) {
+    ScaleColumns(scales(), views.out_deriv.Cols(col, block_dim_), views.in_deriv.Cols(col, block_dim_));
+  }
 }
 
-std::vector<Preconditioner> ConstantFamily::MakePreconditioners() const {
-  if (!settings_.use_natural_gradient || learning().is_gradient) return {};
-  return {Preconditioner(OutputDim(), {.rank = 40, .update_period = 1})};
+std::vector<Preconditioner> ScaleAndOffsetComponent::MakePreconditioners() const {
+  if (!use_natural_gradient_ || learning().is_gradient) return {};
+  const NaturalGradientOptions options{.rank = rank_, .update_period = 1};
+  return {Preconditioner(block_dim_, options), Preconditioner(block_dim_, options)};
 }
 
-void ConstantFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const {
-  if (!settings_.is_updatable) return;
-  RowTerms terms;
-  for (const ComponentUse& use : uses) terms.Add(use.out_deriv, use.mask);
-  terms.AddSumTo(gradient, 0, gradient.sum, scratch);
-}
-
-void ConstantComponent::Record::Declare(Fields& f) {
-  learning.Declare(f);
-  DeclareOutput(f);
-}
-
-void ConstantFunctionComponent::Record::Declare(Fields& f) {
-  learning.Declare(f);
-  f.Add(input_dim, "input-dim", "<InputDim>", "Input dimension").Required().Dimension();
-  DeclareOutput(f);
+void ScaleAndOffsetComponent::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient,
+                                          Arena& scratch) const {
+  RowTerms of_scales;
+  RowTerms of_offsets;
+  for (const ComponentUse& use : uses) {
+    for (int32_t col = 0; col < dim_; col += block_dim_) {
+      of_scales.AddProduct(use.in[0].Cols(col, block_dim_), use.out_deriv.Cols(col, block_dim_), use.mask, scratch);
+      of_offsets.Add(use.out_deriv.Cols(col, block_dim_), use.mask);
+    }
+  }
+  of_scales.AddSumTo(gradient, 0, gradient.sum.first(block_dim_), scratch);
+  of_offsets.AddSumTo(gradient, 1, gradient.sum.last(block_dim_), scratch);
 }
 
 }  // namespace doppio

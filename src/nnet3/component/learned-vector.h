@@ -1,4 +1,4 @@
-// Components whose parameters are one vector: a scale, an offset or the output itself.
+// Components that learn a scale or an offset for each column.
 #pragma once
 
 #include "nnet3/component/component-type.h"
@@ -18,32 +18,56 @@ struct VectorRecord {
   float stddev = 0;
 
   void DeclareSources(Fields& f);
-  void LoadOrDraw(const Fields& f, int32_t size, ParameterRandom& random);
+  void LoadOrDraw(const Fields& f, std::string_view file_key, int32_t size, ParameterRandom& random);
 };
 
 // y = scales * x
-class PerElementScaleComponent final
-    : public ComponentType<PerElementScaleComponent, ComponentWithMemo<NoMemo, UpdatableComponent>> {
+class LearnedScaleFamily : public ComponentWithMemo<NoMemo, UpdatableComponent> {
+ public:
+  explicit LearnedScaleFamily(const VectorRecord& record);
+
+  int32_t InputDim() const override { return static_cast<int32_t>(parameters().size()); }
+  int32_t OutputDim() const override { return InputDim(); }
+  Traits traits() const override { return {}; }
+
+  void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
+  void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
+  void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const override;
+
+ protected:
+  std::string DescribeState() const override;
+  VectorRecord Settings() const { return {learning(), Download(parameters())}; }
+};
+
+class PerElementScaleComponent final : public ComponentType<PerElementScaleComponent, LearnedScaleFamily> {
  public:
   static constexpr std::string_view kType = "PerElementScaleComponent";
   struct Record : VectorRecord {
     void Declare(Fields& f);
     void Initialize(const Fields& f, ParameterRandom& random);
   };
+  using ComponentType::ComponentType;
+  Record ToRecord() const { return {Settings()}; }
+};
 
-  explicit PerElementScaleComponent(const Record& record);
-  Record ToRecord() const { return {{learning(), Download(parameters())}}; }
+class NaturalGradientPerElementScaleComponent final
+    : public ComponentType<NaturalGradientPerElementScaleComponent, LearnedScaleFamily> {
+ public:
+  static constexpr std::string_view kType = "NaturalGradientPerElementScaleComponent";
+  struct Record : VectorRecord {
+    NaturalGradientOptions natural{.rank = 8, .update_period = 10};
 
-  int32_t InputDim() const override { return static_cast<int32_t>(parameters().size()); }
-  int32_t OutputDim() const override { return InputDim(); }
-  Traits traits() const override { return {}; }
-  void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
-  void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
-  std::vector<Preconditioner> MakePreconditioners() const override { return {}; }
-  void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const override;
+    void Declare(Fields& f);
+    void Initialize(const Fields& f, ParameterRandom& random);
+  };
+  explicit NaturalGradientPerElementScaleComponent(const Record& record)
+      : ComponentType(record), natural_(record.natural) {}
+  Record ToRecord() const { return {Settings(), natural_}; }
 
- protected:
-  std::string DescribeState() const override;
+  std::vector<Preconditioner> MakePreconditioners() const override;
+
+ private:
+  NaturalGradientOptions natural_;
 };
 
 // y = x + offsets in each block.
@@ -79,64 +103,46 @@ class PerElementOffsetComponent final
   bool use_natural_gradient_;
 };
 
-// y is the same vector in every row. If that is not updatable, the component has no parameters.
-class ConstantFamily : public UpdatableComponent {
+// y = scales * x + offsets in each block. As in Kaldi, the forward pass keeps the scales at least 1e-4 from zero.
+class ScaleAndOffsetComponent final
+    : public ComponentType<ScaleAndOffsetComponent, ComponentWithMemo<NoMemo, UpdatableComponent>> {
  public:
-  struct Settings : VectorRecord {
-    int32_t input_dim = 0;
-    bool is_updatable = true;
+  static constexpr std::string_view kType = "ScaleAndOffsetComponent";
+  struct Record {
+    LearningOptions learning;
+    int32_t dim = 0;
+    Vector scales;
+    Vector offsets;
+    bool use_natural_gradient = true;
+    int32_t rank = 20;
+    int32_t block_dim = 0;  // For initialization.
 
-    void DeclareOutput(Fields& f);
+    void Declare(Fields& f);
     void Initialize(const Fields& f, ParameterRandom& random);
   };
 
-  explicit ConstantFamily(const Settings& settings);
+  explicit ScaleAndOffsetComponent(const Record& record);
+  Record ToRecord() const;
 
-  int32_t OutputDim() const override { return static_cast<int32_t>(values().size()); }
+  int32_t InputDim() const override { return dim_; }
+  int32_t OutputDim() const override { return dim_; }
   Traits traits() const override { return {}; }
-  void Forward(const Batch& batch, Spliced in, CuSubMatrix out, std::any& memo) const override;
-  void Backward(const Batch& batch, const BackpropViews& views, std::any& memo) const override;
+  void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
+  void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
   std::vector<Preconditioner> MakePreconditioners() const override;
   void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const override;
-  bool IsFinite() const override;
 
  protected:
-  Settings CurrentSettings() const;
-  int32_t input_dim() const { return settings_.input_dim; }
   std::string DescribeState() const override;
 
  private:
-  ConstCuSubVector values() const { return settings_.is_updatable ? parameters() : fixed_.View(); }
+  ConstCuSubVector scales() const { return parameters().first(block_dim_); }
+  ConstCuSubVector offsets() const { return parameters().last(block_dim_); }
 
-  Settings settings_;
-  CuVector fixed_;
-};
-
-// It reads nothing; the node's descriptor only gives a dimension.
-class ConstantComponent final : public ComponentType<ConstantComponent, ConstantFamily> {
- public:
-  static constexpr std::string_view kType = "ConstantComponent";
-  struct Record : Settings {
-    void Declare(Fields& f);
-  };
-
-  using ComponentType::ComponentType;
-  Record ToRecord() const { return {CurrentSettings()}; }
-  int32_t InputDim() const override { return OutputDim(); }
-  InputPattern Pattern() const override { return {.offsets = {}}; }
-};
-
-// It exists where its input does.
-class ConstantFunctionComponent final : public ComponentType<ConstantFunctionComponent, ConstantFamily> {
- public:
-  static constexpr std::string_view kType = "ConstantFunctionComponent";
-  struct Record : Settings {
-    void Declare(Fields& f);
-  };
-
-  using ComponentType::ComponentType;
-  Record ToRecord() const { return {CurrentSettings()}; }
-  int32_t InputDim() const override { return input_dim(); }
+  int32_t dim_;
+  int32_t block_dim_;
+  bool use_natural_gradient_;
+  int32_t rank_;
 };
 
 }  // namespace doppio

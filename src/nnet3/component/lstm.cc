@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "cudamatrix/elementwise.h"
+#include "nnet3/component/row-terms.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 
@@ -69,7 +71,7 @@ std::string LstmNonlinearityComponent::DescribeState() const {
   constexpr std::array<std::string_view, kLstmUnits> kUnits{"i_t_sigmoid", "f_t_sigmoid", "c_t_tanh", "o_t_sigmoid",
                                                             "m_t_tanh"};
   const Record record = ToRecord();
-  std::string text = fmt::format(", input-dim={}, output-dim={}, cell-dim={}", InputDim(), OutputDim(), cells_);
+  std::string text = DescribeDims() + fmt::format(", cell-dim={}", cells_);
   for (int32_t k = 0; k < kLstmPeepholes; ++k) {
     text += DescribeVector(kPeepholes[k], Converted<float>(record.peepholes.Row(k)));
   }
@@ -127,13 +129,10 @@ void LstmNonlinearityComponent::AddGradient(std::span<const ComponentUse> uses, 
   // Natural gradient takes the three rows of the gradient itself as its samples.
   const CuSubMatrix plain = scratch.Matrix(kLstmPeepholes, cells_);
   CopySums(sums.gradient, plain);
-  Factor scale{gradient.scale};
-  if (!gradient.preconditioners.empty()) {
-    const ConstCuSubMatrix samples = plain;
-    const Samples::Block block{{&samples, 1}};
-    scale = scale * gradient.preconditioners[0].Apply({{&block, 1}, false, kLstmPeepholes}, gradient.frozen,
-                                                      Preconditioner::Axis::kCols, plain, scratch);
-  }
+  RowTerms samples;
+  samples.Add(plain, {});
+  const Factor scale =
+      Factor{gradient.scale} * samples.Precondition(gradient, 0, Preconditioner::Axis::kCols, plain, scratch);
   AddScaledBy(scale, plain, {gradient.sum.data(), plain.shape()});
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/error.h"
 #include "base/threads.h"
 #include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
@@ -12,7 +13,8 @@
 namespace doppio {
 namespace {
 
-constexpr int64_t kEagerCalls = 10;  // Up to this call, every one updates.
+constexpr int64_t kEagerCalls = 10;     // Up to this call, every one updates.
+constexpr int32_t kLargestRank = 4096;  // An update costs R^3, and kernels index R x R matrices with 32 bits.
 
 // Row r has 1.1 in column r and 1 in every R-th column after it, at unit length. So no random numbers are needed.
 Matrix FirstBasis(int32_t rank, int32_t dim) {
@@ -29,6 +31,9 @@ Matrix FirstBasis(int32_t rank, int32_t dim) {
 
 Preconditioner::Preconditioner(int32_t dim, NaturalGradientOptions options) : dim_(dim), options_(options) {
   options_.rank = std::clamp(options_.rank, 0, dim - 1);
+  if (options_.rank > kLargestRank) {
+    Fail("natural gradient has rank {}, and the limit is {}; 20 to 80 is usual", options_.rank, kLargestRank);
+  }
 }
 
 Subspace Preconditioner::View() {

@@ -1,11 +1,13 @@
 #include "nnet3/component/nonlinearity.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "base/error.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 
@@ -42,7 +44,7 @@ Nonlinearity::Nonlinearity(Activation activation, const Record& record) : activa
   stats().emplace_back(record.dim, Converted<double>(record.value_avg), record.count);
   stats().emplace_back(record.dim, Converted<double>(record.deriv_avg), record.count);
   stats().emplace_back(record.dim, mean_squares, record.oderiv_count);
-  stats().emplace_back(1, DoubleVector{record.num_dims_self_repaired}, 0).count = record.num_dims_processed;
+  stats().push_back(Statistic::OfSums(1, {record.num_dims_self_repaired}, record.num_dims_processed));
 }
 
 Nonlinearity::Record Nonlinearity::ToRecord() const {
@@ -56,7 +58,7 @@ Nonlinearity::Record Nonlinearity::ToRecord() const {
   record.oderiv_rms.clear();
   if (stats()[kDerivSquares].count != 0) {
     for (const double square : stats()[kDerivSquares].Means()) {
-      record.oderiv_rms.push_back(static_cast<float>(std::sqrt(square)));
+      record.oderiv_rms.push_back(static_cast<float>(std::sqrt(std::max(0.0, square))));  // Weights can be negative.
     }
   }
   record.oderiv_count = stats()[kDerivSquares].count;

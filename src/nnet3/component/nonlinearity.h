@@ -40,7 +40,6 @@ class Nonlinearity : public ComponentWithMemo<NonlinearityMemo> {
   Nonlinearity(Activation activation, const Record& record);
   Record ToRecord() const;
 
-  Activation activation() const { return activation_; }
   int32_t InputDim() const override { return settings_.dim; }
   int32_t OutputDim() const override { return settings_.dim; }
   Traits traits() const override { return {.backprop_reads_output = true, .in_place = true}; }

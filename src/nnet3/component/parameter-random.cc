@@ -3,9 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "cudamatrix/memory.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 
@@ -14,20 +12,13 @@ ParameterRandom::ParameterRandom(int32_t seed) {
 }
 
 Matrix ParameterRandom::GaussianMatrix(int64_t rows, int64_t cols, float stddev) {
-  const double size = static_cast<double>(rows) * static_cast<double>(cols);
-  if (size > 0x1p30) {
-    Fail("a {} x {} matrix needs {} of memory; one component may have 2^30 parameters", rows, cols,
-         FormatBytes(size * sizeof(float)));
-  }
-  CheckMemoryFor(size * sizeof(float));
-
+  Matrix matrix = NewWeights(rows, cols);
   constexpr unsigned kSeedShift = 27437;
   int32_t draw = 0;
   random_r(&state_, &draw);
   unsigned seed = static_cast<unsigned>(draw) + kSeedShift;
   const auto uniform = [&] { return static_cast<float>((rand_r(&seed) + 1.0) / (RAND_MAX + 2.0)); };
 
-  Matrix matrix(static_cast<int32_t>(rows), static_cast<int32_t>(cols));
   for (int32_t r = 0; r < rows; ++r) {
     for (int32_t c = 0; c < cols; c += 2) {  // The Box-Muller transform gives two at a time.
       const float radius = stddev * std::sqrt(-2 * std::log(uniform()));

@@ -6,28 +6,22 @@
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/row-terms.h"
 #include "nnet3/component/summary.h"
+#include "nnet3/component/values.h"
 
 namespace doppio {
 namespace {
-
-Vector WeightsThenBias(const PatchRecord& record) {
-  Vector parameters(record.weights.values().begin(), record.weights.values().end());
-  parameters.insert(parameters.end(), record.bias.begin(), record.bias.end());
-  return parameters;
-}
 
 // Returns the factor that the result still lacks.
 Factor Precondition(Gradient& gradient, CuSubMatrix plain, Arena& scratch) {
   Factor scale;
   for (size_t which = 0; which < gradient.preconditioners.size(); ++which) {
     const bool by_rows = which == 0;
+    const auto axis = by_rows ? Preconditioner::Axis::kCols : Preconditioner::Axis::kRows;
     const CuSubMatrix samples = scratch.Matrix(by_rows ? plain.shape() : Shape{1, plain.cols(), plain.sequences()});
     (by_rows ? Copy : CopyTransposed)(plain, samples);
     RowTerms terms;
     terms.Add(samples, {});
-    scale =
-        scale * terms.Precondition(gradient, which, by_rows ? Preconditioner::Axis::kCols : Preconditioner::Axis::kRows,
-                                   plain, scratch);
+    scale = scale * terms.Precondition(gradient, which, axis, plain, scratch);
   }
   return scale;
 }
@@ -37,6 +31,12 @@ Factor Precondition(Gradient& gradient, CuSubMatrix plain, Arena& scratch) {
 int32_t CheckedDim(std::string_view what, int64_t a, int64_t b) {
   if (a * b > kMaxDim) Fail("{} has dimension {} x {}, and the limit is {}", what, a, b, kMaxDim);
   return static_cast<int32_t>(a * b);
+}
+
+std::vector<Patch> EmptyPatches(int32_t count) {
+  constexpr int32_t kMostPatches = 1 << 16;  // Each is a product of its own.
+  if (count > kMostPatches) Fail("the output has {} blocks, and the limit is {}", count, kMostPatches);
+  return std::vector<Patch>(count);
 }
 
 void PatchRecord::DeclareDeviations(Fields& f) {
@@ -58,7 +58,7 @@ void PatchRecord::ExpectSize(int64_t rows, int64_t cols) const {
 }
 
 PatchFamily::PatchFamily(const PatchRecord& record, Geometry geometry)
-    : UpdatableComponent(record.learning, WeightsThenBias(record)),
+    : UpdatableComponent(record.learning, Concatenated(record.weights.values(), record.bias)),
       geometry_(std::move(geometry)),
       weight_shape_{1, record.weights.rows(), record.weights.cols()} {}
 
@@ -69,8 +69,8 @@ void PatchFamily::StoreIn(PatchRecord& record) const {
 }
 
 std::string PatchFamily::DescribeState() const {
-  return fmt::format(", input-dim={}, output-dim={}", InputDim(), OutputDim()) +
-         DescribeMatrix("linear-params", Download(weights())) + DescribeVector("bias", Download(bias()));
+  return DescribeDims() + DescribeMatrix("linear-params", Download(weights())) +
+         DescribeVector("bias", Download(bias()));
 }
 
 // The memo is the zeros that stand for what lies outside the input.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cudamatrix/patches.h"
-#include "nnet3/component/component-type.h"
+#include "nnet3/component/parameter-random.h"
 #include "nnet3/component/updatable-component.h"
 
 namespace doppio {
@@ -45,7 +45,6 @@ class PatchFamily : public UpdatableComponent {
 
   // Natural gradient, if a type has any, takes the rows of the gradient [W b] as its samples. A second preconditioner
   // takes its columns.
-  std::vector<Preconditioner> MakePreconditioners() const override { return {}; }
   void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const override;
 
  protected:
@@ -64,5 +63,8 @@ class PatchFamily : public UpdatableComponent {
 
 // The product of two sizes, which must be a valid dimension.
 int32_t CheckedDim(std::string_view what, int64_t a, int64_t b);
+
+// A number far beyond real use is an Error.
+std::vector<Patch> EmptyPatches(int32_t count);
 
 }  // namespace doppio

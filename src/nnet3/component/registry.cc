@@ -11,6 +11,7 @@
 #include "nnet3/component/clipping.h"
 #include "nnet3/component/column-groups.h"
 #include "nnet3/component/composite.h"
+#include "nnet3/component/constant.h"
 #include "nnet3/component/convolution.h"
 #include "nnet3/component/dropout.h"
 #include "nnet3/component/gru.h"

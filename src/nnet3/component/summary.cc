@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nnet3/component/values.h"
+
 namespace doppio {
 namespace {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "io/matrix.h"
 
@@ -16,10 +15,5 @@ std::string DescribeMatrix(std::string_view name, const Matrix& matrix);
 
 // ", name-{mean,stddev}=..."
 std::string DescribeVector(std::string_view name, const Vector& vector);
-
-template <typename To, typename From>
-std::vector<To> Converted(const From& values) {
-  return std::vector<To>(values.begin(), values.end());
-}
 
 }  // namespace doppio

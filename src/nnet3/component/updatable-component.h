@@ -66,7 +66,8 @@ class UpdatableComponent : public Component {
 
   using Component::stats;
 
-  virtual std::vector<Preconditioner> MakePreconditioners() const = 0;
+  // For natural gradient. By default there are none, and there must be none if learning().is_gradient.
+  virtual std::vector<Preconditioner> MakePreconditioners() const { return {}; }
 
   // gradient.sum += gradient.scale * the (preconditioned) gradient
   virtual void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const = 0;

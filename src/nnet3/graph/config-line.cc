@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/file.h"
 
 namespace doppio {
@@ -30,23 +31,35 @@ size_t EndOfValue(std::string_view rest) {
 
 // Pasted characters look right and parse wrong, so they are named before anything else. File names may hold any.
 void RefusePastedCharacters(std::string_view text) {
-  for (const std::string_view pasted : {"\u00A0", "\u202F", "\u2212", "\u2013", "\u201C", "\u2018"}) {
-    const size_t at = text.find(pasted);
-    if (at == std::string_view::npos) continue;
-    const size_t blank = text.find_last_of(kBlanks, at);
-    const std::string_view word = text.substr(blank + 1, text.find_first_of(kBlanks, at) - blank - 1);
-    if (word.find('/') != std::string_view::npos) continue;
-    Fail("the line has {}; type it again in plain ASCII", *DescribeNonAscii(std::string(at, ' ').append(pasted)));
+  for (size_t at = FindLookAlike(text); at != std::string_view::npos;) {
+    const size_t begin = text.find_last_of(kBlanks, at) + 1;
+    const size_t end = std::min(text.find_first_of(kBlanks, at), text.size());
+    if (text.substr(begin, end - begin).find('/') == std::string_view::npos) {
+      Fail("the line has {}; type it again in plain ASCII", DescribeCharacter(text, at));
+    }
+    at = FindLookAlike(text, end);
   }
+}
+
+std::vector<ConfigLine> ReadConfigLines(ByteReader& input) {
+  std::vector<ConfigLine> lines;
+  for (std::string line; input.ReadLine(line);) {
+    if (input.met_end()) input.Close();  // A command that fails leaves half a line.
+    const std::string_view text = std::string_view(line).substr(0, line.find('#'));
+    if (Trim(text).empty()) continue;
+    const std::string location = input.LineLocation();
+    WithContext(location, [&] { lines.emplace_back(text, location); });
+  }
+  return lines;
 }
 
 }  // namespace
 
 bool IsValidName(std::string_view name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !name.empty() && is_letter(name[0]) && std::all_of(name.begin(), name.end(), [&](char c) {
-    return is_letter(c) || IsDigit(c) || c == '.' || c == '-';
-  });
+  if (name.empty() || name.size() >= ByteReader::kMaxWordLength) return false;
+  return is_letter(name[0]) && std::all_of(name.begin(), name.end(),
+                                           [&](char c) { return is_letter(c) || IsDigit(c) || c == '.' || c == '-'; });
 }
 
 ConfigLine::ConfigLine(std::string_view text, std::string location) : location_(std::move(location)) {
@@ -112,8 +125,10 @@ float ConfigLine::GetAs(std::string_view key) const {
 
 template <>
 bool ConfigLine::GetAs(std::string_view key) const {
-  const std::string value = ToLower(Get(key));  // Kaldi looks at the first letter only.
-  if (!value.starts_with('t') && !value.starts_with('f')) FailOnValue(key, Get(key), "true or false");
+  // Kaldi looks at the first letter only. But a second word or an '=' is a mistyped setting that would be lost.
+  const std::string value = ToLower(Trim(Get(key)));
+  const bool one_word = value.find_first_of("= \t") == std::string::npos;
+  if (!one_word || !(value.starts_with('t') || value.starts_with('f'))) FailOnValue(key, Get(key), "true or false");
   return value.starts_with('t');
 }
 
@@ -130,32 +145,34 @@ std::vector<int32_t> ConfigLine::GetAs(std::string_view key) const {
 
 const std::string& ConfigLine::GetName(std::string_view key) const {
   const std::string& name = Get(key);
+  if (name.size() >= ByteReader::kMaxWordLength)
+    Fail("the {} reaches the limit of {} bytes", key, ByteReader::kMaxWordLength);
   if (!IsValidName(name))
     FailOnValue(key, name, "a name: a letter or '_', then ASCII letters, digits, '_', '.' or '-'");
   return name;
 }
 
-void ConfigLine::AllowOnly(std::span<const std::string_view> keys) const {
+void ConfigLine::AllowOnly(std::span<const std::string_view> keys, std::span<const std::string_view> required) const {
   for (const Pair& pair : pairs_) {
     if (std::find(keys.begin(), keys.end(), pair.key) != keys.end()) continue;
-    const std::string suggestion = DidYouMean(pair.key, keys);
-    const std::vector<std::string> known(keys.begin(), keys.end());
-    Fail("unknown key '{}'.{}", pair.key, suggestion.empty() ? " The keys are: " + Join(known, ", ") : suggestion);
+    const std::string key = Printable(pair.key);
+    if (const std::string nearest = DidYouMean(key, keys); !nearest.empty()) Fail("unknown key '{}'.{}", key, nearest);
+    for (const std::string_view needed : required) {
+      if (Find(needed) == nullptr) Fail("unknown key '{}', and the key '{}' is missing", key, needed);
+    }
+    Fail("unknown key '{}'. The keys are: {}", key, Join(std::vector<std::string>(keys.begin(), keys.end()), ", "));
   }
 }
 
-std::vector<ConfigLine> ReadConfigLines(ByteReader& input) {
-  std::vector<ConfigLine> lines;
-  for (std::string line; input.ReadLine(line);) {
-    const std::string_view text = std::string_view(line).substr(0, line.find('#'));
-    if (Trim(text).empty()) continue;
-    const std::string location = input.LineLocation();
-    WithContext(location, [&] {
-      if (text.find('\0') != std::string_view::npos) Fail("this is a binary file, not a text of config lines");
-      lines.emplace_back(text, location);
-    });
+void ConfigLine::Require(Keys keys) const {
+  for (const std::string_view key : keys) {
+    if (Find(key) != nullptr) continue;
+    for (const Pair& pair : pairs_) {
+      if (!DidYouMean(pair.key, {&key, 1}).empty())
+        Fail("unknown key '{}', and the key '{}' is missing", pair.key, key);
+    }
+    Get(key);
   }
-  return lines;
 }
 
 std::vector<ConfigLine> ReadConfigFile(const std::string& rxfilename) {

@@ -31,9 +31,13 @@ class ConfigLine {
   // The value, which must be a valid node or component name.
   const std::string& GetName(std::string_view key) const;
 
-  // Fails on a key that is not listed, and suggests the nearest that is.
-  void AllowOnly(std::span<const std::string_view> keys) const;
-  void AllowOnly(std::initializer_list<std::string_view> keys) const { AllowOnly({keys.begin(), keys.size()}); }
+  // Fails on a key that is not listed, and says which may be meant: the nearest, or a required one that is missing.
+  using Keys = std::initializer_list<std::string_view>;
+  void AllowOnly(std::span<const std::string_view> keys, std::span<const std::string_view> required = {}) const;
+  void AllowOnly(Keys keys) const { AllowOnly(std::span(keys.begin(), keys.size())); }
+
+  // For keys that decide which others are allowed. Fails on a missing one, and names a key that may be meant for it.
+  void Require(Keys keys) const;
 
  private:
   struct Pair {
@@ -51,7 +55,6 @@ class ConfigLine {
 bool IsValidName(std::string_view name);
 
 // All lines to the end of the input, without comments and blank lines.
-std::vector<ConfigLine> ReadConfigLines(ByteReader& input);
 std::vector<ConfigLine> ReadConfigFile(const std::string& rxfilename);
 std::vector<ConfigLine> ParseConfigText(std::string text, std::string name);
 

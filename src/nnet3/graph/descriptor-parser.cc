@@ -18,6 +18,8 @@ using Kind = Expression::Kind;
 constexpr std::array<std::string_view, 10> kOperators{"Append", "Sum",          "Scale",  "Const",     "Offset",
                                                       "Round",  "ReplaceIndex", "Switch", "IfDefined", "Failover"};
 
+constexpr float kLargestReal = 3e38F;
+
 [[noreturn]] void FailOnDepth() { Fail("the descriptor is nested deeper than the limit of {}", kMaxDescriptorDepth); }
 
 Expression Holding(Expression outer, Expression arg) {
@@ -27,7 +29,8 @@ Expression Holding(Expression outer, Expression arg) {
   return outer;
 }
 
-// Index maps move inside Sum, Failover and IfDefined; nested offsets add up.
+// Index maps move inside Sum, Failover and IfDefined; nested offsets add up. The limits hold for the normal form too,
+// since that is what a model file has and is parsed from.
 Expression Mapped(const Expression& map, Expression part) {
   if (part.kind == Kind::kConst) Fail("Offset, Round and ReplaceIndex cannot be applied to Const");
   if (!part.IsMap()) {
@@ -39,6 +42,9 @@ Expression Mapped(const Expression& map, Expression part) {
   if (map.kind == Kind::kOffset && part.kind == Kind::kOffset) {
     result.number += part.number;
     result.x_offset += part.x_offset;
+    if (const int32_t shift = std::max(std::abs(result.number), std::abs(result.x_offset)); shift > kMaxTimeOffset) {
+      Fail("nested offsets add up to {}, and the limit is {}", shift, kMaxTimeOffset);
+    }
     part = Expression(std::move(part.args[0]));
   }
   if (map.kind == Kind::kOffset && result.number == 0 && result.x_offset == 0) return part;
@@ -48,6 +54,7 @@ Expression Mapped(const Expression& map, Expression part) {
 // Scales move all the way in. Kaldi refuses a Scale around IfDefined, Failover, Switch or Const, but reads this form.
 void ScaleInPlace(float scale, Expression& part) {
   if (part.args.empty()) part.value *= scale;
+  if (std::abs(part.value) > kLargestReal) Fail("nested scales multiply to more than {:g}", kLargestReal);
   for (Expression& arg : part.args) ScaleInPlace(scale, arg);
 }
 
@@ -129,12 +136,13 @@ class Parser {
     return *number;
   }
 
-  float Real() { return Number<float>("a finite number", -3e38, 3e38); }
+  float Real() { return Number<float>("a finite number", -kLargestReal, kLargestReal); }
   int32_t Index(std::string_view what) { return Number<int32_t>(what, -kMaxTimeOffset, kMaxTimeOffset); }
 
   Descriptor Parse(int32_t depth) {
     if (depth > kMaxDescriptorDepth) FailOnDepth();
     const std::string_view word = PeekWord();
+    if (DescribeNonAscii(word)) Unexpected("a node name in plain ASCII");
     if (!IsValidName(word)) {
       Unexpected(ParseNumber<int32_t>(word) ? "a node name (bare offsets are xconfig's shorthand)" : "a node name");
     }

@@ -2,8 +2,8 @@
 //
 //   descriptor = part | Append(part, ...)
 //   part       = map | Const(a, dim) | Sum(part, part) | Failover(part, part) | IfDefined(part)
-//   map        = name | Scale(a, name) | Offset(map, t[, x]) | Round(map, k) | ReplaceIndex(map, t|x, v) | Switch(map,
-//   ...)
+//   map        = name | Scale(a, name) | Offset(map, t[, x]) | Round(map, k) | ReplaceIndex(map, t|x, v)
+//              | Switch(map, ...)
 #pragma once
 
 #include <cstdint>

@@ -41,6 +41,8 @@ class Nnet {
 
   // The index of an input or output node. The error for a missing one lists those that exist.
   int32_t NodeIndex(std::string_view name, Node::Kind kind) const;
+  int32_t InputDim(std::string_view name) const { return nodes_[NodeIndex(name, Node::Kind::kInput)].dim; }
+  int32_t OutputDim(std::string_view name) const { return nodes_[NodeIndex(name, Node::Kind::kOutput)].dim; }
 
   int32_t NumComponents() const { return static_cast<int32_t>(components_.size()); }
   const std::string& ComponentName(int32_t index) const { return components_[index].name; }

@@ -17,6 +17,13 @@ int32_t GetDim(const ConfigLine& line, std::string_view key, int32_t least) {
   return value;
 }
 
+// All keys are required, but for an output's objective.
+void CheckKeys(const ConfigLine& line, ConfigLine::Keys keys) {
+  std::vector<std::string_view> required(keys);
+  std::erase(required, "objective");
+  line.AllowOnly({keys.begin(), keys.size()}, required);
+}
+
 bool IsQuadratic(const ConfigLine& line) {
   constexpr std::array<std::string_view, 2> kObjectives{"linear", "quadratic"};
   const std::string* objective = line.Find("objective");
@@ -39,21 +46,21 @@ bool IsQuadratic(const ConfigLine& line) {
 Node ParseNode(const ConfigLine& line) {
   Node node{.location = line.location()};
   if (line.keyword() == "input-node") {
-    line.AllowOnly({"name", "dim"});
+    CheckKeys(line, {"name", "dim"});
     node.dim = GetDim(line, "dim", 1);
   } else if (line.keyword() == "component-node") {
-    line.AllowOnly({"name", "component", "input"});
+    CheckKeys(line, {"name", "component", "input"});
     node.kind = Node::Kind::kComponent;
     node.component_name = line.GetName("component");
     node.input = ParseDescriptor(line.Get("input"));
   } else if (line.keyword() == "dim-range-node") {
-    line.AllowOnly({"name", "input-node", "dim-offset", "dim"});
+    CheckKeys(line, {"name", "input-node", "dim-offset", "dim"});
     node.kind = Node::Kind::kDimRange;
     node.input = {{.name = line.GetName("input-node")}};
     node.dim_offset = GetDim(line, "dim-offset", 0);
     node.dim = GetDim(line, "dim", 1);
   } else if (line.keyword() == "output-node") {
-    line.AllowOnly({"name", "input", "objective"});
+    CheckKeys(line, {"name", "input", "objective"});
     node.kind = Node::Kind::kOutput;
     node.input = ParseDescriptor(line.Get("input"));
     node.quadratic = IsQuadratic(line);

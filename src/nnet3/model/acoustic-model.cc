@@ -8,11 +8,11 @@
 #include "io/file.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 
 namespace doppio {
 
-int32_t AcousticModel::OutputDim() const { return nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim; }
+int32_t AcousticModel::OutputDim() const { return nnet.OutputDim("output"); }
 
 void AcousticModel::SetPriors(const DoubleVector& counts, float floor) {
   if (std::ssize(counts) != OutputDim())

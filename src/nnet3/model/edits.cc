@@ -226,10 +226,13 @@ void ApplyEdits(std::string directives, Nnet& nnet) {
 }
 
 void EditOptions::Declare(Flags& flags) {
+  constexpr double kLargest = 1e30;
   flags.Add(nnet_config, "nnet-config", "Config lines that add to the network, or replace parts of it");
-  flags.Add(learning_rate, "learning-rate",
-            "If not negative, sets every learning rate to this times the component's factor");
-  flags.Add(scale, "scale", "Multiplies the parameters and statistics");
+  flags
+      .Add(learning_rate, "learning-rate",
+           "If not negative, sets every learning rate to this times the component's factor")
+      .AtMost(kLargest);
+  flags.Add(scale, "scale", "Multiplies the parameters and statistics").Between(-kLargest, kLargest);
   flags.Add(edits_config, "edits-config", "File of edit directives, one to a line");
   flags.Add(edits, "edits",
             "Edit directives, separated by ';', such as 'set-dropout-proportion name=* proportion=0.1'");

@@ -73,44 +73,11 @@ void InferenceOptions::Declare(Flags& flags) {
   flags.Ignore("partial-minibatch-factor", 0.5F);
 }
 
-void IvectorOptions::Declare(Flags& flags) {
-  flags.Add(ivectors, "ivectors", "Table of one i-vector per utterance, or per speaker with --utt2spk");
-  flags.Add(online_ivectors, "online-ivectors",
-            "Table of i-vector matrices, with a row every --online-ivector-period frames");
-  flags.Add(online_ivector_period, "online-ivector-period", "Frames between the rows of --online-ivectors").AtLeast(0);
-  flags.Add(utt2spk, "utt2spk", "Table that maps utterances to the keys of --ivectors");
-}
-
-IvectorLookup::IvectorLookup(const IvectorOptions& options) : period_(options.online_ivector_period) {
-  if (!options.ivectors.empty() && !options.online_ivectors.empty())
-    Fail("give --ivectors or --online-ivectors, not both");
-  if (!options.online_ivectors.empty() && period_ == 0) Fail("--online-ivectors needs --online-ivector-period");
-  if (!options.ivectors.empty()) per_utterance_.emplace(options.ivectors, options.utt2spk);
-  if (!options.online_ivectors.empty()) online_.emplace(options.online_ivectors);
-}
-
-std::optional<Ivectors> IvectorLookup::Find(const std::string& utterance) {
-  if (per_utterance_) {
-    const Vector* vector = per_utterance_->Find(utterance);
-    if (vector == nullptr) return std::nullopt;
-    return Ivectors{Matrix(1, static_cast<int32_t>(vector->size()), *vector)};
-  }
-  if (!online_) return Ivectors{};
-  const Matrix* matrix = online_->Find(utterance);
-  if (matrix == nullptr) return std::nullopt;
-  return Ivectors{*matrix, period_};
-}
-
-void IvectorLookup::Close() {
-  if (per_utterance_) per_utterance_->Close();
-  if (online_) online_->Close();
-}
-
 Inference::Inference(const Nnet& nnet, const InferenceOptions& options, const Vector& priors)
     : options_(options),
       executor_(nnet),
       context_(ComputeContext(nnet)),
-      output_dim_(nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim),
+      output_dim_(nnet.OutputDim("output")),
       log_priors_(output_dim_) {
   executor_.FreezeParameters();
   if (!priors.empty() && std::ssize(priors) != output_dim_) {
@@ -159,7 +126,7 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
 
 void Inference::CheckInputs(const Matrix& features, const Ivectors& ivectors) const {
   const Nnet& nnet = executor_.nnet();
-  const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", Node::Kind::kInput)].dim;
+  const int32_t dim = nnet.InputDim("input");
   if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
   CheckFinite(features);
   const Node* node = nnet.FindNode("ivector");

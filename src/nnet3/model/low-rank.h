@@ -20,8 +20,7 @@ struct SvdOptions {
   float shrinkage_threshold = 1;  // A component stays whole unless its size shrinks to at most this share.
 };
 
-// Splits each matching plain affine X, and the nodes that run it, into a linear X_a and an affine X_b. Returns how
-// many.
+// Splits each matching plain affine X, and the nodes that run it, into a linear X_a and an affine X_b, and counts them.
 int32_t SplitAffines(std::string_view pattern, const SvdOptions& options, Nnet& nnet);
 
 }  // namespace doppio

@@ -7,12 +7,13 @@
 #include "nnet3/component/block-affine.h"
 #include "nnet3/component/composite.h"
 #include "nnet3/component/updatable-component.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 
 namespace doppio {
 namespace {
 
 std::string Signature(const Nnet& nnet, int32_t index) {
+  if (index >= nnet.NumComponents()) return fmt::format("only {} components", nnet.NumComponents());
   const Component& component = nnet.component(index);
   const std::vector<int32_t> offsets = component.Pattern().offsets;
   return fmt::format("{} '{}' from {} to {} dimensions{}", component.Type(), nnet.ComponentName(index),
@@ -42,15 +43,14 @@ void Scale(float scale, Nnet& nnet) {
 }
 
 void Add(float scale, const Nnet& other, Nnet& nnet) {
-  if (other.NumComponents() != nnet.NumComponents()) {
-    Fail("the models differ: one has {} components, the other {}", nnet.NumComponents(), other.NumComponents());
+  for (int32_t i = 0; i < std::max(nnet.NumComponents(), other.NumComponents()); ++i) {
+    if (Signature(nnet, i) == Signature(other, i)) continue;
+    Fail("the models differ in component '{}': one has {}, the other {}",
+         (i < nnet.NumComponents() ? nnet : other).ComponentName(i), Signature(nnet, i), Signature(other, i));
   }
   nnet.ForEach<Component>([&](int32_t i, Component& component) {
-    WithContext("the models differ in component", nnet.ComponentName(i), [&] {
-      if (Signature(nnet, i) != Signature(other, i))
-        Fail("one has {}, the other {}", Signature(nnet, i), Signature(other, i));
-      component.Add(scale, other.component(i));
-    });
+    WithContext("the models differ in component", nnet.ComponentName(i),
+                [&] { component.Add(scale, other.component(i)); });
   });
 }
 

@@ -13,18 +13,17 @@
 namespace doppio {
 namespace {
 
+// Config lines, up to the next token.
 std::vector<Node> ReadNodes(ByteReader& bytes) {
   std::vector<Node> nodes;
-  std::string line;
-  for (bool first = true;; first = false) {  // The first is the rest of the line of <Nnet3>.
+  for (std::string line;;) {
+    while (bytes.Peek() == ' ' || bytes.Peek() == '\t') bytes.Skip(1);
+    if (bytes.Peek() == '<') return nodes;
     if (!bytes.ReadLine(line) || bytes.Peek() == ByteReader::kEnd) {
       Fail("the model is truncated at byte {}, in its list of nodes", bytes.offset());
     }
-    if (!Trim(line).empty()) {
-      nodes.push_back(WithContext("node line", Printable(line), [&] { return ParseNode(ConfigLine(line)); }));
-    } else if (!first) {
-      return nodes;
-    }
+    if (Trim(line).empty()) continue;
+    nodes.push_back(WithContext("node line", line, [&] { return ParseNode(ConfigLine(line)); }));
   }
 }
 
@@ -35,7 +34,7 @@ std::vector<NamedComponent> ReadComponents(Reader& in) {
   for (int32_t i = 0; i < count; ++i) {
     in.Expect("<ComponentName>");
     std::string name = in.ReadToken();
-    std::unique_ptr<Component> component = WithContext("component", Printable(name), [&] { return ReadComponent(in); });
+    std::unique_ptr<Component> component = WithContext("component", name, [&] { return ReadComponent(in); });
     components.push_back({std::move(name), std::move(component)});
   }
   return components;
@@ -50,6 +49,7 @@ void ApplyConfig(std::span<const ConfigLine> lines, int32_t seed, Nnet& nnet) {
   for (const ConfigLine& line : lines) {
     WithContext(line.location(), [&] {
       if (line.keyword() != "component") return new_nodes.push_back(ParseNode(line));
+      line.Require({"name", "type"});
       const std::string& name = line.GetName("name");
       auto component = WithContext("component", name, [&] { return MakeComponent(line, random); });
       new_components.push_back({name, std::move(component), line.location()});

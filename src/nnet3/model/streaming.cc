@@ -9,6 +9,7 @@
 #include "base/integer-math.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/model/carried-state.h"
+#include "nnet3/plan/context.h"
 #include "nnet3/plan/frames.h"
 
 namespace doppio {

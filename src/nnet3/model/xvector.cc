@@ -25,7 +25,7 @@ void XvectorOptions::Declare(Flags& flags) {
   flags.Ignore("debug-computation", false);
   flags.Ignore("cache-capacity", 64);
   flags.Ignore("use-shortcut", true);
-  flags.Ignore("cached-compiler-in", std::string());
+  IgnoreCompilerCache(flags, "cached-compiler-in");
   flags.Ignore("cached-compiler-out", std::string());
   IgnoreCompilerFlags(flags, false);
 }
@@ -46,7 +46,7 @@ Matrix XvectorExtractor::ComputeChunk(const Matrix& features, int32_t first, int
 Vector XvectorExtractor::Compute(const Matrix& features) {
   if (features.empty()) return {};
   const Nnet& nnet = executor_.nnet();
-  const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", Node::Kind::kInput)].dim;
+  const int32_t dim = nnet.InputDim("input");
   if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
   CheckFinite(features);
 

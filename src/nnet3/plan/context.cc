@@ -1,5 +1,7 @@
 // A network's context is found by a probe: supply some frames, and see which outputs become computable.
 
+#include "nnet3/plan/context.h"
+
 #include <algorithm>
 #include <optional>
 

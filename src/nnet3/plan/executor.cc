@@ -179,8 +179,12 @@ void Executor::CheckFinite(const Command& command) {
   const auto check = [&](const Slice& out, int32_t site) {
     if (out.frames.count == plan().sites[site].rows.count)
       ZeroPadding(cache_.front().masks.Of(plan().sites[site].rows), View(out));
-    if (AllFinite(View(out))) return;
-    throw NumericalError(fmt::format("NaN or infinity first appears at node '{}'", SubjectOf(nnet_, plan(), command)));
+    constexpr double kHugeSumOfSquares = 1e24;  // An objective can overflow where no value does.
+    const bool finite = AllFinite(View(out));
+    if (finite && SumSquares(View(out), {}) < kHugeSumOfSquares) return;
+    throw NumericalError(fmt::format("component '{}': {} at node '{}'", nnet_.ComponentName(ComponentAt(site)),
+                                     finite ? "huge values first appear" : "NaN or infinity first appears",
+                                     SubjectOf(nnet_, plan(), command)));
   };
   if (const auto* plain = std::get_if<PropagateCommand>(&command)) check(plain->out, plain->site);
   if (const auto* fused = std::get_if<FusedPropagateCommand>(&command)) check(fused->out, fused->sites.norm);

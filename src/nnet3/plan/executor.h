@@ -34,7 +34,7 @@ struct Pass {
 
   std::span<Gradient> gradients;  // One per component, if the request asks for the gradient.
   Shard shard;                    // If it is split, the backward pass begins the sums of the gradients over all ranks.
-  bool check_finite = false;      // Slow: fails at the first node whose value has NaN or infinity.
+  bool check_finite = false;      // Slow: fails at the first node whose values are NaN, infinite or huge.
 };
 
 // Seconds by (kind of command, node or component).

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 
 #include "base/log.h"
 
@@ -55,6 +56,14 @@ void Profiler::Report() const {
   }
   ReportTimes("kernel", by_kind);
   ReportTimes("component", by_subject);
+}
+
+void IgnoreCompilerCache(Flags& flags, const std::string& name) {
+  auto file = std::make_shared<std::string>();
+  flags.Add(*file, name, "Ignored with a warning: planning is quick, and needs no cache");
+  flags.AfterParsing([file] {
+    if (!file->empty()) Warn("Ignoring the compilation cache {}: Doppio needs none", *file);
+  });
 }
 
 }  // namespace doppio

@@ -1,6 +1,8 @@
 // Options of the tools that run a network.
 #pragma once
 
+#include <string>
+
 #include "base/flags.h"
 #include "nnet3/plan/executor.h"
 
@@ -24,5 +26,8 @@ class Profiler {
   bool enabled_ = false;
   Profile profile_;
 };
+
+// A flag that names a cache of Kaldi's compiler for reading. Giving it causes a warning, and nothing else.
+void IgnoreCompilerCache(Flags& flags, const std::string& name);
 
 }  // namespace doppio

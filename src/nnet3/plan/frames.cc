@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/integer-math.h"
-#include "cudamatrix/memory.h"
+#include "base/memory-limit.h"
+#include "nnet3/plan/context.h"
 
 namespace doppio {
 namespace {
@@ -55,8 +56,7 @@ int32_t FrameAnalysis::AddInstance(int32_t node, int32_t x) {
     Fail("{} is read at more than {} values of the index x", Describe(nnet_.nodes()[node]), kMostCopies);
   }
   copies.push_back(static_cast<int32_t>(instances_.size()));
-  const int32_t divisor = nnet_.PatternOf(node).x_divisor;
-  instances_.push_back({node, x, (x - FloorMod(x, divisor)) / divisor});
+  instances_.push_back({node, x, FloorDiv(x, nnet_.PatternOf(node).x_divisor)});
   return copies.back();
 }
 

@@ -85,16 +85,4 @@ class FrameAnalysis {
   std::vector<std::pair<int32_t, int32_t>> pending_;  // Needed (instance, t) whose inputs are not marked yet.
 };
 
-// The frames of `input` that one frame of an output needs on each side.
-struct Context {
-  int32_t left = 0;
-  int32_t right = 0;
-};
-
-// Whether there is an input called input, an output called output, and ivector among any further inputs.
-bool IsSimple(const Nnet& nnet);
-
-// Of a simple network, at its worst phase. Optional inputs, and so recurrences, add nothing.
-Context ComputeContext(const Nnet& nnet);
-
 }  // namespace doppio

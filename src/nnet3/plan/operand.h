@@ -52,8 +52,7 @@ struct Operand {
   const Term* AsView() const;
 };
 
-// The frames of its source that a term reads, if it is everywhere present and they are evenly spaced; else a count of
-// 0.
+// The frames of its source that a term reads. The count is 0 unless it is everywhere present, and evenly spaced.
 Run EvenRun(const Term& term);
 
 // The columns and frames that a term reads, within a whole buffer of its source's values or derivatives.

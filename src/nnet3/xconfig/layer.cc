@@ -46,6 +46,7 @@ std::string ResolveDescriptor(const XconfigScope& scope, std::string_view text) 
       return op == "Scale" ? argument > 0 : op != "Const";
     }
   };
+  constexpr size_t kLongest = 1 << 20;  // Layers without nodes pass their input on, so each can multiply its length.
   std::vector<Call> calls{{}};
   std::string result;
   while (!text.empty()) {
@@ -56,6 +57,8 @@ std::string ResolveDescriptor(const XconfigScope& scope, std::string_view text) 
     const bool is_operand = !word.empty() && mark != "(" && calls.back().WantsOperand();
     result += is_operand ? ResolveOperand(scope, word) : std::string(word);
     result += mark == "," ? ", " : mark;
+    if (result.size() > kLongest)
+      Fail("the input grows to more than {} characters when its layers are named", kLongest);
     if (mark == "(") calls.push_back({word});
     if (mark == ",") ++calls.back().argument;
     if (mark == ")" && calls.size() > 1) calls.pop_back();
@@ -171,6 +174,21 @@ void Layer::Finish() {
   scope_.outputs.push_back(output());
   scope_.names[name_] = output();
   line_.AllowOnly(std::vector<std::string_view>(known_keys_.begin(), known_keys_.end()));
+}
+
+void AddLinearMap(Layer& layer, const std::string& node, std::string_view type, int32_t dim, const std::string& keys) {
+  layer.Add(node, type, fmt::format("input-dim={} output-dim={}{}", layer.OutputDim(), dim, keys), dim);
+}
+
+std::string WithOptions(Layer& layer, std::string_view options_key, const std::string& keys) {
+  std::string result = " " + layer.Text(options_key);
+  const std::string options = result;
+  for (const std::string_view pair : SplitWords(keys)) {
+    if (options.find(fmt::format(" {}=", pair.substr(0, pair.find('=')))) == std::string::npos) {
+      result += fmt::format(" {}", pair);
+    }
+  }
+  return " " + std::string(Trim(result));
 }
 
 void AddBatchNorm(Layer& layer, const std::string& node, std::string_view word, const std::string& keys) {

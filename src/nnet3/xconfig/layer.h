@@ -83,15 +83,23 @@ class Layer {
 // A product of dimensions, which must be a valid dimension itself.
 int32_t DimProduct(int64_t a, int64_t b);
 
+// A component with the keys input-dim and output-dim, and its node.
+void AddLinearMap(Layer& layer, const std::string& node, std::string_view type, int32_t dim, const std::string& keys);
+
+// The options that the user spells out under `options_key`, then those of `keys` that they do not override.
+std::string WithOptions(Layer& layer, std::string_view options_key, const std::string& keys);
+
 // `word` is batchnorm or batchrenorm. The layer's key norm-options goes to the component.
 void AddBatchNorm(Layer& layer, const std::string& node, std::string_view word, const std::string& keys = "");
 
 // These expand a layer and return true if they know its type.
 bool ExpandFeedForwardLayer(Layer& layer);
+bool ExpandFamilyLayer(Layer& layer);
 bool ExpandRecurrentLayer(Layer& layer);
 
 // The types that they know, with one example for each family, for suggestions.
 std::vector<std::string_view> FeedForwardLayerTypes();
+std::vector<std::string_view> FamilyLayerTypes();
 std::vector<std::string_view> RecurrentLayerTypes();
 
 }  // namespace doppio

@@ -7,14 +7,18 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/file.h"
+#include "io/folder-update.h"
 #include "nnet3/component/fields.h"
 #include "nnet3/model/edits.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/frames.h"
+#include "nnet3/plan/context.h"
 #include "nnet3/xconfig/layer.h"
 
 namespace doppio {
 namespace {
+
+// Neither relative to a folder that is being updated, nor taken for a command.
+std::string LiteralPath(const std::string& path) { return std::filesystem::absolute(path).string(); }
 
 [[noreturn]] void FailOnType(const std::string& type) {
   for (const std::string_view mark : {"gru", "lstmb", "res-block", "res2-block", "channel-average"}) {
@@ -22,14 +26,9 @@ namespace {
     Fail("Kaldi's {} is not supported; expand this network with Kaldi's script, and use its config lines", type);
   }
   std::vector<std::string_view> types = FeedForwardLayerTypes();
-  for (const std::string_view recurrent : RecurrentLayerTypes()) types.push_back(recurrent);
+  for (const auto& more : {FamilyLayerTypes(), RecurrentLayerTypes()})
+    types.insert(types.end(), more.begin(), more.end());
   Fail("the layer type '{}' is not supported.{}", Printable(type), DidYouMean(type, types));
-}
-
-void WriteText(const std::string& path, std::string_view text) {
-  Output output(path);
-  output.Write(text);
-  output.Commit();
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ void XconfigOptions::Declare(Flags& flags) {
 }
 
 void ExpandedXconfig::WriteMatrices() const {
-  for (const auto& [path, matrix] : matrices) WriteObject(path, matrix, false);
+  for (const auto& [path, matrix] : matrices) WriteObject(LiteralPath(path), matrix, false);
 }
 
 ExpandedXconfig ExpandXconfig(std::span<const ConfigLine> layers, const XconfigOptions& options,
@@ -61,7 +60,8 @@ ExpandedXconfig ExpandXconfig(std::span<const ConfigLine> layers, const XconfigO
       Layer layer(line, scope);
       if (!names.insert(layer.name()).second) Fail("an earlier layer is called '{}' too", layer.name());
       WithContext("layer", layer.name(), [&] {
-        if (!ExpandRecurrentLayer(layer) && !ExpandFeedForwardLayer(layer)) FailOnType(layer.type());
+        if (!ExpandRecurrentLayer(layer) && !ExpandFeedForwardLayer(layer) && !ExpandFamilyLayer(layer))
+          FailOnType(layer.type());
         layer.Finish();
       });
     });
@@ -92,27 +92,28 @@ void WriteConfigFolder(const ExpandedXconfig& expanded, const Nnet& existing, co
   Nnet reference = existing;
   ApplyConfig(ToConfigLines(expanded.reference), 0, reference);
   if (!edits.empty()) ApplyEdits(edits, reference);
-  const Context context = ComputeContext(reference);
+  Context context;
+  WithContext(expanded.reference.back().location, [&] { context = ComputeContext(reference); });
 
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) Fail("cannot make the folder {}: {}", folder, error.message());
-  expanded.WriteMatrices();
+  FolderUpdate update(folder);
+  for (const auto& [path, matrix] : expanded.matrices) {
+    update.WriteObject(LiteralPath(path), matrix, false);
+  }
   if (expanded.init.empty()) {  // Kaldi's training scripts estimate a transform if they find these.
-    std::filesystem::remove(folder + "/init.config", error);
-    std::filesystem::remove(folder + "/init.raw", error);
+    update.Remove("init.config");
+    update.Remove("init.raw");
   } else {
     Nnet init = existing;
     WithContext("the layers before the fixed-affine-layer need include-in-init=true",
                 [&] { ApplyConfig(ToConfigLines(expanded.init), 0, init); });
-    WriteText(folder + "/init.config", ToConfigText(expanded.init));
-    WriteObject(folder + "/init.raw", init, true);
+    update.WriteText("init.config", ToConfigText(expanded.init));
+    update.WriteObject("init.raw", init, true);
   }
-  WriteText(folder + "/ref.config", ToConfigText(expanded.reference));
-  WriteObject(folder + "/ref.raw", reference, true);
-  WriteText(folder + "/vars",
-            fmt::format("model_left_context={}\nmodel_right_context={}\n", context.left, context.right));
-  WriteText(folder + "/final.config", ToConfigText(expanded.network));
+  update.WriteText("ref.config", ToConfigText(expanded.reference));
+  update.WriteObject("ref.raw", reference, true);
+  update.WriteText("vars", fmt::format("model_left_context={}\nmodel_right_context={}\n", context.left, context.right));
+  update.WriteText("final.config", ToConfigText(expanded.network));
+  update.Commit();
 }
 
 }  // namespace doppio

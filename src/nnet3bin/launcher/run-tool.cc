@@ -44,6 +44,17 @@ void Run(std::vector<std::string> arguments) {
   Fail("Doppio has no tool called '{}'.{}", name, DidYouMean(name, names));
 }
 
+int RunAndFlush(std::vector<std::string> arguments) {
+  int status = 0;
+  try {
+    Run(std::move(arguments));
+  } catch (const ExitRequest& request) {
+    status = request.status;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) Fail("cannot write standard output: {}", SystemReason());
+  return status;
+}
+
 int Report(const Error& error) {
   World().Abort(error);
   return error.exit_status();
@@ -56,12 +67,9 @@ extern "C" int DoppioRunTool(int argc, char** argv) {
   using namespace doppio;
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported.
   try {
-    Run({argv, argv + argc});
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) Fail("cannot write standard output: {}", SystemReason());
-    World().Leave();
-    return 0;
-  } catch (const ExitRequest& request) {
-    return request.status;
+    const int status = RunAndFlush({argv, argv + argc});
+    if (status == 0) World().Leave();
+    return status;
   } catch (const Error& error) {
     return Report(error);
   } catch (const std::bad_alloc&) {

@@ -83,10 +83,14 @@ void ChainObjective::ReportFailures() const {
   Warn("Left out {} of {} minibatches", num_failed_, num_evaluated_);
 }
 
+void ChainMinibatchReader::ReportFailures() const {
+  WithContext(dealer_.rspecifier(), [&] { objective_.ReportFailures(); });
+}
+
 std::unique_ptr<Minibatch> ChainMinibatchReader::Next(const Nnet& nnet) {
   auto hand = dealer_.Next();
   if (!hand) {
-    objective_.ReportFailures();
+    ReportFailures();
     return nullptr;
   }
   auto minibatch = objective_.MakeMinibatch(hand->name, std::move(hand->example), nnet);

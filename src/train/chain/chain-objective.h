@@ -54,7 +54,7 @@ class ChainMinibatchReader final : public MinibatchReader {
   // At the end, reports the failures among the minibatches that have been evaluated by then.
   std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
 
-  const ChainObjective& objective() const { return objective_; }
+  void ReportFailures() const;
 
  private:
   ChainObjective objective_;

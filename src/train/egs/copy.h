@@ -75,11 +75,12 @@ void CopyExamples(const CopyEgsOptions& options, const std::string& rspecifier,
                   std::span<const std::string> wspecifiers, const Edit& edit) {
   std::vector<TableWriter<Eg>> writers(wspecifiers.begin(), wspecifiers.end());
   CopyPlanner planner(options, rspecifier, writers.size());
+  const std::string where = rspecifier + ": example";
   for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
     const CopyPlanner::Plan plan = planner.PlanFor(entry.key);
     for (int32_t copy = 1; copy <= plan.copies; ++copy) {
       Eg example = copy < plan.copies ? entry.value : std::move(entry.value);
-      const bool kept = WithContext("example", entry.key, [&] {
+      const bool kept = WithContext(where, entry.key, [&] {
         if (!edit(example, planner.random())) return false;
         if (plan.weight) ScaleOutput(example, *plan.weight);
         if (plan.output_name) RenameOutput(example, *plan.output_name);

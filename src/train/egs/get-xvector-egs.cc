@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
-#include <unordered_map>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "base/error.h"
@@ -23,7 +24,7 @@ struct Range {
   int32_t label = 0;
 };
 
-using Ranges = std::unordered_map<std::string, std::vector<Range>>;
+using Ranges = std::map<std::string, std::vector<Range>>;
 
 int32_t ParseField(std::string_view name, std::string_view text, int32_t least,
                    int32_t end = std::numeric_limits<int32_t>::max()) {
@@ -46,6 +47,10 @@ Ranges ReadRanges(const std::string& rxfilename, int32_t outputs, int32_t labels
          ParseField("length", fields[4], 1), ParseField("label", fields[5], 0, labels)});
   });
   return ranges;
+}
+
+std::string KeyOf(const std::string& utterance, const Range& range) {
+  return fmt::format("{}-{}-{}-{}", utterance, range.first, range.length, range.label);
 }
 
 // As in Kaldi, a range that overruns the utterance slides back.
@@ -78,15 +83,17 @@ void GetXvectorExamples(const XvectorEgsOptions& options, const std::string& ran
   std::deque<TableWriter<Example>> writers(wspecifiers.begin(), wspecifiers.end());
   TableReader<Matrix> reader(features_rspecifier);
   Tally tally(features_rspecifier, "ranges");
+  std::set<std::string> seen;
   for (const TableEntry<Matrix>& entry : reader) {
     const auto found = ranges.find(entry.key);
     if (found == ranges.end()) {
       tally.Skip(entry.key, "it is not in " + ranges_rxfilename);
       continue;
     }
+    seen.insert(entry.key);
     WithContext(reader.origin() + ": utterance", entry.key, [&] { CheckFinite(entry.value); });
     for (const Range& range : found->second) {
-      const std::string key = fmt::format("{}-{}-{}-{}", entry.key, range.first, range.length, range.label);
+      const std::string key = KeyOf(entry.key, range);
       if (range.length > entry.value.rows()) {
         tally.Skip(key, fmt::format("the utterance has only {} frames", entry.value.rows()));
         continue;
@@ -94,6 +101,10 @@ void GetXvectorExamples(const XvectorEgsOptions& options, const std::string& ran
       writers[range.output].Write(key, Cut(options, entry.value, range));
       tally.Done();
     }
+  }
+  for (const auto& [utterance, list] : ranges) {
+    if (seen.contains(utterance)) continue;
+    for (const Range& range : list) tally.Skip(KeyOf(utterance, range), "its utterance has no features");
   }
   tally.Finish();
   for (TableWriter<Example>& writer : writers) writer.Commit();

@@ -87,7 +87,9 @@ void MergeOptions::Declare(Flags& flags) {
 
 ExampleGroups::ExampleGroups(const std::string& rspecifier) : rspecifier_(rspecifier) {
   if (rspecifier.empty()) return;
-  for (auto& [key, group] : TableReader<std::string>(rspecifier)) groups_[key] = std::move(group);
+  for (const auto& [key, group] : TableReader<std::string>(rspecifier)) {
+    if (!groups_.emplace(key, group).second) Fail("{}: key '{}' is repeated", rspecifier, key);
+  }
 }
 
 std::string ExampleGroups::Of(const std::string& key) const {

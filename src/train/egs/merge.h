@@ -98,7 +98,8 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
   std::map<ExampleStructure, std::vector<Eg>> groups;
   for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
     tally.CountExample();
-    ExampleStructure structure = WithContext("example", entry.key, [&] { return StructureOf(entry.value); });
+    ExampleStructure structure =
+        WithContext(rspecifier + ": example", entry.key, [&] { return StructureOf(entry.value); });
     if (options.max_padding > 0) structure.Widen(options.max_padding);
     structure.signature += labels.Of(entry.key);
     std::vector<Eg>& group = groups[structure];

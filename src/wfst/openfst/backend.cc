@@ -8,8 +8,6 @@
 #include <fst/script/minimize.h>
 #include <fst/script/push.h>
 #include <fst/script/rmepsilon.h>
-#include <fst/script/shortest-distance.h>
-#include <fst/script/shortest-path.h>
 #include <fst/vector-fst.h>
 
 namespace doppio {
@@ -85,29 +83,10 @@ class Backend final : public OpenFstBackend {
     return Import(*work);
   }
 
-  std::optional<Fst> Push(const Fst& graph, Semiring semiring, bool remove_total) const override {
-    const auto work = Export(graph, semiring);
+  std::optional<Fst> Push(const Fst& graph, bool remove_total) const override {
+    const auto work = Export(graph);
     script::Push(work.get(), fst::REWEIGHT_TO_INITIAL, kConvergence, remove_total);
     return Import(*work);
-  }
-
-  std::optional<Fst> ShortestPath(const Fst& graph) const override {
-    Graph result(fst::StdArc::Type());
-    const auto no_pruning = script::WeightClass::Zero(result.WeightType());
-    script::ShortestPath(*Export(graph), &result, {fst::AUTO_QUEUE, 1, false, kConvergence, no_pruning});
-    return Import(result);
-  }
-
-  std::optional<std::vector<float>> CostsToEnd(const Fst& graph, Semiring semiring) const override {
-    std::vector<script::WeightClass> distances;
-    script::ShortestDistance(*Export(graph, semiring), &distances, true, kConvergence);
-    std::vector<float> costs(graph.states.size(), kInfiniteCost);
-    for (size_t s = 0; s < distances.size() && s < costs.size(); ++s) {
-      costs[s] = semiring == Semiring::kLog ? distances[s].GetWeight<fst::LogWeight>()->Value()
-                                            : distances[s].GetWeight<fst::TropicalWeight>()->Value();
-      if (std::isnan(costs[s])) return std::nullopt;
-    }
-    return costs;
   }
 };
 

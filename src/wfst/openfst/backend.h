@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "wfst/fst.h"
 
@@ -22,9 +21,7 @@ class OpenFstBackend {
 
   virtual std::optional<Fst> RemoveEpsilons(const Fst& graph, Semiring semiring) const = 0;
   virtual std::optional<Fst> Minimize(const Fst& deterministic) const = 0;
-  virtual std::optional<Fst> Push(const Fst& graph, Semiring semiring, bool remove_total) const = 0;
-  virtual std::optional<Fst> ShortestPath(const Fst& graph) const = 0;
-  virtual std::optional<std::vector<float>> CostsToEnd(const Fst& graph, Semiring semiring) const = 0;
+  virtual std::optional<Fst> Push(const Fst& graph, bool remove_total) const = 0;
 };
 
 extern "C" const OpenFstBackend* DoppioOpenFstBackend();

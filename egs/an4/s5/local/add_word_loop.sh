@@ -12,6 +12,8 @@ cmd=utils/run_local.sh
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 2 "<lang> <tree-dir>"
 lang=$1 dir=$2
 
@@ -25,6 +27,6 @@ awk -v sentences="$num_sentences" -v size="$sentence_length" '
       print line
     }
   }' "$lang/words.txt" >"$dir/word_loop.txt"
-$cmd "$dir/log/word_loop.log" ids-to-phones --edge-silprob=0.8 --between-silprob=0.5 "$lang" "ark:$dir/word_loop.txt" \
+submit "$dir/log/word_loop.log" ids-to-phones --edge-silprob=0.8 --between-silprob=0.5 "$lang" "ark:$dir/word_loop.txt" \
   ark:- \>\> "$dir/phones.ark"
 rm "$dir/word_loop.txt"

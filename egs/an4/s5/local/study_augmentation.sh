@@ -21,7 +21,7 @@ find downloads/music -name '*.wav' | sort | awk -v dir="$dir" '{ print "music" N
 
 # add_noise <data> <noise list> <wav-add-noise options>: makes <data>_noisy, with features.
 add_noise() {
-  local data=data/$1 new=$PWD/data/$1_noisy noise=$2
+  local data=data/$1 new=data/$1_noisy noise=$2
   shift 2
   [[ ! -s $new/cmvn.scp ]] || return 0
   mkdir -p "$new"

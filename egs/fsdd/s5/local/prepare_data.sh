@@ -14,7 +14,7 @@ recordings=$1/recordings first=$2 last=$3 data=$4
 mkdir -p "$data"
 for file in "$recordings"/[0-9]_*_*.wav; do
   name=${file##*/}
-  [[ $name =~ ^([0-9])_([^_]+)_([0-9]+)\.wav$ ]] || continue
+  [[ $name =~ ^([0-9])_([-[:alnum:]]+)_([0-9]+)\.wav$ ]] || continue
   if ((10#${BASH_REMATCH[3]} >= first && 10#${BASH_REMATCH[3]} <= last)); then
     echo "${BASH_REMATCH[2]}-${BASH_REMATCH[1]}-${BASH_REMATCH[3]} $file"
   fi

@@ -11,12 +11,13 @@ cmd=utils/run_local.sh
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/commands.sh
+. utils/commands.sh
 expect_arguments $# 3 "<model> <data> <dir>"
 model=$1 data=$2 dir=$3
 
-$cmd "$dir/log/compute.log" nnet3-compute --use-gpu=no --frame-subsampling-factor="$frame_subsampling_factor" "$model" \
-  "ark:apply-cmvn $cmvn_opts --utt2spk=ark:$data/utt2spk scp:$data/cmvn.scp scp:$data/feats.scp ark:- |" \
-  "ark,t:$dir/log-posteriors.txt"
+submit "$dir/log/compute.log" nnet3-compute --use-gpu=no --frame-subsampling-factor="$frame_subsampling_factor" "$model" \
+  "ark:$(with_cmvn "$data" "$data/feats.scp" "$cmvn_opts")" "ark,t:$dir/log-posteriors.txt"
 
 awk '
   $2 == "[" { key = $1; split("", sum); next }

@@ -13,6 +13,8 @@ part=$(realpath "$1") data=$2
 export LC_ALL=C
 
 mkdir -p "$data"
+odd=$(find -L "$part" -name $'*\n*' -print -quit) # Its line would become two entries of wav.scp.
+[[ -z $odd ]] || die "the name ${odd@Q} has a line break"
 find -L "$part" -name '*.flac' | awk -F/ '{ key = $NF; sub(/\.flac$/, "", key); print key, $0 }' | sort >"$data/wav.scp"
 [[ -s $data/wav.scp ]] || die "$part holds no FLAC files"
 find -L "$part" -name '*.trans.txt' -exec awk NF {} + | sort >"$data/text"

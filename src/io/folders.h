@@ -13,9 +13,11 @@ bool IsFolder(const std::string& path);
 void MakeFolder(const std::string& path);
 void RemoveFile(const std::string& path);
 
-// These take the path literally. A file appears only when it is whole.
+// Takes the path literally.
 std::string ReadWholeFile(const std::string& path);
-void WriteWholeFile(const std::string& path, std::string_view bytes);
+
+// Takes any name that Output does. A file appears only when it is whole.
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes);
 
 // Keeps other processes that ask for it out of a folder, until this is destroyed or the process dies in any way.
 class FolderLock {

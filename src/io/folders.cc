@@ -1,4 +1,4 @@
-#include "fit/files.h"
+#include "io/folders.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -42,8 +42,8 @@ std::string ReadWholeFile(const std::string& path) {
   return bytes;
 }
 
-void WriteWholeFile(const std::string& path, std::string_view bytes) {
-  Output output(path);
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes) {
+  Output output(wxfilename);
   output.Write(bytes);
   output.Commit();
 }

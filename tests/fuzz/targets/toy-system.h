@@ -1,0 +1,32 @@
+// A tiny recogniser, against which the targets use what they have read.
+#pragma once
+
+#include <string>
+
+#include "decoder/lang/lang.h"
+#include "hmm/transition-model.h"
+#include "hmm/tree.h"
+#include "nnet3/graph/nnet.h"
+
+namespace doppio::testing {
+
+struct ToySystem {
+  static constexpr int32_t kFeatureDim = 3;
+  static constexpr int32_t kNumPdfs = 6;
+
+  Lang lang;  // The words A and B, with a phone each.
+  Tree tree;
+  TransitionModel transitions;
+  Fst phone_lm;
+  Fst den_fst;
+  Fst normalization_fst;
+  Fst training_graph;  // Of "A B".
+  Nnet nnet;           // It needs one frame on each side.
+};
+
+const ToySystem& Toy();
+
+// Searches the graph with made-up scores, and makes a lattice.
+void DecodeWith(const Fst& graph, const TransitionModel& transitions);
+
+}  // namespace doppio::testing
