@@ -1,17 +1,20 @@
 # The front door. CMake and Ninja do the work, and the tools land in build/bin.
 #
-#   make              build the library and the tools
-#   make test         build and run the tests
-#   make demo         train a small recogniser and transcribe with it
-#   make test-oracle  compare the tools with Kaldi's binaries
-#   make bench        time the tools beside Kaldi's and PyTorch
-#   make gpu-check    make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
-#   make install      copy the tools, the library and the recipes to PREFIX, /usr/local by default
-#   make package      make Debian packages in the build folder
-#   make docs         write docs/components.md and docs/tools.md, which "make test" checks
-#   make lint         check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
-#   make format       rewrite the sources in the project's format
-#   make clean        remove the build folder
+#   make                build the library and the tools
+#   make test           build and run the tests
+#   make test-sanitize  run them under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-threads   run those of threaded code under ThreadSanitizer
+#   make fuzz           fuzz each parser for FUZZ_SECONDS, 60 by default; FUZZ_TARGETS="arpa egs" chooses some
+#   make demo           train a small recogniser and transcribe with it
+#   make test-oracle    compare the tools with Kaldi's binaries
+#   make bench          time the tools beside Kaldi's and PyTorch
+#   make gpu-check      make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
+#   make install        copy the tools, the library and the recipes to PREFIX, /usr/local by default
+#   make package        make Debian packages in the build folder
+#   make docs           write docs/components.md and docs/tools.md, which "make test" checks
+#   make lint           check format, static analysis, scripts and layers; FILES="a.cc b.sh" checks only those
+#   make format         rewrite the sources in the project's format
+#   make clean          remove the build folder
 #
 # All but "make", "make install", "make docs" and "make clean" first install the Debian or Ubuntu packages that they
 # lack (tools/packages.txt). DOPPIO_INSTALL=no turns that off. CMAKE_FLAGS goes to CMake, and JOBS limits the parallel jobs.
@@ -20,13 +23,15 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 60
 
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
+SANITIZED = cmake -S . -G Ninja -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DDOPPIO_CUDA=OFF -DDOPPIO_MPI=OFF
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
-.PHONY: all install package test docs demo test-oracle bench gpu-check lint format clean
+.PHONY: all install package test test-sanitize test-threads fuzz docs demo test-oracle bench gpu-check lint format clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +45,24 @@ test:
 	tools/run-tests.sh $(BUILD) unit $(JOBS)
 	tools/generate-docs.sh --check $(BUILD)/bin
 	tools/check-install.sh $(BUILD)
+
+test-sanitize:
+	@tools/install-packages.sh build test sanitize
+	$(SANITIZED) -B $(BUILD)/address -DDOPPIO_SANITIZE=address $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/address --parallel $(JOBS)
+	tools/run-sanitized.sh $(BUILD)/address $(JOBS)
+
+test-threads:
+	@tools/install-packages.sh build test sanitize
+	$(SANITIZED) -B $(BUILD)/thread -DDOPPIO_SANITIZE=thread -DDOPPIO_ONEDNN=OFF $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/thread --parallel $(JOBS) --target threads-test
+	tools/run-sanitized.sh $(BUILD)/thread $(JOBS)
+
+fuzz:
+	@tools/install-packages.sh build sanitize
+	$(SANITIZED) -B $(BUILD)/address -DDOPPIO_SANITIZE=address $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/address --parallel $(JOBS) --target fuzzer
+	tools/fuzz.sh $(BUILD)/address $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
