@@ -54,7 +54,7 @@ test-sanitize:
 
 test-threads:
 	@tools/install-packages.sh build test sanitize
-	$(SANITIZED) -B $(BUILD)/thread -DDOPPIO_SANITIZE=thread -DDOPPIO_ONEDNN=OFF $(CMAKE_FLAGS)
+	$(SANITIZED) -B $(BUILD)/thread -DDOPPIO_SANITIZE=thread $(CMAKE_FLAGS)
 	cmake --build $(BUILD)/thread --parallel $(JOBS) --target threads-test
 	tools/run-sanitized.sh $(BUILD)/thread $(JOBS)
 

@@ -18,6 +18,7 @@ dependencies:
   - libsndfile
   - soxr
   - fmt
+  - nlohmann_json
   - gtest
   - gmock
   - openmpi

@@ -6,9 +6,6 @@ set_target_properties(doppio-tools PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS doppio EXPORT Doppio LIBRARY DESTINATION lib COMPONENT core)
 install(TARGETS launcher doppio-tools doppio-openfst RUNTIME DESTINATION bin COMPONENT core
         LIBRARY DESTINATION lib COMPONENT core)
-file(GLOB tools CONFIGURE_DEPENDS src/nnet3bin/*.cc)
-list(TRANSFORM tools REPLACE ".*/(.*)\\.cc$" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/\\1")
-install(FILES ${tools} DESTINATION bin COMPONENT core)
 
 # Each optional module is a package of its own, so that the tools do not depend on its libraries.
 foreach(part mpi cuda)
@@ -18,8 +15,21 @@ foreach(part mpi cuda)
   endif()
 endforeach()
 
-install(DIRECTORY src/ DESTINATION include/doppio COMPONENT core FILES_MATCHING PATTERN *.h
-        REGEX "/(cpu|cuda|kernels|mpi|openfst|nnet3bin)$" EXCLUDE)
+# The public headers, and what they include.
+file(STRINGS src/public-headers.txt pending REGEX "^[a-z]")
+set(headers "")
+while(pending)
+  list(POP_FRONT pending header)
+  if(NOT header IN_LIST headers)
+    list(APPEND headers ${header})
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES src/${header} DESTINATION include/doppio/${folder} COMPONENT core)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
+    file(STRINGS src/${header} included REGEX "^#include \"")
+    list(TRANSFORM included REPLACE "^#include \"([^\"]*)\".*" "\\1")
+    list(APPEND pending ${included})
+  endif()
+endwhile()
 install(DIRECTORY egs DESTINATION share/doppio USE_SOURCE_PERMISSIONS COMPONENT core
         REGEX "/s5/(data|exp|downloads)$" EXCLUDE)
 install(DIRECTORY docs examples DESTINATION share/doppio COMPONENT core)

@@ -45,7 +45,7 @@ check() {
   "$@" || failed+=("$name")
 }
 
-check layers tools/check-layers.sh
+check layers tools/check-layers.py
 ((${#shell[@]} == 0)) || check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${shell[@]}"
 if ((${#python[@]} > 0)); then
   check ruff "$venv/ruff" check --no-cache "${python[@]}"

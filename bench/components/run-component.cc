@@ -9,8 +9,8 @@
 #include <cstring>
 #include <ctime>
 
+#include "base/context.h"
 #include "base/error.h"
-#include "base/threads.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
 #include "io/file.h"
@@ -90,7 +90,8 @@ void Apply(const Component& component, const std::string& source, const std::str
 
 void Run(const std::vector<std::string>& args) {
   if (args.size() != 5 || (args[0] != "time" && args[0] != "apply")) Fail("see the head of run-component.cc for usage");
-  SetNumThreads(1);
+  const Context context{.threads = 1};
+  const ContextScope scope(context);
   ParameterRandom random(0);
   const auto component = MakeComponent(ParseConfigText("component name=c " + args[4], "the keys")[0], random);
   if (args[0] == "apply") return Apply(*component, args[1], args[2], std::stoi(args[3]));

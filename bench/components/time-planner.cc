@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/context.h"
 #include "nnet3/plan/plan.h"
+#include "nnet3/plan/time-context.h"
 
 int main(int argc, char** argv) {
   using namespace doppio;
   if (argc != 2) return 1;
   const Nnet nnet = ReadNnet(argv[1]);
-  const Context context = ComputeContext(nnet);
+  const TimeContext context = ComputeContext(nnet);
   std::vector<double> times;
   for (int32_t outputs = 30; outputs <= 70; ++outputs) {
     const Request request{.inputs = {{"input", Times(-context.left, context.left + 3 * outputs + context.right)}},

@@ -9,17 +9,20 @@
 #include <string>
 #include <vector>
 
-#include "base/command-line.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/gpu.h"
+#include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/products.h"
 #include "cudamatrix/reverse.h"
 #include "cudamatrix/spec-augment.h"
 #include "nnet3/model/raw-model.h"
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/train/training-flags.h"
 #include "train/frame-objective.h"
 #include "train/trainer.h"
 
@@ -164,7 +167,7 @@ void TimeKernels() {
 void TimeGpu(CommandLine& cli) {
   TrainerOptions options{.print_interval = 1000};
   cli.Usage("Times the GPU back end.", "time-gpu kernels");
-  cli.Add(options);
+  Declare(cli, options);
   cli.Add(sizes.sequences, "sequences", "Of a minibatch").AtLeast(2);
   cli.Add(sizes.frames, "frames", "Of a sequence").AtLeast(6);
   cli.Add(sizes.width, "width", "Of the layers in the table").AtLeast(24);
@@ -181,8 +184,9 @@ void TimeGpu(CommandLine& cli) {
 
 int main(int argc, char** argv) {
   try {
-    doppio::SetProgramName("time-gpu");
-    doppio::CommandLine cli({argv, argv + argc});
+    doppio::Context context{.tool = "time-gpu"};
+    const doppio::ContextScope scope(context);
+    doppio::CommandLine cli({argv, argv + argc}, context);
     doppio::TimeGpu(cli);
   } catch (const doppio::ExitRequest& request) {
     return request.status;

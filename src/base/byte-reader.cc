@@ -34,7 +34,7 @@ class DescriptorSource final : public ByteSource {
     while (true) {
       const ssize_t count = read(descriptor_, buffer, size);
       if (count >= 0) return static_cast<size_t>(count);
-      if (errno != EINTR) Fail("cannot read {}: {}", name_, SystemReason());
+      if (errno != EINTR) Fail(SystemKind(), "cannot read {}: {}", name_, SystemReason());
     }
   }
 
@@ -72,12 +72,12 @@ class StringSource final : public ByteSource {
 std::unique_ptr<ByteSource> OpenFile(const std::string& path, uint64_t offset) {
   const std::string shown = Printable(path, 1000);
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) Fail("cannot open {}: {}", shown, SystemReason());
+  if (descriptor < 0) Fail(SystemKind(), "cannot open {}: {}", shown, SystemReason());
   auto source = std::make_unique<DescriptorSource>(descriptor, shown, true);
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) Fail("cannot read {}: it is a directory", shown);
   if (offset > 0 && lseek(descriptor, static_cast<off_t>(offset), SEEK_SET) < 0) {
-    Fail("cannot go to byte {} of {}: {}", offset, shown, SystemReason());
+    Fail(SystemKind(), "cannot go to byte {} of {}: {}", offset, shown, SystemReason());
   }
   return source;
 }

@@ -19,7 +19,7 @@ void RethrowWithContext(std::string_view context) {
     error.AddContext(context);
     throw;
   } catch (const std::bad_alloc&) {
-    Fail("{}: out of memory", context);
+    Fail(ErrorKind::kOutOfMemory, "{}: out of memory", context);
   }
 }
 
@@ -28,8 +28,13 @@ void RethrowWithContext(std::string_view kind, std::string_view name) {
   RethrowWithContext(fmt::format("{} '{}'", kind, Printable(name, kLongestName)));
 }
 
-void ThrowError(Origin origin, int exit_status, fmt::string_view format, fmt::format_args args) {
-  throw Error(fmt::vformat(format, args), origin, exit_status);
+void ThrowError(ErrorKind kind, Origin origin, fmt::string_view format, fmt::format_args args) {
+  throw Error(RenderMessage(format, args), kind, origin);
+}
+
+ErrorKind SystemKind() {
+  if (errno == ENOENT || errno == ENOTDIR) return ErrorKind::kNotFound;
+  return errno == ENOMEM ? ErrorKind::kOutOfMemory : ErrorKind::kSystem;
 }
 
 std::string SystemReason() { return std::generic_category().message(errno); }

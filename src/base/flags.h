@@ -1,5 +1,4 @@
-// Command-line options. A group of options is a struct with `void Declare(Flags&)`; the members' initial values are
-// the defaults.
+// Options in Kaldi's form, --name=value, on a command line or in a file. A variable's initial value is its default.
 #pragma once
 
 #include <cstdint>
@@ -59,11 +58,6 @@ class Flags {
   template <typename T>
   Flag& Add(T& variable, std::string_view name, std::string_view help) {
     return AddFlag(&variable, name, help);
-  }
-
-  template <typename Options>
-  void Add(Options& options) {
-    options.Declare(*this);
   }
 
   // A flag of Kaldi's that means nothing here. Its value is checked for type and dropped.

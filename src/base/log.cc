@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <array>
 #include <cstdio>
 #include <string>
 
@@ -7,16 +8,6 @@
 
 namespace doppio {
 namespace {
-
-struct LogSettings {
-  std::string program = "doppio";
-  int verbosity = 0;
-};
-
-LogSettings& Settings() {
-  static LogSettings settings;
-  return settings;
-}
 
 // "folder/file.cc", wherever the source tree was.
 std::string_view ShortPath(std::string_view path) {
@@ -30,27 +21,32 @@ std::string_view ShortFunction(std::string_view function) {
   return function.starts_with("operator") ? "operator" : function.substr(0, function.find_first_of("< "));
 }
 
+std::string_view ProgramName() {
+  const std::string& tool = CurrentContext().tool;
+  return tool.empty() ? std::string_view("doppio") : tool;
+}
+
+// In one write, so that the stages of a pipe do not interleave.
+void WriteToStandardError(const std::string& line) { std::fwrite(line.data(), 1, line.size(), stderr); }
+
 }  // namespace
 
-void SetProgramName(std::string_view name) { Settings().program = name; }
-void SetVerbosity(int level) { Settings().verbosity = level; }
-int Verbosity() { return Settings().verbosity; }
-
-void WriteLogLine(std::string_view level, Origin origin, fmt::string_view format, fmt::format_args args) {
-  if (Verbosity() < 0 && level == "LOG") return;
-  const std::string line =
-      fmt::format("{} ({}[{}]:{}():{}:{}) {}\n", level, Settings().program, Version(), ShortFunction(origin.function),
-                  ShortPath(origin.file), origin.line, fmt::vformat(format, args));
-  std::fwrite(line.data(), 1, line.size(), stderr);  // One write, so that the stages of a pipe do not interleave.
+void WriteLogLine(LogLevel level, int detail, Origin origin, fmt::string_view format, fmt::format_args args) {
+  if (Verbosity() < 0 && level == LogLevel::kInfo) return;
+  const std::string text = RenderMessage(format, args);
+  if (const LogSink& sink = CurrentContext().log) return sink(level, text);
+  constexpr std::array<const char*, 3> kNames{"ERROR", "WARNING", "LOG"};
+  const std::string name =
+      level == LogLevel::kDetail ? fmt::format("VLOG[{}]", detail) : kNames[static_cast<size_t>(level)];
+  WriteToStandardError(fmt::format("{} ({}[{}]:{}():{}:{}) {}\n", name, ProgramName(), Version(),
+                                   ShortFunction(origin.function), ShortPath(origin.file), origin.line, text));
 }
 
 void LogError(const Error& error) {
-  if (Verbosity() > 0) {
-    const std::string_view text = error.what();
-    return WriteLogLine("ERROR", error.origin(), "{}", fmt::make_format_args(text));
-  }
-  const std::string line = fmt::format("ERROR ({}) {}\n", Settings().program, error.what());
-  std::fwrite(line.data(), 1, line.size(), stderr);
+  const std::string_view text = error.what();
+  if (Verbosity() > 0 || CurrentContext().log)
+    return WriteLogLine(LogLevel::kError, 0, error.origin(), "{}", fmt::make_format_args(text));
+  WriteToStandardError(fmt::format("ERROR ({}) {}\n", ProgramName(), text));
 }
 
 }  // namespace doppio

@@ -48,7 +48,8 @@ double MemoryLimit() {
 
 void CheckMemoryFor(double bytes) {
   if (bytes <= MemoryLimit()) return;
-  Fail("this needs {} of memory, but there is only {}", FormatBytes(bytes), FormatBytes(MemoryLimit()));
+  Fail(ErrorKind::kOutOfMemory, "this needs {} of memory, but there is only {}", FormatBytes(bytes),
+       FormatBytes(MemoryLimit()));
 }
 
 }  // namespace doppio

@@ -4,17 +4,18 @@
 
 #include <algorithm>
 #include <exception>
-#include <memory>
 
-#include "base/flags.h"
+#include "base/context.h"
 
 namespace doppio {
 namespace {
 
-// Keeps the exception of the lowest-numbered item, so that the message does not depend on timing.
-class FirstFailure {
+// Runs the items of one loop in the context of the thread that began it. It keeps the exception of the lowest-numbered
+// item, so that the message does not depend on timing.
+class LoopItems {
  public:
   void Run(int64_t item, FunctionRef<void()> body) {
+    const ContextScope scope(context_);
     try {
       body();
     } catch (...) {
@@ -31,15 +32,18 @@ class FirstFailure {
   }
 
  private:
+  const Context& context_ = CurrentContext();
   std::exception_ptr exception_;
   int64_t item_ = 0;
 };
 
 }  // namespace
 
-int NumThreads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
-
-void SetNumThreads(int count) { omp_set_num_threads(count); }
+int NumThreads() {
+  if (omp_in_parallel() != 0) return 1;
+  const int chosen = CurrentContext().threads;
+  return chosen > 0 ? chosen : omp_get_max_threads();
+}
 
 int NumPieces(int64_t count, int64_t grain) {
   return static_cast<int>(std::clamp<int64_t>(count / std::max<int64_t>(grain, 1), 1, NumThreads()));
@@ -48,12 +52,12 @@ int NumPieces(int64_t count, int64_t grain) {
 void ParallelFor(int64_t count, int64_t grain, FunctionRef<void(int, int64_t, int64_t)> body) {
   const int pieces = NumPieces(count, grain);
   if (pieces == 1) return body(0, 0, count);
-  FirstFailure failure;
-#pragma omp parallel for schedule(static, 1)
+  LoopItems items;
+#pragma omp parallel for schedule(static, 1) num_threads(NumThreads())
   for (int piece = 0; piece < pieces; ++piece) {
-    failure.Run(piece, [&] { body(piece, count * piece / pieces, count * (piece + 1) / pieces); });
+    items.Run(piece, [&] { body(piece, count * piece / pieces, count * (piece + 1) / pieces); });
   }
-  failure.Rethrow();
+  items.Rethrow();
 }
 
 void ParallelForEach(int64_t count, FunctionRef<void(int64_t)> body) {
@@ -61,20 +65,23 @@ void ParallelForEach(int64_t count, FunctionRef<void(int64_t)> body) {
     for (int64_t i = 0; i < count; ++i) body(i);
     return;
   }
-  FirstFailure failure;
-#pragma omp parallel for schedule(dynamic)
-  for (int64_t i = 0; i < count; ++i) failure.Run(i, [&] { body(i); });
-  failure.Rethrow();
+  LoopItems items;
+#pragma omp parallel for schedule(dynamic) num_threads(NumThreads())
+  for (int64_t i = 0; i < count; ++i) items.Run(i, [&] { body(i); });
+  items.Rethrow();
 }
 
-void AddThreadsFlag(Flags& flags) {
-  constexpr int kMostThreads = 1024;
-  auto count = std::make_shared<int32_t>(0);
-  flags.Add(*count, "num-threads", "Threads to compute on; 0 or less: OMP_NUM_THREADS, else all usable cores")
-      .AtMost(kMostThreads);
-  flags.AfterParsing([count] {
-    if (*count > 0) SetNumThreads(*count);
+std::thread StartThread(std::function<void()> work) {
+  Context context = CurrentContext();
+  context.threads = 1;
+  return std::thread([context = std::move(context), work = std::move(work)] {
+    const ContextScope scope(context);
+    work();
   });
 }
+
+OpenMpThreads::OpenMpThreads(int count) : outer_(omp_get_max_threads()) { omp_set_num_threads(count); }
+
+OpenMpThreads::~OpenMpThreads() { omp_set_num_threads(outer_); }
 
 }  // namespace doppio

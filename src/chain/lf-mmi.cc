@@ -30,20 +30,6 @@ double NumeratorTotal(const Supervision& supervision, std::span<const double> lo
 
 }  // namespace
 
-void LfMmiOptions::Declare(Flags& flags) {
-  flags.Add(l2_regularize, "l2-regularize", "Weight of the penalty on the square of the network's output").AtLeast(0);
-  flags.Add(leaky_hmm_coefficient, "leaky-hmm-coefficient", "Probability of a jump to any denominator state, per frame")
-      .Above(0)
-      .Below(1);
-  flags.Add(xent_regularize, "xent-regularize", "Weight of the cross-entropy objective at the node 'output-xent'")
-      .AtLeast(0);
-  flags.Add(out_of_range_regularize, "out-of-range-regularize", "Weight of the penalty on outputs beyond -30 to 30")
-      .AtLeast(0);
-  flags.Add(lwf_scale, "lwf-scale", "Learning without forgetting is not supported, so this must be 0").Between(0, 0);
-  flags.Add(lwf_den_scale, "lwf-den-scale", "Must be 0 as well").Between(0, 0);
-  flags.Ignore("numerator-graph-threads", 4);
-}
-
 void LfMmi::CheckShapes(const Supervision& supervision, const LfMmiViews& views) const {
   const Shape shape = views.output.shape();
   if (shape.cols < graph_.NumPdfs()) {

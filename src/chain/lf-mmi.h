@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "base/flags.h"
 #include "chain/denominator-graph.h"
 #include "chain/numerator.h"
 #include "chain/supervision.h"
@@ -25,8 +24,6 @@ struct LfMmiOptions {
   float out_of_range_regularize = 0.01F;
   float lwf_scale = 0;  // Declared so that it can be refused.
   float lwf_den_scale = 0;
-
-  void Declare(Flags& flags);
 };
 
 // All matrices have a frame for each of the longest sequence's, and a column for each pdf.

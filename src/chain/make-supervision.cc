@@ -142,15 +142,6 @@ TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale) {
   return timed;
 }
 
-void SupervisionOptions::Declare(Flags& flags) {
-  flags.Add(left_tolerance, "left-tolerance", "How many input frames early a phone may begin");
-  flags.Add(right_tolerance, "right-tolerance", "How many input frames late a phone may end");
-  flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame").Positive();
-  flags.Add(convert_to_pdfs, "convert-to-pdfs", "Label with pdfs; false keeps transition-ids, for unconstrained egs");
-  flags.Add(lm_scale, "lm-scale", "Scale on the graph costs of lattices").Between(0, 1);
-  flags.Add(weight, "weight", "Weight of the supervision in the objective").Positive();
-}
-
 Supervision MakeConstrainedSupervision(const TimedPhones& timed, const Tree& tree, const TransitionModel& model,
                                        const SupervisionOptions& options) {
   const std::vector<std::set<int32_t>> allowed = AllowedPhones(timed, options);
@@ -195,7 +186,7 @@ Supervision MakeUnconstrained(const Supervision& constrained, const TransitionMo
   if (constrained.label_dim != model.NumTransitionIds()) {
     Fail(
         "the supervision has {} labels, but the model has {} transition-ids; use chain-get-supervision "
-        "--convert-to-pdfs=false with this model",
+        "`convert_to_pdfs`=false with this model",
         constrained.label_dim, model.NumTransitionIds());
   }
   Fst graph = constrained.sequences[0].graph;

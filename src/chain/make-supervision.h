@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/flags.h"
 #include "base/random.h"
 #include "chain/supervision.h"
 #include "hmm/transition-model.h"
@@ -41,8 +40,6 @@ struct SupervisionOptions {
   bool convert_to_pdfs = true;
   float lm_scale = 0;
   float weight = 1;
-
-  void Declare(Flags& flags);
 };
 
 // Accepts each expansion of the phone sequences in which every frame belongs to a phone that was heard near that time.

@@ -26,15 +26,10 @@ double LogLikelihood(const std::map<int32_t, int64_t>& counts) {
 
 }  // namespace
 
-void PhoneLmOptions::Declare(Flags& flags) {
-  flags.Add(ngram_order, "ngram-order", "Longest n-gram").AtLeast(2);
-  flags.Add(no_prune_ngram_order, "no-prune-ngram-order", "N-grams up to this order are all kept").AtLeast(2);
-  flags.Add(num_extra_lm_states, "num-extra-lm-states", "States to keep beyond those of the unpruned order").AtLeast(0);
-}
-
 PhoneLmEstimator::PhoneLmEstimator(const PhoneLmOptions& options) : options_(options) {
   if (options.no_prune_ngram_order > options.ngram_order) {
-    Fail("--no-prune-ngram-order={} is above --ngram-order={}", options.no_prune_ngram_order, options.ngram_order);
+    Fail(ErrorKind::kBadSetting, "`no_prune_ngram_order`={} is above `ngram_order`={}", options.no_prune_ngram_order,
+         options.ngram_order);
   }
 }
 

@@ -7,7 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "base/flags.h"
 #include "wfst/fst.h"
 
 namespace doppio {
@@ -16,8 +15,6 @@ struct PhoneLmOptions {
   int32_t ngram_order = 4;
   int32_t no_prune_ngram_order = 3;
   int32_t num_extra_lm_states = 1000;
-
-  void Declare(Flags& flags);
 };
 
 struct PhoneLm {

@@ -5,24 +5,24 @@
 #include <type_traits>
 
 #include "cluster/ranks.h"
-#include "io/reader.h"
-#include "io/writer.h"
+#include "io/bytes.h"
 
 namespace doppio {
 
-std::string Encode(FunctionRef<void(Writer&)> write);
-void Decode(const std::string& bytes, FunctionRef<void(Reader&)> read);
-
 // Every rank writes its part, and then reads the parts of all, in the order of the ranks.
-void ExchangeParts(FunctionRef<void(Writer&)> write, FunctionRef<void(int32_t rank, Reader&)> read);
+inline void ExchangeParts(FunctionRef<void(Writer&)> write, FunctionRef<void(int32_t rank, Reader&)> read) {
+  CurrentRanks().Exchange(Encode(write), [&](int32_t rank, const std::string& bytes) {
+    Decode(bytes, "a message from another rank", [&](Reader& in) { read(rank, in); });
+  });
+}
 
 // Only the first rank makes the object, and all get it.
 template <typename Make, typename T = std::invoke_result_t<Make>>
 T FromFirstRank(const Make& make) {
-  if (World().size() == 1) return make();
+  if (CurrentRanks().size() == 1) return make();
   T object{};
-  Decode(World().Lead([&] { return Encode([&](Writer& out) { Write(out, make()); }); }),
-         [&](Reader& in) { Read(in, object); });
+  Decode(CurrentRanks().Lead([&] { return Encode([&](Writer& out) { Write(out, make()); }); }),
+         "a message from the first rank", [&](Reader& in) { Read(in, object); });
   return object;
 }
 

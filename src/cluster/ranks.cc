@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdlib>
@@ -12,14 +11,14 @@
 #include "base/log.h"
 #include "base/module.h"
 #include "base/text.h"
-#include "base/threads.h"
-#include "cudamatrix/device.h"
+#include "cudamatrix/device/gpu.h"
 
 namespace doppio {
 
-Ranks& World() {
-  static auto* const world = new Ranks();  // MPI and the GPU may be gone before static objects are destroyed.
-  return *world;
+Ranks& CurrentRanks() {
+  static Ranks alone;
+  Ranks* const joined = CurrentContext().ranks;
+  return joined != nullptr ? *joined : alone;
 }
 
 int32_t Ranks::NumLaunched() {
@@ -29,22 +28,19 @@ int32_t Ranks::NumLaunched() {
   return 1;
 }
 
-void Ranks::Join(double patience_seconds) {
-  if (transport_ != nullptr) return;
+Ranks::Ranks(double patience_seconds) : patience_(patience_seconds) {
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
   if (is_set("SLURM_STEP_NUM_TASKS") && !is_set("PMIX_RANK") && !is_set("PMI_RANK"))
     Fail("--distributed needs srun --mpi=pmix");
   const Module module("libdoppio-mpi.so", "DoppioOpenMpi", true);
-  if (!module) Fail("--distributed needs Open MPI, both when Doppio is built and here: {}", module.failure());
+  if (!module)
+    Fail(ErrorKind::kBadSetting, "`distributed` needs Open MPI, both when Doppio is built and here: {}",
+         module.failure());
   transport_ = module.Entry<decltype(DoppioOpenMpi)>()();
   place_ = transport_->place();
-  transport_->SetPatience(patience_ = patience_seconds);
+  transport_->SetPatience(patience_);
   if (size() == 1 && NumLaunched() > 1)
     Fail("{} processes were started, but by the launcher of another MPI", NumLaunched());
-  if (!leads()) SetVerbosity(-1);
-  if (size() > 1) PreferCardOfRank(local_rank());
-  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  if (!is_set("OMP_NUM_THREADS")) SetNumThreads(std::clamp(cores / local_size(), 1, NumThreads()));
 }
 
 Collectives& Ranks::OnDevice() {
@@ -138,7 +134,7 @@ void Ranks::Abort(const Error& error) {
     if (!leads()) std::this_thread::sleep_for(std::chrono::seconds(1));
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    LogError(Error(fmt::format("rank {} of {}, on {}: {}", rank(), size(), host.data(), error.what())));
+    LogError(Error(fmt::format("rank {} of {}, on {}: {}", rank(), size(), host.data(), error.what()), error.kind()));
   }
   if (transport_ != nullptr) transport_->Abort(error.exit_status());
 }

@@ -1,6 +1,5 @@
-// The processes of one job, which mpirun or srun has started. Until Join, a process is the only rank of its own job,
-// and sums and broadcasts leave their arguments alone. Every rank makes the same calls in the same order, from its main
-// thread.
+// The processes of one job, which mpirun or srun has started. Every rank makes the same calls in the same order, from
+// its main thread.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +13,13 @@
 
 namespace doppio {
 
-class Ranks {
+class Ranks final : public RankSums {
  public:
-  // Loads MPI, and shares this host's cores among its ranks. Only the first rank logs from then on, apart from
-  // warnings.
-  void Join(double patience_seconds);
+  // A job of this process alone, where sums and broadcasts leave their arguments as they are.
+  Ranks() = default;
+
+  // Loads MPI, and joins the other processes.
+  explicit Ranks(double patience_seconds);
 
   // How many ranks a launcher says that it has started, whether or not they have joined.
   static int32_t NumLaunched();
@@ -30,13 +31,13 @@ class Ranks {
   bool leads() const { return rank() == 0; }
 
   // Of device memory.
-  void Sum(CuSums values);
-  void BeginSum(CuSubVector values);
-  void FinishSums();
-  void Progress();
+  void Sum(CuSums values) override;
+  void BeginSum(CuSubVector values) override;
+  void FinishSums() override;
+  void Progress() override;
 
   void SumOnHost(std::span<double> values);
-  double SumOnHost(double value);
+  double SumOnHost(double value) override;
   void Broadcast(std::string& bytes, int32_t from = 0);
 
   // Gives every rank the bytes of each, one rank at a time and in order.
@@ -66,6 +67,7 @@ class Ranks {
   int64_t bytes_summed_ = 0;
 };
 
-Ranks& World();
+// The current context's.
+Ranks& CurrentRanks();
 
 }  // namespace doppio

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "cudamatrix/collectives.h"
+#include "cudamatrix/device/collectives.h"
 
 namespace doppio {
 

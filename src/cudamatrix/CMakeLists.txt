@@ -1,19 +1,13 @@
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
-doppio_folder(cudamatrix MODULE cuda LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+doppio_folder(cudamatrix MODULE cuda LIBRARIES PkgConfig::OPENBLAS PkgConfig::HIGHWAY ${DNNL_LIBRARY})
+target_include_directories(doppio_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 
 # Left to itself, GCC reorders a tile's multiplications until they no longer fit the registers.
 set_source_files_properties(cpu/tiled-product.cc cpu/tiled-gradient.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
-
-option(DOPPIO_ONEDNN "Use oneDNN for matrix products where it is installed" ON)
-find_library(DNNL_LIBRARY dnnl)
-find_path(DNNL_INCLUDE_DIR dnnl.h)
-if(DOPPIO_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
-  set_source_files_properties(cpu/sgemm.cc cpu/bf16-products.cc PROPERTIES COMPILE_DEFINITIONS DOPPIO_HAVE_ONEDNN)
-  target_include_directories(doppio_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-  target_link_libraries(doppio PRIVATE ${DNNL_LIBRARY})
-endif()
 
 # cuda/ is a module of its own. The target "gpu" builds it, or nothing if there is no toolkit.
 add_custom_target(gpu)

@@ -1,68 +1,43 @@
-// The choice of device. It is made once, before any matrix exists: memory belongs to the device that was active when
-// it was allocated.
+// The device of the current context. Memory belongs to the device that was current when it was allocated, so a network
+// is read, trained and run under contexts with the same one.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 
-#include "base/error.h"
-#include "base/flags.h"
-#include "cudamatrix/gpu.h"
+#include "base/context.h"
 
 namespace doppio {
 
-// Declares --use-gpu with this default, the other options of the GPU, --precision and --num-threads. All take effect
-// when the command line is parsed.
-void AddDeviceFlags(Flags& flags, std::string_view use_gpu = "yes");
+enum class CudnnUse { kAuto, kAlways, kNever };
+
+struct GpuOptions {
+  CudnnUse cudnn = CudnnUse::kAuto;
+  int32_t cudnn_workspace_mb = 256;
+  bool deterministic = false;
+};
 
 struct GpuRequest {
   int32_t index = -1;  // CUDA's number of the card; if negative, the one with the most free memory.
-  bool wait = false;   // While other processes hold every card in exclusive mode.
+  int32_t local_rank =
+      -1;             // Among the ranks of this host. It stands for the index, unless each sees only its own card.
+  bool wait = false;  // While other processes hold every card in exclusive mode.
   GpuOptions options;
 };
 
-// Makes a GPU the active device, once it has passed the self-test. Returns why not if the machine or this build has
-// none. A card that is there but busy or faulty is an Error. A process only ever opens one card.
-std::optional<std::string> UseGpu(const GpuRequest& request = {});
-void UseCpu();
+struct FoundGpu {
+  Gpu* gpu = nullptr;   // For Context::gpu. It is never closed.
+  std::string why_not;  // If the machine or this build has none.
+};
 
-// Before UseGpu: the process is this rank among those of its host, and takes the card of that number.
-void PreferCardOfRank(int32_t local_rank);
+// Opens a GPU, once it has passed the self-test. A card that is there but busy or faulty is an Error. A process only
+// ever opens one card, and the options of the latest request hold for all its users.
+FoundGpu OpenGpu(const GpuRequest& request = {});
 
 // Null while the CPU is active.
-Gpu* ActiveGpu();
+inline Gpu* ActiveGpu() { return CurrentContext().gpu; }
 
 // Waits until the active device has done all that it was asked to, as timing needs.
 void Synchronize();
-
-// On a GPU, logs its peak memory, and for each layer with several offsets whether it ran on cuDNN.
-void LogDeviceReport();
-
-// While it lives, the work of this thread goes under this name in that report.
-class LayerScope {
- public:
-  explicit LayerScope(std::string_view name);
-  LayerScope(const LayerScope&) = delete;
-  LayerScope& operator=(const LayerScope&) = delete;
-  ~LayerScope();
-
- private:
-  std::string_view outer_;
-};
-
-std::string_view CurrentLayer();
-
-class OutOfGpuMemory : public Error {
- public:
-  OutOfGpuMemory(size_t wanted, size_t free, size_t held);
-
-  size_t free() const { return free_; }
-
- private:
-  size_t free_;
-};
 
 }  // namespace doppio

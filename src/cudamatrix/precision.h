@@ -1,29 +1,21 @@
-// The precision of the operands of the layers' products. Their sums, and so parameters, statistics, activations and
-// objectives, are always in fp32 or better.
 #pragma once
 
+#include <array>
 #include <string_view>
+
+#include "base/context.h"
 
 namespace doppio {
 
-class Flags;
+// In the order of Precision.
+inline constexpr std::array<std::string_view, 4> kPrecisionNames{"fp32", "tf32", "bf16", "bf16-emulated"};
 
-enum class Precision {
-  kFp32,
-  kTf32,         // On a GPU; the CPU takes it as fp32.
-  kBf16,         // Needs hardware support.
-  kBf16Emulated  // Rounds the operands, then multiplies in fp32: bf16's results on any processor, without its speed.
-};
+inline std::string_view NameOf(Precision precision) { return kPrecisionNames[static_cast<size_t>(precision)]; }
 
-// As --precision spells it.
-std::string_view NameOf(Precision precision);
-
+// The current context's, or fp32 if its device lacks that.
 Precision ActivePrecision();
 
-// Chooses fp32, and says so, if the active device lacks the hardware.
-void SetPrecision(Precision precision);
-
-// --precision and --avx512. Declare them after the flag that chooses the device.
-void AddPrecisionFlags(Flags& flags);
+// Says so if it does.
+void WarnIfPrecisionIsMissing();
 
 }  // namespace doppio

@@ -1,1 +1,1 @@
-doppio_folder(decoder LIBRARIES OpenMP::OpenMP_CXX)
+doppio_folder(decoder)

@@ -4,9 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/flags.h"
-#include "decoder/scorer.h"
 #include "hmm/transition-model.h"
+#include "io/matrix.h"
 #include "wfst/lattice.h"
 
 namespace doppio {
@@ -16,8 +15,6 @@ struct AlignOptions {
   float retry_beam = 0;
   bool careful = false;
   TransitionScales scales;
-
-  void Declare(Flags& flags);
 };
 
 struct AlignResult {
@@ -28,15 +25,5 @@ struct AlignResult {
 
 // The graph comes without transition costs, which are added here. The scores are scaled log-likelihoods.
 AlignResult Align(Fst graph, const Matrix& scores, const TransitionModel& model, const AlignOptions& options);
-
-struct AlignJob {
-  AlignOptions options;
-  std::string graphs;
-  std::string input;
-  std::string alignments;
-  std::string frame_scores;  // If not empty, gets the unscaled log-likelihood of each frame's pdf.
-};
-
-void AlignTable(const AlignJob& job, const TransitionModel& model, float acoustic_scale, Scorer& scorer);
 
 }  // namespace doppio

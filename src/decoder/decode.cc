@@ -58,18 +58,6 @@ DeterminizedLattice Compact(Lattice raw, const TransitionModel& model, const Dec
 
 }  // namespace
 
-void DecodeOptions::Declare(Flags& flags) {
-  flags.Add(search);
-  flags.Add(allow_partial, "allow-partial", "If no path reaches a final state, take the best of those that do not");
-  flags.Add(determinize_lattice, "determinize-lattice", "If false, write every surviving arc, as a plain lattice");
-  flags.Add(word_determinize, "word-determinize", "Keep only the best path for each word sequence");
-  flags.Add(phone_determinize, "phone-determinize",
-            "With --word-determinize=false, keep only the best path for each sequence of words and phones");
-  flags.Add(minimize, "minimize", "Merge equivalent states after determinizing by words");
-  flags.Add(delta, "delta", "Costs that differ by less count as equal in determinization").Positive();
-  flags.Add(max_mem, "max-mem", "Bytes that determinization may use before it narrows the lattice beam");
-}
-
 std::optional<Decoding> FinishDecoding(const BeamSearch& search, const TransitionModel& model,
                                        const DecodeOptions& options, float acoustic_scale) {
   const bool reached_final_state = search.ReachedFinalState();

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/flags.h"
 #include "decoder/search/beam-search.h"
 #include "hmm/transition-model.h"
 #include "wfst/algorithms.h"
@@ -21,8 +20,6 @@ struct DecodeOptions {
   bool minimize = false;
   float delta = kDefaultDelta;
   int32_t max_mem = 50'000'000;
-
-  void Declare(Flags& flags);
 };
 
 struct Decoding {

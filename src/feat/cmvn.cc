@@ -16,7 +16,8 @@ std::vector<bool> SkippedDims(const std::string& list, int32_t dim) {
   std::vector<bool> skipped(dim);
   for (const std::string_view word : Split(list, ':')) {
     const int32_t col = ParseNumber<int32_t>(word).value_or(-1);
-    if (col < 0 || col >= dim) Fail("--skip-dims={}: '{}' is not a column from 0 to {}", list, word, dim - 1);
+    if (col < 0 || col >= dim)
+      Fail(ErrorKind::kBadSetting, "`skip_dims`={}: '{}' is not a column from 0 to {}", list, word, dim - 1);
     skipped[col] = true;
   }
   return skipped;
@@ -53,21 +54,12 @@ void CheckCmvnStats(const DoubleMatrix& stats, int32_t dim) {
   if (stats(0, dim) < 1) Fail("the CMVN statistics count {} frames, and need at least 1", stats(0, dim));
 }
 
-void CmvnOptions::Declare(Flags& flags) {
-  flags.Add(norm_means, "norm-means", "Subtract the mean");
-  flags.Add(norm_vars, "norm-vars", "Also divide by the standard deviation");
-  flags.Add(reverse, "reverse", "Undo the normalization instead");
-  flags.Add(skip_dims, "skip-dims", "Columns to leave alone, as in 13:14:15");
-  flags.AfterParsing([this] {
-    if (norm_vars && !norm_means) Fail("--norm-vars=true needs --norm-means=true");
-  });
-}
-
 void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features) {
   if (!options.norm_means || features.empty()) return;
   const int32_t dim = features.cols();
   CheckCmvnStats(stats, dim);
-  if (options.norm_vars && stats.rows() == 1) Fail("--norm-vars needs variances, but the statistics have only one row");
+  if (options.norm_vars && stats.rows() == 1)
+    Fail(ErrorKind::kBadSetting, "`norm_vars` needs variances, but the statistics have only one row");
   CheckFinite(features);
   const std::vector<bool> skipped = SkippedDims(options.skip_dims, dim);
   Vector scale(dim, 1);

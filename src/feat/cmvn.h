@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 
-#include "base/flags.h"
 #include "io/matrix.h"
 
 namespace doppio {
@@ -21,8 +20,6 @@ struct CmvnOptions {
   bool norm_vars = false;
   bool reverse = false;
   std::string skip_dims;
-
-  void Declare(Flags& flags);
 };
 
 void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features);

@@ -21,7 +21,7 @@ double WindowValue(const FrameOptions& frame, double angle) {
   if (type == "sine") return std::sin(angle / 2);
   if (type == "blackman") return hann + (0.5 - frame.blackman_coeff) * (std::cos(2 * angle) - 1);
   if (type == "rectangular") return 1;
-  Fail("--window-type={} is not a known window", type);
+  Fail(ErrorKind::kBadSetting, "`window_type`={} is not a known window", type);
 }
 
 // Row j of the orthonormal DCT-II, times the lifter.
@@ -42,7 +42,8 @@ std::vector<Filter> MakeColumns(const FeatureOptions& options) {
   std::vector<Filter> columns;
   if (options.use_energy) columns.push_back({bins, {1}});
   if (mfcc) {
-    if (options.num_ceps > bins) Fail("--num-ceps={} must be from 1 to --num-mel-bins={}", options.num_ceps, bins);
+    if (options.num_ceps > bins)
+      Fail(ErrorKind::kBadSetting, "`num_ceps`={} must be from 1 to `num_mel_bins`={}", options.num_ceps, bins);
     for (int32_t j = options.use_energy ? 1 : 0; j < options.num_ceps; ++j) columns.push_back(Cepstrum(options, j));
   } else {
     for (int32_t k = 0; k < bins; ++k) columns.push_back({k, {1}});

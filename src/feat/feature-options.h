@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string>
 
-#include "base/flags.h"
-
 namespace doppio {
 
 struct FrameOptions {
@@ -19,8 +17,6 @@ struct FrameOptions {
   float blackman_coeff = 0.42F;
   bool round_to_power_of_two = true;
   bool snip_edges = true;
-
-  void Declare(Flags& flags);
   void Check() const;
 
   // In samples.
@@ -39,8 +35,6 @@ struct MelOptions {
   float vtln_low = 100;
   float vtln_high = -500;
   bool debug_mel = false;
-
-  void Declare(Flags& flags);
 };
 
 enum class FeatureType { kMfcc, kFbank };
@@ -61,8 +55,6 @@ struct FeatureOptions {
 
   bool use_log_fbank = true;  // Filterbank only
   bool use_power = true;
-
-  void Declare(Flags& flags);
   int32_t Dim() const;
 };
 

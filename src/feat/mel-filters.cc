@@ -16,10 +16,10 @@ DoubleVector Corners(const MelOptions& mel, double nyquist, double warp) {
   const double low = mel.low_freq;
   const double high = mel.high_freq > 0 ? mel.high_freq : nyquist + mel.high_freq;
   if (!(low < high && high <= nyquist)) {
-    Fail(
-        "--low-freq={} and --high-freq={} give a band from {} to {} Hz; it must lie between 0 and the Nyquist "
-        "frequency, {}",
-        mel.low_freq, mel.high_freq, low, high, nyquist);
+    Fail(ErrorKind::kBadSetting,
+         "`low_freq`={} and `high_freq`={} give a band from {} to {} Hz; it must lie between 0 and the Nyquist "
+         "frequency, {}",
+         mel.low_freq, mel.high_freq, low, high, nyquist);
   }
   DoubleVector corners(mel.num_mel_bins + 2);
   for (int32_t k = 0; k < std::ssize(corners); ++k) {
@@ -32,7 +32,7 @@ DoubleVector Corners(const MelOptions& mel, double nyquist, double warp) {
   const double upper_bend = vtln_high * std::min(1.0, warp);
   if (!(warp > 0 && low < mel.vtln_low && lower_bend < upper_bend && vtln_high < high)) {
     Fail(
-        "a VTLN factor of {:g} needs --vtln-low and --vtln-high ({} and {} Hz) well apart within the band, {} to {} Hz",
+        "a VTLN factor of {:g} needs `vtln_low` and `vtln_high` ({} and {} Hz) well apart within the band, {} to {} Hz",
         warp, mel.vtln_low, vtln_high, low, high);
   }
   for (double& corner : corners) {
@@ -64,8 +64,9 @@ std::vector<Filter> MakeMelFilters(const MelOptions& mel, const FrameOptions& fr
     }
     if (filter.weights.empty()) {
       Fail(
-          "--num-mel-bins={} is too many for an FFT of {} points: filter {} is empty; lower it, or raise --low-freq or "
-          "--frame-length (in milliseconds)",
+          ErrorKind::kBadSetting,
+          "`num_mel_bins`={} is too many for an FFT of {} points: filter {} is empty; lower it, or raise `low_freq` or "
+          "`frame_length` (in milliseconds)",
           mel.num_mel_bins, frame.FftSize(), k);
     }
     if (mel.debug_mel) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "audio/resample.h"
 #include "base/error.h"
 #include "feat/feature-options.h"
-#include "feat/resample.h"
 
 namespace doppio {
 namespace {
@@ -21,14 +21,6 @@ double NearestLength(double frames, const AllowedLengthOptions& options) {
 }
 
 }  // namespace
-
-void AllowedLengthOptions::Declare(Flags& flags) {
-  flags.Add(length_ratio, "length-ratio", "Ratio of each allowed length to the one before").Between(1, 2);
-  flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Allowed lengths are multiples of this many frames")
-      .Between(1, 100);
-  flags.Add(frame_length, "frame-length", "Window of the features to come, in milliseconds").Between(1, 1000);
-  flags.Add(frame_shift, "frame-shift", "Their frame shift, in milliseconds").Between(1, 1000);
-}
 
 Wave PerturbToAllowedLength(const Wave& wave, double speed, const AllowedLengthOptions& options) {
   const FrameOptions framing{static_cast<float>(wave.sample_rate), options.frame_length, options.frame_shift};

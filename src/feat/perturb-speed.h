@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include "base/flags.h"
-#include "feat/wave.h"
+#include "audio/wave.h"
 
 namespace doppio {
 
@@ -15,8 +14,6 @@ struct AllowedLengthOptions {
   int32_t frame_subsampling_factor = 3;
   float frame_length = 25;  // ms
   float frame_shift = 10;   // ms
-
-  void Declare(Flags& flags);
 };
 
 // Plays the audio at about `speed` times its own, changing its pitch too, so that it has an allowed number of frames.

@@ -8,8 +8,10 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "cudamatrix/precision.h"
+#include "fit/report/report.h"
 #include "fit/train/run-folder.h"
 #include "fit/train/training.h"
+#include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 
 namespace doppio {
@@ -50,8 +52,8 @@ class FitRun {
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
     settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
     front_end_.emplace(settings_.features);
-    if (!options_.augment.noise.empty() && !front_end_->ReadsAudioOf(train.utterances[0])) {
-      Fail("--noise needs audio, but the features come from {}/feats.scp", train.path);
+    if (!options_.augment.noise.empty() && !UsesAudio(train.utterances[0], *front_end_)) {
+      Fail(ErrorKind::kBadSetting, "`noise` needs audio, but the features come from {}/feats.scp", train.path);
     }
     std::vector<const DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
@@ -100,7 +102,7 @@ class FitRun {
     const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
                               *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
     Training training(setup, std::move(start));
-    if (!World().leads()) {
+    if (!CurrentRanks().leads()) {
       while (!training.done()) training.RunRound(folder_.File("checkpoint"));
       return;
     }
@@ -115,7 +117,7 @@ class FitRun {
       WriteReport(training);
       training.RunRound(folder_.File("checkpoint"));
     }
-    const ModelFolder& model = training.Finish();
+    const ModelParts& model = training.Finish();
     report_.finished = true;
     WriteReport(training);
     folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon());
@@ -134,13 +136,13 @@ class FitRun {
     if (!corpus_.train.empty() && static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total))
       return;
     std::string more = advice.empty() ? "" : ". " + advice;
-    if (!folder_.has_earlier_run() && World().leads()) {
+    if (!folder_.has_earlier_run() && CurrentRanks().leads()) {
       WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
       more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
     }
-    if (!corpus_.train.empty()) more += "; --max-dropped=1 trains on the rest";
-    Fail("{} of {} utterances cannot be used, such as '{}': {}{}", dropped, total, Printable(corpus_.dropped[0].id),
-         corpus_.dropped[0].reason, more);
+    if (!corpus_.train.empty()) more += FormatMessage("; `max_dropped`=1 trains on the rest");
+    Fail("{} of {} utterances cannot be used, such as '{}': {}{}", dropped, total, Printable(corpus_.dropped[0].key),
+         corpus_.dropped[0].Reason(), more);
   }
 
   void DescribeData(const std::string& data, const std::string& advice) {
@@ -154,7 +156,7 @@ class FitRun {
     if (!corpus_.dropped.empty()) {
       Tell("Dropped",
            fmt::format("{}, listed in {}; the first is '{}': {}", corpus_.dropped.size(), folder_.File("dropped.txt"),
-                       Printable(corpus_.dropped[0].id), corpus_.dropped[0].reason));
+                       Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
     }
     if (!advice.empty()) Tell("Note", advice);
     if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {
@@ -186,7 +188,7 @@ class FitRun {
   }
 
   void DescribeTraining(const Checkpoint& start) {
-    const Context context = ComputeContext(start.nnet);
+    const TimeContext context = ComputeContext(start.nnet);
     const std::string origin = options_.network.empty() ? "a TDNN-F" : options_.network;
     const std::string when = options_.realign_at > 0 && !start.realigned ? " at first" : "";
     Tell("Network", fmt::format("{}, with {} parameters, {} pdfs{} and a context of {}+{} frames",
@@ -196,11 +198,12 @@ class FitRun {
     Tell("Training", fmt::format("{:g} epoch{} of LF-MMI on {}", recipe_->num_epochs,
                                  recipe_->num_epochs == 1 ? "" : "s", FormatCount(NumThreads(), "thread")));
     console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
-    if (World().size() > 1) Tell("Ranks", fmt::format("{}, by {}", World().size(), options_.distributed.mode));
+    if (CurrentRanks().size() > 1)
+      Tell("Ranks", fmt::format("{}, by {}", CurrentRanks().size(), options_.distributed.mode));
     if (start.rounds.empty()) return;
     console_.Say("Resuming from epoch {:.1f}", start.rounds.back().epoch);
     if (start.num_threads == NumThreads()) return;
-    console_.Say("The run had --num-threads={} so far, so rounding will differ from an unbroken one's",
+    console_.Say("The run had `num_threads`={} so far, so rounding will differ from an unbroken one's",
                  start.num_threads);
   }
 
@@ -226,7 +229,14 @@ class FitRun {
   }
 
   void WriteReport(const Training& training) {
-    training.Describe(report_);
+    const Checkpoint& state = training.checkpoint();
+    report_.realigned_pdfs = state.realigned ? state.targets.tree.NumPdfs() : 0;
+    report_.num_epochs = recipe_->num_epochs;
+    report_.rounds = state.rounds;
+    report_.evaluated = training.evaluated();
+    report_.renorm_layers.clear();
+    state.nnet.ForEach<BatchRenormComponent>(
+        [&](int32_t i, const BatchRenormComponent&) { report_.renorm_layers.push_back(state.nnet.ComponentName(i)); });
     WriteWholeFile(folder_.File("report.html"), ToHtml(report_));
   }
 
@@ -250,8 +260,8 @@ class FitRun {
   Console console_;
   RunFolder folder_;
   Report report_;
-  SharedIvectors ivectors_{options_.ivectors};
-  std::optional<InitialModel> initial_;
+  IvectorLookup ivectors_{options_.ivectors};
+  std::optional<TrainableParts> initial_;
   ModelSettings settings_;
   std::optional<FrontEnd> front_end_;
   std::optional<Language> language_;

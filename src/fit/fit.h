@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fit/options.h"
+#include "fit/setup/options.h"
 
 namespace doppio {
 

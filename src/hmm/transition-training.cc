@@ -19,12 +19,6 @@ void NormalizeAndFloor(std::vector<double>& values, double floor) {
 
 }  // namespace
 
-void TransitionUpdateOptions::Declare(Flags& flags) {
-  flags.Add(floor, "transition-floor", "Least probability of a transition").Above(0).Below(1);
-  flags.Add(min_count, "transition-min-count", "A state with fewer frames keeps its probabilities").AtLeast(0);
-  flags.Add(share_for_pdfs, "share-for-pdfs", "Pool the counts of all states that have the same pdf");
-}
-
 void UpdateTransitions(TransitionModel& model, std::span<const double> counts, const TransitionUpdateOptions& options) {
   std::map<int32_t, std::vector<int32_t>> groups;  // Of states that are estimated together.
   for (int32_t state = 0; state < std::ssize(model.states()); ++state) {
@@ -42,7 +36,8 @@ void UpdateTransitions(TransitionModel& model, std::span<const double> counts, c
     std::vector<double> shares(ways_out(states[0]));
     for (const int32_t state : states) {
       if (ways_out(state) != std::ssize(shares)) {
-        Fail("--share-for-pdfs: the states with pdf {} differ in their number of transitions", key);
+        Fail(ErrorKind::kBadSetting, "`share_for_pdfs`: the states with pdf {} differ in their number of transitions",
+             key);
       }
       for (int32_t k = 0; k < std::ssize(shares); ++k) shares[k] += counts[model.TransitionId(state, k)];
     }

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "base/flags.h"
 #include "hmm/transition-model.h"
 
 namespace doppio {
@@ -14,8 +13,6 @@ struct TransitionUpdateOptions {
   float floor = 0.01F;
   float min_count = 5;
   bool share_for_pdfs = false;
-
-  void Declare(Flags& flags);
 };
 
 // `counts` is indexed by transition-id. Each state gets its relative frequencies, floored, unless it is too rare.

@@ -77,7 +77,7 @@ ByteReader OpenInput(const std::string& rxfilename) {
   } catch (const Error& error) {
     const std::string_view slip = LikelySlip(rxfilename);
     if (slip.empty()) throw;
-    Fail("{}; {}", error.what(), slip);
+    Fail(error.kind(), "{}; {}", error.what(), slip);
   }
 }
 
@@ -100,9 +100,9 @@ void ReadFile(const std::string& rxfilename, FunctionRef<void(Reader&)> read) {
   } catch (const Error& error) {
     BlameFailedCommand(bytes);
     if (start.starts_with(std::string_view("\0B", 2)) && HasConvertedNewlines(start)) {
-      Fail("{}; this binary file appears to be damaged by newline conversion (LF to CRLF)", error.what());
+      Fail(error.kind(), "{}; this binary file appears to be damaged by newline conversion (LF to CRLF)", error.what());
     }
-    if (start.starts_with("\xD6\xFD\xB2\x7E")) Fail("{}; this is an OpenFst file", error.what());
+    if (start.starts_with("\xD6\xFD\xB2\x7E")) Fail(error.kind(), "{}; this is an OpenFst file", error.what());
     throw;
   }
   bytes.Close();

@@ -22,11 +22,11 @@ bool IsFolder(const std::string& path) {
 void MakeFolder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
-  if (error) Fail("cannot make the folder '{}': {}", path, error.message());
+  if (error) Fail(ErrorKind::kSystem, "cannot make the folder '{}': {}", path, error.message());
 }
 
 void RemoveFile(const std::string& path) {
-  if (unlink(path.c_str()) != 0 && errno != ENOENT) Fail("cannot remove {}: {}", path, SystemReason());
+  if (unlink(path.c_str()) != 0 && errno != ENOENT) Fail(SystemKind(), "cannot remove {}: {}", path, SystemReason());
 }
 
 std::string ReadWholeFile(const std::string& path) {
@@ -50,13 +50,13 @@ void WriteWholeFile(const std::string& wxfilename, std::string_view bytes) {
 
 FolderLock::FolderLock(const std::string& folder)
     : descriptor_(open((folder + "/.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) Fail("cannot write in {}: {}", folder, SystemReason());
+  if (descriptor_ < 0) Fail(SystemKind(), "cannot write in {}: {}", folder, SystemReason());
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
   const bool taken = errno == EWOULDBLOCK;
   const std::string reason = SystemReason();
   close(descriptor_);
-  if (taken) Fail("another run is using {}; wait for it to end, or choose another folder", folder);
-  Fail("cannot lock {}: {}", folder, reason);
+  if (taken) Fail(ErrorKind::kSystem, "another run is using {}; wait for it to end, or choose another folder", folder);
+  Fail(ErrorKind::kSystem, "cannot lock {}: {}", folder, reason);
 }
 
 FolderLock::~FolderLock() { close(descriptor_); }

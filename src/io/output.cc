@@ -122,7 +122,7 @@ class Output::State {
     if (command_) command_->Finish();
     if (descriptor < 0) return;
     if (file_) WithContext("cannot write " + name_, [&] { file_->Publish(); });
-    if (owns_descriptor_ && close(descriptor) != 0) Fail("cannot write {}: {}", name_, SystemReason());
+    if (owns_descriptor_ && close(descriptor) != 0) Fail(SystemKind(), "cannot write {}: {}", name_, SystemReason());
   }
 
   uint64_t offset() const { return offset_; }
@@ -142,7 +142,7 @@ class Output::State {
       return;
     }
     descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (descriptor_ < 0) Fail("cannot write {}: {}", name_, SystemReason());
+    if (descriptor_ < 0) Fail(SystemKind(), "cannot write {}: {}", name_, SystemReason());
     owns_descriptor_ = true;
   }
 
@@ -161,7 +161,7 @@ class Output::State {
       return Warn("The command '{}' finished without reading all of the output", name_);
     }
     errno = result;
-    Fail("cannot write {}: {}", name_, SystemReason());
+    Fail(SystemKind(), "cannot write {}: {}", name_, SystemReason());
   }
 
   std::string name_;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/context.h"
 #include "base/foreign-content.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "io/file.h"
 #include "io/range.h"
-#include "io/script-commands.h"
 
 namespace doppio {
 namespace {
@@ -98,6 +98,13 @@ table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReade
     Warn("Skipping {}", error.what());
     return nullptr;
   }
+}
+
+void CheckCommandIsAllowed(const ScriptLine& line) {
+  const Context& context = CurrentContext();
+  if (context.run_commands || line.file.find('|') == std::string::npos) return;
+  Fail(ErrorKind::kBadSetting, "{}: key '{}' has a '|', and {} forbids commands in script files", line.location,
+       Printable(line.key), context.tool.empty() ? "a context without run_commands" : "DOPPIO_SCRIPT_COMMANDS=no");
 }
 
 }  // namespace doppio

@@ -42,4 +42,8 @@ std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxf
 // Reads the value that a line names. Errors get the line and the key; if permissive they are warnings, and give null.
 table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReader read, bool permissive);
 
+// For data from others: unless the context runs commands, a line that could run one is an Error. Commands on the
+// command line are the user's own, and always run.
+void CheckCommandIsAllowed(const ScriptLine& line);
+
 }  // namespace doppio

@@ -1,16 +1,13 @@
 #include "io/staged-file.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
-#include <mutex>
 #include <utility>
 
 #include "base/error.h"
@@ -23,40 +20,11 @@ constexpr mode_t kNewFileMode = 0666;
 // Global, since a signal handler can reach nothing else.
 std::array<std::atomic<const char*>, 4096> hidden_paths;
 
-void RemoveHiddenFilesAndDie(int signal_number) {
-  for (const std::atomic<const char*>& slot : hidden_paths) {
-    if (const char* path = slot.load()) unlink(path);
-  }
-  std::signal(signal_number, SIG_DFL);
-  std::raise(signal_number);
-}
-
-void CatchFatalSignals() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    for (const int signal_number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
-      struct sigaction current {};
-      sigaction(signal_number, nullptr, &current);
-      if (current.sa_handler == SIG_DFL) std::signal(signal_number, RemoveHiddenFilesAndDie);
-    }
-  });
-}
-
 void ReplaceSlot(const char* from, const char* to) {
   for (std::atomic<const char*>& slot : hidden_paths) {
     const char* expected = from;
     if (slot.compare_exchange_strong(expected, to)) return;
   }
-}
-
-// Tools that spread examples over many archives can need more descriptors than the usual soft limit.
-int OpenRaisingLimit(const std::string& path, int flags) {
-  const int descriptor = open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, kNewFileMode);
-  rlimit limit{};
-  if (descriptor >= 0 || errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0) return descriptor;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-  return open(path.c_str(), flags | O_WRONLY | O_CLOEXEC, kNewFileMode);
 }
 
 std::string FolderOf(const std::string& path) { return path.substr(0, path.find_last_of('/') + 1); }
@@ -73,7 +41,7 @@ void StagedFile::TakeHiddenName(Create create) {
     name = fmt::format("{}.doppio-{}-{}.tmp", FolderOf(path_), getpid(), serial++);
     created = create(name);
   } while (!created && errno == EEXIST);
-  if (!created) Fail("{}", SystemReason());
+  if (!created) Fail(SystemKind(), "{}", SystemReason());
   hidden_path_ = name;
   ReplaceSlot(nullptr, hidden_path_.c_str());
 }
@@ -81,11 +49,10 @@ void StagedFile::TakeHiddenName(Create create) {
 StagedFile::StagedFile(std::string path) : path_(std::move(path)) {
   struct stat old {};
   const bool replaces = stat(path_.c_str(), &old) == 0;
-  if (replaces ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT) Fail("{}", SystemReason());
+  if (replaces ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT) Fail(SystemKind(), "{}", SystemReason());
   if (!OpenNameless()) {
-    CatchFatalSignals();
     TakeHiddenName([&](const std::string& name) {
-      descriptor_ = OpenRaisingLimit(name, O_CREAT | O_EXCL);
+      descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kNewFileMode);
       return descriptor_ >= 0;
     });
   }
@@ -93,7 +60,7 @@ StagedFile::StagedFile(std::string path) : path_(std::move(path)) {
 }
 
 bool StagedFile::OpenNameless() {
-  descriptor_ = OpenRaisingLimit(FolderOf(path_) + ".", O_TMPFILE);
+  descriptor_ = open((FolderOf(path_) + ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
   if (descriptor_ >= 0 && access(DescriptorPath(descriptor_).c_str(), F_OK) != 0) {
     close(std::exchange(descriptor_, -1));  // Without /proc it could never be given a name.
   }
@@ -114,10 +81,16 @@ void StagedFile::Publish() {
     });
   }
   if (close(std::exchange(descriptor_, -1)) != 0 || std::rename(hidden_path_.c_str(), path_.c_str()) != 0) {
-    Fail("{}", SystemReason());
+    Fail(SystemKind(), "{}", SystemReason());
   }
   ReplaceSlot(hidden_path_.c_str(), nullptr);
   hidden_path_.clear();
+}
+
+void RemoveHiddenFiles() {
+  for (const std::atomic<const char*>& slot : hidden_paths) {
+    if (const char* path = slot.load()) unlink(path);
+  }
 }
 
 }  // namespace doppio

@@ -1,6 +1,6 @@
 // A file that takes its name only once it is whole. Until then it has no name at all where the file system allows that,
-// so that not even a killed process leaves it behind. Elsewhere it has a hidden name, which is removed on errors and on
-// the signals that can be caught.
+// so that not even a killed process leaves it behind. Elsewhere it has a hidden name, which is removed on errors, and
+// by the launcher on the signals that can be caught.
 #pragma once
 
 #include <string>
@@ -29,5 +29,8 @@ class StagedFile {
   std::string hidden_path_;
   int descriptor_ = -1;
 };
+
+// For the signal handler of a program that is about to die. It is async-signal-safe.
+void RemoveHiddenFiles();
 
 }  // namespace doppio

@@ -66,7 +66,8 @@ std::string Explain(int status) {
 
 Subprocess::Subprocess(std::string command, Direction direction) : command_(std::move(command)), direction_(direction) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) Fail("cannot make a pipe for '{}': {}", command_, SystemReason());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    Fail(SystemKind(), "cannot make a pipe for '{}': {}", command_, SystemReason());
   const int stream = direction == Direction::kFromCommand ? STDOUT_FILENO : STDIN_FILENO;
   descriptor_ = ends[1 - stream];
   if (direction == Direction::kFromCommand) fcntl(descriptor_, F_SETPIPE_SZ, kPipeCapacity);  // May be refused.
@@ -75,7 +76,7 @@ Subprocess::Subprocess(std::string command, Direction direction) : command_(std:
   if (result == 0) return;
   close(descriptor_);
   errno = result;
-  Fail("cannot start bash to run '{}': {}", command_, SystemReason());
+  Fail(SystemKind(), "cannot start bash to run '{}': {}", command_, SystemReason());
 }
 
 Subprocess::~Subprocess() {
@@ -97,7 +98,8 @@ void Subprocess::Finish() {
   if (descriptor_ < 0) return;
   const int status = CloseAndWait();
   if (status == 0 || status == kBrokenPipe) return;
-  Fail("the command '{}' failed with exit status {}{}", Printable(command_, 2000), status, Explain(status));
+  Fail(ErrorKind::kSystem, "the command '{}' failed with exit status {}{}", Printable(command_, 2000), status,
+       Explain(status));
 }
 
 }  // namespace doppio

@@ -9,6 +9,7 @@
 #include "base/foreign-content.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "base/utf8.h"
 #include "io/file.h"
 #include "io/script.h"
@@ -145,7 +146,7 @@ class ScriptSequence final : public Sequence {
 class BackgroundSequence final : public Sequence {
  public:
   explicit BackgroundSequence(std::unique_ptr<Sequence> source)
-      : source_(std::move(source)), thread_([this] { ReadAhead(); }) {}
+      : source_(std::move(source)), thread_(StartThread([this] { ReadAhead(); })) {}
   BackgroundSequence(const BackgroundSequence&) = delete;
   BackgroundSequence& operator=(const BackgroundSequence&) = delete;
   ~BackgroundSequence() override { Stop(); }

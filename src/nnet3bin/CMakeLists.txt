@@ -1,9 +1,15 @@
-# some-tool.cc defines SomeTool(CommandLine&), and becomes the link bin/some-tool to the launcher.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+# <family>/some-tool.cc defines SomeTool(CommandLine&), and becomes the link bin/some-tool to the launcher. A file that has
+# a header is not a tool, but code that several share.
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+list(FILTER sources EXCLUDE REGEX "/launcher/[^/]*$")
 set(DECLARATIONS "")
 set(ENTRIES "")
 set(links "")
 foreach(source ${sources})
+  string(REGEX REPLACE "cc$" h header ${source})
+  if(EXISTS ${header})
+    continue()
+  endif()
   get_filename_component(tool ${source} NAME_WE)
   string(REPLACE "-" ";" words ${tool})
   set(function "")
@@ -17,18 +23,16 @@ foreach(source ${sources})
   string(APPEND ENTRIES "      {\"${tool}\", ${function}},\n")
   set(link ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${tool})
   list(APPEND links COMMAND ${CMAKE_COMMAND} -E create_symlink doppio ${link})
+  install(FILES ${link} DESTINATION bin COMPONENT core)
 endforeach()
 configure_file(launcher/tool-table.cc.in tool-table.cc @ONLY)
 
-add_library(doppio-tools MODULE ${sources} launcher/run-tool.cc ${CMAKE_CURRENT_BINARY_DIR}/tool-table.cc)
-target_link_libraries(doppio-tools PRIVATE doppio)
-target_link_options(doppio-tools PRIVATE ${DOPPIO_NO_UNDEFINED})
-target_compile_options(doppio-tools PRIVATE -Og)  # Tools only parse options; the work is in the library.
-
-# A tool is far shorter than the headers it includes, so many are compiled as one unit.
-set_target_properties(doppio-tools PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
-set_source_files_properties(launcher/run-tool.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-doppio_list_one_by_one(doppio-tools)
+add_library(doppio-tools SHARED ${sources} launcher/run-tool.cc ${CMAKE_CURRENT_BINARY_DIR}/tool-table.cc)
+target_link_libraries(doppio-tools PUBLIC doppio)
+target_link_options(doppio-tools PRIVATE ${DOPPIO_NO_UNDEFINED} LINKER:-Bsymbolic-functions)
+target_compile_options(doppio-tools PRIVATE -O1)  # Tools parse options and loop over tables; the work is in the library.
+target_precompile_headers(doppio-tools PRIVATE ${DOPPIO_COMMON_HEADERS})
+doppio_unite(doppio-tools)
 
 add_executable(launcher launcher/main.cc)
 set_target_properties(launcher PROPERTIES OUTPUT_NAME doppio BUILD_RPATH "$ORIGIN/../lib")

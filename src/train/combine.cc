@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "base/log.h"
-#include "cudamatrix/device.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
@@ -63,13 +62,6 @@ void RecomputeStats(const Minibatches& minibatches, Nnet& nnet) {
     ScoreMinibatch(*minibatches[i], i, false, executor, {.learner = &nnet, .store_stats = true});
   }
   nnet.ForEach<BatchNormFamily>([](int32_t, BatchNormFamily& norm) { norm.AdoptStats(); });
-}
-
-void CombineOptions::Declare(Flags& flags) {
-  AddDeviceFlags(flags);
-  flags.Add(max_objective_evaluations, "max-objective-evaluations", "Most averages to score").Positive();
-  flags.Add(batchnorm_test_mode, "batchnorm-test-mode", "Score with the stored statistics, not the minibatch's");
-  flags.Add(dropout_test_mode, "dropout-test-mode", "Score with dropout and masks off");
 }
 
 Nnet CombineModels(const CombineOptions& options, std::span<const std::string> rxfilenames, MinibatchReader& reader) {

@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "base/flags.h"
 #include "train/diagnostics.h"
 
 namespace doppio {
@@ -19,8 +18,6 @@ struct CombineOptions {
   int32_t max_objective_evaluations = 30;
   bool batchnorm_test_mode = false;
   bool dropout_test_mode = true;
-
-  void Declare(Flags& flags);
 };
 
 // Of the models, newest first, the average of as many as scores best on the examples, with fresh statistics.

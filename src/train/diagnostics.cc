@@ -5,10 +5,6 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/threads.h"
-#include "nnet3/model/operations.h"
-#include "nnet3/model/raw-model.h"
-#include "nnet3/plan/flags.h"
 
 namespace doppio {
 namespace {
@@ -40,13 +36,6 @@ double AverageObjective(const std::vector<Score>& totals) {
   return (all.objective + all.l2) / all.weight;
 }
 
-void AccuracyOptions::Declare(Flags& flags) {
-  flags.Add(compute_accuracy, "compute-accuracy", "Also report how often the best class is the right one");
-  flags.Add(per_dim, "compute-per-dim-accuracy", "Report that for each class too");
-  flags.Ignore("debug-computation", false);
-  IgnoreCompilerFlags(flags, true);
-}
-
 void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options) {
   for (const Score& s : totals) {
     const std::string l2 =
@@ -67,25 +56,6 @@ void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options)
     LogAs(kKaldiOrigin, "Overall per-dim accuracy vector for '{}' is [ {}] per frame, over {:g} frames.", s.output,
           list, weight);
   }
-}
-
-void ComputeProbOptions::Declare(Flags& flags) {
-  flags.Add(accuracy);
-  AddThreadsFlag(flags);
-  flags.Add(batchnorm_test_mode, "batchnorm-test-mode", "Normalize with the stored statistics, not the minibatch's");
-  flags.Add(dropout_test_mode, "dropout-test-mode", "Turn dropout and masks off");
-}
-
-void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilename, MinibatchReader& reader) {
-  Nnet nnet = ReadNnet(rxfilename);
-  if (options.batchnorm_test_mode) SetBatchNormTestMode(true, nnet);
-  if (options.dropout_test_mode) SetDropoutTestMode(true, nnet);
-  Executor executor(nnet);
-  std::vector<Score> totals;
-  for (int64_t position = 0; const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet); ++position) {
-    Accumulate(ScoreMinibatch(*minibatch, position, options.accuracy.compute_accuracy, executor), totals);
-  }
-  LogScores(totals, options.accuracy);
 }
 
 }  // namespace doppio

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/flags.h"
+#include "nnet3/plan/executor.h"
 #include "train/minibatch.h"
 
 namespace doppio {
@@ -24,23 +24,9 @@ double AverageObjective(const std::vector<Score>& totals);
 struct AccuracyOptions {
   bool compute_accuracy = true;
   bool per_dim = false;
-
-  // Declares Kaldi's compiler flags too.
-  void Declare(Flags& flags);
 };
 
 // In the form that Kaldi's scripts parse.
 void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options);
-
-struct ComputeProbOptions {
-  AccuracyOptions accuracy;
-  bool batchnorm_test_mode = true;
-  bool dropout_test_mode = true;
-
-  void Declare(Flags& flags);
-};
-
-// What the compute-prob tools do.
-void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilename, MinibatchReader& reader);
 
 }  // namespace doppio

@@ -1,9 +1,15 @@
 #include "train/distributed.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <functional>
+#include <thread>
 
+#include "base/digest.h"
 #include "base/error.h"
+#include "base/integer-math.h"
 #include "base/log.h"
+#include "base/threads.h"
 #include "cluster/messages.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/batch-norm.h"
@@ -37,58 +43,70 @@ void Unpack(double scale, ConstCuSums sums, const DoubleVector& counts, const st
 
 }  // namespace
 
-void DistributedOptions::Declare(Flags& flags) {
-  flags
-      .Add(mode, "distributed",
-           "Under mpirun or srun. allreduce: split each minibatch across the ranks; average: give each its own, and "
-           "average the models; no")
-      .OneOf({"no", "allreduce", "average"});
-  flags.Add(average_period, "average-period", "Each rank's minibatches between averages").Positive();
-  flags.Add(timeout, "distributed-timeout", "Seconds to wait for a rank that does not answer; 0 for ever").AtLeast(0);
-  flags.AfterParsing([this] {
-    if (mode != "no") return World().Join(timeout);
+void JoinRanks(const DistributedOptions& options, Context& context) {
+  if (options.mode == "no") {
     if (Ranks::NumLaunched() > 1)
-      Warn("Without --distributed, each of the {} processes works alone", Ranks::NumLaunched());
-  });
+      Warn("Without `distributed`, each of the {} processes works alone", Ranks::NumLaunched());
+    return;
+  }
+  context.ranks = new Ranks(options.timeout);  // MPI and the GPU may be gone before it could be destroyed.
+  if (!context.ranks->leads()) context.verbosity = -1;
+  if (context.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  context.threads = std::clamp(cores / context.ranks->local_size(), 1, NumThreads());
 }
 
-bool DistributedOptions::Splits() const { return mode == "allreduce" && World().size() > 1; }
+void LeaveRanks() { CurrentRanks().Leave(); }
 
-bool DistributedOptions::Averages() const { return mode == "average" && World().size() > 1; }
+void AbortRanks(const Error& error) { CurrentRanks().Abort(error); }
+
+int32_t CardOfThisRank() { return CurrentRanks().size() > 1 ? CurrentRanks().local_rank() : -1; }
+
+Shard ShardOfThisRank(int32_t total) {
+  Ranks& ranks = CurrentRanks();
+  const auto first_of = [&](int64_t rank) {
+    return static_cast<int32_t>(CeilDiv<int64_t>(total * rank, ranks.size()));
+  };
+  const int32_t first = first_of(ranks.rank());
+  const int32_t count = first_of(ranks.rank() + 1) - first;
+  return count > 0 ? Shard{total, first, count, false, &ranks} : Shard{total, 0, 1, true, &ranks};
+}
+
+bool DistributedOptions::Splits() const { return mode == "allreduce" && CurrentRanks().size() > 1; }
+
+bool DistributedOptions::Averages() const { return mode == "average" && CurrentRanks().size() > 1; }
 
 bool DistributedOptions::Takes(int64_t minibatch) const {
-  return !Averages() || minibatch % World().size() == World().rank();
+  return !Averages() || minibatch % CurrentRanks().size() == CurrentRanks().rank();
 }
 
 void CheckRanksHaveSameModel(const Nnet& nnet) {
-  size_t digest = 0;
-  nnet.ForEach<UpdatableComponent>([&](int32_t, const UpdatableComponent& component) {
-    const Vector values = Download(component.parameters());
-    digest = 31 * digest + std::hash<std::string_view>()(
-                               {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)});
-  });
-  World().Agree("the ranks start from different models", fmt::format("parameters with digest {:016x}", digest));
+  Digest digest;
+  nnet.ForEach<UpdatableComponent>(
+      [&](int32_t, const UpdatableComponent& component) { digest.Add(Download(component.parameters())); });
+  CurrentRanks().Agree("the ranks start from different models",
+                       fmt::format("parameters with digest {:016x}", digest.value()));
 }
 
 void AverageOverRanks(Nnet& nnet) {
-  const double share = 1.0 / World().size();
+  const double share = 1.0 / CurrentRanks().size();
   nnet.ForEach<UpdatableComponent>(
-      [&](int32_t, UpdatableComponent& component) { World().BeginSum(component.parameters()); });
+      [&](int32_t, UpdatableComponent& component) { CurrentRanks().BeginSum(component.parameters()); });
   std::vector<Statistic*> statistics;
   for (int32_t i = 0; i < nnet.NumComponents(); ++i) nnet.component(i).ListStatistics(statistics);
   CuArray<double> sums(TotalSize(statistics));
   DoubleVector counts;
   Pack(statistics, sums.View(), counts);
-  World().Sum(sums.View());
-  World().SumOnHost(counts);
+  CurrentRanks().Sum(sums.View());
+  CurrentRanks().SumOnHost(counts);
   Unpack(share, sums.View(), counts, statistics);
-  World().FinishSums();
+  CurrentRanks().FinishSums();
   nnet.ForEach<UpdatableComponent>(
       [&](int32_t, UpdatableComponent& component) { Scale(static_cast<float>(share), component.parameters()); });
 }
 
 std::vector<Score> SumOverRanks(const std::vector<Score>& own) {
-  if (World().size() == 1) return own;
+  if (CurrentRanks().size() == 1) return own;
   const auto write = [&](Writer& out) {
     for (const Score& s : own) WriteField(out, s.output, DoubleVector{s.objective, s.l2, s.weight});
   };
@@ -116,8 +134,8 @@ void StatisticsPool::Share(const Shard& shard) {
   Axpby(-shard.weight(), shared_sums_.View(), shard.weight(), new_sums_.View());
   for (size_t i = 0; i < new_counts_.size(); ++i)
     new_counts_[i] = shard.weight() * (new_counts_[i] - shared_counts_[i]);
-  World().Sum(new_sums_.View());
-  World().SumOnHost(new_counts_);
+  CurrentRanks().Sum(new_sums_.View());
+  CurrentRanks().SumOnHost(new_counts_);
   Axpby(1.0, new_sums_.View(), 1.0, shared_sums_.View());
   for (size_t i = 0; i < new_counts_.size(); ++i) shared_counts_[i] += new_counts_[i];
   Unpack(1, shared_sums_.View(), shared_counts_, statistics_);

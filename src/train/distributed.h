@@ -1,31 +1,31 @@
-// Training on several ranks; docs/scaling.md describes the two modes.
+// What the ranks of a distributed training do together.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "base/flags.h"
-#include "cluster/shard.h"
+#include "base/context.h"
+#include "cluster/ranks.h"
+#include "nnet3/component/shard.h"
 #include "nnet3/graph/nnet.h"
+#include "train/distributed-options.h"
 #include "train/minibatch.h"
 
 namespace doppio {
 
-struct DistributedOptions {
-  std::string mode = "no";
-  int32_t average_period = 4;
-  float timeout = 1800;
+// Unless the mode is "no": gives the context the job's ranks, and a share of this host's cores if it has no count of
+// its own. Only the first rank logs from then on, apart from warnings.
+void JoinRanks(const DistributedOptions& options, Context& context);
 
-  // The ranks join when the command line is parsed, so declare this before the device's options.
-  void Declare(Flags& flags);
+// At the end of the process, one or the other. AbortRanks logs the error, and ends the other ranks too.
+void LeaveRanks();
+void AbortRanks(const Error& error);
 
-  // Both are false if there is only one rank.
-  bool Splits() const;
-  bool Averages() const;
+// For GpuRequest::local_rank.
+int32_t CardOfThisRank();
 
-  // Whether this rank trains on a minibatch, or on part of it, by its place in a sequence that all ranks see.
-  bool Takes(int64_t minibatch) const;
-};
+// Of a minibatch with this many sequences.
+Shard ShardOfThisRank(int32_t total);
 
 // It is an Error unless every rank has the same parameters.
 void CheckRanksHaveSameModel(const Nnet& nnet);

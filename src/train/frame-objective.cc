@@ -7,6 +7,7 @@
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/targets.h"
+#include "nnet3/plan/executor.h"
 
 namespace doppio {
 namespace {
@@ -123,14 +124,6 @@ class FrameMinibatch final : public Minibatch {
 std::unique_ptr<Minibatch> MakeFrameMinibatch(std::string name, const Example& example, const Nnet& nnet,
                                               Arena& scratch) {
   return WithContext(name, [&] { return std::make_unique<FrameMinibatch>(name, example, nnet, scratch); });
-}
-
-std::unique_ptr<Minibatch> FrameMinibatchReader::Next(const Nnet& nnet) {
-  auto hand = dealer_.Next();
-  if (!hand) return nullptr;
-  auto minibatch = MakeFrameMinibatch(hand->name, hand->example, nnet, scratch_);
-  minibatch->set_shard(hand->shard);
-  return minibatch;
 }
 
 }  // namespace doppio

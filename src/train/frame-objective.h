@@ -7,7 +7,6 @@
 #include <string>
 
 #include "cudamatrix/memory.h"
-#include "train/dealer.h"
 #include "train/example.h"
 #include "train/minibatch.h"
 
@@ -16,18 +15,5 @@ namespace doppio {
 // The scratch arena must outlive the minibatch, and may be shared by those that are evaluated on one thread.
 std::unique_ptr<Minibatch> MakeFrameMinibatch(std::string name, const Example& example, const Nnet& nnet,
                                               Arena& scratch);
-
-// Each entry of the table is one minibatch.
-class FrameMinibatchReader final : public MinibatchReader {
- public:
-  explicit FrameMinibatchReader(const std::string& rspecifier, const DistributedOptions& distributed = {})
-      : dealer_(rspecifier, distributed) {}
-
-  std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
-
- private:
-  Dealer<Example> dealer_;
-  Arena scratch_;
-};
 
 }  // namespace doppio

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory-limit.h"
 #include "cudamatrix/cu-matrix.h"
+#include "nnet3/plan/executor.h"
 
 namespace doppio {
 namespace {

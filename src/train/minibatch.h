@@ -6,10 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "nnet3/plan/executor.h"
+#include "nnet3/graph/nnet.h"
+#include "nnet3/plan/request.h"
 #include "train/example.h"
 
 namespace doppio {
+
+class Executor;
 
 // An objective, which is maximized, summed over the frames of one output.
 struct Score {

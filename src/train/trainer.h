@@ -2,19 +2,20 @@
 #pragma once
 
 #include <limits>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "base/context.h"
 #include "base/error.h"
-#include "base/flags.h"
-#include "nnet3/plan/executor.h"
-#include "nnet3/plan/flags.h"
-#include "train/distributed.h"
+#include "train/distributed-options.h"
 #include "train/minibatch.h"
-#include "train/updater.h"
 
 namespace doppio {
+
+class StatisticsPool;
+class Updater;
+struct Pass;
 
 struct TrainerOptions {
   int32_t seed = 0;
@@ -33,15 +34,15 @@ struct TrainerOptions {
   bool fuse = true;
   int32_t recompute_above = 256;
   std::string fixed_coins;
-  Profiler profiler;
+  Profile* profile = nullptr;  // If set, gets the time of each command.
   DistributedOptions distributed;
-
-  void Declare(Flags& flags);
 };
 
 class Trainer {
  public:
-  Trainer(const TrainerOptions& options, Nnet& nnet);
+  // It works in this context, whichever thread calls it. The network's memory must be on the context's device.
+  Trainer(const TrainerOptions& options, Nnet& nnet, Context context = CurrentContext());
+  ~Trainer();
 
   // One step. If the network diverges, the Error says where, and what the likely cause is.
   void Train(const Minibatch& minibatch);
@@ -65,12 +66,13 @@ class Trainer {
   bool Average(bool going_on);
   void LogRecent();
 
+  Context context_;
   TrainerOptions options_;
   Nnet& nnet_;
   Coins coins_;
-  Executor executor_;
-  Updater updater_;
-  std::optional<StatisticsPool> statistics_;  // If minibatches are split.
+  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Updater> updater_;
+  std::unique_ptr<StatisticsPool> statistics_;  // If minibatches are split.
   Request request_;
   std::string frame_mover_;  // A component that warps time, if there is one.
   int64_t steps_ = 0;
@@ -78,9 +80,5 @@ class Trainer {
   std::vector<Score> recent_;
   std::vector<Score> totals_;
 };
-
-// What the training tools do: train on all of the reader's minibatches, and only then write the model.
-void TrainModel(const TrainerOptions& options, const std::string& rxfilename, MinibatchReader& reader,
-                const std::string& wxfilename, bool binary);
 
 }  // namespace doppio

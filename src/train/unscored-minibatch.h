@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nnet3/plan/executor.h"
 #include "train/minibatch.h"
 
 namespace doppio {

@@ -23,7 +23,7 @@ Updater::Updater(Nnet& nnet, float max_param_change)
 }
 
 std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient, const Shard& shard) {
-  if (shard.split() && !World().leads()) momentum = 0;  // It is to enter the sum once.
+  if (shard.split() && !CurrentRanks().leads()) momentum = 0;  // It is to enter the sum once.
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
     Scale(momentum, gradient.sum);
@@ -38,9 +38,9 @@ std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient,
 void Updater::SumOverRanks() {
   for (Slot& slot : slots_) {
     if (!gradients_[slot.index].being_summed && slot.component->learning().learning_rate != 0)
-      World().BeginSum(slot.delta.View());
+      CurrentRanks().BeginSum(slot.delta.View());
   }
-  World().FinishSums();
+  CurrentRanks().FinishSums();
 }
 
 // Adds the weight decay first. This is the one time that an update waits for the device.

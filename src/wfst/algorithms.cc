@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/module.h"
 #include "wfst/numbering.h"
-#include "wfst/openfst/backend.h"
+#include "wfst/openfst-backend.h"
 #include "wfst/structure.h"
 
 namespace doppio {

@@ -115,7 +115,8 @@ Fst ReadBinary(Reader& in) {
   if (header.fst_type == "vector") return ReadVectorBody<float>(in, header, ReadRawValue<float>);
   if (header.fst_type == "const") return ReadConstBody(in, header);
   if (header.fst_type == "compact_acceptor") return ReadCompactBody(in, header);
-  Fail("cannot read an FST of type '{}'; fstconvert --fst_type=vector converts it", Printable(header.fst_type));
+  Fail(ErrorKind::kUnsupported, "cannot read an FST of type '{}'; fstconvert --fst_type=vector converts it",
+       Printable(header.fst_type));
 }
 
 Fst Checked(Fst fst) {

@@ -1,7 +1,7 @@
 // Segments, and the check and the repair of data directories.
 
+#include "audio/wave.h"
 #include "base/text.h"
-#include "feat/wave.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/outcomes.h"

@@ -5,8 +5,8 @@
 #include "chain/den-fst.h"
 #include "chain/paths.h"
 #include "cudamatrix/cu-matrix.h"
+#include "support/context.h"
 #include "support/expect.h"
-#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {

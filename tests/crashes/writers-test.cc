@@ -59,7 +59,7 @@ const std::vector<Writing> kWritings{
     Twice("LangFolder", "prepare-lang {} inputs/lexicon.txt out/lang", "--oov=c", "--position-dependent-phones=false"),
     Twice("ConfigFolder", "nnet3-xconfig --num-targets={} inputs/network.xconfig out/configs", "5", "5000"),
     {"DataFolder", "for file in text wav.scp; do sort -r inputs/data/$file >out/$file; done", "fix-data-dir out"},
-    Twice("ModelFolder", kFit, "--srand=1", "--lexicon=inputs/lexicon.txt"),
+    Twice("ModelParts", kFit, "--srand=1", "--lexicon=inputs/lexicon.txt"),
     {"VoskFolder", "nnet3-fit --init=model --num-epochs=0 --lm-order=1 inputs/data other; nnet3-export other out/vosk",
      "nnet3-export model out/vosk"},
     {"Onnx", "echo old >out/model.onnx", "nnet3-export model out/model.onnx"},

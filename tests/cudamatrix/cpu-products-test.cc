@@ -7,12 +7,12 @@
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
-#include "cudamatrix/packed-weights.h"
+#include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/precision.h"
 #include "nnet3/component/values.h"
+#include "support/context.h"
 #include "support/data.h"
 #include "support/expect.h"
-#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {
@@ -108,25 +108,25 @@ void ExpectBf16Results(Multiply multiply, Accumulate accumulate) {
 }
 
 TEST(CpuBf16, OneDnnMultipliesRoundedOperands) {
-  if (cpu::FindBf16Support() == cpu::Bf16Support::kNone) GTEST_SKIP() << "it needs oneDNN and AVX-512";
+  if (cpu::FindBf16Support() == cpu::Bf16Support::kNone) GTEST_SKIP() << "it needs AVX-512";
   ExpectBf16Results(cpu::Bf16Product, cpu::Bf16Gradient);
 }
 
 TEST(CpuBf16, TheEmulationDoesTheSame) {
-  SetPrecision(Precision::kBf16Emulated);
+  TestContext().precision = Precision::kBf16Emulated;
   ExpectBf16Results(
       [](const cpu::ProductJob& job, cpu::RowsDone) {
         job.add ? AffineBackward(job.in[0], job.weights, true, job.out)
                 : AffineForward(job.in, job.weights, job.bias, job.out);
       },
       [](const cpu::GradientJob& job, cpu::RowsDone) { AddAffineGradient(job.out_deriv, job.in, job.gradient); });
-  SetPrecision(Precision::kFp32);
+  TestContext().precision = Precision::kFp32;
 }
 
 TEST(CpuBf16, IsChosenOnlyWithHardwareSupport) {
-  SetPrecision(Precision::kBf16);
+  TestContext().precision = Precision::kBf16;
   EXPECT_EQ(ActivePrecision() == Precision::kBf16, cpu::FindBf16Support() == cpu::Bf16Support::kNative);
-  SetPrecision(Precision::kFp32);
+  TestContext().precision = Precision::kFp32;
 }
 
 }  // namespace

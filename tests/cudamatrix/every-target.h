@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "cudamatrix/device.h"
-#include "support/threads.h"
+#include "support/context.h"
 
 namespace doppio::testing {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cudamatrix/cu-matrix.h"
-#include "cudamatrix/linear-algebra.h"
+#include "cudamatrix/host/linear-algebra.h"
 #include "support/data.h"
 #include "support/expect.h"
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "decoder/graph/grammar.h"
-#include "decoder/lang/ngram-estimator.h"
+#include "lang/graph/grammar.h"
+#include "lang/ngram-estimator.h"
 #include "support/expect.h"
 #include "support/graphs.h"
 #include "support/workspace.h"

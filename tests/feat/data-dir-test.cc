@@ -1,8 +1,8 @@
-#include "feat/data-dir.h"
+#include "data/data-dir.h"
 
 #include <numeric>
 
-#include "feat/utterance-reader.h"
+#include "data/utterance-reader.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"

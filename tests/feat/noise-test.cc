@@ -1,10 +1,10 @@
 #include <numbers>
 
-#include "feat/noise/noise-mixer.h"
-#include "feat/samples.h"
+#include "audio/noise/noise-mixer.h"
+#include "audio/samples.h"
+#include "support/context.h"
 #include "support/data.h"
 #include "support/expect.h"
-#include "support/threads.h"
 #include "support/workspace.h"
 
 namespace doppio::testing {

@@ -1,9 +1,9 @@
-#include "feat/wave.h"
+#include "audio/wave.h"
 
 #include <numbers>
 
-#include "feat/resample.h"
-#include "feat/samples.h"
+#include "audio/resample.h"
+#include "audio/samples.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/wav-file.h"

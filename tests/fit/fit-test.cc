@@ -46,7 +46,7 @@ TEST_F(FitTool, LearnsFromLettersAndTranscribesInEveryFormat) {
   work_.Write("my \"a\" |", WavBytes(stereo, 22050));
   EXPECT_EQ(Transcribe("model my*"), "my_\"a\"_| cab be dec\n");
   EXPECT_THAT(Transcribe("--format=json model my*"),
-              Mentions(R"({"id": "my \"a\" |", "text": "cab be dec", "words": [{"word": "cab", "start": 0.)"));
+              Mentions(R"({"id":"my \"a\" |","text":"cab be dec","words":[{"word":"cab","start":0.)"));
 
   work_.Run("mkdir cut; cp my* whole.wav; echo r whole.wav >cut/wav.scp");
   work_.Write("cut/segments", fmt::format("u r {} -1\n", spoken.times[1].first - 0.1));
@@ -144,7 +144,7 @@ TEST_F(FitTool, NoticesChangesAndLosesNothing) {
   EXPECT_THAT(Refusal(command + "train train/"), Mentions("folder of its own"));
 }
 
-TEST_F(FitTool, ListsEveryDroppedUtteranceWithItsReason) {
+TEST_F(FitTool, ListsEveryDataFaultWithItsReason) {
   work_.Write("lexicon", "bad B A D\ncab C A B\ndec D E C\nace A C E\nbe B E\n");
   work_.Write("short.wav", WavBytes(Vector(300), 8000));
   work_.Run(R"(head -c 4000 train/train00.wav >cut.wav

@@ -2,7 +2,7 @@
 
 #include "fit/data/augmenter.h"
 #include "fit/report/report.h"
-#include "fit/train/schedule.h"
+#include "fit/setup/schedule.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
@@ -23,7 +23,7 @@ TEST(Schedule, InterpolatesAndLetsLaterRulesWin) {
   const Schedule renorm = Schedule::OfRenormLimits("a=1:0,1:0@0.5,2:3@0.5,2:3");
   EXPECT_THAT(renorm.At("a", 0.5).value(), ElementsAre(2, 3));
   EXPECT_FALSE(renorm.At("b", 0.5));
-  EXPECT_THAT(ErrorOf([] { Schedule::OfDropout("0,0.2@0.6,0.1@0.3,0"); }), Mentions("--dropout-schedule", "decrease"));
+  EXPECT_THAT(ErrorOf([] { Schedule::OfDropout("0,0.2@0.6,0.1@0.3,0"); }), Mentions("dropout_schedule", "decrease"));
   EXPECT_THAT(ErrorOf([] { Schedule::OfRenormLimits("1,2"); }), Mentions("r-max:d-max"));
 }
 
@@ -75,14 +75,14 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   options.augment.spec_augment = 1;
   options.augment.noise =
       "scp:" + work.Write("noise.scp", "hum " + work.Write("n.wav", WavBytes(SpeechLikeSamples(9000, 2), 8000)));
-  const FrontEnd front_end({.cmvn = "none"});
+  const FrontEnd front_end({.options = FeatureOptions(FeatureType::kFbank)});
   const EpochPlanner planner(options, front_end.framing(), 3);
   const SpeakerStats speakers;
   const Augmenter augmenter(options.augment, planner, front_end, speakers);
   const Item item{UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000))), {}, 16123, 99, 1};
   UtteranceReader reader;
   EXPECT_EQ(augmenter.Apply(item, planner.Draw(item, EpochPlanner::kNoEpoch), reader).features,
-            front_end.RawFeatures(item.source, reader));
+            reader.ReadFeatures(item.source, front_end));
   std::set<int32_t> lengths;
   int noisy = 0;
   for (int32_t epoch = 0; epoch < 40; ++epoch) {
@@ -103,7 +103,7 @@ TEST(Report, KeepsUsersTextAsText) {
   report.rounds.push_back({.epoch = 1, .train_objective = -1, .renorm = DoubleMatrix(1, 4)});
   report.spectrograms.push_back({text, GaussianMatrix(5, 3, 1)});
   report.evaluated.worst.push_back({text, {text, "same"}, {"same", text + "s"}, 2});
-  report.dropped.push_back({text, text});
+  report.dropped.push_back({.key = text, .cause = text});
   const std::string html = ToHtml(report);
   EXPECT_THAT(html, Mentions("<mark>&#60;script&#62;&#34;x&#34; &#38; \uFFFD</mark> same", "http-equiv=\"refresh\""));
   for (const char* absent : {"<script", "\"x\"", "\xFF", "nan", "://"}) EXPECT_THAT(html, Not(HasSubstr(absent)));

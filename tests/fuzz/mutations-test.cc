@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "base/threads.h"
 #include "fuzz/targets/targets.h"
+#include "support/context.h"
 #include "support/expect.h"
 
 namespace doppio::testing {
@@ -14,7 +14,6 @@ namespace {
 // Thousands of warnings would bury a failure's message.
 class Mutations : public ::testing::TestWithParam<const FuzzTarget*> {
  protected:
-  Mutations() { SetNumThreads(1); }
   ~Mutations() override { std::fclose(std::exchange(stderr, real_stderr_)); }
 
   // Whether the input was accepted.
@@ -30,6 +29,7 @@ class Mutations : public ::testing::TestWithParam<const FuzzTarget*> {
   const Seeds seeds_ = GetParam()->seeds();
 
  private:
+  const ScopedThreads one_thread_{1};
   FILE* real_stderr_ = std::exchange(stderr, std::fopen("/dev/null", "w"));
 };
 

@@ -85,7 +85,7 @@ TEST_F(Cudnn, LowerPrecisionsReachBothLibraries) {
   const PassResult expected = OnCpu([&] { return layer.Run(); });
   for (const auto& [precision, most] : {std::pair{Precision::kTf32, 2e-3}, {Precision::kBf16, 1e-2}}) {
     for (const CudnnUse cudnn : {CudnnUse::kNever, CudnnUse::kAlways}) {
-      SetPrecision(precision);
+      TestContext().precision = precision;
       gpu_->Configure({.cudnn = cudnn});
       const double error = WorstError(layer.Run(), expected);
       EXPECT_LT(error, most);

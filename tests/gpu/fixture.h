@@ -4,9 +4,11 @@
 
 #include <cstdlib>
 
-#include "cudamatrix/device.h"
+#include "cudamatrix/device/gpu.h"
+#include "cudamatrix/device/report.h"
 #include "cudamatrix/precision.h"
 #include "emulator/controls.h"
+#include "support/context.h"
 #include "support/expect.h"
 
 namespace doppio::testing {
@@ -27,7 +29,7 @@ class OnGpu : public ::testing::Test {
   void TearDown() override {
     if (emulator_ != nullptr) *emulator_ = saved_;
     UseCpu();
-    SetPrecision(Precision::kFp32);
+    TestContext().precision = Precision::kFp32;
   }
 
   template <typename Body>

@@ -3,9 +3,9 @@
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
 #include "gpu/fixture.h"
+#include "support/context.h"
 #include "support/data.h"
 #include "support/networks.h"
-#include "support/threads.h"
 
 namespace doppio::testing {
 namespace {

@@ -23,8 +23,7 @@ void BroadcastByFile(int32_t rank, std::span<std::byte> bytes) {
 }
 
 void BeOneRank(int32_t rank, int32_t size) {
-  PreferCardOfRank(rank);
-  ASSERT_EQ(UseGpu(), std::nullopt);
+  ASSERT_EQ(UseGpu({.local_rank = rank}), std::nullopt);
   const std::unique_ptr<Collectives> ranks =
       ActiveGpu()->Connect(rank, size, [&](std::span<std::byte> bytes) { BroadcastByFile(rank, bytes); });
   EXPECT_EQ(ActiveGpu()->index(), rank);

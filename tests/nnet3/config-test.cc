@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "nnet3/model/edits.h"
 #include "nnet3/model/operations.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/time-context.h"
 #include "support/expect.h"
 #include "support/networks.h"
 #include "support/workspace.h"
@@ -148,7 +148,7 @@ TEST(Context, IsTheWorstOverPhasesAndIgnoresOptionalInputs) {
   for (const auto& [descriptor, left, right] : {std::tuple{"Offset(input, 2)", 0, 2},
                                                 {"Append(Offset(input, -700), IfDefined(Offset(input, 9)))", 700, 0},
                                                 {"Offset(Round(input, 4), -1)", 4, 0}}) {
-    const Context context = ComputeContext(
+    const TimeContext context = ComputeContext(
         NnetFromConfigText(fmt::format("input-node name=input dim=1\noutput-node name=output input={}", descriptor)));
     EXPECT_EQ(std::pair(context.left, context.right), std::pair(left, right)) << descriptor;
   }

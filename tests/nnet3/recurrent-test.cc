@@ -2,8 +2,8 @@
 
 #include "support/recurrent.h"
 
+#include "nnet3/infer/inference.h"
 #include "nnet3/model/export.h"
-#include "nnet3/model/inference.h"
 #include "nnet3/model/operations.h"
 #include "support/data.h"
 #include "support/expect.h"

@@ -2,7 +2,7 @@
 
 #include "nnet3/model/streaming.h"
 
-#include "nnet3/model/inference.h"
+#include "nnet3/infer/inference.h"
 #include "nnet3/model/operations.h"
 #include "support/data.h"
 #include "support/expect.h"

@@ -1,6 +1,6 @@
+#include "audio/wave.h"
 #include "feat/cmvn.h"
 #include "feat/online-cmvn.h"
-#include "feat/wave.h"
 #include "io/file.h"
 #include "support/data.h"
 #include "support/expect.h"

@@ -1,7 +1,7 @@
 // Trees, transition models, grammars and compiled graphs against Kaldi's.
 
-#include "decoder/graph/graph-file.h"
 #include "hmm/transition-model.h"
+#include "lang/graph/graph-file.h"
 #include "oracle/chain-fixture.h"
 #include "oracle/lattices.h"
 #include "wfst/fst-io.h"

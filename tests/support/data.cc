@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "audio/wave.h"
 #include "base/random.h"
-#include "feat/wave.h"
 #include "support/bytes.h"
 
 namespace doppio::testing {

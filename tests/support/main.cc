@@ -8,13 +8,15 @@
 #include <string>
 #include <string_view>
 
-#include "cudamatrix/device.h"
+#include "cudamatrix/device/gpu.h"
+#include "support/context.h"
 
 int main(int argc, char** argv) {
   ::testing::InitGoogleMock(&argc, argv);
+  const doppio::ContextScope scope(doppio::testing::TestContext());
   if (std::find(argv, argv + argc, std::string_view("--on-gpu")) != argv + argc) {
     // Timing could choose differently for two runs that a test expects to have the same bits.
-    if (const auto why_not = doppio::UseGpu({.options = {.deterministic = true}})) {
+    if (const auto why_not = doppio::testing::UseGpu({.options = {.deterministic = true}})) {
       std::fprintf(stderr, "Cannot run on a GPU: %s\n", why_not->c_str());
       return 1;
     }

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "feat/noise/noise-mixer.h"
+#include "audio/noise/noise-mixer.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/tones.h"

@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "feat/wave.h"
+#include "audio/wave.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/outcomes.h"

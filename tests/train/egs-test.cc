@@ -1,10 +1,9 @@
+#include "nnet3bin/egs/merge-egs.h"
+#include "nnet3bin/egs/shuffle.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
-#include "train/egs/copy.h"
-#include "train/egs/get-egs.h"
-#include "train/egs/merge.h"
-#include "train/egs/shuffle.h"
+#include "train/egs/splitter.h"
 
 namespace doppio::testing {
 namespace {
@@ -55,8 +54,12 @@ class Egs : public ::testing::Test {
     for (int32_t t = 0; t < 60 / chunks.frame_subsampling_factor; ++t) labels.push_back({{t, 1}});
     WriteTable<Matrix>(Ark("feats"), {{"u", features}});
     WriteTable<Posterior>(Ark("post"), {{"u", labels}});
-    GetFrameExamples({.common = {.chunks = chunks, .compress = false}, .num_pdfs = 60}, Ark("feats"), Ark("post"),
-                     Ark("egs"));
+    work_.Run(
+        fmt::format("nnet3-get-egs --compress=false --num-pdfs=60 --num-frames={} --num-frames-overlap={} "
+                    "--left-context={} --right-context={} --left-context-initial={} --right-context-final={} "
+                    "--frame-subsampling-factor={} ark:feats ark:post ark:egs",
+                    chunks.num_frames, chunks.num_frames_overlap, chunks.left_context, chunks.right_context,
+                    chunks.left_context_initial, chunks.right_context_final, chunks.frame_subsampling_factor));
   }
 
   std::string Ark(std::string_view name) const { return "ark:" + work_.Path(name); }
@@ -121,14 +124,12 @@ TEST_F(Egs, SubsetsAreFair) {
 
 TEST_F(Egs, CopyingPicksAFrameWithItsContext) {
   Make({.num_frames = "6", .left_context = 3});
-  const std::vector<std::string> outputs{Ark("out")};
-  CopyFrameExamples({.frame_shift = 1, .left_context = 1, .right_context = 0}, "2", Ark("egs"), outputs);
+  work_.Run("nnet3-copy-egs --frame=2 --frame-shift=1 --left-context=1 --right-context=0 ark:egs ark:out");
   const Example example = ReadTable<Example>(Ark("out")).at("u-6");
   EXPECT_EQ(example.io[0].indexes, FrameIndexes(2, 2));
   EXPECT_EQ(example.io[0].features.ToDense(), Matrix(2, 1, {7, 8}));
   EXPECT_EQ(example.io[1].indexes, FrameIndexes(3, 1));
-  EXPECT_THAT(ErrorOf([&] { CopyFrameExamples({.left_context = 4}, "", Ark("egs"), outputs); }),
-              Mentions("'u-0'", "is 4", "only 3"));
+  EXPECT_THAT(work_.Try("nnet3-copy-egs --left-context=4 ark:egs ark:out").err, Mentions("'u-0'", "is 4", "only 3"));
 }
 
 }  // namespace

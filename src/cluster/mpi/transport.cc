@@ -97,7 +97,7 @@ class Mpi final : public Transport {
     while (!IsDone(requests)) {
       const double waited = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
       if (patience_ > 0 && waited > patience_) {
-        Fail("another rank has not answered for {:g} s, the limit of --distributed-timeout", patience_);
+        Fail("another rank has not answered for {:g} s, the limit of `distributed_timeout`", patience_);
       }
       waited < kSecondsAwake ? std::this_thread::yield() : std::this_thread::sleep_for(std::chrono::microseconds(100));
     }

@@ -1,4 +1,4 @@
-#include "cudamatrix/backend.h"
+#include "cudamatrix/device/backend.h"
 
 #include <sys/mman.h>
 
@@ -9,6 +9,7 @@
 #include "base/integer-math.h"
 #include "base/memory-limit.h"
 #include "base/text.h"
+#include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
 
@@ -34,9 +35,16 @@ class Cpu final : public Backend {
  public:
   Cpu() : Backend(CpuKernels()) {}
 
+  bool Has(Precision precision) const override {
+    if (precision != Precision::kBf16) return precision != Precision::kTf32;
+    static const bool native = cpu::FindBf16Support() == cpu::Bf16Support::kNative;
+    return native;
+  }
+
   std::byte* Allocate(size_t size) override {
     void* data = Zeroed(size);
-    if (data == nullptr) Fail("cannot get {} of memory: {}", FormatBytes(static_cast<double>(size)), SystemReason());
+    if (data == nullptr)
+      Fail(SystemKind(), "cannot get {} of memory: {}", FormatBytes(static_cast<double>(size)), SystemReason());
     return static_cast<std::byte*>(data);
   }
 

@@ -3,22 +3,18 @@
 // shapes.
 
 #include <algorithm>
-
-#include "base/error.h"
-#include "cudamatrix/cpu/engines.h"
-
-#ifdef DOPPIO_HAVE_ONEDNN
-
 #include <dnnl.hpp>
 #include <map>
 #include <tuple>
 
+#include "base/error.h"
 #include "base/integer-math.h"
 #include "base/threads.h"
+#include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/memory.h"
-#include "cudamatrix/packed-weights.h"
 
 namespace doppio::cpu {
 namespace {
@@ -28,18 +24,6 @@ using Tag = dnnl::memory::format_tag;
 
 constexpr int64_t kProductRows = 64;
 constexpr int64_t kGradientRows = 256;
-
-// oneDNN takes its number of threads from OpenMP, both when it makes a primitive and when it runs one.
-class OnOneThread {
- public:
-  OnOneThread() { SetNumThreads(1); }
-  ~OnOneThread() { SetNumThreads(threads_); }
-  OnOneThread(const OnOneThread&) = delete;
-  OnOneThread& operator=(const OnOneThread&) = delete;
-
- private:
-  int threads_ = NumThreads();
-};
 
 struct Library {
   dnnl::engine engine{dnnl::engine::kind::cpu, 0};
@@ -61,7 +45,7 @@ class Matmul {
   }
 
   Matmul(int64_t m, int64_t n, int64_t k, bool gradient) {
-    const OnOneThread alone;
+    const OpenMpThreads alone(1);  // oneDNN asks for the count both when it makes a primitive and when it runs one.
     const dnnl::engine& engine = ThisThreads().engine;
     const dnnl::memory::desc a({m, k}, Type::bf16, gradient ? Tag::ba : Tag::ab);
     const dnnl::memory::desc b({k, n}, Type::bf16, gradient ? Tag::ab : Tag::any);
@@ -84,7 +68,7 @@ class Matmul {
   size_t PackedFloats() const { return CeilDiv(arguments_.at(DNNL_ARG_WEIGHTS).get_desc().get_size(), sizeof(float)); }
 
   void Pack(const ProductJob& job, float* packed) {
-    const OnOneThread alone;
+    const OpenMpThreads alone(1);
     const int64_t stride = job.weights.row_stride();
     const dnnl::memory::desc layout(
         {job.depth(), job.out.cols()}, Type::f32,
@@ -97,7 +81,7 @@ class Matmul {
   }
 
   void Run(void* a, void* b, float* c) {
-    const OnOneThread alone;
+    const OpenMpThreads alone(1);
     arguments_.at(DNNL_ARG_SRC).set_data_handle(a);
     arguments_.at(DNNL_ARG_WEIGHTS).set_data_handle(b);
     arguments_.at(DNNL_ARG_DST).set_data_handle(c);
@@ -173,15 +157,3 @@ void Bf16Gradient(const GradientJob& job, RowsDone done) {
 }
 
 }  // namespace doppio::cpu
-
-#else
-
-namespace doppio::cpu {
-
-Bf16Support FindBf16Support() { return Bf16Support::kNone; }
-void Bf16Product(const ProductJob& /*job*/, RowsDone /*done*/) { Fail("bf16 needs a build with oneDNN"); }
-void Bf16Gradient(const GradientJob& /*job*/, RowsDone /*done*/) { Fail("bf16 needs a build with oneDNN"); }
-
-}  // namespace doppio::cpu
-
-#endif

@@ -10,8 +10,8 @@
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cpu/shares.h"
+#include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/memory.h"
-#include "cudamatrix/packed-weights.h"
 #include "cudamatrix/precision.h"
 
 namespace doppio::cpu {

@@ -13,10 +13,10 @@ struct Operand {
   Transpose op = Transpose::kNo;
 };
 
-// c (m x n) = alpha * a (m x k) * b (k x n) + beta * c, by oneDNN, or by OpenBLAS in a build without it.
+// c (m x n) = alpha * a (m x k) * b (k x n) + beta * c, by oneDNN.
 void Sgemm(int64_t m, int64_t n, int64_t k, float alpha, Operand a, Operand b, float beta, float* c, int64_t c_stride);
 
-// Before the first product. It has no effect on OpenBLAS, which reads OPENBLAS_CORETYPE.
-void KeepSgemmToAvx2();
+// Before the first kernel. Highway and oneDNN keep this for the whole process, so only a tool may call it.
+void KeepProcessToAvx2();
 
 }  // namespace doppio::cpu

@@ -11,7 +11,7 @@
 #include "base/threads.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
-#include "cudamatrix/linear-algebra.h"
+#include "cudamatrix/host/linear-algebra.h"
 
 namespace doppio::cpu {
 

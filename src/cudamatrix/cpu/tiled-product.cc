@@ -13,8 +13,8 @@
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
+#include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/memory.h"
-#include "cudamatrix/packed-weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cudamatrix/cpu/tiled-product.cc"

@@ -17,6 +17,7 @@
 #include "cudamatrix/cuda/nccl-sums.h"
 #include "cudamatrix/cuda/resources.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio::cuda {
@@ -221,7 +222,8 @@ Card* card = nullptr;  // Never destroyed, since static objects may hold its mem
 
 void FailIn(const char* call, const char* reason) {
   const char* kernel = card != nullptr ? card->kernel() : nullptr;
-  Fail("the GPU failed in {}{}: {}", call, kernel != nullptr ? fmt::format(", at or before {}", kernel) : "", reason);
+  Fail(ErrorKind::kDevice, "the GPU failed in {}{}: {}", call,
+       kernel != nullptr ? fmt::format(", at or before {}", kernel) : "", reason);
 }
 
 void Check(cudaError_t status, const char* call) {

@@ -60,20 +60,23 @@ std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence) {
   absence = GpuAbsence::kNoCard;
   if (driver == 0 || status == cudaErrorNoDevice || status == cudaErrorStubLibrary) return std::nullopt;
   if (status == cudaErrorInsufficientDriver) {
-    Fail("the driver supports CUDA {}.{}, but Doppio was built with CUDA {}; update the driver, or rebuild",
+    Fail(ErrorKind::kDevice,
+         "the driver supports CUDA {}.{}, but Doppio was built with CUDA {}; update the driver, or rebuild",
          driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
   }
   Check(status, "cudaGetDeviceCount");
   int32_t index = choice.index;
   if (index < 0 && choice.local_rank >= 0 && count > 1) {
-    if (choice.local_rank >= count) Fail("this host has more ranks than its {} GPUs", count);
+    if (choice.local_rank >= count) Fail(ErrorKind::kDevice, "this host has more ranks than its {} GPUs", count);
     index = choice.local_rank;
   }
-  if (index >= count) Fail("there is no GPU {}; this process sees {}, numbered from 0", index, count);
+  if (index >= count)
+    Fail(ErrorKind::kDevice, "there is no GPU {}; this process sees {}, numbered from 0", index, count);
 
   bool any_new_enough = false;
   for (int32_t i = 0; i < count; ++i) any_new_enough |= (index < 0 || i == index) && IsNewEnough(i);
-  if (!any_new_enough) Fail("the GPU is too old: Doppio needs compute capability {}.0 or later", kOldestMajor);
+  if (!any_new_enough)
+    Fail(ErrorKind::kDevice, "the GPU is too old: Doppio needs compute capability {}.0 or later", kOldestMajor);
 
   absence = GpuAbsence::kBusy;
   const std::optional<int32_t> chosen = index >= 0 ? index : count == 1 ? 0 : Emptiest(count);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "cudamatrix/gpu.h"
+#include "cudamatrix/device/gpu.h"
 
 namespace doppio::cuda {
 

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "cudamatrix/cuda/runtime.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/precision.h"
 
@@ -114,8 +115,8 @@ bool TryAlgorithm(int32_t algorithm, Route& route) {
   const std::optional<size_t> bytes = route.cudnn->WorkspaceBytes(algorithm);
   if (!bytes) return false;
   if (*bytes > static_cast<size_t>(Options().cudnn_workspace_mb) << 20) {
-    route.choice.reason = fmt::format("cuDNN needs {} of workspace, above --cudnn-workspace-mb",
-                                      FormatBytes(static_cast<double>(*bytes)));
+    route.choice.reason = FormatMessage("cuDNN needs {} of workspace, above `cudnn_workspace_mb`",
+                                        FormatBytes(static_cast<double>(*bytes)));
     return false;
   }
   route.choice.algorithm = algorithm;
@@ -165,13 +166,14 @@ Choice ChooseByTiming(const SplicedProduct& product, const Convolution& c, Route
 }
 
 Route FindRoute(const SplicedProduct& product, const Convolution& c, OnGemms on_gemms) {
-  if (Options().cudnn == CudnnUse::kNever) return {{kGemms, "--cudnn=false"}};
+  if (Options().cudnn == CudnnUse::kNever) return {{kGemms, FormatMessage("`cudnn`=false")}};
   Route route{{kGemms, "no algorithm of cuDNN supports it"}, DescribeToCudnn(c)};
   if (route.cudnn == nullptr) return {{kGemms, "it is too large for cuDNN, or this build has none"}};
   if (Options().deterministic || Options().cudnn == CudnnUse::kAlways) {
     for (int32_t algorithm = 0; algorithm < (Options().deterministic ? 1 : kCudnnAlgorithms); ++algorithm) {
       if (!TryAlgorithm(algorithm, route)) continue;
-      route.choice.reason = Options().deterministic ? "--cuda-deterministic" : "--cudnn=true";
+      route.choice.reason =
+          Options().deterministic ? FormatMessage("`cuda_deterministic`") : FormatMessage("`cudnn`=true");
       break;
     }
     return route;
@@ -218,8 +220,8 @@ void RunSpliced(const SplicedProduct& product, OnGemms on_gemms) {
   Note(product, route.choice.algorithm != kGemms, route.choice.reason);
   if (route.choice.algorithm != kGemms) return;
   if (Options().cudnn == CudnnUse::kAlways) {
-    Fail("--cudnn=true, but layer '{}' cannot run on it: {}. --cudnn=auto would use GEMMs", CurrentLayer(),
-         route.choice.reason);
+    Fail(ErrorKind::kBadSetting, "`cudnn`=true, but layer '{}' cannot run on it: {}. `cudnn`=auto would use GEMMs",
+         CurrentLayer(), route.choice.reason);
   }
   on_gemms(product);
 }

@@ -5,7 +5,7 @@
 
 #include "base/function-ref.h"
 #include "cudamatrix/cuda/cudnn-calls.h"
-#include "cudamatrix/gpu.h"
+#include "cudamatrix/device/gpu.h"
 #include "cudamatrix/views.h"
 
 namespace doppio::cuda {

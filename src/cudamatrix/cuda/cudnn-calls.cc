@@ -19,7 +19,7 @@ constexpr std::array kFilterAlgorithms{CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, CUDN
 
 void CheckCudnn(cudnnStatus_t status, const char* call) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  FailIn(call, fmt::format("{}; --cudnn=false does without cuDNN", cudnnGetErrorString(status)).c_str());
+  FailIn(call, FormatMessage("{}; `cudnn`=false does without cuDNN", cudnnGetErrorString(status)).c_str());
 }
 
 // False for "not supported", which since cuDNN 9 is a range of codes.

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "cudamatrix/gpu.h"
+#include "cudamatrix/device/gpu.h"
 
 namespace doppio::cuda {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <span>
 
-#include "cudamatrix/gpu.h"
+#include "cudamatrix/device/gpu.h"
 #include "cudamatrix/views.h"
 
 namespace doppio::cuda {

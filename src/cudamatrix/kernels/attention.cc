@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {

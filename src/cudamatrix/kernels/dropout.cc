@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {

@@ -1,6 +1,6 @@
 #include "cudamatrix/elementwise.h"
 
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 

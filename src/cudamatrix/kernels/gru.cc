@@ -1,6 +1,6 @@
 #include "cudamatrix/gru.h"
 
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 

@@ -1,6 +1,6 @@
 #include "cudamatrix/reverse.h"
 
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 

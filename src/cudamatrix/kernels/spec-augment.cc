@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "cudamatrix/elementwise.h"
-#include "cudamatrix/launchers.h"
+#include "cudamatrix/kernels/launchers.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {

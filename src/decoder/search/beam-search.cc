@@ -6,18 +6,6 @@
 
 namespace doppio {
 
-void SearchOptions::Declare(Flags& flags) {
-  flags.Add(beam, "beam", "Paths that cost this much more than the best are dropped; wider is slower").Positive();
-  flags.Add(lattice_beam, "lattice-beam", "The lattice keeps the paths within this cost of the best").AtLeast(0);
-  flags.Add(max_active, "max-active", "Narrow the beam to extend at most this many states on a frame").Positive();
-  flags.Add(min_active, "min-active", "Widen the beam to extend at least this many states on a frame").AtLeast(0);
-  flags.Add(beam_delta, "beam-delta", "Added to a beam that one of those two limits has set").AtLeast(0);
-  flags.Ignore("prune-interval", 25);
-  flags.Ignore("hash-ratio", 2.0F);
-  flags.Ignore("memory-pool-tokens-block-size", 256);
-  flags.Ignore("memory-pool-links-block-size", 256);
-}
-
 void BeamSearch::Start(const SearchGraph& graph) {
   graph_ = &graph;
   token_of_state_.resize(std::max(token_of_state_.size(), graph.ranges.size()));
@@ -28,6 +16,10 @@ void BeamSearch::Start(const SearchGraph& graph) {
   tokens_[num_tokens_++] = {graph.start, 0};
   token_of_state_[graph.start] = 0;
   FollowEpsilons(options_.beam);
+}
+
+void BeamSearch::Advance(Scorer& scorer) {
+  for (Matrix scores = scorer.Next(); !scores.empty(); scores = scorer.Next()) Advance(scores);
 }
 
 void BeamSearch::Advance(const Matrix& scores) {

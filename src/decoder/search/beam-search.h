@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "base/flags.h"
+#include "decoder/search/scorer.h"
 #include "decoder/search/search-graph.h"
 #include "io/matrix.h"
 #include "wfst/lattice.h"
@@ -20,8 +20,6 @@ struct SearchOptions {
   int32_t min_active = 200;
   float beam_delta = 0.5F;
   int32_t links_between_prunings = 1 << 20;  // Bounds memory, and changes no result.
-
-  void Declare(Flags& flags);
 };
 
 // Scores may arrive in pieces, and a lattice may be taken at any time. One object serves utterance after utterance on
@@ -36,6 +34,9 @@ class BeamSearch {
   // Each row holds one frame's log-likelihoods, already multiplied by the acoustic scale. NaN is an Error.
   void Advance(const Matrix& scores);
   void Advance(std::span<const float> frame);
+
+  // Takes all the frames that are ready.
+  void Advance(Scorer& scorer);
 
   int32_t NumFrames() const { return static_cast<int32_t>(frames_.size()) - 1; }
   bool ReachedFinalState() const;

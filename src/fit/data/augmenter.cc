@@ -68,7 +68,7 @@ void Augmenter::Mask(Random random, Matrix& features) const {
 Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmentation, UtteranceReader& reader) const {
   Input input;
   if (item.samples == 0) {
-    input.features = front_end_.RawFeatures(item.source, reader);
+    input.features = UtteranceReader::ReadStored(item.source);
   } else {
     Wave wave = front_end_.Convert(reader.ReadAudio(item.source));
     ChangeSpeed(augmentation.speed, wave);
@@ -80,7 +80,7 @@ Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmenta
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
   }
   if (input.features.rows() != augmentation.frames) Fail("its length has changed since the run began");
-  front_end_.Normalize(speakers_, item.source.speaker, input.features);
+  front_end_.Normalize(StatsOf(speakers_, item.source.speaker), input.features);
   if (augmentation.masked) Mask(Random(augmentation.random.Fork("masks")), input.features);
   return input;
 }

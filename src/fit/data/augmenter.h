@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 
-#include "feat/noise/noise-mixer.h"
-#include "feat/noise/polyphase.h"
+#include "audio/noise/noise-mixer.h"
+#include "audio/polyphase.h"
 #include "fit/data/epoch-plan.h"
 
 namespace doppio {

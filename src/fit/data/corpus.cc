@@ -26,12 +26,12 @@ struct Measured {
 constexpr int64_t kRun = 32;
 
 // Runs of utterances go to the ranks in turn.
-int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % World().size()); }
+int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % CurrentRanks().size()); }
 
 Matrix ReadSignal(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
   const Utterance& source = measured.item.source;
-  if (!context.front_end.ReadsAudioOf(source)) {
-    Matrix features = context.front_end.RawFeatures(source, reader);
+  if (!UsesAudio(source, context.front_end)) {
+    Matrix features = UtteranceReader::ReadStored(source);
     measured.signal.Add(features.values());
     return features;
   }
@@ -55,7 +55,7 @@ void Measure(const CorpusContext& context, UtteranceReader& reader, Measured& me
   item.frames = features.rows();
   const double seconds = context.front_end.SecondsOf(item.frames);
   if (seconds > context.options.max_duration) {
-    Fail("it lasts {:.1f} s, which is over --max-duration={:g}; cut it with a segments file", seconds,
+    Fail("it lasts {:.1f} s, which is over `max_duration`={:g}; cut it with a segments file", seconds,
          context.options.max_duration);
   }
   const auto phones = static_cast<int32_t>(context.language.ShortestPhones(item.words).size());
@@ -104,7 +104,7 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
     }
   };
   const auto write = [&](Writer& out) {
-    each_of(World().rank(), [&](const Measured& m) {
+    each_of(CurrentRanks().rank(), [&](const Measured& m) {
       out.WriteIntList(
           std::array{m.item.frames, m.item.min_frames, m.ivector_dim, static_cast<int32_t>(m.failure.size())});
       out.WriteRaw(m.failure);
@@ -129,10 +129,10 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
 
 // Threads take runs of neighbours, which often share a recording. Sums are formed in order, whatever the threads.
 void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corpus) {
-  for (const DataFault& fault : dir.faults) corpus.dropped.push_back({fault.key, fault.location + ": " + fault.cause});
+  corpus.dropped.insert(corpus.dropped.end(), dir.faults.begin(), dir.faults.end());
   const int64_t total = std::ssize(dir.utterances);
-  World().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
-  const int64_t group = 8 * kRun * static_cast<int64_t>(World().SumOnHost(NumThreads()));
+  CurrentRanks().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
+  const int64_t group = 8 * kRun * static_cast<int64_t>(CurrentRanks().SumOnHost(NumThreads()));
   for (int64_t first = 0; first < total; first += group) {
     context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
     std::vector<Measured> results(std::min(group, total - first));
@@ -140,7 +140,7 @@ void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corp
       UtteranceReader reader;
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
         results[i].item.source = std::move(dir.utterances[first + i]);
-        if (RankOf(i) != World().rank()) continue;
+        if (RankOf(i) != CurrentRanks().rank()) continue;
         try {
           Measure(context, reader, results[i]);
         } catch (const Error& error) {
@@ -148,12 +148,12 @@ void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corp
         }
       }
     });
-    if (World().size() > 1) ExchangeMeasurements(context, results);
+    if (CurrentRanks().size() > 1) ExchangeMeasurements(context, results);
     for (Measured& measured : results) {
       if (measured.failure.empty()) {
         Admit(context, measured, training, corpus);
       } else {
-        corpus.dropped.push_back({measured.item.source.id, measured.failure});
+        corpus.dropped.push_back({DataFault::Kind::kSkipped, "", measured.item.source.id, measured.failure});
       }
     }
   }
@@ -163,7 +163,8 @@ void HoldOut(int32_t wanted, Corpus& corpus) {
   const int64_t total = std::ssize(corpus.train);
   const int64_t count = wanted >= 0 ? wanted : std::min<int64_t>(total / 30, 300);
   if (count == 0 || total == 0) return;
-  if (count >= total) Fail("--num-valid-utts={} leaves nothing of the {} utterances to train on", wanted, total);
+  if (count >= total)
+    Fail(ErrorKind::kBadSetting, "`num_valid_utts`={} leaves nothing of the {} utterances to train on", wanted, total);
   const auto rank = [](const Item& item) { return RandomStream(0).Fork(item.source.id).Bits(0); };
   std::vector<uint64_t> ranks;
   for (const Item& item : corpus.train) ranks.push_back(rank(item));
@@ -176,16 +177,9 @@ void HoldOut(int32_t wanted, Corpus& corpus) {
 
 }  // namespace
 
-Ivectors SharedIvectors::Get(const std::string& utterance) {
-  const std::lock_guard lock(mutex_);
-  std::optional<Ivectors> found = lookup_.Find(utterance);
-  if (!found) Fail("it has no i-vector");
-  return std::move(*found);
-}
-
 std::string Corpus::DroppedList() const {
   std::string lines;
-  for (const DroppedUtterance& utterance : dropped) lines += fmt::format("{} {}\n", utterance.id, utterance.reason);
+  for (const DataFault& utterance : dropped) lines += fmt::format("{} {}\n", utterance.key, utterance.Reason());
   return lines;
 }
 

@@ -2,13 +2,12 @@
 // memory.
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/digest.h"
+#include "data/utterance-reader.h"
 #include "fit/data/language.h"
-#include "fit/digest.h"
-#include "fit/model/front-end.h"
 
 namespace doppio {
 
@@ -20,28 +19,10 @@ struct Item {
   int32_t min_frames = 0;  // The fewest input frames in which the words can be said.
 };
 
-struct DroppedUtterance {
-  std::string id;
-  std::string reason;
-};
-
-// The run's table of i-vectors, if it has one. Several threads may use it.
-class SharedIvectors {
- public:
-  explicit SharedIvectors(const IvectorOptions& options) : lookup_(options) {}
-
-  // Empty without a table. It is an Error if the table lacks the utterance.
-  Ivectors Get(const std::string& utterance);
-
- private:
-  std::mutex mutex_;
-  IvectorLookup lookup_;
-};
-
 struct Corpus {
   std::vector<Item> train;
   std::vector<Item> valid;
-  std::vector<DroppedUtterance> dropped;
+  std::vector<DataFault> dropped;
   int32_t feature_dim = 0;
   int32_t ivector_dim = 0;
   int64_t train_frames = 0;
@@ -60,7 +41,7 @@ struct CorpusContext {
   const FrontEnd& front_end;
   const Language& language;
   int32_t frame_subsampling_factor;
-  SharedIvectors& ivectors;
+  IvectorLookup& ivectors;
   Console& console;
 };
 

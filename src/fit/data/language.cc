@@ -7,12 +7,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "decoder/graph/grammar.h"
-#include "decoder/lang/ngram-estimator.h"
-#include "decoder/lang/transcripts.h"
-#include "decoder/lang/word-positions.h"
-#include "io/file.h"
-#include "io/folders.h"
+#include "lang/graph/grammar.h"
+#include "lang/ngram-estimator.h"
+#include "lang/transcripts.h"
+#include "lang/word-positions.h"
 #include "wfst/structure.h"
 
 namespace doppio {
@@ -24,21 +22,6 @@ std::string OovWord(const FitOptions& options, const Lexicon& lexicon) {
     return entry.word == "<unk>" || entry.word == "<UNK>";
   });
   return found == lexicon.end() ? "" : found->word;
-}
-
-// The words of a lexicon that is spelt out. They come from transcripts, so "a(1)" and ";;;" mean nothing special.
-Lexicon ReadWordsOnly(const std::string& path) {
-  Lexicon lexicon;
-  ForEachLine(path, [&](std::string_view line) { lexicon.push_back({std::string(SplitWords(line)[0])}); });
-  return lexicon;
-}
-
-Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
-  const std::string plain = folder + "/lexicon.txt";
-  if (PathExists(plain)) return letters ? ReadWordsOnly(plain) : ReadLexicon(plain);
-  const std::string weighted = folder + "/lexiconp.txt";
-  if (!PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with --lexicon", folder);
-  return ReadLexicon(weighted, /*with_probabilities=*/true);
 }
 
 void Relabel(const std::vector<int32_t>& new_id, Fst& lexicon) {
@@ -94,7 +77,7 @@ std::vector<std::string> Spell(std::string_view word) {
   return letters;
 }
 
-Language::Language(const FitOptions& options, const InitialModel* initial, std::span<const DataDir* const> data,
+Language::Language(const FitOptions& options, const TrainableParts* initial, std::span<const DataDir* const> data,
                    Console& console)
     : options_(options) {
   if (!options.lm.empty()) given_lm_ = ReadArpa(options.lm);
@@ -142,7 +125,7 @@ void Language::SpellWords(std::span<const DataDir* const> data) {
   }
 }
 
-void Language::AdoptPhones(const InitialModel& initial, Console& console) {
+void Language::AdoptPhones(const TrainableParts& initial, Console& console) {
   const SymbolTable& phones = initial.phones;
   const Topology& topology = initial.model.transitions.topology();
   LangOptions lang_options{.silence_phone = phones.Symbol(topology.phones().front()),
@@ -250,8 +233,9 @@ std::string Language::AdviceOn(std::span<const Utterance> utterances) const {
   if (50 * missing <= total) return "";
   return fmt::format("{:.0f}% of the transcripts' words are not in the lexicon{}",
                      100.0 * static_cast<double>(missing) / static_cast<double>(total),
-                     2 * other_case > missing ? ", mostly because their case differs"
-                                              : "; add them, or leave --lexicon out to spell words with letters");
+                     2 * other_case > missing
+                         ? ", mostly because their case differs"
+                         : FormatMessage("; add them, or leave `lexicon` out to spell words with letters"));
 }
 
 }  // namespace doppio

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "decoder/lang/arpa.h"
-#include "decoder/lang/lang.h"
-#include "feat/data-dir.h"
-#include "fit/console.h"
-#include "fit/options.h"
-#include "fit/train/initial-model.h"
+#include "data/data-dir.h"
+#include "fit/setup/console.h"
+#include "fit/setup/initial-model.h"
+#include "fit/setup/options.h"
+#include "lang/arpa.h"
+#include "lang/lang.h"
 
 namespace doppio {
 
@@ -21,7 +21,7 @@ std::vector<std::string> Spell(std::string_view word);
 class Language {
  public:
   // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
-  Language(const FitOptions& options, const InitialModel* initial, std::span<const DataDir* const> data,
+  Language(const FitOptions& options, const TrainableParts* initial, std::span<const DataDir* const> data,
            Console& console);
 
   const Lexicon& lexicon() const { return lexicon_; }
@@ -45,7 +45,7 @@ class Language {
 
  private:
   void SpellWords(std::span<const DataDir* const> data);
-  void AdoptPhones(const InitialModel& initial, Console& console);
+  void AdoptPhones(const TrainableParts& initial, Console& console);
 
   const FitOptions& options_;
   bool letters_ = false;

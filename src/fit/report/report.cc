@@ -199,8 +199,8 @@ std::string Dropped(const Report& report) {
   if (report.dropped.empty()) return "";
   std::string html = fmt::format("<h2>Dropped utterances</h2>\n<p>{} in all, which dropped.txt lists.</p>\n<table>\n",
                                  report.dropped.size());
-  for (const DroppedUtterance& utterance : std::span(report.dropped).first(std::min(kMost, report.dropped.size()))) {
-    html += fmt::format("<tr><td>{}<td>{}\n", EscapeHtml(utterance.id), EscapeHtml(utterance.reason));
+  for (const DataFault& utterance : std::span(report.dropped).first(std::min(kMost, report.dropped.size()))) {
+    html += fmt::format("<tr><td>{}<td>{}\n", EscapeHtml(utterance.key), EscapeHtml(utterance.Reason()));
   }
   return html + "</table>\n";
 }

@@ -27,7 +27,7 @@ struct Report {
   std::string example;  // The utterance of the spectrograms.
   std::vector<Spectrogram> spectrograms;
   Evaluated evaluated;
-  std::vector<DroppedUtterance> dropped;
+  std::vector<DataFault> dropped;
 };
 
 std::string ToHtml(const Report& report);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include "base/digest.h"
 #include "base/error.h"
-#include "cluster/messages.h"
-#include "fit/digest.h"
+#include "io/bytes.h"
 #include "io/file.h"
 #include "io/folders.h"
 #include "nnet3/model/raw-model.h"
@@ -22,7 +22,8 @@ auto FiguresOf(Record& round) {
 void ExpectKnownVersion(Reader& in) {
   const auto version = ReadField<int32_t>(in, "<FitCheckpoint>");
   if (version > Checkpoint::kFormatVersion) {
-    Fail("it has format version {}, and this Doppio reads up to {}", version, Checkpoint::kFormatVersion);
+    Fail(ErrorKind::kUnsupported, "it has format version {}, and this Doppio reads up to {}", version,
+         Checkpoint::kFormatVersion);
   }
 }
 
@@ -88,13 +89,13 @@ Checkpoint ReadCheckpoint(const std::string& path) {
   const bool intact = bytes.ends_with(Trailer(std::string_view(bytes).substr(0, size)));
   return WithContext(path, [&] {
     if (bytes.empty()) Fail("it is empty");
-    ByteReader source(OpenString(std::move(bytes)), path);
-    Reader in(source, true);
-    if (!intact) {
+    Checkpoint checkpoint;
+    Decode(std::move(bytes), path, [&](Reader& in) {
+      if (intact) return Read(in, checkpoint);
       ExpectKnownVersion(in);  // A later release may end the file in another way.
       Fail("it is truncated or damaged: its checksum does not match");
-    }
-    return ReadValue<Checkpoint>(in);
+    });
+    return checkpoint;
   });
 }
 

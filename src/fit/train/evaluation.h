@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "decoder/word-errors.h"
-#include "fit/data/loader.h"
-#include "fit/model/model-folder.h"
+#include "fit/data/corpus.h"
+#include "recognizer/folder/model-parts.h"
 
 namespace doppio {
 
@@ -27,6 +27,7 @@ struct Evaluated {
 };
 
 // Transcribes the items just as nnet3-transcribe would.
-Evaluated Evaluate(const ModelFolder& model, const ExampleMaker& maker, std::span<const Item> items);
+Evaluated Evaluate(const ModelParts& model, std::span<const Item> items, const SpeakerStats& speakers,
+                   IvectorLookup& ivectors);
 
 }  // namespace doppio

@@ -125,7 +125,7 @@ Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& 
 void CheckInputs(const Nnet& nnet, const Corpus& corpus) {
   const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", Node::Kind::kInput)].dim;
   if (dim != corpus.feature_dim) {
-    Fail("the network takes features of dimension {}, but these have {}; check --feature-config", dim,
+    Fail("the network takes features of dimension {}, but these have {}; check `feature_config`", dim,
          corpus.feature_dim);
   }
   const Node* ivector = nnet.FindNode("ivector");
@@ -134,8 +134,8 @@ void CheckInputs(const Nnet& nnet, const Corpus& corpus) {
   if (wanted == 0) Fail("i-vectors are given, but the network has no input called 'ivector'");
   if (corpus.ivector_dim > 0) Fail("the network takes i-vectors of dimension {}, not {}", wanted, corpus.ivector_dim);
   Fail(
-      "the network needs i-vectors of dimension {}, which Doppio does not extract; give --ivectors or "
-      "--online-ivectors",
+      "the network needs i-vectors of dimension {}, which Doppio does not extract; give `ivectors` or "
+      "`online_ivectors`",
       wanted);
 }
 
@@ -145,12 +145,13 @@ LearningRules::LearningRules(const FitOptions& options, const Nnet& start)
     const size_t equals = rule.find('=');
     const float factor = equals == std::string::npos ? -1 : ParseNumber<float>(rule.substr(equals + 1)).value_or(-1);
     if (!(factor >= 0 && std::isfinite(factor))) {
-      Fail("--learning-rate-factors: '{}' is not like 'tdnn*=0.25'", Printable(rule));
+      Fail(ErrorKind::kBadSetting, "`learning_rate_factors`: '{}' is not like 'tdnn*=0.25'", Printable(rule));
     }
-    ForEachMatch(start, "--learning-rate-factors", rule.substr(0, equals), [&](int32_t i) { factors_[i] = factor; });
+    ForEachMatch(start, FormatMessage("`learning_rate_factors`"), rule.substr(0, equals),
+                 [&](int32_t i) { factors_[i] = factor; });
   }
   for (const std::string& pattern : ItemsOf(options.freeze)) {
-    ForEachMatch(start, "--freeze", pattern, [&](int32_t i) {
+    ForEachMatch(start, FormatMessage("`freeze`"), pattern, [&](int32_t i) {
       const auto* norm = dynamic_cast<const BatchNormFamily*>(&start.component(i));
       if (norm != nullptr && !norm->HasTestStats()) return;  // It has nothing to keep yet.
       factors_[i] = 0;

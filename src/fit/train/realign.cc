@@ -6,10 +6,9 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "decoder/align.h"
-#include "decoder/lang/word-positions.h"
-#include "fit/model/recognizer.h"
 #include "hmm/alignment.h"
 #include "hmm/cluster-tree.h"
+#include "lang/word-positions.h"
 #include "nnet3/component/affine.h"
 #include "nnet3/component/registry.h"
 #include "nnet3/model/operations.h"
@@ -36,7 +35,8 @@ std::vector<OutputLayer> OutputLayersOf(const Nnet& nnet) {
     OutputLayer layer{.log_softmax = source(*output, "LogSoftmaxComponent")};
     layer.affine =
         source(layer.log_softmax != nullptr ? *layer.log_softmax : *output, NaturalGradientAffineComponent::kType);
-    if (layer.affine == nullptr) Fail("--realign-at needs '{}' to be a plain output-layer, without a delay", name);
+    if (layer.affine == nullptr)
+      Fail(ErrorKind::kBadSetting, "`realign_at` needs '{}' to be a plain output-layer, without a delay", name);
     layers.push_back(layer);
   }
   return layers;
@@ -59,7 +59,7 @@ struct Aligned {
   std::vector<int32_t> alignment;  // Empty if it failed.
 };
 
-Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, Inference& inference,
+Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, const Inference& inference,
                   UtteranceReader& reader) {
   const ExampleMaker& maker = job.maker;
   const Matrix features =
@@ -131,27 +131,24 @@ struct AlignedCorpus {
 // The ranks share out each group of utterances. All of them add the phones of all to `phone_lm`, in the corpus's order.
 AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet& nnet, PhoneLmBuilder& phone_lm) {
   const Nnet aligner = WithHiddenLayer(nnet);
-  InferenceOptions options = InferenceOptionsFor(job.settings);
+  InferenceOptions options = job.settings.inference();
   options.acoustic_scale = 1;
-  std::vector<std::unique_ptr<Inference>> workers(NumThreads());
-  for (auto& worker : workers) worker = std::make_unique<Inference>(aligner, options);
+  const Inference inference(aligner, options);
+  const Pool<UtteranceReader> readers;
 
   const std::vector<Item>& items = job.corpus.train;
   Statistics statistics;
   int64_t failures = 0;
-  const auto group = 32 * static_cast<size_t>(World().SumOnHost(NumThreads()));
+  const auto group = 32 * static_cast<size_t>(CurrentRanks().SumOnHost(NumThreads()));
   for (size_t first = 0; first < items.size(); first += group) {
     job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
     const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
-    const Shard shard = Shard::OfThisRank(count);
+    const Shard shard = ShardOfThisRank(count);
     std::vector<Aligned> results(shard.idle ? 0 : shard.count);
-    ParallelFor(std::ssize(results), InferenceGrain(std::ssize(results)), [&](int worker, int64_t begin, int64_t end) {
-      UtteranceReader reader;
-      for (int64_t i = begin; i < end; ++i) {
-        const Item& item = items[first + shard.first + i];
-        results[i] = WithContext("utterance", item.source.id,
-                                 [&] { return AlignItem(job, old, item, *workers[worker], reader); });
-      }
+    ForEachUtterance(std::ssize(results), [&](int64_t i) {
+      const Item& item = items[first + shard.first + i];
+      results[i] = WithContext("utterance", item.source.id,
+                               [&] { return AlignItem(job, old, item, inference, *readers.Take()); });
     });
     const auto write_phones = [&](Writer& out) {
       out.WriteInt(static_cast<int32_t>(results.size()));
@@ -239,7 +236,8 @@ void CheckCanRealign(const Nnet& nnet, const LearningRules& rules) {
   for (const OutputLayer& layer : OutputLayersOf(nnet)) {
     if (rules.IsFrozen(layer.affine->component) ||
         (layer.log_softmax != nullptr && rules.IsFrozen(layer.log_softmax->component))) {
-      Fail("--realign-at replaces the layer of '{}', so that cannot be frozen", layer.affine->name);
+      Fail(ErrorKind::kBadSetting, "`realign_at` replaces the layer of '{}', so that cannot be frozen",
+           layer.affine->name);
     }
   }
 }

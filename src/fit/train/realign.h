@@ -3,7 +3,7 @@
 // layer.
 #pragma once
 
-#include "fit/data/loader.h"
+#include "fit/train/loader.h"
 #include "fit/train/network.h"
 
 namespace doppio {

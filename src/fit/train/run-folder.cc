@@ -54,7 +54,7 @@ bool HaveSameParts(const Nnet& a, const Nnet& b) {
 }  // namespace
 
 RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), overwrite_(overwrite) {
-  if (!World().leads()) return;
+  if (!CurrentRanks().leads()) return;
   MakeFolder(path);
   lock_.emplace(path);
   if (PathExists(File("checkpoint")) && PathExists(File(kUnfinishedSettings))) {
@@ -64,10 +64,11 @@ RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), ove
     finished_ = true;
   }
   if (PathExists(File(kSettings)) || PathExists(File(kUnfinishedSettings))) return;
-  for (const char* name : {"final.mdl", "model.conf", "checkpoint", "tree", "phones.txt", "lexicon.txt", "lexiconp.txt",
-                           "features.conf", "global_cmvn.stats", "graph", "report.html"}) {
+  std::vector<const char*> names(kModelFolderEntries.begin(), kModelFolderEntries.end());
+  names.insert(names.end(), {"checkpoint", "report.html"});
+  for (const char* name : names) {
     if (overwrite || !PathExists(File(name))) continue;
-    Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add --overwrite",
+    Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add `overwrite`",
          File(name));
   }
 }
@@ -77,7 +78,7 @@ void RunFolder::Note(const RunSettings& settings) {
   const std::string differences = earlier_ ? DescribeDifferences(*earlier_, settings) : "";
   if (differences.empty()) return;
   if (!overwrite_) {
-    Fail("{} has {} that differs from this one: {}. Choose another folder, or add --overwrite to start afresh", path_,
+    Fail("{} has {} that differs from this one: {}. Choose another folder, or add `overwrite` to start afresh", path_,
          IsFinished() ? "a finished run" : "an unfinished run", differences);
   }
   earlier_.reset();
@@ -102,7 +103,7 @@ void RunFolder::Begin() {
   WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));
 }
 
-void RunFolder::Finish(const ModelFolder& model, const Tree& tree, const Lexicon& lexicon) {
+void RunFolder::Finish(const ModelParts& model, const Tree& tree, const Lexicon& lexicon) {
   FolderUpdate update(path_);
   WriteModelFolder(update, model, tree, lexicon);
   update.WriteText(kSettings, ToText(settings_));

@@ -5,9 +5,9 @@
 #include <string>
 
 #include <map>
-#include "fit/model/model-folder.h"
 #include "fit/train/checkpoint.h"
 #include "io/folders.h"
+#include "recognizer/folder/model-folder.h"
 
 namespace doppio {
 
@@ -32,7 +32,7 @@ class RunFolder {
   bool IsFinished() const;
   Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
   void Begin();
-  void Finish(const ModelFolder& model, const Tree& tree, const Lexicon& lexicon);
+  void Finish(const ModelParts& model, const Tree& tree, const Lexicon& lexicon);
 
   // Whether the folder holds the work of a run that was kept so far.
   bool has_earlier_run() const { return earlier_.has_value(); }

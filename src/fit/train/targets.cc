@@ -8,7 +8,7 @@
 #include "base/integer-math.h"
 #include "chain/den-fst.h"
 #include "chain/make-supervision.h"
-#include "decoder/lang/transcripts.h"
+#include "lang/transcripts.h"
 
 namespace doppio {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "chain/normalizer.h"
 #include "chain/phone-lm.h"
-#include "decoder/graph/compile.h"
 #include "fit/data/epoch-plan.h"
+#include "lang/graph/compile.h"
 
 namespace doppio {
 

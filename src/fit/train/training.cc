@@ -8,8 +8,8 @@
 #include "base/integer-math.h"
 #include "base/threads.h"
 #include "cluster/messages.h"
+#include "fit/setup/schedule.h"
 #include "fit/train/realign.h"
-#include "fit/train/schedule.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
@@ -51,7 +51,7 @@ struct OwnPart {
       indexes.push_back(i);
       std::vector<int32_t>& items = plan.emplace_back(all[i]).items;
       const Shard& shard =
-          shards.emplace_back(distributed.Splits() ? Shard::OfThisRank(static_cast<int32_t>(items.size())) : Shard());
+          shards.emplace_back(distributed.Splits() ? ShardOfThisRank(static_cast<int32_t>(items.size())) : Shard());
       if (shard.split()) items = std::vector(items.begin() + shard.first, items.begin() + shard.first + shard.count);
     }
   }
@@ -81,9 +81,10 @@ void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
   nnet.ForEach<RandomComponent>([&](int32_t i, const auto&) { dropouts.push_back(nnet.ComponentName(i)); });
   nnet.ForEach<BatchRenormComponent>([&](int32_t i, const auto&) { renorms.push_back(nnet.ComponentName(i)); });
   const auto dropout = Schedule::OfDropout(options.dropout_schedule).UnusedPattern(dropouts);
-  if (dropout && *dropout != "*") Fail("--dropout-schedule: '{}' matches no dropout component", *dropout);
+  if (dropout && *dropout != "*")
+    Fail(ErrorKind::kBadSetting, "`dropout_schedule`: '{}' matches no dropout component", *dropout);
   if (const auto renorm = Schedule::OfRenormLimits(options.renorm_schedule).UnusedPattern(renorms)) {
-    Fail("--renorm-schedule: '{}' matches no BatchRenormComponent", *renorm);
+    Fail(ErrorKind::kBadSetting, "`renorm_schedule`: '{}' matches no BatchRenormComponent", *renorm);
   }
 }
 
@@ -197,7 +198,7 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
     const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, loader.Next(), state_.nnet);
     minibatch->set_shard(own.shards[step]);
     trainer.Train(*minibatch);
-    frames_ += plan[i].frames * (options.distributed.Averages() ? World().size() : 1);
+    frames_ += plan[i].frames * (options.distributed.Averages() ? CurrentRanks().size() : 1);
     if (epochs[i] <= first_epoch_) continue;
     setup_.console.ShowProgress(
         epochs[i] / num_epochs,
@@ -229,7 +230,7 @@ void Training::Validate(bool decode, RoundRecord& record) {
   }
   record.valid_objective = ObjectiveOf(totals);
   if (!decode) return;
-  evaluated_ = Evaluate(model_, *maker_, probes_);
+  evaluated_ = Evaluate(model_, probes_, setup_.corpus.speaker_stats, setup_.ivectors);
   record.word_error_rate = evaluated_.Percent();
 }
 
@@ -283,7 +284,7 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   const int64_t round = std::ssize(state_.rounds);
   const double progress = static_cast<double>(round + 1) / static_cast<double>(num_rounds_);
   setup_.rules.RestoreFrozen(state_.nnet);
-  WithContext("training has diverged; lower --initial-learning-rate", [&] { CheckFinite(state_.nnet); });
+  WithContext(FormatMessage("training has diverged; lower `initial_learning_rate`"), [&] { CheckFinite(state_.nnet); });
   if (progress > 1 - setup_.options.average + 1e-6 || round + 1 == num_rounds_) UpdateAverage();
   Validate((num_rounds_ - 1 - round) % CeilDiv<int64_t>(num_rounds_, 20) == 0, record);
 
@@ -302,7 +303,7 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   return ReadCheckpoint(checkpoint_path);
 }
 
-const ModelFolder& Training::Finish() {
+const ModelParts& Training::Finish() {
   constexpr size_t kUtterancesForStatistics = 1000;
   Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
   if (state_.num_averaged > 0) {  // The statistics are to be those of plain audio without dropout, as in use.
@@ -318,18 +319,8 @@ const ModelFolder& Training::Finish() {
     WithContext("the final average", [&] { CheckFinite(nnet); });
     objective_->ReportFailures();
   }
-  evaluated_ = Evaluate(model_, *maker_, setup_.corpus.valid);
+  evaluated_ = Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors);
   return model_;
-}
-
-void Training::Describe(Report& report) const {
-  report.realigned_pdfs = state_.realigned ? state_.targets.tree.NumPdfs() : 0;
-  report.num_epochs = setup_.recipe.num_epochs;
-  report.rounds = state_.rounds;
-  report.evaluated = evaluated_;
-  report.renorm_layers.clear();
-  state_.nnet.ForEach<BatchRenormComponent>(
-      [&](int32_t i, const BatchRenormComponent&) { report.renorm_layers.push_back(state_.nnet.ComponentName(i)); });
 }
 
 }  // namespace doppio

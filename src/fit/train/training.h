@@ -4,8 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "fit/report/report.h"
 #include "fit/train/checkpoint.h"
+#include "fit/train/evaluation.h"
+#include "fit/train/loader.h"
 #include "fit/train/network.h"
 #include "train/chain/chain-objective.h"
 #include "train/diagnostics.h"
@@ -24,7 +25,7 @@ struct TrainingSetup {
   const EpochPlanner& planner;
   const Augmenter& augmenter;
   const LearningRules& rules;
-  SharedIvectors& ivectors;
+  IvectorLookup& ivectors;
   Console& console;
 
   PhoneLmBuilder NewPhoneLm() const {
@@ -44,10 +45,9 @@ class Training {
   void RunRound(const std::string& checkpoint_path);
 
   // After the last round: the averaged model, scored on all validation utterances.
-  const ModelFolder& Finish();
+  const ModelParts& Finish();
 
-  // Adds the curves, and the latest transcripts.
-  void Describe(Report& report) const;
+  // The latest transcripts.
   const Evaluated& evaluated() const { return evaluated_; }
 
   // Processor time in this process that went into audio, features and supervision for training.
@@ -74,7 +74,7 @@ class Training {
   std::unique_ptr<Supervisor> supervisor_;
   std::unique_ptr<ChainObjective> objective_;
   std::optional<ExampleMaker> maker_;
-  ModelFolder model_;
+  ModelParts model_;
   Evaluated evaluated_;
 
   // Since this process began to train.

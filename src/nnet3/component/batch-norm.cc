@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
@@ -16,7 +15,7 @@ std::pair<CuSums, CuSums> OverAllRanks(const Shard& shard, CuSums first, CuSums 
   if (!shard.split()) return {first, second};
   Axpby(shard.weight(), first, 0.0, pooled.first(first.size()));
   Axpby(shard.weight(), second, 0.0, pooled.last(second.size()));
-  World().Sum(pooled);
+  shard.ranks->Sum(pooled);
   return {pooled.first(first.size()), pooled.last(second.size())};
 }
 
@@ -81,14 +80,14 @@ BatchNormFamily::Memo BatchNormFamily::ReserveMemo(const Batch& /*batch*/, Arena
           sums(),
           vector(),
           vector(),
-          arena.Array<double>(World().size() > 1 ? 2 * settings_.dim : 0)};
+          arena.Array<double>(2 * settings_.dim)};
 }
 
 void BatchNormFamily::FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const {
   if (test_mode()) return TestTransform(norm_settings(), TestMoments(), memo.transform);
   ComputeMoments(block, memo.moments);
   memo.rows = block.mask.CountIn(block.in.shape());
-  if (shard.split()) memo.rows = std::llround(World().SumOnHost(shard.weight() * static_cast<double>(memo.rows)));
+  if (shard.split()) memo.rows = std::llround(shard.ranks->SumOnHost(shard.weight() * static_cast<double>(memo.rows)));
   const auto [sum, squares] = OverAllRanks(shard, memo.moments.sum, memo.moments.squares, memo.pooled);
   PoolMoments({sum, squares}, memo.rows, memo.batch);
   TrainingTransform(norm_settings(), memo.batch, TestMoments(), Limits(), memo.transform);

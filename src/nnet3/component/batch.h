@@ -6,8 +6,8 @@
 #include <span>
 
 #include "base/random.h"
-#include "cluster/shard.h"
 #include "cudamatrix/views.h"
+#include "nnet3/component/shard.h"
 
 namespace doppio {
 

@@ -14,7 +14,7 @@
 #include "io/matrix.h"
 #include "io/reader.h"
 #include "io/writer.h"
-#include "nnet3/graph/config-line.h"
+#include "nnet3/component/config-line.h"
 
 namespace doppio {
 

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/threads.h"
-#include "cluster/ranks.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 
@@ -88,8 +87,8 @@ void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch
       Scale(0.0, sums);
       Scale(0.0F, moment);
     }
-    World().Sum(sums);
-    if (update) World().BeginSum(moment);
+    shard_.ranks->Sum(sums);
+    if (update) shard_.ranks->BeginSum(moment);
   }
   FindGamma(subspace, sums, samples.ones ? static_cast<double>(samples.count) : 0);
   moment_count_ = update ? samples.count : 0;
@@ -97,7 +96,7 @@ void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch
 
 Factor Preconditioner::Apply(Samples samples, bool frozen, Axis axis, CuSubMatrix gradient, Arena& scratch) {
   if (shard_.split())
-    samples.count = std::llround(World().SumOnHost(shard_.weight() * static_cast<double>(samples.count)));
+    samples.count = std::llround(shard_.ranks->SumOnHost(shard_.weight() * static_cast<double>(samples.count)));
   if (options_.rank == 0 || samples.count == 0) return {};
   FinishUpdate();
   if (calls_ == 0) Start(samples, scratch);
@@ -127,7 +126,7 @@ SubspaceStep Preconditioner::Step() const {
 void Preconditioner::FinishUpdate() {
   Preconditioner* const self = this;
   if (moment_count_ == 0) return;
-  if (shard_.split()) World().FinishSums();
+  if (shard_.split()) shard_.ranks->FinishSums();
   FinishUpdates({&self, 1});
 }
 

@@ -11,10 +11,10 @@
 #include <cstdint>
 #include <span>
 
-#include "cluster/shard.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/subspace.h"
+#include "nnet3/component/shard.h"
 
 namespace doppio {
 

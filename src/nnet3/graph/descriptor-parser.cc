@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "nnet3/component/config-line.h"
 #include "nnet3/component/fields.h"
-#include "nnet3/graph/config-line.h"
 #include "nnet3/graph/descriptor.h"
 
 namespace doppio {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "nnet3/graph/config-line.h"
+#include "nnet3/component/config-line.h"
 #include "nnet3/graph/descriptor.h"
 
 namespace doppio {

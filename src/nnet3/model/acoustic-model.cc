@@ -8,11 +8,18 @@
 #include "io/file.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/time-context.h"
 
 namespace doppio {
 
 int32_t AcousticModel::OutputDim() const { return nnet.OutputDim("output"); }
+
+void AcousticModel::PrepareForSearch() {
+  if (OutputDim() != transitions.NumPdfs()) {
+    Fail("the network has {} outputs, but the transition model has {} pdfs", OutputDim(), transitions.NumPdfs());
+  }
+  PrepareForTest(nnet);
+}
 
 void AcousticModel::SetPriors(const DoubleVector& counts, float floor) {
   if (std::ssize(counts) != OutputDim())
@@ -52,7 +59,7 @@ void Read(Reader& in, AcousticModel& model) {
 }
 
 void Write(Writer& out, const AcousticModel& model) {
-  const Context context = ComputeContext(model.nnet);
+  const TimeContext context = ComputeContext(model.nnet);
   Write(out, model.transitions);
   Write(out, model.nnet);
   WriteField(out, "<LeftContext>", context.left);

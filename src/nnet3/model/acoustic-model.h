@@ -16,6 +16,9 @@ struct AcousticModel {
   // The dimension of the network's output.
   int32_t OutputDim() const;
 
+  // Fails unless the network has an output for each pdf, and puts it in test mode.
+  void PrepareForSearch();
+
   // From one count per pdf, which is scaled to sum to 1 and then floored.
   void SetPriors(const DoubleVector& counts, float floor);
 };

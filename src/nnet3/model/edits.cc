@@ -222,22 +222,7 @@ void ApplyEdits(std::span<const ConfigLine> directives, Nnet& nnet) {
 
 void ApplyEdits(std::string directives, Nnet& nnet) {
   std::replace(directives.begin(), directives.end(), ';', '\n');
-  ApplyEdits(ParseConfigText(std::move(directives), "--edits"), nnet);
-}
-
-void EditOptions::Declare(Flags& flags) {
-  constexpr double kLargest = 1e30;
-  flags.Add(nnet_config, "nnet-config", "Config lines that add to the network, or replace parts of it");
-  flags
-      .Add(learning_rate, "learning-rate",
-           "If not negative, sets every learning rate to this times the component's factor")
-      .AtMost(kLargest);
-  flags.Add(scale, "scale", "Multiplies the parameters and statistics").Between(-kLargest, kLargest);
-  flags.Add(edits_config, "edits-config", "File of edit directives, one to a line");
-  flags.Add(edits, "edits",
-            "Edit directives, separated by ';', such as 'set-dropout-proportion name=* proportion=0.1'");
-  flags.Add(prepare_for_test, "prepare-for-test", "Put normalization, dropout and masks in test mode");
-  flags.Add(export_kaldi, "export-kaldi", "Rewrite the components that Kaldi lacks, keeping the test-mode output");
+  ApplyEdits(ParseConfigText(std::move(directives), FormatMessage("`edits`")), nnet);
 }
 
 void EditOptions::ApplyTo(Nnet& nnet) const {

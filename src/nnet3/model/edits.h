@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "base/flags.h"
 #include "nnet3/graph/nnet.h"
 
 namespace doppio {
@@ -23,8 +22,6 @@ struct EditOptions {
   std::string edits;
   bool prepare_for_test = false;
   bool export_kaldi = false;
-
-  void Declare(Flags& flags);
 
   // In the order of the members.
   void ApplyTo(Nnet& nnet) const;

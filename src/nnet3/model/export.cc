@@ -146,7 +146,7 @@ void ExportForKaldi(Nnet& nnet) {
     mirror.Apply(nodes);
     for (size_t i = 0; i < components.size(); ++i) ReplaceComponent(i, nodes, components);
   });
-  if (reverses) Log("The exported network needs whole utterances: give it a --frames-per-chunk above the longest one");
+  if (reverses) Log("The exported network needs whole utterances: give it a `frames_per_chunk` above the longest one");
 }
 
 }  // namespace doppio

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cudamatrix/elementwise.h"
-#include "cudamatrix/linear-algebra.h"
+#include "cudamatrix/host/linear-algebra.h"
 #include "cudamatrix/products.h"
 
 namespace doppio {

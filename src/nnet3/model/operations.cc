@@ -7,7 +7,7 @@
 #include "nnet3/component/block-affine.h"
 #include "nnet3/component/composite.h"
 #include "nnet3/component/updatable-component.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/time-context.h"
 
 namespace doppio {
 namespace {
@@ -131,7 +131,7 @@ void WarnOfOrphans(const Nnet& nnet) {
 std::string Info(const Nnet& nnet) {
   std::string text;
   if (IsSimple(nnet)) {
-    const Context context = ComputeContext(nnet);
+    const TimeContext context = ComputeContext(nnet);
     text = fmt::format("left-context: {}\nright-context: {}\n", context.left, context.right);
   }
   text += fmt::format("num-parameters: {}\nmodulus: {}\n", NumParameters(nnet), nnet.modulus());

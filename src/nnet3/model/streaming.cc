@@ -9,8 +9,9 @@
 #include "base/integer-math.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/model/carried-state.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/executor.h"
 #include "nnet3/plan/frames.h"
+#include "nnet3/plan/time-context.h"
 
 namespace doppio {
 namespace {
@@ -23,7 +24,8 @@ constexpr int32_t kEverything = std::numeric_limits<int32_t>::min();
 class ChunkSequence {
  public:
   // `keep_from` has, for each original node, the earliest time that the next chunk may read of it, or kNothing.
-  ChunkSequence(const Nnet& carrying, const StreamingOptions& options, Context context, std::vector<int32_t> keep_from)
+  ChunkSequence(const Nnet& carrying, const StreamingOptions& options, TimeContext context,
+                std::vector<int32_t> keep_from)
       : nnet_(carrying),
         options_(options),
         context_(context),
@@ -86,7 +88,7 @@ class ChunkSequence {
 
   const Nnet& nnet_;
   StreamingOptions options_;
-  Context context_;
+  TimeContext context_;
   std::vector<int32_t> keep_from_;
   std::vector<std::vector<int32_t>> past_;
   bool started_ = false;
@@ -108,7 +110,7 @@ int32_t ChunksToSettle(const Nnet& nnet, int32_t chunk_frames) {
 }
 
 // A window may need more frames than its context says. The error is clearest in terms of the original network.
-void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, Context context) {
+void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, TimeContext context) {
   std::vector<int32_t> none;
   ChunkSequence(nnet, options, context, {}).Next(none);
 }
@@ -132,7 +134,7 @@ StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& opt
   StreamingOptions rounded = options;
   const int32_t size = rounded.frames_per_chunk =
       RoundedChunk(options.frames_per_chunk, options.frame_subsampling_factor, nnet);
-  const Context context = ComputeContext(nnet);
+  const TimeContext context = ComputeContext(nnet);
   const int32_t settled = ChunksToSettle(nnet, size);
 
   CheckFirstChunk(nnet, rounded, context);
@@ -155,15 +157,18 @@ StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& opt
     if (std::ssize(steps_) > 2 * int64_t{settled}) Fail("the frames that each chunk needs never settle into a pattern");
     steps_.push_back(next);
   }
-  executor_.FreezeParameters();
+  executor_ = std::make_unique<Executor>(nnet_);
+  executor_->FreezeParameters();
 }
+
+StreamingNetwork::~StreamingNetwork() = default;
 
 ConstCuSubMatrix StreamingNetwork::Advance(const Matrix& frames, std::span<const float> ivector) {
   const Request& request = steps_[step_];
-  executor_.Prepare(request, 1);
+  executor_->Prepare(request, 1);
   auto kept = kept_.begin();
   for (const Request::Io& io : request.inputs) {
-    const CuSubMatrix input = executor_.Input(io.name);
+    const CuSubMatrix input = executor_->Input(io.name);
     if (io.name != "input" && io.name != "ivector") {
       Copy((kept++)->View(), input);
     } else if (!input.empty()) {
@@ -177,14 +182,14 @@ ConstCuSubMatrix StreamingNetwork::Advance(const Matrix& frames, std::span<const
       Upload({features ? frames.data() : ivector.data(), given, features ? given.cols : 0, given.cols}, input);
     }
   }
-  executor_.Forward();
+  executor_->Forward();
   kept_.resize(std::max(kept_.size(), request.outputs.size() - 1));
   for (size_t i = 1; i < request.outputs.size(); ++i) {
-    const ConstCuSubMatrix output = executor_.Output(request.outputs[i].name);
+    const ConstCuSubMatrix output = executor_->Output(request.outputs[i].name);
     Copy(output, kept_[i - 1].Resize(output.shape()));
   }
   step_ = std::min(step_ + 1, steps_.size() - 1);
-  return executor_.Output("output");
+  return executor_->Output("output");
 }
 
 }  // namespace doppio

@@ -11,9 +11,12 @@
 #include <vector>
 
 #include "cudamatrix/cu-matrix.h"
-#include "nnet3/plan/executor.h"
+#include "nnet3/graph/nnet.h"
+#include "nnet3/plan/request.h"
 
 namespace doppio {
+
+class Executor;
 
 // The frames of a chunk: the least multiple of the subsampling factor and the network's modulus from `wanted` on.
 int32_t RoundedChunk(int32_t wanted, int32_t frame_subsampling_factor, const Nnet& nnet);
@@ -30,6 +33,7 @@ class StreamingNetwork {
   StreamingNetwork(const Nnet& nnet, const StreamingOptions& options);
   StreamingNetwork(const StreamingNetwork&) = delete;
   StreamingNetwork& operator=(const StreamingNetwork&) = delete;
+  ~StreamingNetwork();
 
   // The first chunk takes this many frames from before the first output. They usually repeat the first frame.
   int32_t LeftContext() const { return -steps_.front().inputs[0].times.front(); }
@@ -45,7 +49,7 @@ class StreamingNetwork {
   std::vector<Request> steps_;  // The last one repeats for ever.
   size_t step_ = 0;
   std::vector<CuMatrix> kept_;  // For each output but the first of the step that ran last.
-  Executor executor_{nnet_};
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace doppio

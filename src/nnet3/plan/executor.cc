@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cluster/ranks.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/affine.h"
 #include "nnet3/component/batch-norm.h"
@@ -141,7 +141,7 @@ void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
     if (merged == 0) std::visit([&](const auto& typed) { Run(typed, pass); }, command);
     rest = rest.subspan(std::max<size_t>(merged, 1));
     if (pass.check_finite) CheckFinite(command);
-    if (pass.shard.split()) World().Progress();
+    if (pass.shard.split()) pass.shard.ranks->Progress();
     if (profile_ != nullptr) {
       Synchronize();
       (*profile_)[{std::string(NameOf(command)), SubjectOf(nnet_, plan(), command)}] +=
@@ -305,7 +305,7 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
     dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
   });
   gradient.being_summed = pass.shard.split() && command.last;
-  if (gradient.being_summed) World().BeginSum(gradient.sum);
+  if (gradient.being_summed) pass.shard.ranks->BeginSum(gradient.sum);
 }
 
 }  // namespace doppio

@@ -15,8 +15,8 @@
 #include <string>
 #include <vector>
 
+#include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/norm-block.h"
-#include "cudamatrix/packed-weights.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/plan/padding.h"
 #include "nnet3/plan/plan.h"
@@ -36,9 +36,6 @@ struct Pass {
   Shard shard;                    // If it is split, the backward pass begins the sums of the gradients over all ranks.
   bool check_finite = false;      // Slow: fails at the first node whose values are NaN, infinite or huge.
 };
-
-// Seconds by (kind of command, node or component).
-using Profile = std::map<std::pair<std::string, std::string>, double>;
 
 class Executor {
  public:

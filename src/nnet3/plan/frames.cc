@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "base/memory-limit.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/time-context.h"
 
 namespace doppio {
 namespace {
@@ -226,8 +226,9 @@ void FrameAnalysis::RefuseOutput(const Request::Io& output, int32_t t) const {
   }
   if (features == nullptr || !IsSimple(nnet_))
     Fail("the inputs are not enough to compute '{}' at t = {}", output.name, t);
-  const Context needed = ComputeContext(nnet_);
-  const Context present{output.times.front() - features->times.front(), features->times.back() - output.times.back()};
+  const TimeContext needed = ComputeContext(nnet_);
+  const TimeContext present{output.times.front() - features->times.front(),
+                            features->times.back() - output.times.back()};
   if (present.left >= needed.left && present.right >= needed.right) {  // A window needs more than its context says.
     Request longer = request_;
     std::vector<int32_t>& times = longer.inputs[features - request_.inputs.data()].times;

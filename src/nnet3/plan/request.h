@@ -2,10 +2,15 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace doppio {
+
+// Seconds by (kind of command, node or component).
+using Profile = std::map<std::pair<std::string, std::string>, double>;
 
 // The shape of a computation. All sequences of a minibatch share it, so their number is no part of it.
 struct Request {

@@ -11,7 +11,7 @@
 #include "nnet3/component/fields.h"
 #include "nnet3/model/edits.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3/plan/context.h"
+#include "nnet3/plan/time-context.h"
 #include "nnet3/xconfig/layer.h"
 
 namespace doppio {
@@ -23,20 +23,16 @@ std::string LiteralPath(const std::string& path) { return std::filesystem::absol
 [[noreturn]] void FailOnType(const std::string& type) {
   for (const std::string_view mark : {"gru", "lstmb", "res-block", "res2-block", "channel-average"}) {
     if (type.find(mark) == std::string::npos) continue;
-    Fail("Kaldi's {} is not supported; expand this network with Kaldi's script, and use its config lines", type);
+    Fail(ErrorKind::kUnsupported,
+         "Kaldi's {} is not supported; expand this network with Kaldi's script, and use its config lines", type);
   }
   std::vector<std::string_view> types = FeedForwardLayerTypes();
   for (const auto& more : {FamilyLayerTypes(), RecurrentLayerTypes()})
     types.insert(types.end(), more.begin(), more.end());
-  Fail("the layer type '{}' is not supported.{}", Printable(type), DidYouMean(type, types));
+  Fail(ErrorKind::kUnsupported, "the layer type '{}' is not supported.{}", Printable(type), DidYouMean(type, types));
 }
 
 }  // namespace
-
-void XconfigOptions::Declare(Flags& flags) {
-  flags.Add(feat_dim, "feat-dim", "Dimension of the input called 'input', if its line gives none").Between(1, kMaxDim);
-  flags.Add(num_targets, "num-targets", "Dimension of every output-layer, whatever its line says").Between(1, kMaxDim);
-}
 
 void ExpandedXconfig::WriteMatrices() const {
   for (const auto& [path, matrix] : matrices) WriteObject(LiteralPath(path), matrix, false);
@@ -92,7 +88,7 @@ void WriteConfigFolder(const ExpandedXconfig& expanded, const Nnet& existing, co
   Nnet reference = existing;
   ApplyConfig(ToConfigLines(expanded.reference), 0, reference);
   if (!edits.empty()) ApplyEdits(edits, reference);
-  Context context;
+  TimeContext context;
   WithContext(expanded.reference.back().location, [&] { context = ComputeContext(reference); });
 
   FolderUpdate update(folder);

@@ -7,9 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/flags.h"
 #include "io/matrix.h"
-#include "nnet3/graph/config-line.h"
+#include "nnet3/component/config-line.h"
 #include "nnet3/graph/nnet.h"
 
 namespace doppio {
@@ -17,8 +16,6 @@ namespace doppio {
 struct XconfigOptions {
   int32_t feat_dim = 0;     // Unless 0, the dimension of the input called "input", whose line may then leave it out.
   int32_t num_targets = 0;  // Unless 0, the dimension of every output-layer, whatever its line says.
-
-  void Declare(Flags& flags);
 };
 
 struct ExpandedXconfig {

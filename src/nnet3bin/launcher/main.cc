@@ -35,7 +35,7 @@ void* LoadTools() {
   // Idle threads sleep after about 0.1 ms. Longer spinning starves the jobs that recipes run side by side.
   const bool chosen = std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr;
   const Setting spinning("GOMP_SPINCOUNT", chosen ? nullptr : "5000");
-  // Work is divided among our own threads. OpenBLAS's would only compete with them, whatever the user set for Kaldi.
+  // The library never uses OpenBLAS's threads, so starting them would only cost time.
   const Setting blas("OPENBLAS_NUM_THREADS", "1");
   return dlopen("libdoppio-tools.so", RTLD_LAZY | RTLD_GLOBAL);
 }

@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <string>
 #include <vector>
 
-#include "base/command-line.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "cluster/ranks.h"
+#include "io/staged-file.h"
+#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/launcher/tool-table.h"
+#include "train/distributed.h"
 
 namespace doppio {
 namespace {
@@ -27,36 +29,61 @@ void ListTools() {
   for (const Tool& tool : AllTools()) fmt::print("{}\n", tool.name);
 }
 
-void Run(std::vector<std::string> arguments) {
+void TidyUpAndDie(int signal_number) {
+  RemoveHiddenFiles();
+  std::signal(signal_number, SIG_DFL);
+  std::raise(signal_number);
+}
+
+void HandleSignals() {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported.
+  for (const int signal_number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+    struct sigaction current {};
+    sigaction(signal_number, nullptr, &current);
+    if (current.sa_handler == SIG_DFL) std::signal(signal_number, TidyUpAndDie);
+  }
+}
+
+bool ScriptsMayRunCommands() {
+  const char* variable = std::getenv("DOPPIO_SCRIPT_COMMANDS");
+  const std::string_view setting = variable != nullptr ? variable : "yes";
+  if (setting != "yes" && setting != "no")
+    Fail("DOPPIO_SCRIPT_COMMANDS is '{}', but must be yes or no", Printable(setting));
+  return setting == "yes";
+}
+
+void Run(std::vector<std::string> arguments, Context& context) {
   if (BaseName(arguments[0]) == kLauncherName) {
     if (arguments.size() == 1 || arguments[1].starts_with("--")) return ListTools();
     arguments.erase(arguments.begin());
   }
   const std::string name(BaseName(arguments[0]));
-  SetProgramName(name);
+  context.tool = name;
+  context.run_commands = ScriptsMayRunCommands();
   std::vector<std::string_view> names;
   for (const Tool& tool : AllTools()) {
     names.push_back(tool.name);
     if (tool.name != name) continue;
-    CommandLine cli(std::move(arguments));
+    CommandLine cli(std::move(arguments), context);
     return tool.run(cli);
   }
   Fail("Doppio has no tool called '{}'.{}", name, DidYouMean(name, names));
 }
 
-int RunAndFlush(std::vector<std::string> arguments) {
+int RunAndFlush(std::vector<std::string> arguments, Context& context) {
   int status = 0;
   try {
-    Run(std::move(arguments));
+    Run(std::move(arguments), context);
   } catch (const ExitRequest& request) {
     status = request.status;
   }
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) Fail("cannot write standard output: {}", SystemReason());
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    Fail(SystemKind(), "cannot write standard output: {}", SystemReason());
   return status;
 }
 
 int Report(const Error& error) {
-  World().Abort(error);
+  AbortRanks(error);
   return error.exit_status();
 }
 
@@ -65,15 +92,17 @@ int Report(const Error& error) {
 
 extern "C" int DoppioRunTool(int argc, char** argv) {
   using namespace doppio;
-  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported.
+  HandleSignals();
+  Context context{.tool = std::string(kLauncherName)};
+  const ContextScope scope(context);
   try {
-    const int status = RunAndFlush({argv, argv + argc});
-    if (status == 0) World().Leave();
+    const int status = RunAndFlush({argv, argv + argc}, context);
+    if (status == 0) LeaveRanks();
     return status;
   } catch (const Error& error) {
     return Report(error);
   } catch (const std::bad_alloc&) {
-    return Report(Error("out of memory"));
+    return Report(Error("out of memory", ErrorKind::kOutOfMemory));
   } catch (const std::exception& error) {
     return Report(Error(error.what()));
   }

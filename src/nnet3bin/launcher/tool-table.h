@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/command-line.h"
+#include "nnet3bin/common/command-line.h"
 
 namespace doppio {
 

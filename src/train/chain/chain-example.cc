@@ -165,7 +165,7 @@ std::string LanguageSuffix(const ChainExample& example) {
 void ScaleOutput(ChainExample& example, float weight) { MainOutput(example).supervision.weight *= weight; }
 void RenameOutput(ChainExample& example, const std::string& name) { MainOutput(example).name = name; }
 
-void ShiftAndTrim(const CopyEgsOptions& options, ChainExample& example) {
+void ShiftAndTrim(const FrameEdits& options, ChainExample& example) {
   ShiftTimes(example.inputs, options.frame_shift);
   int32_t first_t = INT32_MAX;
   int32_t last_t = INT32_MIN;
@@ -199,6 +199,14 @@ ChainExample SelectSequences(ChainExample example, int32_t first, int32_t count)
       output.deriv_weights.insert(output.deriv_weights.end(), row, row + count);
     }
   }
+  return example;
+}
+
+ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, Supervision supervision) {
+  ChainExample example{utterance.CutInputs(chunk)};
+  example.outputs.push_back({.t_step = utterance.options.chunks.frame_subsampling_factor,
+                             .supervision = std::move(supervision),
+                             .deriv_weights = chunk.output_weights});
   return example;
 }
 

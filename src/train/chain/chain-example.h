@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "chain/supervision.h"
-#include "train/egs/copy.h"
+#include "train/egs/edit.h"
 #include "train/egs/merge.h"
+#include "train/egs/utterance-source.h"
 #include "train/example.h"
 
 namespace doppio {
@@ -46,8 +47,11 @@ std::string LanguageSuffix(const ChainExample& example);  // "?lang=x" if the fi
 void ScaleOutput(ChainExample& example, float weight);
 void RenameOutput(ChainExample& example, const std::string& name);
 
-// Moves the inputs by --frame-shift and the outputs by the nearest multiple of their step, so that the network sees
-// other frames of the same audio. Then cuts the input to --left-context and --right-context.
-void ShiftAndTrim(const CopyEgsOptions& options, ChainExample& example);
+// Moves the inputs by the shift and the outputs by the nearest multiple of their step, so that the network sees
+// other frames of the same audio. Then cuts the input to the contexts.
+void ShiftAndTrim(const FrameEdits& options, ChainExample& example);
+
+// The inputs of the chunk, with this supervision.
+ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, Supervision supervision);
 
 }  // namespace doppio

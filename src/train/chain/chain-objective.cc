@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "nnet3/plan/executor.h"
 
 namespace doppio {
 namespace {
@@ -23,7 +24,8 @@ class ChainObjective::ChainMinibatch final : public Minibatch {
       Want(output.name, output, nnet);
       const bool has_xent = nnet.FindNode(XentName(output)) != nullptr;
       if (ScoresXent() && !has_xent) {
-        Fail("--xent-regularize is not 0, but the model has no output called '{}'", XentName(output));
+        Fail(ErrorKind::kBadSetting, "`xent_regularize` is not 0, but the model has no output called '{}'",
+             XentName(output));
       }
       if (ScoresXent() || (has_xent && objective.options_.always_run_xent)) Want(XentName(output), output, nnet);
     }
@@ -81,21 +83,6 @@ void ChainObjective::ReportFailures() const {
   if (num_failed_ == 0) return;
   if (num_failed_ == num_evaluated_) Fail("no minibatch could be scored; for the last, {}", last_failure_);
   Warn("Left out {} of {} minibatches", num_failed_, num_evaluated_);
-}
-
-void ChainMinibatchReader::ReportFailures() const {
-  WithContext(dealer_.rspecifier(), [&] { objective_.ReportFailures(); });
-}
-
-std::unique_ptr<Minibatch> ChainMinibatchReader::Next(const Nnet& nnet) {
-  auto hand = dealer_.Next();
-  if (!hand) {
-    ReportFailures();
-    return nullptr;
-  }
-  auto minibatch = objective_.MakeMinibatch(hand->name, std::move(hand->example), nnet);
-  minibatch->set_shard(hand->shard);
-  return minibatch;
 }
 
 }  // namespace doppio

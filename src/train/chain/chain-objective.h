@@ -6,7 +6,6 @@
 
 #include "chain/lf-mmi.h"
 #include "train/chain/chain-example.h"
-#include "train/dealer.h"
 #include "train/minibatch.h"
 
 namespace doppio {
@@ -42,23 +41,6 @@ class ChainObjective {
   int64_t num_evaluated_ = 0;
   int64_t num_failed_ = 0;
   std::string last_failure_;
-};
-
-// Each entry of the table is one minibatch.
-class ChainMinibatchReader final : public MinibatchReader {
- public:
-  ChainMinibatchReader(const ChainObjectiveOptions& options, const std::string& den_fst, const std::string& rspecifier,
-                       const DistributedOptions& distributed = {})
-      : objective_(options, ReadDenominatorGraph(den_fst)), dealer_(rspecifier, distributed) {}
-
-  // At the end, reports the failures among the minibatches that have been evaluated by then.
-  std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
-
-  void ReportFailures() const;
-
- private:
-  ChainObjective objective_;
-  Dealer<ChainExample> dealer_;
 };
 
 }  // namespace doppio

@@ -10,7 +10,8 @@ namespace doppio {
 
 MinibatchSizes::MinibatchSizes(std::string_view spec) {
   const auto refuse = [&](std::string_view why) {
-    Fail("--minibatch-size={}: {}; examples are 64, 64,32, 1:64 and 150=64,32/300=32,16", Printable(spec), why);
+    Fail(ErrorKind::kBadSetting, "`minibatch_size`={}: {}; examples are 64, 64,32, 1:64 and 150=64,32/300=32,16",
+         Printable(spec), why);
   };
   const auto number = [&](std::string_view word) {
     const int32_t value = ParseNumber<int32_t>(Trim(word)).value_or(0);

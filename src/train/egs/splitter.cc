@@ -11,8 +11,6 @@
 namespace doppio {
 namespace {
 
-constexpr int32_t kMostFrames = 10'000'000;
-
 // The gap before each chunk, in output frames; negative where it overlaps the one before.
 std::vector<int32_t> ChooseGaps(const std::vector<int32_t>& lengths, int32_t slack, Random& random) {
   const auto count = static_cast<int32_t>(lengths.size());
@@ -52,44 +50,27 @@ void ShareWeights(std::vector<Chunk>& chunks, int32_t factor) {
 
 }  // namespace
 
-void ChunkOptions::Declare(Flags& flags) {
-  flags.Add(
-      num_frames, "num-frames",
-      "Chunk lengths, as in 150,110,100: the usual one, then others that help fit an utterance; -1 for whole ones");
-  flags.Add(num_frames_overlap, "num-frames-overlap", "Frames by which chunks of the usual length should overlap")
-      .Between(0, kMostFrames);
-  flags.Add(left_context, "left-context", "Input frames before each chunk").Between(0, kMostFrames);
-  flags.Add(right_context, "right-context", "Input frames after each chunk").Between(0, kMostFrames);
-  flags
-      .Add(left_context_initial, "left-context-initial",
-           "If not negative, the left context of an utterance's first chunk")
-      .AtMost(kMostFrames);
-  flags
-      .Add(right_context_final, "right-context-final",
-           "If not negative, the right context of an utterance's last chunk")
-      .AtMost(kMostFrames);
-  flags.Add(frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame")
-      .Between(1, kMostFrames);
-}
-
 UtteranceSplitter::UtteranceSplitter(const ChunkOptions& options) : options_(options) {
   if (options.num_frames == "-1") return;
   const int32_t factor = options.frame_subsampling_factor;
   bool rounded = false;
   for (const std::string_view word : doppio::Split(options.num_frames, ',')) {
     const int32_t length = ParseNumber<int32_t>(Trim(word)).value_or(0);
-    if (length < 1 || length > kMostFrames) {
-      Fail("--num-frames={}: '{}' is not a length from 1 to {}", options.num_frames, word, kMostFrames);
+    if (length < 1 || length > ChunkOptions::kMostFrames) {
+      Fail(ErrorKind::kBadSetting, "`num_frames`={}: '{}' is not a length from 1 to {}", options.num_frames, word,
+           ChunkOptions::kMostFrames);
     }
     lengths_.push_back(RoundUp(length, factor));
     rounded = rounded || lengths_.back() != length;
   }
-  if (lengths_.empty()) Fail("--num-frames is empty; give chunk lengths of at least 1, or -1 for whole utterances");
+  if (lengths_.empty())
+    Fail(ErrorKind::kBadSetting, "`num_frames` is empty; give chunk lengths of at least 1, or -1 for whole utterances");
   if (rounded)
-    Log("Rounded --num-frames={} up to {}, multiples of {}", options.num_frames, Join(lengths_, ","), factor);
+    Log("Rounded `num_frames`={} up to {}, multiples of {}", options.num_frames, Join(lengths_, ","), factor);
   options_.num_frames_overlap = RoundUp(options.num_frames_overlap, factor);
   if (options_.num_frames_overlap >= lengths_[0]) {
-    Fail("--num-frames-overlap={} must be less than the chunk length, {}", options_.num_frames_overlap, lengths_[0]);
+    Fail(ErrorKind::kBadSetting, "`num_frames_overlap`={} must be less than the chunk length, {}",
+         options_.num_frames_overlap, lengths_[0]);
   }
   longest_ = *std::max_element(lengths_.begin(), lengths_.end());
   std::vector<int32_t> others(lengths_.begin() + 1, lengths_.end());

@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "base/flags.h"
 #include "base/random.h"
 
 namespace doppio {
 
 struct ChunkOptions {
+  static constexpr int32_t kMostFrames = 10'000'000;
+
   std::string num_frames = "1";
   int32_t num_frames_overlap = 0;
   int32_t left_context = 0;
@@ -19,8 +20,6 @@ struct ChunkOptions {
   int32_t left_context_initial = -1;
   int32_t right_context_final = -1;
   int32_t frame_subsampling_factor = 1;
-
-  void Declare(Flags& flags);
 };
 
 // All in input frames. The first frame and the length are multiples of the subsampling factor, so a chunk may end just

@@ -6,11 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/flags.h"
-#include "base/function-ref.h"
 #include "base/random.h"
-#include "io/table.h"
-#include "io/tally.h"
 #include "train/egs/splitter.h"
 #include "train/example.h"
 
@@ -23,8 +19,6 @@ struct GetEgsOptions {
   int32_t online_ivector_period = 1;
   int32_t length_tolerance = 100;
   int32_t srand = 0;
-
-  void Declare(Flags& flags);
 };
 
 struct SourceUtterance {
@@ -43,13 +37,5 @@ struct SourceUtterance {
   // The reason for skipping the utterance if supervision of this many output frames does not fit it.
   std::optional<std::string> CheckLength(int32_t output_frames, int32_t tolerance) const;
 };
-
-// The reason for skipping an utterance, or nothing if examples were made of it.
-using SkipReason = std::optional<std::string>;
-
-// Calls make_examples on each utterance that has usable inputs. Errors get the utterance's key. The caller closes its
-// own lookups, and then calls Finish() on the result.
-Tally ForEachSourceUtterance(const GetEgsOptions& options, const std::string& features_rspecifier,
-                             FunctionRef<SkipReason(SourceUtterance&)> make_examples);
 
 }  // namespace doppio

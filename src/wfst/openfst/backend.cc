@@ -1,7 +1,7 @@
 // The only file that includes OpenFst. It calls the algorithms that libfstscript has already compiled, and uses only
 // what versions 1.7.9 and 1.8 have in common.
 
-#include "wfst/openfst/backend.h"
+#include "wfst/openfst-backend.h"
 
 #include <fst/script/compose.h>
 #include <fst/script/fst-class.h>

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "base/threads.h"
+#include "base/context.h"
 #include "fuzz/targets/harness.h"
 #include "fuzz/targets/targets.h"
 
@@ -35,7 +35,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     std::fprintf(stderr, "Set DOPPIO_FUZZ_TARGET to one of:%s\n", names.c_str());
     std::exit(1);
   }
-  doppio::SetNumThreads(1);
+  static const doppio::Context context{.threads = 1};
+  static const doppio::ContextScope scope(context);
   seeds = target->seeds();
   const char* folder = std::getenv("DOPPIO_FUZZ_SEEDS");
   for (size_t i = 0; i < seeds.size() && folder != nullptr; ++i) {

@@ -14,7 +14,7 @@ namespace doppio::testing {
 namespace {
 
 constexpr int32_t kFrames = 4;
-const CopyEgsOptions kShiftAndTrim{.frame_shift = 1, .left_context = 1, .right_context = 1};
+const FrameEdits kShiftAndTrim{.frame_shift = 1, .left_context = 1, .right_context = 1};
 
 void TrainOn(const Example& example) {
   Nnet nnet = Toy().nnet;

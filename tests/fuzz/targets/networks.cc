@@ -4,14 +4,14 @@
 #include <set>
 
 #include "base/text.h"
-#include "decoder/graph/compile.h"
 #include "fuzz/targets/harness.h"
 #include "fuzz/targets/targets.h"
 #include "fuzz/targets/toy-system.h"
+#include "lang/graph/compile.h"
 #include "nnet3/component/registry.h"
+#include "nnet3/infer/inference.h"
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3/model/edits.h"
-#include "nnet3/model/inference.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/xconfig/xconfig.h"
 #include "support/component-cases.h"
@@ -60,7 +60,7 @@ void TrainOneStep(Nnet nnet) {
 
 void Infer(Nnet nnet, InferenceOptions::Chunking chunking, const Vector& priors) {
   PrepareForTest(nnet);
-  const Context context = ComputeContext(nnet);
+  const TimeContext context = ComputeContext(nnet);
   if (context.left + context.right > 100) return;
   const Node* ivector = nnet.FindNode("ivector");
   Inference(nnet, {.frames_per_chunk = 4, .chunking = chunking}, priors)

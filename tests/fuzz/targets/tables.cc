@@ -1,7 +1,7 @@
 // Archives of plain values, script files, specifiers, ranges and audio.
 
-#include "feat/noise/pack.h"
-#include "feat/wave.h"
+#include "audio/noise/pack.h"
+#include "audio/wave.h"
 #include "fuzz/targets/harness.h"
 #include "fuzz/targets/targets.h"
 #include "io/general-matrix.h"

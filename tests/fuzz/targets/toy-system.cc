@@ -3,8 +3,8 @@
 #include "chain/den-fst.h"
 #include "chain/phone-lm.h"
 #include "decoder/decode.h"
-#include "decoder/graph/compile.h"
 #include "hmm/hmm-graph.h"
+#include "lang/graph/compile.h"
 #include "support/data.h"
 #include "support/networks.h"
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "decoder/lang/lang.h"
 #include "hmm/transition-model.h"
 #include "hmm/tree.h"
+#include "lang/lang.h"
 #include "nnet3/graph/nnet.h"
 
 namespace doppio::testing {

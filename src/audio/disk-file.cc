@@ -1,0 +1,58 @@
+#include "audio/disk-file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/error.h"
+
+namespace doppio {
+
+bool DiskFile::IsRegular(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+DiskFile::DiskFile(const std::string& path, NoiseCounters& counters)
+    : name_(path), counters_(counters), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) Fail(SystemKind(), "cannot open {}: {}", name_, SystemReason());
+  size_ = lseek(descriptor_, 0, SEEK_END);
+}
+
+DiskFile::DiskFile(NoiseCounters& counters) : counters_(counters) {
+  const char* folder = std::getenv("TMPDIR");
+  name_ = fmt::format("{}/doppio-noise-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
+  descriptor_ = mkostemp(name_.data(), O_CLOEXEC);
+  if (descriptor_ < 0) Fail(SystemKind(), "cannot make the temporary file {}: {}", name_, SystemReason());
+  unlink(name_.c_str());
+}
+
+DiskFile::~DiskFile() { close(descriptor_); }
+
+void DiskFile::Read(int64_t offset, std::span<std::byte> out) {
+  counters_.bytes_read += std::ssize(out);
+  if (next_offset_.exchange(offset + std::ssize(out)) != offset) ++counters_.seeks;
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
+    if (count == 0) Fail("{} is truncated at byte {}", name_, offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) Fail(SystemKind(), "cannot read {}: {}", name_, SystemReason());
+    out = out.subspan(count);
+    offset += count;
+  }
+}
+
+void DiskFile::Append(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) Fail(SystemKind(), "cannot write {}: {}", name_, SystemReason());
+    bytes = bytes.subspan(count);
+    size_ += count;
+  }
+}
+
+}  // namespace doppio

@@ -1,0 +1,47 @@
+// Audio in memory and in tables. Samples keep the scale of 16-bit integers whatever the file holds, as Kaldi's features
+// expect: full scale is 32768.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/byte-reader.h"
+#include "io/matrix.h"
+#include "io/table.h"
+
+namespace doppio {
+
+struct Wave {
+  int32_t sample_rate = 0;
+  Matrix samples;               // A row per channel
+  int64_t missing_samples = 0;  // How many more the header announced
+
+  int32_t channels() const { return samples.rows(); }
+  int32_t length() const { return samples.cols(); }
+  float seconds() const { return static_cast<float>(length()) / static_cast<float>(sample_rate); }
+};
+
+// Reads one WAV file, of any sample type, or all the rest of the input as FLAC, Ogg, AIFF and the like. The result has
+// at least one sample, and all are finite.
+Wave ReadWave(ByteReader& bytes);
+
+// Writes 16-bit WAV. Samples are rounded, and clipped if they must be.
+void WriteWave(Writer& out, const Wave& wave);
+
+// Leaves one channel, the mean of all.
+void Downmix(Wave& wave);
+
+// Scales the wave down if it would be clipped, and returns the factor.
+float FitToSixteenBits(Wave& wave);
+
+template <>
+struct TableFormat<Wave> {
+  static void ReadEntry(ByteReader& bytes, Wave& wave) { wave = ReadWave(bytes); }
+  static void WriteEntry(Writer& out, const Wave& wave) { WriteWave(out, wave); }
+};
+
+// Warns if the file was shorter than its header says. `origin` is TableReader's.
+void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave);
+
+}  // namespace doppio

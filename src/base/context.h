@@ -1,0 +1,55 @@
+// What Doppio takes from its caller, in place of process-wide settings. A model or a trainer keeps a context, and makes
+// it current on every thread that works for it, so that kernels and log lines need no argument for it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace doppio {
+
+class Gpu;
+class Ranks;
+
+// Of the operands of the layers' products. Their sums, and so parameters, statistics, activations and objectives, are
+// always in fp32 or better. A device that lacks a precision computes in fp32.
+enum class Precision {
+  kFp32,
+  kTf32,         // Only on a GPU.
+  kBf16,         // On a GPU, or a processor with AVX512-BF16 or AMX.
+  kBf16Emulated  // Rounds the operands, then multiplies in fp32: bf16's results on any processor, without its speed.
+};
+
+enum class LogLevel { kError, kWarning, kInfo, kDetail };
+
+// Gets each message, without a prefix or a final newline. Several threads may call it at once.
+using LogSink = std::function<void(LogLevel level, std::string_view text)>;
+
+struct Context {
+  Gpu* gpu = nullptr;  // From OpenGpu. Null for the CPU.
+  Precision precision = Precision::kFp32;
+  int threads = 0;            // 0 for OpenMP's own count: OMP_NUM_THREADS, else all usable cores.
+  LogSink log;                // Empty for standard error.
+  int verbosity = 0;          // Above 0 adds details, and below 0 leaves only warnings and errors.
+  Ranks* ranks = nullptr;     // Of a distributed job. Null for a process that works alone.
+  bool run_commands = false;  // Whether a line of a script file, such as wav.scp, may run a command.
+  std::string tool;           // Set by the launcher. It heads log lines, and makes messages name flags.
+};
+
+// That of this thread's innermost scope, or else a default one.
+const Context& CurrentContext();
+
+// Makes a context current on this thread while it lives. The context must outlive it, and later changes to it count.
+class ContextScope {
+ public:
+  explicit ContextScope(const Context& context);
+  explicit ContextScope(Context&&) = delete;
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+ private:
+  const Context* outer_;
+};
+
+}  // namespace doppio

@@ -1,0 +1,12 @@
+#include "cudamatrix/device/backend.h"
+
+#include "cudamatrix/device/gpu.h"
+
+namespace doppio {
+
+Backend& ActiveBackend() {
+  Gpu* const gpu = ActiveGpu();
+  return gpu != nullptr ? *gpu : CpuBackend();
+}
+
+}  // namespace doppio

@@ -1,0 +1,52 @@
+// The public function of each kernel, which calls the active back end's, and the table of the CPU's.
+
+#include <cstddef>
+#include <tuple>
+
+#include "cudamatrix/device/backend.h"
+#include "cudamatrix/device/kernel-list.h"
+
+namespace doppio {
+namespace {
+
+template <typename... Parameters>
+std::tuple<Parameters...> ParametersOf(void (*)(Parameters...));
+
+template <typename Pointer, size_t kIndex>
+using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))>;
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses,performance-unnecessary-value-param)
+#define DOPPIO_LIST_1(item, member) item(member, 0)
+#define DOPPIO_LIST_2(item, member) DOPPIO_LIST_1(item, member), item(member, 1)
+#define DOPPIO_LIST_3(item, member) DOPPIO_LIST_2(item, member), item(member, 2)
+#define DOPPIO_LIST_4(item, member) DOPPIO_LIST_3(item, member), item(member, 3)
+#define DOPPIO_LIST_5(item, member) DOPPIO_LIST_4(item, member), item(member, 4)
+#define DOPPIO_LIST_6(item, member) DOPPIO_LIST_5(item, member), item(member, 5)
+#define DOPPIO_LIST_7(item, member) DOPPIO_LIST_6(item, member), item(member, 6)
+#define DOPPIO_LIST_8(item, member) DOPPIO_LIST_7(item, member), item(member, 7)
+#define DOPPIO_LIST_9(item, member) DOPPIO_LIST_8(item, member), item(member, 8)
+#define DOPPIO_PARAMETER(member, i) Parameter<decltype(Kernels::member), i> p##i
+#define DOPPIO_ARGUMENT(member, i) p##i
+
+#define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                   \
+  namespace cpu {                                                           \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                 \
+  }                                                                         \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                \
+    Backend& backend = ActiveBackend();                                     \
+    const Turn turn(backend, #name);                                        \
+    backend.kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
+  }
+#define DOPPIO_DEFINE(name, arity) DOPPIO_DEFINE_OVERLOAD(name, arity, name, )
+DOPPIO_KERNELS(DOPPIO_DEFINE, DOPPIO_DEFINE_OVERLOAD)
+
+const Kernels& CpuKernels() {
+#define DOPPIO_ENTRY(name, ...) &cpu::name,
+  static constexpr Kernels kKernels{DOPPIO_KERNELS(DOPPIO_ENTRY, DOPPIO_ENTRY)};
+  return kKernels;
+}
+// NOLINTEND(bugprone-macro-parentheses,performance-unnecessary-value-param)
+
+}  // namespace doppio

@@ -1,0 +1,38 @@
+// What a GPU has done, by layer.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace doppio {
+
+// On a GPU, logs its peak memory, and for each layer with several offsets whether it ran on cuDNN.
+void LogDeviceReport();
+
+// While it lives, the work of this thread goes under this name in that report.
+class LayerScope {
+ public:
+  explicit LayerScope(std::string_view name);
+  LayerScope(const LayerScope&) = delete;
+  LayerScope& operator=(const LayerScope&) = delete;
+  ~LayerScope();
+
+ private:
+  std::string_view outer_;
+};
+
+std::string_view CurrentLayer();
+
+class OutOfGpuMemory : public Error {
+ public:
+  OutOfGpuMemory(size_t wanted, size_t free, size_t held);
+
+  size_t free() const { return free_; }
+
+ private:
+  size_t free_;
+};
+
+}  // namespace doppio

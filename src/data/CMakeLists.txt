@@ -1,0 +1,1 @@
+doppio_folder(data)

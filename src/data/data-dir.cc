@@ -1,0 +1,109 @@
+#include "data/data-dir.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace doppio {
+namespace {
+
+using Kind = DataFault::Kind;
+
+class Inspector {
+ public:
+  explicit Inspector(const std::string& path) : dir_{path} {}
+
+  DataDir Run() && {
+    const DataFile recordings = Read("wav.scp");
+    const DataFile features = Read("feats.scp");
+    dir_.has_audio = recordings.exists;
+    dir_.has_features = features.exists;
+    if (!dir_.has_audio && !dir_.has_features) {
+      Fail("{} is not a data directory: it has neither wav.scp nor feats.scp", dir_.path);
+    }
+    const std::string_view list = ListUtterances(recordings, features);
+    for (const auto& [id, line] : features.lines) {
+      if (Utterance* utterance = Find(id)) utterance->features = line;
+    }
+    for (const DataFile speakers = Read("utt2spk"); const auto& [id, line] : speakers.lines) {
+      if (Utterance* utterance = Find(id)) utterance->speaker = line.file;
+    }
+    AddTranscripts(list);
+    std::erase_if(dir_.faults, [](const DataFault& fault) { return fault.kind == Kind::kUntidy; });
+    return std::move(dir_);
+  }
+
+ private:
+  DataFile Read(std::string_view name) { return ReadDataFile(dir_.path, name, dir_.faults); }
+
+  void Skip(const ScriptLine& line, std::string cause) {
+    dir_.faults.push_back({Kind::kSkipped, line.location, line.key, std::move(cause)});
+  }
+
+  // Returns the name of the file that lists them.
+  std::string_view ListUtterances(const DataFile& recordings, const DataFile& features) {
+    if (!dir_.has_audio) {
+      for (const auto& [id, line] : features.lines) dir_.utterances.push_back({id, id});
+      return "feats.scp";
+    }
+    const DataFile segments = Read("segments");
+    if (!segments.exists) {
+      for (const auto& [id, line] : recordings.lines) dir_.utterances.push_back({id, id, line});
+      return "wav.scp";
+    }
+    for (const auto& [id, line] : segments.lines) {
+      const SegmentLine parsed = ParseSegmentLine(line.file);
+      if (const auto recording = recordings.lines.find(parsed.recording); recording != recordings.lines.end()) {
+        dir_.utterances.push_back({id, id, recording->second, parsed.segment});
+      } else {
+        Skip(line, fmt::format("its recording '{}' is not in wav.scp", Printable(parsed.recording)));
+      }
+    }
+    return "segments";
+  }
+
+  void AddTranscripts(std::string_view list) {
+    std::set<std::string> reported;
+    for (const DataFault& fault : dir_.faults) reported.insert(fault.key);
+    const DataFile text = Read("text");
+    dir_.has_text = text.exists;
+    for (const auto& [id, line] : text.lines) {
+      if (Utterance* utterance = Find(id)) {
+        const std::vector<std::string_view> words = SplitWords(line.file);
+        utterance->words.emplace(words.begin(), words.end());
+      } else if (!reported.contains(id)) {
+        Skip(line, fmt::format("it has a transcript, but is not in {}", list));
+      }
+    }
+  }
+
+  Utterance* Find(std::string_view id) {
+    const auto found = std::partition_point(dir_.utterances.begin(), dir_.utterances.end(),
+                                            [&](const Utterance& utterance) { return utterance.id < id; });
+    return found != dir_.utterances.end() && found->id == id ? &*found : nullptr;
+  }
+
+  DataDir dir_;
+};
+
+}  // namespace
+
+DataDir InspectDataDir(const std::string& path) {
+  RequireDataFolder(path);
+  return Inspector(path).Run();
+}
+
+DataDir ReadDataDir(const std::string& path) {
+  DataDir dir = InspectDataDir(path);
+  for (const DataFault& fault : dir.faults) {
+    if (fault.kind != Kind::kSkipped || dir.utterances.empty()) Fail("{}", fault.ToString());
+  }
+  if (dir.utterances.empty()) FailNothingDone("the data directory {} is empty: it lists no utterances", path);
+  return dir;
+}
+
+Utterance UtteranceOfFile(const std::string& path) { return {path, path, {path, path, ""}}; }
+
+}  // namespace doppio

@@ -1,0 +1,43 @@
+// Kaldi's data directories: wav.scp with optional segments, feats.scp, text and utt2spk. The files may be in any order,
+// and saved in any of the ways that ByteReader takes. No audio is opened here.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "audio/segment.h"
+#include "data/data-file.h"
+#include "io/script.h"
+
+namespace doppio {
+
+struct Utterance {
+  std::string id;
+  std::string speaker;  // The id, unless utt2spk says otherwise.
+  ScriptLine audio;     // Its key is the recording's. The file is empty if there is no wav.scp.
+  std::optional<Segment> segment;
+  ScriptLine features;                            // The file is empty if feats.scp lacks the utterance.
+  std::optional<std::vector<std::string>> words;  // Nothing if text lacks it.
+};
+
+struct DataDir {
+  std::string path;
+  bool has_audio = false;
+  bool has_features = false;
+  bool has_text = false;
+  std::vector<Utterance> utterances;  // Those of segments, else of wav.scp, else of feats.scp; sorted by id.
+  std::vector<DataFault> faults;
+};
+
+// Collects every fault but the untidy ones, and keeps the first value of a repeated key. Only a directory that has
+// neither wav.scp nor feats.scp, or a file that cannot be read, is an Error.
+DataDir InspectDataDir(const std::string& path);
+
+// The same, but a fault of any kind other than kSkipped, or having no utterances, is an Error too.
+DataDir ReadDataDir(const std::string& path);
+
+// An utterance that is the whole of one audio file. The path is taken literally, and never as a command.
+Utterance UtteranceOfFile(const std::string& path);
+
+}  // namespace doppio

@@ -1,0 +1,33 @@
+// The audio or the stored features of a data directory's utterances.
+#pragma once
+
+#include <optional>
+
+#include "audio/wave.h"
+#include "data/data-dir.h"
+#include "feat/front-end.h"
+
+namespace doppio {
+
+inline bool UsesAudio(const Utterance& utterance, const FrontEnd& front_end) {
+  return front_end.takes_audio() && !utterance.audio.file.empty();
+}
+
+// One per thread. A segment of a plain file is read alone. Otherwise its whole recording is decoded, and is kept until
+// another is needed. Errors name the line and the file.
+class UtteranceReader {
+ public:
+  Wave ReadAudio(const Utterance& utterance);
+
+  // From feats.scp. NaN or infinity is an Error.
+  static Matrix ReadStored(const Utterance& utterance);
+
+  // Before normalization: from the audio if UsesAudio, and else the stored ones.
+  Matrix ReadFeatures(const Utterance& utterance, const FrontEnd& front_end);
+
+ private:
+  std::string kept_file_;
+  Wave kept_;
+};
+
+}  // namespace doppio

@@ -1,0 +1,125 @@
+#include "fit/setup/options.h"
+
+#include "base/error.h"
+#include "fit/setup/schedule.h"
+
+namespace doppio {
+
+template <typename T>
+Flag& FitOptions::Add(Flags& flags, T& variable, const std::string& name, std::string_view help) {
+  values_["--" + name] = [&variable] { return fmt::format("{}", variable); };
+  return flags.Add(variable, name, help);
+}
+
+void FitOptions::DeclareData(Flags& flags) {
+  flags.Add(lexicon, "lexicon", "Lines of a word and its phones. Without one, words are spelt with their letters");
+  Add(flags, oov, "oov", "The lexicon's word for those that it lacks; by default <unk> or <UNK>, if it has one");
+  flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
+  Add(flags, lm_order, "lm-order", "Order of the language model that is estimated without --lm").Between(1, 6);
+  Add(flags, word_penalty, "word-penalty", "Cost of each word in decoding; more gives fewer words").Between(-100, 100);
+  Add(flags, acoustic_scale, "acoustic-scale",
+      "Weight of the audio against the language model; 0 for 1, or as in --init")
+      .Between(0, 100);
+  flags.Add(valid, "valid", "A data directory to validate on, in place of utterances held out of training");
+  Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
+  Add(flags, max_duration, "max-duration", "Longer utterances are dropped, in seconds").Positive();
+  flags.Add(max_dropped, "max-dropped", "Stop if more than this share of the utterances is unusable").Between(0, 1);
+}
+
+void FitOptions::DeclareModel(Flags& flags) {
+  Add(flags, sample_rate, "sample-rate",
+      "Rate that audio is converted to, in Hz; 0 for the corpus's usual rate, up to 16000")
+      .Between(0, 192000);
+  Add(flags, feature_type, "feature-type", "fbank, mfcc, or external to train on feats.scp as it stands")
+      .OneOf({"fbank", "mfcc", "external"});
+  flags.Add(feature_config, "feature-config", "Options of compute-fbank-feats or compute-mfcc-feats, in a file");
+  Add(flags, cmvn, "cmvn", "Whose mean is subtracted: none (the default), online (the last 6 s), utterance or speaker")
+      .OneOf({"online", "utterance", "speaker", "none"});
+  Add(flags, frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output; 0 for 3, or as in --init")
+      .Between(0, 10);
+  flags.Add(network, "network", "An xconfig file. Without one, a TDNN-F is sized to the corpus");
+  Add(flags, num_pdfs, "num-pdfs", "Most outputs that the tree may have; 0 to suit the corpus").Between(0, 100000);
+  flags.Add(init, "init", "Fine-tune this model folder, or Kaldi chain folder with final.mdl, tree and phones.txt");
+  Add(flags, freeze, "freeze", "Components that do not change, as in 'tdnn1.* tdnnf2.*'");
+  Add(flags, learning_rate_factors, "learning-rate-factors",
+      "Rules such as '*=0.25 output*=1' for components; the last that matches holds");
+}
+
+void FitOptions::DeclareTraining(Flags& flags) {
+  Add(flags, srand, "srand", "Seed of all random choices");
+  Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
+      .Between(-1, 100000);
+  Add(flags, frames_per_minibatch, "frames-per-minibatch", "Input frames in a step, padding included").AtLeast(100);
+  Add(flags, initial_learning_rate, "initial-learning-rate",
+      "Rate of the first step; 0 to suit the corpus, and a third of that with --init")
+      .Between(0, 1e6);
+  Add(flags, final_learning_rate, "final-learning-rate",
+      "The rate falls exponentially to this; 0 for a tenth of the initial one")
+      .Between(0, 1e6);
+  Add(flags, dropout_schedule, "dropout-schedule", "Proportions as [pattern=]value,value@position,...,value");
+  Add(flags, renorm_schedule, "renorm-schedule",
+      "As --dropout-schedule, with values r-max:d-max; by default the built-in ramp");
+  Add(flags, realign_at, "realign-at", "Share of training after which to realign and cluster a new tree; 0 for never")
+      .Between(0, 0.8);
+  Add(flags, average, "average", "The final model is the average over this last share of training").Between(0, 1);
+  Add(flags, xent_regularize, "xent-regularize", "Weight of the cross-entropy output, if the network has one")
+      .Between(0, 100);
+  Add(flags, leaky_hmm_coefficient, "leaky-hmm-coefficient", "Chance of a jump in the denominator graph")
+      .Positive()
+      .Below(1);
+  Add(flags, phone_lm_order, "phone-lm-order",
+      "Order of the denominator's phone model; 0 for 2 under ten hours, and 4 above")
+      .Between(0, 6);
+  flags.Add(overwrite, "overwrite", "Start afresh if the folder has a run with other data or options");
+}
+
+void FitOptions::DeclareAugmentation(Flags& flags) {
+  Add(flags, augment.speed, "perturb-speed", "Speeds are from 1 - this to 1 + this").Between(0, 0.5);
+  Add(flags, augment.volume, "perturb-volume", "Gains are within this many decibels").Between(0, 40);
+  flags.Add(augment.noise, "noise", "Background noise to mix in, as wav-add-noise takes it: scp:noise.scp or a pack");
+  Add(flags, augment.noise_probability, "noise-probability", "Share of utterances that get noise").Between(0, 1);
+  Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
+  Add(flags, augment.max_snr, "max-snr", "Greatest signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
+  Add(flags, augment.spec_augment, "spec-augment", "Share of utterances that get SpecAugment's masks").Between(0, 1);
+  Add(flags, augment.mask_bins, "mask-bins", "Widest of SpecAugment's two frequency masks, as a share of the bins")
+      .Between(0, 1);
+  Add(flags, augment.mask_frames, "mask-frames", "SpecAugment's longest time mask; there is one per 100 frames")
+      .Between(0, 100);
+}
+
+void FitOptions::Declare(Flags& flags) {
+  DeclareData(flags);
+  DeclareModel(flags);
+  DeclareTraining(flags);
+  DeclareAugmentation(flags);
+  flags.AfterParsing([this] { Check(); });
+}
+
+void FitOptions::Check() const {
+  if (num_epochs < 0 && num_epochs != -1) Fail(ErrorKind::kBadSetting, "`num_epochs`={} is negative", num_epochs);
+  if (num_epochs == 0 && init.empty())
+    Fail(ErrorKind::kBadSetting, "`num_epochs`=0 would leave the network random; it is for use with `init`");
+  if (!init.empty() && !network.empty())
+    Fail(ErrorKind::kBadSetting, "`network` and `init` exclude each other, since a model has its network");
+  if (!valid.empty() && num_valid_utts >= 0)
+    Fail(ErrorKind::kBadSetting, "`valid` and `num_valid_utts` exclude each other");
+  if (sample_rate != 0 && sample_rate < 4000)
+    Fail(ErrorKind::kBadSetting, "`sample_rate`={} is too low; the unit is hertz", sample_rate);
+  if (sample_rate != 0 && !feature_config.empty()) {
+    Fail(ErrorKind::kBadSetting, "`sample_rate` is for the default features; put `sample_frequency` in {}",
+         feature_config);
+  }
+  if (phone_lm_order == 1) Fail(ErrorKind::kBadSetting, "`phone_lm_order` must be at least 2");
+  if (augment.min_snr > augment.max_snr)
+    Fail(ErrorKind::kBadSetting, "`min_snr`={} is above `max_snr`={}", augment.min_snr, augment.max_snr);
+  Schedule::OfDropout(dropout_schedule);
+  Schedule::OfRenormLimits(renorm_schedule);
+}
+
+std::map<std::string, std::string> FitOptions::Values() const {
+  std::map<std::string, std::string> values;
+  for (const auto& [name, value] : values_) values[name] = value();
+  return values;
+}
+
+}  // namespace doppio

@@ -1,0 +1,95 @@
+// The options of nnet3-fit. Those that are 0, -1 or empty by default are chosen to suit the corpus.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/flags.h"
+#include "data/ivector-table.h"
+#include "train/distributed.h"
+
+namespace doppio {
+
+struct AugmentOptions {
+  float speed = 0.2F;
+  float volume = 6;
+  std::string noise;
+  float noise_probability = 0.5F;
+  float min_snr = 3;
+  float max_snr = 30;
+  float spec_augment = 0.25F;
+  float mask_bins = 0.15F;
+  int32_t mask_frames = 6;
+};
+
+class FitOptions {
+ public:
+  // The data and the language.
+  std::string lexicon;
+  std::string oov;
+  std::string lm;
+  int32_t lm_order = 3;
+  float word_penalty = 0;
+  float acoustic_scale = 0;
+  std::string valid;
+  int32_t num_valid_utts = -1;
+  float max_duration = 60;
+  float max_dropped = 0.25F;
+  IvectorOptions ivectors;
+
+  DistributedOptions distributed;  // It may change when a run resumes.
+
+  // The model.
+  int32_t sample_rate = 0;
+  std::string feature_type;
+  std::string feature_config;
+  std::string cmvn;
+  int32_t frame_subsampling_factor = 0;
+  std::string network;
+  int32_t num_pdfs = 0;
+  std::string init;
+  std::string freeze;
+  std::string learning_rate_factors;
+
+  // The training.
+  int32_t srand = 0;
+  float num_epochs = -1;
+  int32_t frames_per_minibatch = 4000;
+  float initial_learning_rate = 0;
+  float final_learning_rate = 0;
+  std::string dropout_schedule = "0,0@0.1,0.4@0.3,0.4@0.7,0.1";
+  std::string renorm_schedule;
+  float realign_at = 0;
+  float average = 0.15F;
+  float xent_regularize = 0.1F;
+  float leaky_hmm_coefficient = 0.1F;
+  int32_t phone_lm_order = 0;
+  AugmentOptions augment;
+
+  bool overwrite = false;
+
+  FitOptions() = default;
+  FitOptions(const FitOptions&) = delete;  // It refers to its own members.
+  FitOptions& operator=(const FitOptions&) = delete;
+
+  // All but the i-vectors and the ranks. The names are also those of a run's settings.txt.
+  void Declare(Flags& flags);
+
+  // Each option that has a part in the result, and its value. Files are left to those who read them.
+  std::map<std::string, std::string> Values() const;
+
+ private:
+  void DeclareData(Flags& flags);
+  void DeclareModel(Flags& flags);
+  void DeclareTraining(Flags& flags);
+  void DeclareAugmentation(Flags& flags);
+  void Check() const;
+
+  template <typename T>
+  Flag& Add(Flags& flags, T& variable, const std::string& name, std::string_view help);
+
+  std::map<std::string, std::function<std::string()>> values_;
+};
+
+}  // namespace doppio

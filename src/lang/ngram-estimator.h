@@ -1,0 +1,36 @@
+// Estimates a small language model by interpolated Kneser-Ney smoothing. Nothing is pruned, and all counts are held in
+// memory, so it suits transcripts rather than large text collections.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/arpa.h"
+
+namespace doppio {
+
+class NgramEstimator {
+ public:
+  explicit NgramEstimator(int32_t order);
+
+  // Gives a word some probability even if no sentence has it.
+  void AddWord(std::string_view word);
+
+  // The sentence comes without <s> and </s>.
+  void AddSentence(std::span<const std::string> sentence);
+
+  NgramModel Estimate() const;
+
+ private:
+  int32_t order_;
+  SymbolTable words_;
+
+  // For each length less 1, the n-grams of the highest order, and the shorter ones that begin a sentence.
+  std::vector<std::map<std::vector<int32_t>, int64_t>> counts_;
+};
+
+}  // namespace doppio

@@ -1,0 +1,25 @@
+#include "base/log.h"
+#include "chain/den-fst.h"
+#include "nnet3bin/common/command-line.h"
+#include "wfst/fst-io.h"
+
+namespace doppio {
+
+void ChainMakeDenFst(CommandLine& cli) {
+  cli.Usage("Expands a phone language model into the denominator graph of LF-MMI and its normalization form.",
+            "chain-make-den-fst tree 0.trans_mdl phone_lm.fst den.fst normalization.fst");
+  const auto [tree_file, model_file, lm_file, den_file, normalization_file] =
+      cli.Parse("tree", "transition-model", "phone-lm", "den-fst-out", "normalization-fst-out");
+
+  Output den_output(den_file);
+  Output normalization_output(normalization_file);
+  const auto tree = ReadObject<Tree>(tree_file);
+  const TransitionModel model = ReadTransitionModel(model_file);
+  const Fst phone_lm = ReadFst(lm_file);
+  const Fst den_fst = WithContext(lm_file, [&] { return MakeDenominatorFst(phone_lm, tree, model); });
+  CommitFst(normalization_output, MakeNormalizationFst(den_fst));
+  CommitFst(den_output, den_fst);
+  Log("The denominator graph has {} states and {} arcs", den_fst.NumStates(), den_fst.NumArcs());
+}
+
+}  // namespace doppio

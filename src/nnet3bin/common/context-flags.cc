@@ -1,0 +1,91 @@
+#include "nnet3bin/common/context-flags.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/log.h"
+#include "cudamatrix/cpu/sgemm.h"
+#include "cudamatrix/device/gpu.h"
+#include "cudamatrix/precision.h"
+
+namespace doppio {
+namespace {
+
+struct DeviceFlags {
+  std::string use_gpu;
+  std::string cudnn = "auto";
+  std::string precision = "fp32";
+  bool tf32 = false;
+  bool avx512 = true;
+  GpuRequest request;
+
+  Gpu* ChooseGpu() {
+    if (use_gpu == "no" || use_gpu == "false") return nullptr;
+    request.local_rank = CardOfThisRank();
+    request.wait = use_gpu == "wait";
+    request.options.cudnn = cudnn == "auto" ? CudnnUse::kAuto : cudnn == "true" ? CudnnUse::kAlways : CudnnUse::kNever;
+    try {
+      // Scripts pass "yes" by default, so having no card cannot be an error.
+      const FoundGpu found = OpenGpu(request);
+      if (found.gpu != nullptr) Log("Using GPU {}: {}", found.gpu->index(), found.gpu->Describe());
+      if (found.gpu == nullptr && use_gpu != "optional") Log("Using the CPU, since {}", found.why_not);
+      return found.gpu;
+    } catch (const Error& error) {
+      if (use_gpu != "optional") Fail(error.kind(), "{}. --use-gpu=no runs on the CPU", error.what());
+      Warn("Using the CPU: {}", error.what());
+      return nullptr;
+    }
+  }
+
+  void ApplyTo(Context& context) {
+    if (!avx512) cpu::KeepProcessToAvx2();
+    context.gpu = ChooseGpu();
+    if (tf32 && context.gpu != nullptr && precision == "fp32") precision = "tf32";
+    context.precision = static_cast<Precision>(std::find(kPrecisionNames.begin(), kPrecisionNames.end(), precision) -
+                                               kPrecisionNames.begin());
+    WarnIfPrecisionIsMissing();
+    context.precision = ActivePrecision();  // So that nothing warns again.
+  }
+};
+
+}  // namespace
+
+void AddThreadsFlag(CommandLine& cli) {
+  constexpr int kMostThreads = 1024;
+  cli.Add(cli.context().threads, "num-threads",
+          "Threads to compute on; 0 or less: OMP_NUM_THREADS, else all usable cores")
+      .AtMost(kMostThreads);
+}
+
+void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu) {
+  auto own = std::make_shared<DeviceFlags>(DeviceFlags{std::string(use_gpu)});
+  GpuOptions& options = own->request.options;
+  cli.Add(own->use_gpu, "use-gpu",
+          "yes: the GPU if there is one; no; optional: also the CPU if the GPU is busy or faulty; wait: for a busy one")
+      .OneOf({"yes", "no", "optional", "wait", "true", "false"});
+  cli.Add(own->request.index, "cuda-device", "Number of the GPU; -1 for the one with the most free memory").AtLeast(-1);
+  cli.Add(own->cudnn, "cudnn", "Run TDNN layers as cuDNN convolutions: true, false, or auto for where that is faster")
+      .OneOf({"auto", "true", "false"});
+  cli.Add(options.cudnn_workspace_mb, "cudnn-workspace-mb", "Limit on cuDNN's workspace").AtLeast(0);
+  cli.Add(options.deterministic, "cuda-deterministic", "The same bits in every run: choose no algorithm by timing");
+  cli.Add(own->tf32, "cuda-use-tf32-compute", "On a GPU, the same as --precision=tf32");
+  cli.Ignore("cuda-use-tensor-cores", false);
+  cli.Add(own->precision, "precision", "Of the operands of matrix products: fp32, tf32 (GPU), bf16 or bf16-emulated")
+      .OneOf({kPrecisionNames.begin(), kPrecisionNames.end()});
+  cli.Add(own->avx512, "avx512", "Use AVX-512 where the processor has it");
+  AddThreadsFlag(cli);
+  cli.AfterParsing([own, &cli] { own->ApplyTo(cli.context()); });
+}
+
+void Declare(CommandLine& cli, DistributedOptions& options) {
+  cli.Add(options.mode, "distributed",
+          "Under mpirun or srun. allreduce: split each minibatch across the ranks; average: give each its own, and "
+          "average the models; no")
+      .OneOf({"no", "allreduce", "average"});
+  cli.Add(options.average_period, "average-period", "Each rank's minibatches between averages").Positive();
+  cli.Add(options.timeout, "distributed-timeout", "Seconds to wait for a rank that does not answer; 0 for ever")
+      .AtLeast(0);
+  cli.AfterParsing([&] { JoinRanks(options, cli.context()); });
+}
+
+}  // namespace doppio

@@ -1,0 +1,39 @@
+// Options of the tools that run a network.
+#pragma once
+
+#include <string>
+
+#include "data/ivector-table.h"
+#include "nnet3/infer/inference.h"
+#include "nnet3/plan/executor.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+// Kaldi's --optimization.* and --computation.debug, and with `compiler` also --compiler.*, all without effect.
+void IgnoreCompilerFlags(CommandLine& cli, bool compiler);
+
+// --profile
+class Profiler {
+ public:
+  explicit Profiler(CommandLine& cli);
+
+  // Null unless the flag was given.
+  Profile* profile() { return enabled_ ? &profile_ : nullptr; }
+
+  // Logs the time by kind of command, then by node or component.
+  void Report() const;
+
+ private:
+  bool enabled_ = false;
+  Profile profile_;
+};
+
+// A flag that names a cache of Kaldi's compiler for reading. Giving it causes a warning, and nothing else.
+void IgnoreCompilerCache(CommandLine& cli, const std::string& name);
+
+// The flags that go with its chunking.
+void Declare(CommandLine& cli, InferenceOptions& options);
+void Declare(CommandLine& cli, IvectorOptions& options);
+
+}  // namespace doppio

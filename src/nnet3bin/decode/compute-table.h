@@ -1,0 +1,11 @@
+#pragma once
+
+#include "nnet3/infer/inference.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+// All of nnet3-compute but its usage text.
+void ComputeTable(CommandLine& cli, InferenceOptions::Chunking chunking);
+
+}  // namespace doppio

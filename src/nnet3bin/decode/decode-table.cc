@@ -1,0 +1,202 @@
+#include "nnet3bin/decode/decode-table.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/log.h"
+#include "base/pool.h"
+#include "base/threads.h"
+#include "hmm/hmm-graph.h"
+#include "io/specifier.h"
+#include "lang/graph/graph-file.h"
+#include "nnet3bin/common/print-transcript.h"
+#include "wfst/fst-io.h"
+#include "wfst/symbol-table.h"
+
+namespace doppio {
+namespace {
+
+void Declare(CommandLine& cli, SearchOptions& options) {
+  cli.Add(options.beam, "beam", "Paths that cost this much more than the best are dropped; wider is slower").Positive();
+  cli.Add(options.lattice_beam, "lattice-beam", "The lattice keeps the paths within this cost of the best").AtLeast(0);
+  cli.Add(options.max_active, "max-active", "Narrow the beam to extend at most this many states on a frame").Positive();
+  cli.Add(options.min_active, "min-active", "Widen the beam to extend at least this many states on a frame").AtLeast(0);
+  cli.Add(options.beam_delta, "beam-delta", "Added to a beam that one of those two limits has set").AtLeast(0);
+  cli.Ignore("prune-interval", 25);
+  cli.Ignore("hash-ratio", 2.0F);
+  cli.Ignore("memory-pool-tokens-block-size", 256);
+  cli.Ignore("memory-pool-links-block-size", 256);
+}
+
+void Declare(CommandLine& cli, DecodeOptions& options) {
+  Declare(cli, options.search);
+  cli.Add(options.allow_partial, "allow-partial",
+          "If no path reaches a final state, take the best of those that do not");
+  cli.Add(options.determinize_lattice, "determinize-lattice",
+          "If false, write every surviving arc, as a plain lattice");
+  cli.Add(options.word_determinize, "word-determinize", "Keep only the best path for each word sequence");
+  cli.Add(options.phone_determinize, "phone-determinize",
+          "With --word-determinize=false, keep only the best path for each sequence of words and phones");
+  cli.Add(options.minimize, "minimize", "Merge equivalent states after determinizing by words");
+  cli.Add(options.delta, "delta", "Costs that differ by less count as equal in determinization").Positive();
+  cli.Add(options.max_mem, "max-mem", "Bytes that determinization may use before it narrows the lattice beam");
+}
+
+class TableDecoder {
+ public:
+  TableDecoder(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, const TableScores& scores)
+      : job_(job),
+        model_(model),
+        acoustic_scale_(acoustic_scale),
+        scores_(scores),
+
+        tally_(job.input),
+        lattices_(job.lattices) {
+    if (!job.words.empty()) words_.emplace(job.words);
+    if (!job.alignments.empty()) alignments_.emplace(job.alignments);
+    if (!job.word_symbol_table.empty()) symbols_ = ReadSymbolTable(job.word_symbol_table);
+  }
+
+  void DecodeWithOneGraph() {
+    Fst graph = ReadDecodingGraph(job_.graph, model_);
+    const SharedGraph shared = WithContext(job_.graph, [&] { return Prepare(graph); });
+    graph = {};
+    for (auto& [key, input] : TableReader<Matrix>(job_.input)) Add(key, std::move(input), shared);
+  }
+
+  void DecodeWithOwnGraphs() {
+    TableLookup<Matrix> inputs(job_.input);
+    for (const TableEntry<Fst>& entry : TableReader<Fst>(job_.graph)) {
+      const Matrix* input = inputs.Find(entry.key);
+      if (input == nullptr || entry.value.empty()) {
+        tally_.Skip(entry.key, input == nullptr ? "it has a graph, but is not in " + job_.input : "its graph is empty");
+        continue;
+      }
+      Add(entry.key, *input, WithContext("utterance", entry.key, [&] {
+            CheckGraphMatchesModel(entry.value, model_);
+            return Prepare(entry.value);
+          }));
+    }
+    inputs.Close();
+  }
+
+  void Finish() {
+    Flush();
+    scores_.close();
+    tally_.RequireSome();
+    lattices_.Commit();
+    if (words_) words_->Commit();
+    if (alignments_) alignments_->Commit();
+    Log("Done {} utterances, failed for {}", tally_.done(), tally_.skipped());
+    Log("Overall log-likelihood per frame is {:g} over {} frames.", -total_cost_ / static_cast<double>(frames_),
+        frames_);
+  }
+
+ private:
+  using SharedGraph = std::shared_ptr<const SearchGraph>;
+  struct Utterance {
+    std::string key;
+    std::unique_ptr<Scorer> scorer;
+    SharedGraph graph;
+    int32_t frames = 0;
+    std::optional<Decoding> result;
+  };
+
+  SharedGraph Prepare(const Fst& graph) const { return std::make_shared<SearchGraph>(graph, model_.pdf_of_id()); }
+
+  void Add(const std::string& key, Matrix input, SharedGraph graph) {
+    constexpr size_t kUtterancesPerThread = 32;
+    constexpr size_t kValuesPerThread = size_t{1} << 24;
+    if (input.empty()) return tally_.Skip(key, "it has no frames");
+    waiting_values_ += input.values().size();
+    std::unique_ptr<Scorer> scorer =
+        WithContext("utterance", key, [&] { return scores_.open(key, std::move(input), tally_); });
+    if (!scorer) return;
+    batch_.push_back({key, std::move(scorer), std::move(graph)});
+    const size_t threads = NumThreads();
+    if (threads == 1 || batch_.size() >= kUtterancesPerThread * threads ||
+        waiting_values_ >= kValuesPerThread * threads) {
+      Flush();
+    }
+  }
+
+  void Decode(Utterance& utterance) {
+    const auto search = searches_.Take(job_.options.search);
+    search->Start(*utterance.graph);
+    search->Advance(*utterance.scorer);
+    utterance.frames = search->NumFrames();
+    utterance.result = FinishDecoding(*search, model_, job_.options, acoustic_scale_);
+  }
+
+  void Flush() {
+    ParallelForEach(std::ssize(batch_),
+                    [&](int64_t i) { WithContext("utterance", batch_[i].key, [&] { Decode(batch_[i]); }); });
+    const std::string_view advice = job_.options.allow_partial ? "" : "; try a wider --beam, or --allow-partial";
+    for (const Utterance& utterance : batch_) {
+      if (utterance.result) {
+        Write(utterance.key, *utterance.result);
+      } else {
+        tally_.Skip(utterance.key,
+                    fmt::format("no path through the graph ends after its {} frames{}", utterance.frames, advice));
+      }
+    }
+    batch_.clear();
+    waiting_values_ = 0;
+  }
+
+  void Write(const std::string& key, const Decoding& result) {
+    if (!result.reached_final_state) Warn("'{}' reached no final state, so its output is partial", key);
+    if (result.lattice_beam < job_.options.search.lattice_beam) {
+      Warn("--max-mem narrowed the lattice beam of '{}' to {:g}", key, result.lattice_beam);
+    }
+    lattices_.Write(key, result.lattice);
+    if (words_) words_->Write(key, result.best.words);
+    if (alignments_) alignments_->Write(key, result.best.alignment);
+    if (symbols_) WithContext(job_.word_symbol_table, [&] { PrintTranscript(key, result.best.words, *symbols_); });
+    const auto frames = std::ssize(result.best.alignment);
+    Log("Log-like per frame for utterance {} is {:g} over {} frames.", key,
+        -result.best.cost.Total() / static_cast<float>(frames), frames);
+    total_cost_ += result.best.cost.Total();
+    frames_ += frames;
+    tally_.Done();
+  }
+
+  const DecodeJob& job_;
+  const TransitionModel& model_;
+  float acoustic_scale_;
+  const TableScores& scores_;
+  Pool<BeamSearch> searches_;
+  std::vector<Utterance> batch_;
+  size_t waiting_values_ = 0;
+
+  Tally tally_;
+  TableWriter<AnyLattice> lattices_;
+  std::optional<TableWriter<std::vector<int32_t>>> words_;
+  std::optional<TableWriter<std::vector<int32_t>>> alignments_;
+  std::optional<SymbolTable> symbols_;
+  double total_cost_ = 0;
+  int64_t frames_ = 0;
+};
+
+}  // namespace
+
+void DecodeJob::Parse(CommandLine& cli, std::string_view input_name) {
+  Declare(cli, options);
+  cli.Add(word_symbol_table, "word-symbol-table", "With this table, each best path is printed on standard error");
+  std::vector<std::string> arguments =
+      cli.ParseBetween(4, 6,
+                       fmt::format("<model-in> <fst-in|fsts-rspecifier> <{}> <lattice-wspecifier> [<words-wspecifier> "
+                                   "[<alignments-wspecifier>]]",
+                                   input_name));
+  arguments.resize(6);
+  auto argument = arguments.begin();
+  for (std::string* member : {&model, &graph, &input, &lattices, &words, &alignments}) *member = *argument++;
+}
+
+void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, const TableScores& scores) {
+  TableDecoder decoder(job, model, acoustic_scale, scores);
+  IsTableSpecifier(job.graph) ? decoder.DecodeWithOwnGraphs() : decoder.DecodeWithOneGraph();
+  decoder.Finish();
+}
+
+}  // namespace doppio

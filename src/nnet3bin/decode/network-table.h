@@ -1,0 +1,37 @@
+// An acoustic model over a table of features, for the tools that search.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "nnet3/model/acoustic-model.h"
+#include "nnet3bin/common/context-flags.h"
+#include "nnet3bin/common/network-flags.h"
+#include "nnet3bin/common/tally.h"
+#include "recognizer/network-scorer.h"
+
+namespace doppio {
+
+class NetworkTable {
+ public:
+  NetworkTable(const std::string& model_file, const InferenceOptions& options, const IvectorOptions& ivectors);
+
+  const TransitionModel& transitions() const { return model_.transitions; }
+
+  // Null if the utterance has no i-vector, which the tally is told.
+  std::unique_ptr<NetworkScorer> Open(const std::string& key, Matrix features, Tally& tally);
+  void Close() { ivectors_.Close(); }
+
+ private:
+  AcousticModel model_;
+  IvectorLookup ivectors_;
+  Inference network_;
+};
+
+// All of nnet3-latgen-faster but its usage text and its flags for threads.
+void DecodeWithNetwork(CommandLine& cli, InferenceOptions options = {});
+
+// Declares --num-threads with Kaldi's default of 1, for the tools that scripts start with a count of their own.
+void AddDecoderThreadsFlag(CommandLine& cli);
+
+}  // namespace doppio

@@ -1,0 +1,24 @@
+#include <string>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cudamatrix/device/gpu.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+void CudaGpuAvailable(CommandLine& cli) {
+  cli.Usage("Exits with status 0 if the tools can compute on a GPU, and otherwise says why not and exits with 1.",
+            "cuda-gpu-available");
+  cli.ParseBetween(0, 0, "");
+  FoundGpu found;
+  try {
+    found = OpenGpu();
+  } catch (const Error& error) {
+    found.why_not = error.what();
+  }
+  if (found.gpu == nullptr) FailNothingDone("{}", found.why_not);
+  Log("GPU {} works: {}", found.gpu->index(), found.gpu->Describe());
+}
+
+}  // namespace doppio

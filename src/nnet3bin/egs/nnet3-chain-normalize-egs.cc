@@ -1,0 +1,28 @@
+#include "chain/normalizer.h"
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/map-table.h"
+#include "train/chain/chain-example.h"
+
+namespace doppio {
+
+void Nnet3ChainNormalizeEgs(CommandLine& cli) {
+  cli.Usage(
+      "Gives the supervision of chain examples the weights that its paths have in the denominator graph, and "
+      "drops the examples that have no path there.",
+      "nnet3-chain-normalize-egs normalization.fst ark:raw.cegs ark:cegs.ark");
+  float scale = 1;
+  cli.Add(scale, "normalization-fst-scale", "Scale on the costs of normalization.fst").AtLeast(0);
+  const auto [normalization_fst, input, output] = cli.Parse("normalization-fst", "egs-rspecifier", "egs-wspecifier");
+
+  const Normalizer normalizer = ReadNormalizer(normalization_fst, scale);
+  const auto normalize = [&](const std::string&, ChainExample& example) -> Mapped<ChainExample> {
+    const std::optional<std::string> fault = WhyUnusable([&] {
+      for (ChainOutput& part : example.outputs) normalizer.Apply(part.supervision);
+    });
+    if (fault) return Skipped{*fault};
+    return std::move(example);
+  };
+  MapTable<ChainExample>(input, output, "example", normalize);
+}
+
+}  // namespace doppio

@@ -1,0 +1,15 @@
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/egs/shuffle.h"
+#include "train/chain/chain-example.h"
+
+namespace doppio {
+
+void Nnet3ChainSubsetEgs(CommandLine& cli) {
+  cli.Usage("Keeps a random sample of chain examples.", "nnet3-chain-subset-egs --n=400 ark:cegs.ark ark:sample.cegs");
+  SubsetOptions options;
+  Declare(cli, options);
+  const auto [input, output] = cli.Parse("egs-rspecifier", "egs-wspecifier");
+  SubsetExamples<ChainExample>(options, input, output);
+}
+
+}  // namespace doppio

@@ -1,0 +1,54 @@
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "feat/cmvn.h"
+#include "io/file.h"
+#include "io/specifier.h"
+#include "io/table.h"
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tally.h"
+
+namespace doppio {
+
+void ApplyCmvn(CommandLine& cli) {
+  cli.Usage("Normalizes the means of features, and optionally their variances.",
+            "apply-cmvn --utt2spk=ark:utt2spk scp:cmvn.scp scp:feats.scp ark:-");
+  CmvnOptions options;
+  cli.Add(options.norm_means, "norm-means", "Subtract the mean");
+  cli.Add(options.norm_vars, "norm-vars", "Also divide by the standard deviation");
+  cli.Add(options.reverse, "reverse", "Undo the normalization instead");
+  cli.Add(options.skip_dims, "skip-dims", "Columns to leave alone, as in 13:14:15");
+  std::string utt2spk;
+  cli.Add(utt2spk, "utt2spk", "Rspecifier of each utterance's speaker, for statistics by speaker");
+  const auto [stats, input, output] =
+      cli.Parse("stats-rspecifier-or-file", "features-rspecifier", "features-wspecifier");
+
+  if (options.norm_vars && !options.norm_means) Fail("--norm-vars=true needs --norm-means=true");
+
+  TableWriter<Matrix> writer(output);
+  std::optional<TableLookup<DoubleMatrix>> table;
+  DoubleMatrix global;
+  if (options.norm_means && IsTableSpecifier(stats)) {
+    table.emplace(stats, utt2spk);
+  } else if (options.norm_means) {
+    if (!utt2spk.empty()) Fail("--utt2spk needs a table of statistics, such as 'scp:{}'", stats);
+    global = ReadObject<DoubleMatrix>(stats);
+  }
+  Tally tally(input);
+  for (TableEntry<Matrix>& entry : TableReader<Matrix>(input)) {
+    const DoubleMatrix* found = table ? table->Find(entry.key) : &global;
+    if (found == nullptr) {
+      tally.Skip(entry.key, "it has no CMVN statistics");
+      continue;
+    }
+    WithContext(input + ": utterance", entry.key, [&] { ApplyCmvnStats(options, *found, entry.value); });
+    writer.Write(entry.key, entry.value);
+    tally.Done();
+  }
+  if (table) table->Close();
+  tally.Finish();
+  writer.Commit();
+}
+
+}  // namespace doppio

@@ -1,0 +1,35 @@
+#include "base/log.h"
+#include "lang/graph/compile.h"
+#include "lang/graph/graph-file.h"
+#include "lang/lang.h"
+#include "nnet3bin/common/command-line.h"
+#include "wfst/fst-io.h"
+
+namespace doppio {
+
+void MakeDecodingGraph(CommandLine& cli) {
+  cli.Usage("Makes the decoding graph HCLG.fst from a lexicon, a grammar, a tree and a model.",
+            "make-decoding-graph --read-disambig-syms=lang/phones/disambig.int lang/L_disambig.fst lang/G.fst tree "
+            "final.mdl HCLG.fst");
+  GraphOptions options{.scales = {1, -1}};
+  std::string disambiguation;
+  cli.Add(disambiguation, "read-disambig-syms", "File that lists the ids of the disambiguation symbols");
+  cli.Add(options.scales.transition, "transition-scale",
+          "Scale of the costs of choosing among the ways out of a state");
+  cli.Add(options.scales.self_loop, "self-loop-scale",
+          "Scale of the costs of staying in a state or leaving it; if negative, 1 for chain models and 0.1 for others");
+  const auto [lexicon, grammar, tree, model_name, graph_name] =
+      cli.Parse("lexicon-fst-in", "grammar-fst-in", "tree-in", "model-in", "graph-out");
+
+  Output output(graph_name);
+  const TransitionModel model = ReadTransitionModel(model_name);
+  if (options.scales.self_loop < 0) options.scales.self_loop = DecodingScales(model).self_loop;
+  if (!disambiguation.empty()) options.disambiguation = ReadIntegers(disambiguation);
+  const Fst graph = MakeDecodingGraph(ReadFst(lexicon), ReadFst(grammar), ReadObject<Tree>(tree), model, options);
+  Writer out(output, true);
+  WriteDecodingGraph(out, graph, model);
+  output.Commit();
+  Log("Wrote a graph with {} states and {} arcs to {}", graph.NumStates(), graph.NumArcs(), graph_name);
+}
+
+}  // namespace doppio

@@ -1,0 +1,29 @@
+#include "base/log.h"
+#include "lang/lang.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+void PrepareLang(CommandLine& cli) {
+  cli.Usage(
+      "Makes a lang directory from a lexicon: symbol tables, L.fst, L_disambig.fst, the chain topology and lists of "
+      "phones.",
+      "prepare-lang lexicon.txt data/lang");
+  LangOptions options;
+  bool with_probabilities = false;
+  cli.Add(options.silence_phone, "silence-phone", "Name of the phone that may stand between words");
+  cli.Add(options.silence_probability, "silence-probability", "Its probability at each word boundary")
+      .AtLeast(0)
+      .Below(1);
+  cli.Add(options.position_dependent_phones, "position-dependent-phones",
+          "Mark each phone as the beginning (_B), inside (_I), end (_E) or whole (_S) of its word");
+  cli.Add(options.oov, "oov", "A word of the lexicon that stands in for all missing words in transcripts");
+  cli.Add(with_probabilities, "with-probabilities", "Each line has the pronunciation's probability after the word");
+  const auto [lexicon, directory] = cli.Parse("lexicon-in", "lang-dir-out");
+
+  const Lang lang = MakeLang(ReadLexicon(lexicon, with_probabilities), options);
+  WriteLang(directory, lang);
+  Log("Wrote {} with {} words and {} phones.", directory, lang.pronunciations.size(), lang.phone_sets.size());
+}
+
+}  // namespace doppio

@@ -1,0 +1,40 @@
+#include "base/log.h"
+#include "io/table.h"
+#include "lang/transcripts.h"
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tally.h"
+
+namespace doppio {
+
+void TextToIds(CommandLine& cli) {
+  cli.Usage("Maps the words of transcripts to their ids. An utterance with a missing word is named and dropped.",
+            "text-to-ids data/lang/words.txt ark:data/train/text ark:text.int");
+  std::string oov_word;
+  cli.Add(oov_word, "oov", "Put this word in place of missing ones, and keep their utterances");
+  const auto [symbols, input, output] = cli.Parse("words.txt", "text-rspecifier", "ids-wspecifier");
+
+  const SymbolTable words = ReadSymbolTable(symbols);
+  const std::optional<int32_t> oov = words.Find(oov_word);
+  if (!oov_word.empty() && !oov) Fail("--oov: {} has no word '{}'", symbols, oov_word);
+  TableWriter<std::vector<int32_t>> writer(output);
+  Tally tally(input);
+  int64_t patched = 0;
+  for (const auto& [key, transcript] : TableReader<std::vector<std::string>>(input)) {
+    const auto [ids, missing] = MapTranscript(transcript, words, oov);
+    if (!missing.empty() && !oov) {
+      tally.Skip(key, DescribeMissingWords(missing));
+      continue;
+    }
+    if (!missing.empty()) {
+      ++patched;
+      Warn("Using '{}' in '{}': {}", oov_word, key, DescribeMissingWords(missing));
+    }
+    writer.Write(key, ids);
+    tally.Done();
+  }
+  if (patched > 0) Warn("{} utterances have words that were replaced by '{}'", patched, oov_word);
+  tally.Finish();
+  writer.Commit();
+}
+
+}  // namespace doppio

@@ -1,0 +1,20 @@
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/map-table.h"
+#include "wfst/lattice-io.h"
+
+namespace doppio {
+
+void LatticeAddPenalty(CommandLine& cli) {
+  cli.Usage("Adds a constant to the graph cost of every word in lattices.",
+            "lattice-add-penalty --word-ins-penalty=0.5 ark:lat.ark ark:-");
+  float penalty = 0;
+  cli.Add(penalty, "word-ins-penalty", "The cost to add");
+  const auto [input, output] = cli.Parse("lattice-rspecifier", "lattice-wspecifier");
+
+  MapTable<CompactLattice>(input, output, "lattice", [&](const std::string&, CompactLattice& lattice) {
+    AddWordPenalty(lattice, penalty);
+    return std::move(lattice);
+  });
+}
+
+}  // namespace doppio

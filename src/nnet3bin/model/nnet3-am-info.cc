@@ -1,0 +1,16 @@
+#include "io/file.h"
+#include "nnet3/model/acoustic-model.h"
+#include "nnet3/model/raw-model.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+void Nnet3AmInfo(CommandLine& cli) {
+  cli.Usage("Describes an acoustic model and its network.", "nnet3-am-info final.mdl");
+  const auto [file] = cli.Parse("model-in");
+  const auto model = ReadObject<AcousticModel>(file);
+  WarnUnlessFinite(model.nnet, file);
+  Print(Info(model));
+}
+
+}  // namespace doppio

@@ -1,0 +1,16 @@
+#include "io/file.h"
+#include "nnet3/model/operations.h"
+#include "nnet3/model/raw-model.h"
+#include "nnet3bin/common/command-line.h"
+
+namespace doppio {
+
+void Nnet3Info(CommandLine& cli) {
+  cli.Usage("Describes a network: its context, nodes, components and statistics.", "nnet3-info final.raw");
+  const auto [file] = cli.Parse("nnet-in");
+  const auto nnet = ReadObject<Nnet>(file);
+  WarnUnlessFinite(nnet, file);
+  Print(Info(nnet));
+}
+
+}  // namespace doppio

@@ -1,0 +1,45 @@
+#include "base/error.h"
+#include "base/log.h"
+#include "io/folders.h"
+#include "nnet3/model/raw-model.h"
+#include "nnet3bin/common/command-line.h"
+#include "recognizer/folder/model-folder.h"
+#include "recognizer/folder/vosk-folder.h"
+#include "recognizer/onnx/onnx.h"
+
+namespace doppio {
+namespace {
+
+std::string OnnxOf(const std::string& model, int32_t factor) {
+  std::optional<ModelSettings> settings;
+  if (IsFolder(model)) settings = ReadModelSettings(model);
+  if (factor == 0) factor = settings ? settings->frame_subsampling_factor : 1;
+  Nnet nnet = settings ? ReadModelOfFolder(model).nnet : ReadNnet(model);
+  return WithContext(model, [&] { return ToOnnx(std::move(nnet), factor, settings); });
+}
+
+}  // namespace
+
+void Nnet3Export(CommandLine& cli) {
+  cli.Usage(
+      "Exports a model from nnet3-fit as a folder that Vosk loads, or its network as an ONNX file. ONNX also takes the "
+      ".mdl or .raw\nfile of any feed-forward network.",
+      "nnet3-export exp/model vosk-model");
+  std::string format;
+  cli.Add(format, "format", "vosk or onnx; by default onnx if the destination ends in .onnx").OneOf({"vosk", "onnx"});
+  int32_t factor = 0;
+  cli.Add(factor, "frame-subsampling-factor",
+          "For ONNX, input frames per output; 0 for a folder's own, and 1 for a file")
+      .Between(0, 100);
+  const auto [model, destination] = cli.Parse("model-dir", "destination");
+
+  if (format == "onnx" || (format.empty() && destination.ends_with(".onnx"))) {
+    WriteWholeFile(destination, OnnxOf(model, factor));
+    return Log("Wrote the network to {}", destination);
+  }
+  if (factor != 0) Fail("--frame-subsampling-factor is for ONNX; Vosk gets the model's own");
+  WriteVoskFolder(ReadModelFolder(model), model, destination);
+  Log("Wrote a model for Vosk to {}", destination);
+}
+
+}  // namespace doppio

@@ -1,0 +1,12 @@
+#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/train/accumulate-lda.h"
+
+namespace doppio {
+
+void Nnet3AccLdaStats(CommandLine& cli) {
+  cli.Usage("Gathers LDA statistics of a network's output, by the classes of frame-level examples.",
+            "nnet3-acc-lda-stats --rand-prune=4 init.raw ark:egs.1.ark 1.lda_stats");
+  AccumulateFrameLda(cli);
+}
+
+}  // namespace doppio

@@ -1,0 +1,19 @@
+// The flags that tools which train or score a network share.
+#pragma once
+
+#include "chain/lf-mmi.h"
+#include "nnet3bin/common/command-line.h"
+#include "train/combine.h"
+#include "train/diagnostics.h"
+#include "train/trainer.h"
+
+namespace doppio {
+
+// With those of the ranks and the device.
+void Declare(CommandLine& cli, TrainerOptions& options);
+
+void Declare(CommandLine& cli, LfMmiOptions& options);
+void Declare(CommandLine& cli, AccuracyOptions& options);
+void Declare(CommandLine& cli, CombineOptions& options);
+
+}  // namespace doppio

@@ -1,0 +1,97 @@
+#include "recognizer/folder/vosk-folder.h"
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "io/folder-update.h"
+#include "io/folders.h"
+#include "lang/word-positions.h"
+#include "nnet3/model/export.h"
+#include "nnet3/model/operations.h"
+#include "wfst/fst-io.h"
+
+namespace doppio {
+namespace {
+
+// Vosk multiplies the graph's costs by this before it chooses a result. Scaling the acoustic ones alike keeps the
+// balance.
+constexpr float kVoskGraphScale = 0.9F;
+
+void CheckVoskCanRun(const ModelParts& folder) {
+  const FeatureSettings& features = folder.settings.features;
+  if (features.type == FeatureSettings::kExternal)
+    Fail(ErrorKind::kUnsupported, "its features are of an unknown kind, so Vosk cannot make them");
+  if (features.cmvn != "online" && features.cmvn != "none") {
+    Fail(ErrorKind::kUnsupported,
+         "it normalizes features by {}, which Vosk cannot do; fine-tune it with nnet3-fit --cmvn=none --init=...",
+         features.cmvn);
+  }
+  if (features.cmvn == "online") {
+    Warn(
+        "Vosk 0.3.45 subtracts only the global mean, so some transcripts will differ; with `cmvn`=none they would not");
+  }
+  const Nnet& nnet = folder.model.nnet;
+  if (nnet.FindNode("ivector") != nullptr)
+    Fail(ErrorKind::kUnsupported, "it needs i-vectors, and Doppio has no extractor to give to Vosk");
+  for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
+    if (nnet.component(i).Type() != "SequenceReverseComponent") continue;
+    Fail(ErrorKind::kUnsupported, "component '{}' needs whole utterances, but Vosk decodes a stream",
+         nnet.ComponentName(i));
+  }
+}
+
+constexpr std::string_view kSignature = "am/doppio-export";
+
+// Only a folder without files, or an earlier export, is written into.
+void CheckDestination(const std::string& folder) {
+  if (!PathExists(folder) || PathExists(fmt::format("{}/{}", folder, kSignature)) || !IsFolderComplete(folder)) return;
+  std::error_code error;
+  const std::filesystem::recursive_directory_iterator entries(folder, error);
+  if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) { return entry.is_directory(); })) {
+    Fail("{} exists and is not an earlier export; give a new folder", folder);
+  }
+}
+
+}  // namespace
+
+void WriteVoskFolder(ModelParts folder, const std::string& name, const std::string& destination) {
+  WithContext(name, [&] {
+    CheckVoskCanRun(folder);
+    PrepareForTest(folder.model.nnet);
+    ExportForKaldi(folder.model.nnet);
+  });
+  const FeatureSettings& features = folder.settings.features;
+  CheckDestination(destination);
+  FolderUpdate update(destination);
+  for (const char* file :
+       {"conf/mfcc.conf", "conf/fbank.conf", "am/global_cmvn.stats", "graph/phones/word_boundary.int"}) {
+    update.Remove(file);
+  }
+  update.WriteText(kSignature, "nnet3-export wrote this folder, and may replace its files.\n");
+  update.WriteObject("am/final.mdl", folder.model, true);
+  if (features.cmvn == "online") update.WriteObject("am/global_cmvn.stats", features.global_stats, true);
+  update.WriteText(fmt::format("conf/{}.conf", features.type),
+                   features.config + "--allow-downsample=true\n--allow-upsample=true\n");
+  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) { WriteFst(out, folder.graph, FstType::kConst); });
+  update.WriteText("graph/words.txt", ToText(folder.words));
+
+  std::string boundaries;
+  std::vector<int32_t> silences;
+  for (const int32_t phone : folder.model.transitions.topology().phones()) {
+    const std::string& symbol = folder.phones.Symbol(phone);
+    boundaries += fmt::format("{} {}\n", phone, WordBoundaryName(symbol));
+    if (silences.empty() || ToLower(WithoutPosition(symbol)) == "sil") silences.push_back(phone);
+  }
+  if (HasWordPositions(folder.phones)) update.WriteText("graph/phones/word_boundary.int", boundaries);
+  update.WriteText(
+      "conf/model.conf",
+      fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=4\n--acoustic-scale={:g}\n"
+                  "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
+                  ModelSettings::kMaxActive, ModelSettings::kBeam, kVoskGraphScale * folder.settings.acoustic_scale,
+                  folder.settings.frame_subsampling_factor, Join(silences, ":")));
+  update.Commit();
+}
+
+}  // namespace doppio

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "recognizer/folder/model-parts.h"
+
+namespace doppio {
+
+// For Vosk's Model class. `name` is the model's, for messages.
+void WriteVoskFolder(ModelParts folder, const std::string& name, const std::string& destination);
+
+}  // namespace doppio

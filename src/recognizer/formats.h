@@ -1,0 +1,15 @@
+// An utterance's result as lines of text. Times are the recording's.
+#pragma once
+
+#include <string>
+
+#include "data/data-dir.h"
+#include "recognizer/result.h"
+
+namespace doppio {
+
+std::string ToTextLine(const Utterance& utterance, const Result& result);
+std::string ToCtm(const Utterance& utterance, const Result& result);
+std::string ToJson(const Utterance& utterance, const Result& result);
+
+}  // namespace doppio
