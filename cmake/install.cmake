@@ -17,6 +17,7 @@ endforeach()
 
 # The public headers, and what they include.
 file(STRINGS src/public-headers.txt pending REGEX "^[a-z]")
+list(TRANSFORM pending REPLACE " .*" "")
 set(headers "")
 while(pending)
   list(POP_FRONT pending header)

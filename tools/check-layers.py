@@ -16,7 +16,7 @@ RESERVED = {
 # These have namespaces of their own, since each back end compiles the same kernels.
 BACK_ENDS = ("cudamatrix/cpu/", "cudamatrix/cuda/", "cudamatrix/kernels/")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
-NAMESPACE = re.compile(r"namespace (doppio(?:::\w+)*) {$")
+NAMESPACE = re.compile(r"^namespace doppio(?:::(\w+))?", re.MULTILINE)
 
 
 def read_list(path: Path) -> list[list[str]]:
@@ -26,7 +26,7 @@ def read_list(path: Path) -> list[list[str]]:
 class Layers:
     def __init__(self, src: Path) -> None:
         self.places = [str(Path(folder, sub)) for folder, *subs in read_list(src / "layers.txt") for sub in subs]
-        self.public = {Path(header).with_suffix("") for (header,) in read_list(src / "public-headers.txt")}
+        self.public = {Path(file).with_suffix("") for line in read_list(src / "public-headers.txt") for file in line}
 
     def include_fault(self, file: Path, header: str) -> str:
         own, other = str(file.parent), str(Path(header).parent)
@@ -39,25 +39,21 @@ class Layers:
             return f"src/{own} may not include from src/{other}"
         return ""
 
-    def namespace_fault(self, file: Path, namespace: str) -> str:
+    def has_its_namespace(self, file: Path, text: str) -> bool:
         folder = file.parts[0]
         # A public header may lie above the file that implements it.
         public = folder == "base" or {file.with_suffix(""), Path(folder, file.stem)} & self.public
-        if public or str(file).startswith(BACK_ENDS) or namespace.split("::")[:2] == ["doppio", folder]:
-            return ""
-        return f"expected namespace doppio::{folder}, since the file is not in public-headers.txt"
+        opened = NAMESPACE.findall(text)
+        return bool(public) or str(file).startswith(BACK_ENDS) or not opened or folder in opened
 
     def faults(self, file: Path, text: str) -> Iterator[str]:
         if str(file.parent) not in self.places:
             yield f"src/{file}: src/{file.parent} is not in layers.txt"
             return
+        if not self.has_its_namespace(file, text):
+            yield f"src/{file}: expected namespace doppio::{file.parts[0]}, since it is not in public-headers.txt"
         for number, line in enumerate(text.splitlines(), 1):
-            fault = ""
-            if match := INCLUDE.match(line):
-                fault = self.include_fault(file, match[1])
-            elif match := NAMESPACE.match(line):
-                fault = self.namespace_fault(file, match[1])
-            if fault:
+            if (match := INCLUDE.match(line)) and (fault := self.include_fault(file, match[1])):
                 yield f"src/{file}:{number}: {fault}"
 
 

@@ -60,7 +60,7 @@ void Time(const Component& component, int32_t frames, int32_t sequences, int32_t
   const CuSubMatrix in = arena.Matrix(shape);
   const CuSubMatrix out = arena.Matrix(shape);
   Fill(1, in);
-  const std::vector<int32_t> times = Times(0, frames);
+  const std::vector<int32_t> times = nnet3::Times(0, frames);
   Batch batch = BatchOf(times, sequences, PaddingOf(shape, shortest, arena));
   std::any memo = component.NewMemo(batch, arena);
   const auto forward = [&](ConstCuSubMatrix from) {
@@ -77,7 +77,7 @@ void Time(const Component& component, int32_t frames, int32_t sequences, int32_t
 void Apply(const Component& component, const std::string& source, const std::string& target, int32_t seed) {
   const CuMatrix in(ReadObject<Matrix>(source), 1);
   if (in.shape().cols != component.InputDim()) Fail("{} does not have the component's dimension", source);
-  const std::vector<int32_t> times = Times(0, in.shape().frames);
+  const std::vector<int32_t> times = nnet3::Times(0, in.shape().frames);
   Batch batch = BatchOf(times, 1);
   batch.random = RandomStream(seed);
   Arena arena;

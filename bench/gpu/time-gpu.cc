@@ -62,7 +62,7 @@ void TimeStep(const TrainerOptions& options, const std::string& config, int32_t 
   const int32_t classes = nnet.FindNode("output")->dim;
   NnetIo input{"input"};
   NnetIo output{"output"};
-  SparseMatrix labels(classes);
+  io::SparseMatrix labels(classes);
   Random random(0);
   for (int32_t n = 0; n < sizes.sequences; ++n) {
     for (int32_t t = -context; t <= sizes.frames - kSubsampling + context; ++t) input.indexes.push_back({n, t});
@@ -81,7 +81,7 @@ void TimeStep(const TrainerOptions& options, const std::string& config, int32_t 
   const std::unique_ptr<Minibatch> minibatch = MakeFrameMinibatch("made up", {{input, output}}, nnet, scratch);
   Trainer trainer(options, nnet);
   fmt::print("{:g}\n", Seconds([&] { trainer.Train(*minibatch); }));
-  LogDeviceReport();
+  cudamatrix::LogDeviceReport();
 }
 
 void TimeLayer(int32_t in, int32_t out, int32_t dilation, int32_t stride) {
@@ -100,10 +100,10 @@ void TimeLayer(int32_t in, int32_t out, int32_t dilation, int32_t stride) {
     ActiveGpu()->Configure({.deterministic = true});
     const double cudnn = Seconds(call);
     const int64_t cudnn_bytes = ActiveGpu()->Counts().scratch_bytes;
-    const LayerPath path = ActiveGpu()->Paths().at(0);
+    const cudamatrix::LayerPath path = ActiveGpu()->Paths().at(0);
     ActiveGpu()->Configure({});
     call();
-    const LayerPath chosen = ActiveGpu()->Paths().at(0);
+    const cudamatrix::LayerPath chosen = ActiveGpu()->Paths().at(0);
     fmt::print("| {}x{} -> {}, dilation {}, stride {} | {} | {:.3f} | {} | {} | {} | {} ({}) |\n", kTaps, in, out,
                dilation, stride, pass, 1e3 * gemms, path.on_cudnn ? fmt::format("{:.3f}", 1e3 * cudnn) : path.reason,
                FormatBytes(static_cast<double>(gemm_bytes)), FormatBytes(static_cast<double>(cudnn_bytes)),
@@ -143,7 +143,7 @@ void TimeReversal() {
   const CuSubMatrix in = arena.Matrix(shape);
   const CuSubMatrix out = arena.Matrix(shape);
   const Partners partners(arena.Array<int32_t>(shape.rows()).data(), {shape.frames, shape.sequences, 1});
-  const std::span<const int32_t> frames = arena.Keep(Times(0, shape.frames));
+  const std::span<const int32_t> frames = arena.Keep(nnet3::Times(0, shape.frames));
   FindPartners({}, partners);
   const double ours = Seconds([&] { ReverseSequences(partners, frames, in, out); });
   const double copy = Seconds([&] { ActiveGpu()->CopyBytes(in.data(), out.data(), shape.size() * sizeof(float)); });
@@ -164,10 +164,10 @@ void TimeKernels() {
   TimeReversal();
 }
 
-void TimeGpu(CommandLine& cli) {
+void TimeGpu(nnet3bin::CommandLine& cli) {
   TrainerOptions options{.print_interval = 1000};
   cli.Usage("Times the GPU back end.", "time-gpu kernels");
-  Declare(cli, options);
+  nnet3bin::Declare(cli, options);
   cli.Add(sizes.sequences, "sequences", "Of a minibatch").AtLeast(2);
   cli.Add(sizes.frames, "frames", "Of a sequence").AtLeast(6);
   cli.Add(sizes.width, "width", "Of the layers in the table").AtLeast(24);
@@ -186,9 +186,9 @@ int main(int argc, char** argv) {
   try {
     doppio::Context context{.tool = "time-gpu"};
     const doppio::ContextScope scope(context);
-    doppio::CommandLine cli({argv, argv + argc}, context);
+    doppio::nnet3bin::CommandLine cli({argv, argv + argc}, context);
     doppio::TimeGpu(cli);
-  } catch (const doppio::ExitRequest& request) {
+  } catch (const doppio::nnet3bin::ExitRequest& request) {
     return request.status;
   } catch (const std::exception& error) {
     fmt::print(stderr, "ERROR (time-gpu) {}\n", error.what());

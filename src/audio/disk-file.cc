@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 bool DiskFile::IsRegular(const std::string& path) {
   struct stat status {};
@@ -55,4 +55,4 @@ void DiskFile::Append(std::span<const std::byte> bytes) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

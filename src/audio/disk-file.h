@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace doppio {
+namespace doppio::audio {
 
 struct NoiseCounters {
   std::atomic<int64_t> requests = 0;  // For a clip
@@ -45,4 +45,4 @@ class DiskFile {
   std::atomic<int64_t> next_offset_ = -1;
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

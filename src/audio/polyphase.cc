@@ -56,7 +56,7 @@ void ApplyPhases(const Matrix& phases, int64_t down, int64_t first_phase, const 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr double kCutoff = 0.95;  // Of the lower Nyquist frequency
@@ -96,5 +96,5 @@ void PolyphaseFilter::Apply(const float* input, int64_t first, std::span<float> 
   HWY_DYNAMIC_DISPATCH(ApplyPhases)(phases_, down_, first * down_ % up_, input, out);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio
 #endif

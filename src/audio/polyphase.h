@@ -8,7 +8,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 class PolyphaseFilter {
  public:
@@ -30,4 +30,4 @@ class PolyphaseFilter {
   Matrix phases_;  // up_ rows of taps
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 Vector Resample(std::span<const float> samples, double from_rate, double to_rate) {
   if (from_rate == to_rate || samples.empty()) return {samples.begin(), samples.end()};
@@ -23,4 +23,4 @@ Vector Resample(std::span<const float> samples, double from_rate, double to_rate
   return resampled;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

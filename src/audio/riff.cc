@@ -5,7 +5,7 @@
 #include "audio/sound-file.h"
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr uint64_t kToTheEnd = UINT64_MAX;
@@ -115,4 +115,4 @@ AudioBytes ExtractAudio(ByteReader& bytes) {
   return audio;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

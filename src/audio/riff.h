@@ -7,7 +7,7 @@
 
 #include "base/byte-reader.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct AudioBytes {
   std::string file;
@@ -18,4 +18,4 @@ struct AudioBytes {
 // it is, up to the end of the input.
 AudioBytes ExtractAudio(ByteReader& bytes);
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -87,7 +87,7 @@ double SumOfSquaresKernel(std::span<const float> samples) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::audio {
 
 HWY_EXPORT(RoundKernel);
 HWY_EXPORT(WidenKernel);
@@ -106,5 +106,5 @@ void AddSamples(float gain, const float* samples, std::span<float> sum) {
   HWY_DYNAMIC_DISPATCH(AddKernel)(gain, samples, sum);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio
 #endif

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace doppio {
+namespace doppio::audio {
 
 // Rounds to the nearest, ties to even, and clips.
 void RoundToSixteenBits(std::span<const float> samples, int16_t* out);
@@ -20,4 +20,4 @@ double SumOfSquares(std::span<const float> samples);
 // sum += gain * samples
 void AddSamples(float gain, const float* samples, std::span<float> sum);
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 SegmentLine ParseSegmentLine(std::string_view text) {
   const std::vector<std::string_view> fields = SplitWords(text);
@@ -56,4 +56,4 @@ Wave CutSegment(const Wave& recording, Segment segment, double max_overshoot) {
   return wave;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

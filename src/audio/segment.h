@@ -7,7 +7,7 @@
 
 #include "audio/wave.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct Segment {
   double begin = 0;      // In seconds.
@@ -34,4 +34,4 @@ constexpr double kDefaultMaxOvershoot = 0.5;
 SampleRange RangeOf(Segment segment, int32_t sample_rate, int64_t length, double max_overshoot = kDefaultMaxOvershoot);
 Wave CutSegment(const Wave& recording, Segment segment, double max_overshoot = kDefaultMaxOvershoot);
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -16,7 +16,7 @@
 #include "base/utf8.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr float kFullScale = 32768;
@@ -152,4 +152,4 @@ int64_t SoundFile::Read(std::span<float> out) {
   return count;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

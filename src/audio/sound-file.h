@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-namespace doppio {
+namespace doppio::audio {
 
 // Fails, with a command that converts it, unless a file that starts like this is of a kind that SoundFile is for.
 void CheckAudioSignature(std::string_view start);
@@ -40,4 +40,4 @@ class SoundFile {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

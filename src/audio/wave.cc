@@ -8,7 +8,7 @@
 #include "audio/sound-file.h"
 #include "base/log.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 struct WavHeader {
@@ -110,4 +110,4 @@ void Downmix(Wave& wave) {
   wave.samples = std::move(mean);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

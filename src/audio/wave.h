@@ -10,7 +10,7 @@
 #include "io/matrix.h"
 #include "io/table.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct Wave {
   int32_t sample_rate = 0;
@@ -35,13 +35,17 @@ void Downmix(Wave& wave);
 // Scales the wave down if it would be clipped, and returns the factor.
 float FitToSixteenBits(Wave& wave);
 
-template <>
-struct TableFormat<Wave> {
-  static void ReadEntry(ByteReader& bytes, Wave& wave) { wave = ReadWave(bytes); }
-  static void WriteEntry(Writer& out, const Wave& wave) { WriteWave(out, wave); }
-};
-
 // Warns if the file was shorter than its header says. `origin` is TableReader's.
 void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave);
 
-}  // namespace doppio
+}  // namespace doppio::audio
+
+namespace doppio::io {
+
+template <>
+struct TableFormat<audio::Wave> {
+  static void ReadEntry(ByteReader& bytes, audio::Wave& wave) { wave = audio::ReadWave(bytes); }
+  static void WriteEntry(Writer& out, const audio::Wave& wave) { audio::WriteWave(out, wave); }
+};
+
+}  // namespace doppio::io

@@ -8,8 +8,12 @@
 
 namespace doppio {
 
-class Gpu;
+namespace cluster {
 class Ranks;
+}
+namespace cudamatrix {
+class Gpu;
+}
 
 // Of the operands of the layers' products. Their sums, and so parameters, statistics, activations and objectives, are
 // always in fp32 or better. A device that lacks a precision computes in fp32.
@@ -26,14 +30,14 @@ enum class LogLevel { kError, kWarning, kInfo, kDetail };
 using LogSink = std::function<void(LogLevel level, std::string_view text)>;
 
 struct Context {
-  Gpu* gpu = nullptr;  // From OpenGpu. Null for the CPU.
+  cudamatrix::Gpu* gpu = nullptr;  // From OpenGpu. Null for the CPU.
   Precision precision = Precision::kFp32;
-  int threads = 0;            // 0 for OpenMP's own count: OMP_NUM_THREADS, else all usable cores.
-  LogSink log;                // Empty for standard error.
-  int verbosity = 0;          // Above 0 adds details, and below 0 leaves only warnings and errors.
-  Ranks* ranks = nullptr;     // Of a distributed job. Null for a process that works alone.
-  bool run_commands = false;  // Whether a line of a script file, such as wav.scp, may run a command.
-  std::string tool;           // Set by the launcher. It heads log lines, and makes messages name flags.
+  int threads = 0;                  // 0 for OpenMP's own count: OMP_NUM_THREADS, else all usable cores.
+  LogSink log;                      // Empty for standard error.
+  int verbosity = 0;                // Above 0 adds details, and below 0 leaves only warnings and errors.
+  cluster::Ranks* ranks = nullptr;  // Of a distributed job. Null for a process that works alone.
+  bool run_commands = false;        // Whether a line of a script file, such as wav.scp, may run a command.
+  std::string tool;                 // Set by the launcher. It heads log lines, and makes messages name flags.
 };
 
 // That of this thread's innermost scope, or else a default one.

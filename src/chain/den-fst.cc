@@ -11,16 +11,16 @@
 #include "wfst/algorithms.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::chain {
 
-Fst MakeDenominatorFst(const Fst& phone_lm, const Tree& tree, const TransitionModel& model) {
-  if (!IsAcceptor(phone_lm) || HasInputEpsilons(phone_lm)) {
+Fst MakeDenominatorFst(const Fst& phone_lm, const hmm::Tree& tree, const hmm::TransitionModel& model) {
+  if (!wfst::IsAcceptor(phone_lm) || wfst::HasInputEpsilons(phone_lm)) {
     Fail("the phone language model must be an acceptor without epsilons, as chain-est-phone-lm writes");
   }
-  Fst graph = ExpandPhones(phone_lm, tree, model, /*transition_scale=*/1);
-  AddSelfLoops(graph, model, /*self_loop_scale=*/1);
-  MapToPdfLabels(graph, model);
-  RemoveEpsilons(graph, Semiring::kLog);
+  Fst graph = hmm::ExpandPhones(phone_lm, tree, model, /*transition_scale=*/1);
+  hmm::AddSelfLoops(graph, model, /*self_loop_scale=*/1);
+  hmm::MapToPdfLabels(graph, model);
+  wfst::RemoveEpsilons(graph, Semiring::kLog);
   if (graph.NumArcs() == 0) Fail("the phone language model accepts no phone sequence");
   MergeEquivalentStates(graph, /*delta=*/0.01F);
   return graph;
@@ -29,12 +29,12 @@ Fst MakeDenominatorFst(const Fst& phone_lm, const Tree& tree, const TransitionMo
 void CheckDenominatorFst(const Fst& den_fst) {
   constexpr std::string_view kAdvice = "chain-make-den-fst makes the right one";
   if (den_fst.empty() || den_fst.NumArcs() == 0) Fail("this is not a denominator graph: it is empty; {}", kAdvice);
-  if (!IsAcceptor(den_fst)) {
+  if (!wfst::IsAcceptor(den_fst)) {
     Fail("this is not a denominator graph: its input and output labels differ, as a decoding graph's do; {}", kAdvice);
   }
-  if (HasInputEpsilons(den_fst)) Fail("this is not a denominator graph: it has epsilon arcs; {}", kAdvice);
+  if (wfst::HasInputEpsilons(den_fst)) Fail("this is not a denominator graph: it has epsilon arcs; {}", kAdvice);
   constexpr int32_t kMostPdfs = 1 << 24;  // No network has more outputs.
-  if (const int32_t label = MaxLabel(den_fst, Side::kInput); label > kMostPdfs) {
+  if (const int32_t label = wfst::MaxLabel(den_fst, Side::kInput); label > kMostPdfs) {
     Fail("this is not a denominator graph: its label {} is too large for a pdf; {}", label, kAdvice);
   }
   const auto ends_freely = [](const Fst::State& state) { return state.final == 0; };
@@ -83,9 +83,9 @@ Fst MakeNormalizationFst(const Fst& den_fst) {
     graph.states[s].final = 0;
     if (initial[s] > 0) graph.AddArc(graph.start, {kEpsilon, kEpsilon, static_cast<float>(-std::log(initial[s])), s});
   }
-  RemoveEpsilons(graph, Semiring::kTropical);
-  SortArcs(graph, Side::kInput);
+  wfst::RemoveEpsilons(graph, Semiring::kTropical);
+  wfst::SortArcs(graph, Side::kInput);
   return graph;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

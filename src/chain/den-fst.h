@@ -7,10 +7,10 @@
 #include "hmm/tree.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // den.fst: an epsilon-free acceptor of every pdf sequence, weighted by the language model and the HMMs' transitions.
-Fst MakeDenominatorFst(const Fst& phone_lm, const Tree& tree, const TransitionModel& model);
+Fst MakeDenominatorFst(const Fst& phone_lm, const hmm::Tree& tree, const hmm::TransitionModel& model);
 
 // It is an Error, which says what the graph seems to be, unless it has the form of a den.fst.
 void CheckDenominatorFst(const Fst& den_fst);
@@ -22,4 +22,4 @@ std::vector<double> InitialProbabilities(const Fst& den_fst);
 // normalization.fst: den.fst, entered by its initial probabilities and left at any state. Sorted by label.
 Fst MakeNormalizationFst(const Fst& den_fst);
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -10,12 +10,12 @@
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 DenominatorGraph::DenominatorGraph(const Fst& den_fst) : fst_(den_fst) {
   CheckDenominatorFst(den_fst);
   const std::vector<double> initial = InitialProbabilities(den_fst);
-  num_pdfs_ = MaxLabel(den_fst, Side::kInput);
+  num_pdfs_ = wfst::MaxLabel(den_fst, Side::kInput);
   std::vector<DenominatorEmission> arcs;
   std::vector<int32_t> pdfs;
   for (int32_t s = 0; s < den_fst.NumStates(); ++s) {
@@ -47,8 +47,8 @@ bool DenominatorGraph::SharesPathWith(const Fst& supervision) const {
 }
 
 DenominatorGraph ReadDenominatorGraph(const std::string& rxfilename) {
-  const Fst den_fst = ReadFst(rxfilename);
+  const Fst den_fst = wfst::ReadFst(rxfilename);
   return WithContext(rxfilename, [&] { return DenominatorGraph(den_fst); });
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

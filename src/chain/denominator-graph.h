@@ -6,7 +6,7 @@
 #include "cudamatrix/lf-mmi.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // den.fst on the device, as the forward-backward kernel takes it.
 class DenominatorGraph {
@@ -30,4 +30,4 @@ class DenominatorGraph {
 
 DenominatorGraph ReadDenominatorGraph(const std::string& rxfilename);
 
-}  // namespace doppio
+}  // namespace doppio::chain

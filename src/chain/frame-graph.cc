@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 // Fills in the boundaries and returns whether this is a frame graph.
@@ -64,11 +64,11 @@ float JointCost(const std::vector<Arc>& arcs, const std::vector<Arc>& reference)
 }  // namespace
 
 void SortByTime(Fst& graph) {
-  Connect(graph);
+  wfst::Connect(graph);
   if (graph.empty()) Fail("the supervision graph has no path");
   std::vector<int32_t> boundaries;
   if (ScanFrames(graph, boundaries)) return;
-  if (!TopSort(graph)) Fail("the supervision graph has a cycle, but is not marked as end-to-end");
+  if (!wfst::TopSort(graph)) Fail("the supervision graph has a cycle, but is not marked as end-to-end");
   FindFrameBoundaries(graph, boundaries);
 }
 
@@ -134,4 +134,4 @@ std::vector<Fst> SplitFrameGraph(const Fst& joined, int32_t num_pieces) {
   return pieces;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

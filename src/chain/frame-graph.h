@@ -8,7 +8,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // Drops the states on no complete path and orders the rest by time. It is an Error if that gives no frame graph.
 void SortByTime(Fst& graph);
@@ -25,4 +25,4 @@ void AppendFrameGraph(const Fst& next, Fst& joined);
 // Undoes a concatenation of equally long graphs. It is an Error if a piece depends on the path through the one before.
 std::vector<Fst> SplitFrameGraph(const Fst& joined, int32_t num_pieces);
 
-}  // namespace doppio
+}  // namespace doppio::chain

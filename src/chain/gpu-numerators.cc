@@ -7,7 +7,7 @@
 #include "cudamatrix/device.h"
 #include "cudamatrix/numerators.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 using Graphs = NumeratorGraphs;
@@ -86,4 +86,4 @@ void RunGpuNumerators(const Supervision& supervision, ColumnSelection on_host, C
   NumeratorForwardBackward(graphs, selection, largest, scratch.Array<double>(2 * host.cells), packed, log_probs);
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

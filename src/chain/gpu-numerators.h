@@ -9,7 +9,7 @@
 #include "cudamatrix/lf-mmi.h"
 #include "cudamatrix/memory.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // Whether a GPU is active, and the trellis is of a size that is worth its memory.
 bool NumeratorsSuitGpu(const Supervision& supervision);
@@ -18,4 +18,4 @@ bool NumeratorsSuitGpu(const Supervision& supervision);
 void RunGpuNumerators(const Supervision& supervision, ColumnSelection on_host, ColumnSelection selection,
                       CuSubVector packed, CuSums log_probs, Arena& scratch);
 
-}  // namespace doppio
+}  // namespace doppio::chain

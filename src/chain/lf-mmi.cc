@@ -10,7 +10,7 @@
 #include "chain/gpu-numerators.h"
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 constexpr double kFailedObjectivePerFrame = -10;
@@ -198,4 +198,4 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
   return result;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -15,7 +15,7 @@
 #include "cudamatrix/lf-mmi.h"
 #include "cudamatrix/memory.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 struct LfMmiOptions {
   float l2_regularize = 0;  // c
@@ -86,4 +86,4 @@ class LfMmi {
   std::vector<double> totals_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -13,7 +13,7 @@
 #include "wfst/algorithms.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 constexpr int32_t kMaxFrames = 1 << 24;  // 46 hours.
@@ -25,7 +25,7 @@ Supervision OfOneSequence(Fst graph, int32_t num_frames, int32_t label_dim, bool
 }
 
 void CheckLongEnough(const Fst& graph, int32_t num_frames) {
-  const int32_t needed = MinInputLength(graph);
+  const int32_t needed = wfst::MinInputLength(graph);
   if (needed < 0) throw Unusable("its graph has no path");
   if (needed <= num_frames) return;
   throw Unusable(fmt::format("it is too short for its transcript, which needs {} frames after subsampling; it has {}",
@@ -45,7 +45,7 @@ std::vector<std::set<int32_t>> AllowedPhones(const TimedPhones& timed, const Sup
 }
 
 // The frame graph of the paths that have only allowed phones.
-Fst Unroll(const Fst& graph, const TransitionModel& model, const std::vector<std::set<int32_t>>& allowed) {
+Fst Unroll(const Fst& graph, const hmm::TransitionModel& model, const std::vector<std::set<int32_t>>& allowed) {
   Fst unrolled;
   unrolled.start = unrolled.AddState();
   std::map<int32_t, int32_t> copy_of{{graph.start, unrolled.start}};
@@ -63,12 +63,12 @@ Fst Unroll(const Fst& graph, const TransitionModel& model, const std::vector<std
     copy_of = std::move(next_copy_of);
   }
   for (const auto& [state, copy] : copy_of) unrolled.states[copy].final = graph.states[state].final;
-  Connect(unrolled);
+  wfst::Connect(unrolled);
   return unrolled;
 }
 
 // Lets each transition be followed by any number of its HMM state's self-loops.
-Fst WithFreeSelfLoops(const Fst& graph, const TransitionModel& model) {
+Fst WithFreeSelfLoops(const Fst& graph, const hmm::TransitionModel& model) {
   Fst looped;
   std::vector<std::pair<int32_t, int32_t>> origins;  // A state of the graph, and the self-loop that it is to have.
   std::map<std::pair<int32_t, int32_t>, int32_t> state_of_origin;
@@ -107,22 +107,22 @@ TimedPhones TimedPhonesOf(std::span<const std::pair<int32_t, int32_t>> segments)
     timed.spans.push_back({phone, timed.num_frames, timed.num_frames + frames});
     timed.num_frames += frames;
   }
-  timed.phones = LinearAcceptor(phones);
+  timed.phones = wfst::LinearAcceptor(phones);
   return timed;
 }
 
-TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale) {
+TimedPhones TimedPhonesOf(wfst::CompactLattice lattice, float lm_scale) {
   constexpr std::string_view kAdvice = "it must come from lattice-align-phones --replace-output-symbols=true";
-  Connect(lattice);
+  wfst::Connect(lattice);
   if (lattice.empty()) throw Unusable("its lattice is empty");
-  if (!TopSort(lattice)) Fail("the lattice has a cycle");
+  if (!wfst::TopSort(lattice)) Fail("the lattice has a cycle");
   TimedPhones timed;
   timed.phones = {lattice.start, std::vector<Fst::State>(lattice.NumStates())};
   std::vector<int32_t> times(lattice.NumStates(), -1);
   times[lattice.start] = 0;
   for (int32_t s = 0; s < lattice.NumStates(); ++s) {
-    const CompactLattice::State& state = lattice.states[s];
-    for (const CompactLattice::Arc& arc : state.arcs) {
+    const wfst::CompactLattice::State& state = lattice.states[s];
+    for (const wfst::CompactLattice::Arc& arc : state.arcs) {
       const auto frames = static_cast<int32_t>(arc.weight.alignment.size());
       if (arc.ilabel == kEpsilon && frames > 0) Fail("the lattice has frames that belong to no phone; {}", kAdvice);
       const int32_t known = std::exchange(times[arc.next], times[s] + frames);
@@ -137,35 +137,35 @@ TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale) {
     timed.phones.states[s].final = state.final.cost.graph * lm_scale;
     timed.num_frames = std::max(timed.num_frames, times[s]);
   }
-  RemoveEpsilons(timed.phones);
-  if (lm_scale != 0) PushWeights(timed.phones, /*remove_total=*/true);
+  wfst::RemoveEpsilons(timed.phones);
+  if (lm_scale != 0) wfst::PushWeights(timed.phones, /*remove_total=*/true);
   return timed;
 }
 
-Supervision MakeConstrainedSupervision(const TimedPhones& timed, const Tree& tree, const TransitionModel& model,
-                                       const SupervisionOptions& options) {
+Supervision MakeConstrainedSupervision(const TimedPhones& timed, const hmm::Tree& tree,
+                                       const hmm::TransitionModel& model, const SupervisionOptions& options) {
   const std::vector<std::set<int32_t>> allowed = AllowedPhones(timed, options);
   const auto num_frames = static_cast<int32_t>(allowed.size());
   if (num_frames == 0) throw Unusable("it has no frames");
-  Fst graph = ExpandPhones(timed.phones, tree, model, /*transition_scale=*/0);
-  AddSelfLoops(graph, model, /*self_loop_scale=*/0);
-  Project(graph, Side::kInput);
-  RemoveEpsilons(graph);
+  Fst graph = hmm::ExpandPhones(timed.phones, tree, model, /*transition_scale=*/0);
+  hmm::AddSelfLoops(graph, model, /*self_loop_scale=*/0);
+  wfst::Project(graph, Side::kInput);
+  wfst::RemoveEpsilons(graph);
   CheckLongEnough(graph, num_frames);
   graph = Unroll(graph, model, allowed);
   if (graph.empty()) throw Unusable("its phones are too short to have a subsampled frame each within the tolerances");
-  if (options.convert_to_pdfs) MapToPdfLabels(graph, model);
+  if (options.convert_to_pdfs) hmm::MapToPdfLabels(graph, model);
   const int32_t label_dim = options.convert_to_pdfs ? model.NumPdfs() : model.NumTransitionIds();
   Supervision supervision = OfOneSequence(std::move(graph), num_frames, label_dim, /*end_to_end=*/false);
   supervision.weight = options.weight;
   return supervision;
 }
 
-Supervision MakeFlatStartSupervision(Fst training_graph, const TransitionModel& model, int32_t num_frames) {
+Supervision MakeFlatStartSupervision(Fst training_graph, const hmm::TransitionModel& model, int32_t num_frames) {
   CheckLongEnough(training_graph, num_frames);
-  CheckGraphMatchesModel(training_graph, model);
-  MapToPdfLabels(training_graph, model);
-  RemoveEpsilons(training_graph);
+  hmm::CheckGraphMatchesModel(training_graph, model);
+  hmm::MapToPdfLabels(training_graph, model);
+  wfst::RemoveEpsilons(training_graph);
   return OfOneSequence(std::move(training_graph), num_frames, model.NumPdfs(), /*end_to_end=*/true);
 }
 
@@ -182,7 +182,7 @@ Supervision CutSupervision(const Supervision& utterance, int32_t begin, int32_t 
   return chunk;
 }
 
-Supervision MakeUnconstrained(const Supervision& constrained, const TransitionModel& model, Random random) {
+Supervision MakeUnconstrained(const Supervision& constrained, const hmm::TransitionModel& model, Random random) {
   if (constrained.label_dim != model.NumTransitionIds()) {
     Fail(
         "the supervision has {} labels, but the model has {} transition-ids; use chain-get-supervision "
@@ -205,7 +205,7 @@ Supervision MakeUnconstrained(const Supervision& constrained, const TransitionMo
     }
   }
   graph = WithFreeSelfLoops(SmallestDeterministic(std::move(graph)), model);
-  MapToPdfLabels(graph, model);
+  hmm::MapToPdfLabels(graph, model);
   Supervision supervision =
       OfOneSequence(SmallestDeterministic(std::move(graph)), constrained.MaxFrames(), model.NumPdfs(), true);
   supervision.weight = constrained.weight;
@@ -213,4 +213,4 @@ Supervision MakeUnconstrained(const Supervision& constrained, const TransitionMo
   return supervision;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

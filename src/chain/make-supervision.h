@@ -12,7 +12,7 @@
 #include "hmm/tree.h"
 #include "wfst/lattice.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // The phone sequences that an utterance may have, and when each phone was heard.
 struct TimedPhones {
@@ -31,7 +31,7 @@ struct TimedPhones {
 TimedPhones TimedPhonesOf(std::span<const std::pair<int32_t, int32_t>> segments);
 
 // The lattice has one phone on each arc, as its label. Its graph costs are kept, times lm_scale.
-TimedPhones TimedPhonesOf(CompactLattice lattice, float lm_scale);
+TimedPhones TimedPhonesOf(wfst::CompactLattice lattice, float lm_scale);
 
 struct SupervisionOptions {
   int32_t left_tolerance = 5;
@@ -44,17 +44,17 @@ struct SupervisionOptions {
 
 // Accepts each expansion of the phone sequences in which every frame belongs to a phone that was heard near that time.
 // Throws Unusable if there is none.
-Supervision MakeConstrainedSupervision(const TimedPhones& timed, const Tree& tree, const TransitionModel& model,
-                                       const SupervisionOptions& options);
+Supervision MakeConstrainedSupervision(const TimedPhones& timed, const hmm::Tree& tree,
+                                       const hmm::TransitionModel& model, const SupervisionOptions& options);
 
 // From a training graph over transition-ids. Throws Unusable if the utterance is too short for it.
-Supervision MakeFlatStartSupervision(Fst training_graph, const TransitionModel& model, int32_t num_frames);
+Supervision MakeFlatStartSupervision(Fst training_graph, const hmm::TransitionModel& model, int32_t num_frames);
 
 // Frames [begin, end) of the constrained supervision of one utterance.
 Supervision CutSupervision(const Supervision& utterance, int32_t begin, int32_t end);
 
 // Keeps the phone sequences of a constrained supervision over transition-ids, and frees their timing. The random
 // numbers choose the alignment that goes with it.
-Supervision MakeUnconstrained(const Supervision& constrained, const TransitionModel& model, Random random);
+Supervision MakeUnconstrained(const Supervision& constrained, const hmm::TransitionModel& model, Random random);
 
-}  // namespace doppio
+}  // namespace doppio::chain

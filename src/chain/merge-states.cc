@@ -8,7 +8,7 @@
 
 #include "wfst/reweight.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 // An acceptor with a start cost for every state, so that it has the same form when reversed.
@@ -41,7 +41,7 @@ void Equalize(TwoWayAcceptor& graph) {
   for (int32_t s = 0; s < std::ssize(graph.initial); ++s) {
     if (graph.initial[s] != kInfiniteCost) fst.AddArc(fst.start, {kEpsilon, kEpsilon, graph.initial[s], s});
   }
-  EqualizeStateTotals(fst);
+  wfst::EqualizeStateTotals(fst);
   for (const Arc& arc : fst.states.back().arcs) graph.initial[arc.next] = arc.weight;
   fst.states.pop_back();
   graph.states = std::move(fst.states);
@@ -107,7 +107,7 @@ void MergeEquivalentStates(Fst& acceptor, float delta) {
     graph = MergeByFuture(Reversed(MergeByFuture(Reversed(graph), delta)), delta);
   }
   acceptor = WithPlainStart(std::move(graph));
-  EqualizeStateTotals(acceptor);
+  wfst::EqualizeStateTotals(acceptor);
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

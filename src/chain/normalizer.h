@@ -7,7 +7,7 @@
 #include "chain/supervision.h"
 #include "wfst/algorithms.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 class Normalizer {
  public:
@@ -19,7 +19,7 @@ class Normalizer {
 
  private:
   int32_t num_pdfs_;
-  Composer composer_;
+  wfst::Composer composer_;
 };
 
 Normalizer ReadNormalizer(const std::string& rxfilename, float scale);
@@ -27,4 +27,4 @@ Normalizer ReadNormalizer(const std::string& rxfilename, float scale);
 // Each label sequence of an acceptor once, at the cost of its best path. Throws Unusable if that takes too many states.
 Fst SmallestDeterministic(Fst acceptor);
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -7,7 +7,7 @@
 
 #include "chain/frame-graph.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 constexpr double kMinusInfinity = -std::numeric_limits<double>::infinity();
@@ -179,4 +179,4 @@ double Numerator::Compute(const SequenceSupervision& sequence, bool end_to_end, 
   return log_total;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

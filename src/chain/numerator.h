@@ -8,7 +8,7 @@
 
 #include "chain/supervision.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // Keeps its buffers from one sequence to the next. Use one on each thread.
 class Numerator {
@@ -60,4 +60,4 @@ class Numerator {
   std::vector<double> posteriors_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::chain

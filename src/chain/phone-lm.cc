@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 int64_t TotalCount(const std::map<int32_t, int64_t>& counts) {
@@ -165,4 +165,4 @@ PhoneLm PhoneLmEstimator::Estimate() && {
   return lm;
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -9,7 +9,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 struct PhoneLmOptions {
   int32_t ngram_order = 4;
@@ -56,4 +56,4 @@ class PhoneLmEstimator {
   int64_t num_live_ = 0;  // States with counts.
 };
 
-}  // namespace doppio
+}  // namespace doppio::chain

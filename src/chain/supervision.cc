@@ -10,7 +10,7 @@
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::chain {
 namespace {
 
 int32_t ReadCount(Reader& in, std::string_view token) {
@@ -20,8 +20,9 @@ int32_t ReadCount(Reader& in, std::string_view token) {
 }
 
 Fst ReadGraph(Reader& in, int32_t label_dim) {
-  Fst graph = ReadFst(in);
-  if (HasInputEpsilons(graph)) RemoveEpsilons(graph);  // Kaldi's chunks begin with some until they are normalized.
+  Fst graph = wfst::ReadFst(in);
+  if (wfst::HasInputEpsilons(graph))
+    wfst::RemoveEpsilons(graph);  // Kaldi's chunks begin with some until they are normalized.
   if (graph.empty()) Fail("the supervision graph is empty");
   for (const Fst::State& state : graph.states) {
     for (const Arc& arc : state.arcs) {
@@ -51,13 +52,14 @@ std::vector<Fst> ReadFrameGraphs(Reader& in, int32_t label_dim, int32_t num_sequ
 void WriteGraphs(Writer& out, const Supervision& supervision) {
   if (supervision.end_to_end || supervision.NumSequences() == 1) {
     if (supervision.end_to_end) out.WriteToken("<Fsts>");
-    for (const auto& sequence : supervision.sequences) WriteFst(out, sequence.graph, FstType::kCompactAcceptor);
+    for (const auto& sequence : supervision.sequences)
+      wfst::WriteFst(out, sequence.graph, wfst::FstType::kCompactAcceptor);
     if (supervision.end_to_end) out.WriteToken("</Fsts>");
     return;
   }
   Fst joined;
   for (const auto& sequence : supervision.sequences) AppendFrameGraph(sequence.graph, joined);
-  WriteFst(out, joined, FstType::kCompactAcceptor);
+  wfst::WriteFst(out, joined, wfst::FstType::kCompactAcceptor);
 }
 
 }  // namespace
@@ -136,4 +138,4 @@ void Write(Writer& out, const Supervision& supervision) {
   out.WriteToken("</Supervision>");
 }
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -13,7 +13,7 @@
 #include "io/writer.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::chain {
 
 // Thrown for an utterance or chunk that cannot be trained on. Tools leave it out, with a warning.
 class Unusable : public Error {
@@ -55,4 +55,4 @@ struct Supervision {
 void Read(Reader& in, Supervision& supervision);
 void Write(Writer& out, const Supervision& supervision);
 
-}  // namespace doppio
+}  // namespace doppio::chain

@@ -7,12 +7,12 @@
 #include "cluster/ranks.h"
 #include "io/bytes.h"
 
-namespace doppio {
+namespace doppio::cluster {
 
 // Every rank writes its part, and then reads the parts of all, in the order of the ranks.
 inline void ExchangeParts(FunctionRef<void(Writer&)> write, FunctionRef<void(int32_t rank, Reader&)> read) {
-  CurrentRanks().Exchange(Encode(write), [&](int32_t rank, const std::string& bytes) {
-    Decode(bytes, "a message from another rank", [&](Reader& in) { read(rank, in); });
+  CurrentRanks().Exchange(io::Encode(write), [&](int32_t rank, const std::string& bytes) {
+    io::Decode(bytes, "a message from another rank", [&](Reader& in) { read(rank, in); });
   });
 }
 
@@ -21,9 +21,9 @@ template <typename Make, typename T = std::invoke_result_t<Make>>
 T FromFirstRank(const Make& make) {
   if (CurrentRanks().size() == 1) return make();
   T object{};
-  Decode(CurrentRanks().Lead([&] { return Encode([&](Writer& out) { Write(out, make()); }); }),
-         "a message from the first rank", [&](Reader& in) { Read(in, object); });
+  io::Decode(CurrentRanks().Lead([&] { return io::Encode([&](Writer& out) { Write(out, make()); }); }),
+             "a message from the first rank", [&](Reader& in) { Read(in, object); });
   return object;
 }
 
-}  // namespace doppio
+}  // namespace doppio::cluster

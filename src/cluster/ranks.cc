@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "cudamatrix/device/gpu.h"
 
-namespace doppio {
+namespace doppio::cluster {
 
 Ranks& CurrentRanks() {
   static Ranks alone;
@@ -43,7 +43,7 @@ Ranks::Ranks(double patience_seconds) : patience_(patience_seconds) {
     Fail("{} processes were started, but by the launcher of another MPI", NumLaunched());
 }
 
-Collectives& Ranks::OnDevice() {
+cudamatrix::Collectives& Ranks::OnDevice() {
   if (!devices_agree_) Agree("the ranks are on different devices", ActiveGpu() != nullptr ? "a GPU" : "no GPU");
   devices_agree_ = true;
   if (ActiveGpu() == nullptr) return *transport_;
@@ -139,4 +139,4 @@ void Ranks::Abort(const Error& error) {
   if (transport_ != nullptr) transport_->Abort(error.exit_status());
 }
 
-}  // namespace doppio
+}  // namespace doppio::cluster

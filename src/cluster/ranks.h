@@ -11,9 +11,9 @@
 #include "base/function-ref.h"
 #include "cluster/transport.h"
 
-namespace doppio {
+namespace doppio::cluster {
 
-class Ranks final : public RankSums {
+class Ranks final : public cudamatrix::RankSums {
  public:
   // A job of this process alone, where sums and broadcasts leave their arguments as they are.
   Ranks() = default;
@@ -57,10 +57,10 @@ class Ranks final : public RankSums {
   void Abort(const Error& error);
 
  private:
-  Collectives& OnDevice();
+  cudamatrix::Collectives& OnDevice();
 
   Transport* transport_ = nullptr;
-  std::unique_ptr<Collectives> on_gpu_;
+  std::unique_ptr<cudamatrix::Collectives> on_gpu_;
   bool devices_agree_ = false;
   Transport::Place place_;
   double patience_ = 0;
@@ -70,4 +70,4 @@ class Ranks final : public RankSums {
 // The current context's.
 Ranks& CurrentRanks();
 
-}  // namespace doppio
+}  // namespace doppio::cluster

@@ -6,10 +6,10 @@
 
 #include "cudamatrix/device/collectives.h"
 
-namespace doppio {
+namespace doppio::cluster {
 
 // Its sums are of host memory.
-class Transport : public Collectives {
+class Transport : public cudamatrix::Collectives {
  public:
   struct Place {
     int32_t rank = 0;
@@ -28,7 +28,7 @@ class Transport : public Collectives {
   virtual void Abort(int status) = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::cluster
 
 // Initializes MPI. The result is never destroyed.
-extern "C" doppio::Transport* DoppioOpenMpi();
+extern "C" doppio::cluster::Transport* DoppioOpenMpi();

@@ -26,8 +26,8 @@ struct GpuRequest {
 };
 
 struct FoundGpu {
-  Gpu* gpu = nullptr;   // For Context::gpu. It is never closed.
-  std::string why_not;  // If the machine or this build has none.
+  cudamatrix::Gpu* gpu = nullptr;  // For Context::gpu. It is never closed.
+  std::string why_not;             // If the machine or this build has none.
 };
 
 // Opens a GPU, once it has passed the self-test. A card that is there but busy or faulty is an Error. A process only
@@ -35,7 +35,7 @@ struct FoundGpu {
 FoundGpu OpenGpu(const GpuRequest& request = {});
 
 // Null while the CPU is active.
-inline Gpu* ActiveGpu() { return CurrentContext().gpu; }
+inline cudamatrix::Gpu* ActiveGpu() { return CurrentContext().gpu; }
 
 // Waits until the active device has done all that it was asked to, as timing needs.
 void Synchronize();

@@ -12,7 +12,9 @@
 
 namespace doppio {
 
+namespace cudamatrix {
 class Backend;
+}
 
 // Zeroed at first, and aligned to a cache line. A request that the device cannot meet is an Error with the size.
 class DeviceBytes {
@@ -44,7 +46,7 @@ class DeviceBytes {
 
   std::byte* data_ = nullptr;
   size_t size_ = 0;
-  Backend* owner_ = nullptr;
+  cudamatrix::Backend* owner_ = nullptr;
 };
 
 void UploadBytes(const void* host, void* device, size_t size);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::data {
 namespace {
 
 using Kind = DataFault::Kind;
@@ -38,7 +38,7 @@ class Inspector {
  private:
   DataFile Read(std::string_view name) { return ReadDataFile(dir_.path, name, dir_.faults); }
 
-  void Skip(const ScriptLine& line, std::string cause) {
+  void Skip(const io::ScriptLine& line, std::string cause) {
     dir_.faults.push_back({Kind::kSkipped, line.location, line.key, std::move(cause)});
   }
 
@@ -54,7 +54,7 @@ class Inspector {
       return "wav.scp";
     }
     for (const auto& [id, line] : segments.lines) {
-      const SegmentLine parsed = ParseSegmentLine(line.file);
+      const audio::SegmentLine parsed = audio::ParseSegmentLine(line.file);
       if (const auto recording = recordings.lines.find(parsed.recording); recording != recordings.lines.end()) {
         dir_.utterances.push_back({id, id, recording->second, parsed.segment});
       } else {
@@ -106,4 +106,4 @@ DataDir ReadDataDir(const std::string& path) {
 
 Utterance UtteranceOfFile(const std::string& path) { return {path, path, {path, path, ""}}; }
 
-}  // namespace doppio
+}  // namespace doppio::data

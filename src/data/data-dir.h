@@ -10,14 +10,14 @@
 #include "data/data-file.h"
 #include "io/script.h"
 
-namespace doppio {
+namespace doppio::data {
 
 struct Utterance {
   std::string id;
-  std::string speaker;  // The id, unless utt2spk says otherwise.
-  ScriptLine audio;     // Its key is the recording's. The file is empty if there is no wav.scp.
-  std::optional<Segment> segment;
-  ScriptLine features;                            // The file is empty if feats.scp lacks the utterance.
+  std::string speaker;   // The id, unless utt2spk says otherwise.
+  io::ScriptLine audio;  // Its key is the recording's. The file is empty if there is no wav.scp.
+  std::optional<audio::Segment> segment;
+  io::ScriptLine features;                        // The file is empty if feats.scp lacks the utterance.
   std::optional<std::vector<std::string>> words;  // Nothing if text lacks it.
 };
 
@@ -40,4 +40,4 @@ DataDir ReadDataDir(const std::string& path);
 // An utterance that is the whole of one audio file. The path is taken literally, and never as a command.
 Utterance UtteranceOfFile(const std::string& path);
 
-}  // namespace doppio
+}  // namespace doppio::data

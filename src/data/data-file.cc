@@ -11,7 +11,7 @@
 #include "base/utf8.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::data {
 namespace {
 
 using Kind = DataFault::Kind;
@@ -34,39 +34,39 @@ void CheckCharacters(std::string_view text) {
   }
 }
 
-void Transcript(const ScriptLine& line) { CheckCharacters(line.key + " " + line.file); }
+void Transcript(const io::ScriptLine& line) { CheckCharacters(line.key + " " + line.file); }
 
-void Something(const ScriptLine& line) {
+void Something(const io::ScriptLine& line) {
   if (line.file.empty()) Fail("nothing follows it on its line");
 }
 
 template <size_t kCount>
-void Words(const ScriptLine& line) {
+void Words(const io::ScriptLine& line) {
   Something(line);
   const size_t found = SplitWords(line.file).size();
   if (found != kCount) Fail("'{}' has {} fields, where {} should follow the key", Printable(line.file), found, kCount);
 }
 
 template <typename Number>
-void Amount(const ScriptLine& line) {
+void Amount(const io::ScriptLine& line) {
   Something(line);
   const std::optional<Number> value = ParseNumber<Number>(line.file);
   if (value && *value >= 0 && std::isfinite(static_cast<double>(*value))) return;
   Fail("'{}' is not a number such as {}", Printable(line.file), std::is_integral_v<Number> ? "125" : "1.25");
 }
 
-void Gender(const ScriptLine& line) {
+void Gender(const io::ScriptLine& line) {
   if (line.file != "m" && line.file != "f") Fail("the gender is '{}', but must be m or f", Printable(line.file));
 }
 
-void Times(const ScriptLine& line) { ParseSegmentLine(line.file); }
+void Times(const io::ScriptLine& line) { audio::ParseSegmentLine(line.file); }
 
 Kind KindOfBadLine(std::string_view name) {
   if (name == "text") return Kind::kAmbiguous;
   return name == "segments" ? Kind::kSkipped : Kind::kMalformed;
 }
 
-DataFault Repetition(const ScriptLine& first, const ScriptLine& again) {
+DataFault Repetition(const io::ScriptLine& first, const io::ScriptLine& again) {
   if (SplitWords(first.file) == SplitWords(again.file)) {
     return {Kind::kUntidy, again.location, again.key, "it is repeated from " + first.location};
   }
@@ -117,9 +117,9 @@ DataFile ReadDataFile(const std::string& folder, std::string_view name, std::vec
   ByteReader bytes(OpenFile(file.path), file.path);
   bool sorted = true;
   for (std::string text; bytes.ReadNonBlankLine(text);) {
-    ScriptLine line{{text.begin(), std::find_if(text.begin(), text.end(), IsSpace)}, "", bytes.LineLocation()};
+    io::ScriptLine line{{text.begin(), std::find_if(text.begin(), text.end(), IsSpace)}, "", bytes.LineLocation()};
     line.file = Trim(std::string_view(text).substr(line.key.size()));
-    if (name.ends_with(".scp")) CheckCommandIsAllowed(line);
+    if (name.ends_with(".scp")) io::CheckCommandIsAllowed(line);
     try {
       type->check(line);
     } catch (const Error& error) {
@@ -145,4 +145,4 @@ void RequireDataFolder(const std::string& path) {
   Fail("{} is not a data directory: {}", path, error ? error.message() : "it is a file; give the folder");
 }
 
-}  // namespace doppio
+}  // namespace doppio::data

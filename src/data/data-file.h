@@ -8,7 +8,7 @@
 
 #include "io/script.h"
 
-namespace doppio {
+namespace doppio::data {
 
 struct DataFault {
   enum class Kind {
@@ -33,7 +33,7 @@ enum class KeyKind { kUtterance, kSpeaker, kRecording };
 struct DataFileType {
   std::string_view name;
   KeyKind keys;
-  void (*check)(const ScriptLine& line);  // Fails if the value has the wrong form.
+  void (*check)(const io::ScriptLine& line);  // Fails if the value has the wrong form.
 };
 
 // The tables that Kaldi's recipes keep in a data directory.
@@ -42,7 +42,7 @@ const std::vector<DataFileType>& DataFileTypes();
 struct DataFile {
   std::string path;
   bool exists = false;
-  std::map<std::string, ScriptLine, std::less<>> lines;  // A line's `file` is all that follows its key.
+  std::map<std::string, io::ScriptLine, std::less<>> lines;  // A line's `file` is all that follows its key.
 };
 
 // Reads one of DataFileTypes(), if the folder has it. Lines of the wrong form are left out, as are the later ones of a
@@ -52,4 +52,4 @@ DataFile ReadDataFile(const std::string& folder, std::string_view name, std::vec
 // Fails unless the path is a folder.
 void RequireDataFolder(const std::string& path);
 
-}  // namespace doppio
+}  // namespace doppio::data

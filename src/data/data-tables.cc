@@ -10,14 +10,14 @@
 #include "io/range.h"
 #include "io/specifier.h"
 
-namespace doppio {
+namespace doppio::data {
 namespace {
 
 // Why the name in a script's line leads to nothing, or "".
 std::string WhyMissing(const std::string& name) {
-  const std::string rxfilename = SplitRange(name).rxfilename;
+  const std::string rxfilename = io::SplitRange(name).rxfilename;
   if (rxfilename.ends_with('|') || rxfilename == "-") return "";
-  const FileOffset place = SplitOffset(rxfilename).value_or(FileOffset{rxfilename, 0});
+  const io::FileOffset place = io::SplitOffset(rxfilename).value_or(io::FileOffset{rxfilename, 0});
   const auto shown = [&] { return Printable(place.path, 2000); };
   struct stat status {};
   if (stat(place.path.c_str(), &status) != 0) return fmt::format("cannot open '{}': {}", shown(), SystemReason());
@@ -34,14 +34,14 @@ DataTables::DataTables(const std::string& folder) {
   for (const DataFileType& type : DataFileTypes()) files_[type.name] = ReadDataFile(folder, type.name, faults_);
 }
 
-std::optional<std::string> DataTables::KeyOf(KeyKind kind, const ScriptLine& utterance) const {
+std::optional<std::string> DataTables::KeyOf(KeyKind kind, const io::ScriptLine& utterance) const {
   if (kind == KeyKind::kSpeaker) return utterance.file;
   if (kind == KeyKind::kUtterance) return utterance.key;
   const DataFile& segments = files_.at("segments");
   if (!segments.exists) return utterance.key;
   const auto found = segments.lines.find(utterance.key);
   if (found == segments.lines.end()) return std::nullopt;
-  return ParseSegmentLine(found->second.file).recording;
+  return audio::ParseSegmentLine(found->second.file).recording;
 }
 
 std::map<std::string, std::string> DataTables::UtterancesBySpeaker() const {
@@ -58,7 +58,7 @@ std::optional<DataFault> DataTables::FindSpeakerDisorder() const {
   const auto first = std::adjacent_find(lines.begin(), lines.end(),
                                         [](const auto& a, const auto& b) { return b.second.file < a.second.file; });
   if (first == lines.end()) return std::nullopt;
-  const ScriptLine& next = std::next(first)->second;
+  const io::ScriptLine& next = std::next(first)->second;
   return DataFault{DataFault::Kind::kAmbiguous, next.location, next.key,
                    fmt::format("it sorts after '{}', but its speaker '{}' sorts before '{}'; make the speaker and a "
                                "'-' the prefix of each id",
@@ -80,4 +80,4 @@ void WarnOf(const std::vector<DataFault>& faults, size_t most) {
     Warn("{} of {} faults are not shown; see `max_warnings`", faults.size() - most, faults.size());
 }
 
-}  // namespace doppio
+}  // namespace doppio::data

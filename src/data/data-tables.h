@@ -9,7 +9,7 @@
 
 #include "data/data-file.h"
 
-namespace doppio {
+namespace doppio::data {
 
 class DataTables {
  public:
@@ -22,7 +22,7 @@ class DataTables {
   const std::vector<DataFault>& faults() const { return faults_; }
 
   // The key of this kind that a line of utt2spk leads to. Nothing if the segments file lacks the utterance.
-  std::optional<std::string> KeyOf(KeyKind kind, const ScriptLine& utterance) const;
+  std::optional<std::string> KeyOf(KeyKind kind, const io::ScriptLine& utterance) const;
 
   // The utterances of each speaker of utt2spk, sorted and separated by spaces.
   std::map<std::string, std::string> UtterancesBySpeaker() const;
@@ -41,4 +41,4 @@ class DataTables {
 // Warns of the first `most` faults, and says how many more there are.
 void WarnOf(const std::vector<DataFault>& faults, size_t most);
 
-}  // namespace doppio
+}  // namespace doppio::data

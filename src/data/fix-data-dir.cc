@@ -11,7 +11,7 @@
 #include "io/folder-update.h"
 #include "io/folders.h"
 
-namespace doppio {
+namespace doppio::data {
 namespace {
 
 using Kind = DataFault::Kind;
@@ -35,7 +35,8 @@ void SupplySpeakers(DataTables& tables, const std::string& folder) {
   for (const auto& [speaker, line] : tables["spk2utt"].lines) {
     for (const std::string_view word : SplitWords(line.file)) {
       const std::string id(word);
-      const ScriptLine& entry = utt2spk.lines.try_emplace(id, ScriptLine{id, speaker, line.location}).first->second;
+      const io::ScriptLine& entry =
+          utt2spk.lines.try_emplace(id, io::ScriptLine{id, speaker, line.location}).first->second;
       if (entry.file == speaker) continue;
       Fail("{}: utterance '{}' has another speaker at {}. Nothing was changed", line.location, Printable(id),
            entry.location);
@@ -51,7 +52,7 @@ void SupplySpeakers(DataTables& tables, const std::string& folder) {
 }
 
 // Why an utterance of utt2spk cannot be kept, or "".
-std::string WhatIsLacking(const DataTables& tables, const ScriptLine& utterance) {
+std::string WhatIsLacking(const DataTables& tables, const io::ScriptLine& utterance) {
   for (const DataFileType& type : DataFileTypes()) {
     const DataFile& file = tables[type.name];
     if (!file.exists || type.name == "spk2utt") continue;
@@ -64,7 +65,7 @@ std::string WhatIsLacking(const DataTables& tables, const ScriptLine& utterance)
 // Returns a fault for each utterance that goes.
 std::vector<DataFault> DropIncompleteUtterances(DataTables& tables) {
   std::map<std::string, DataFault> dropped;
-  const auto drop = [&](const ScriptLine& line, const std::string& why) {
+  const auto drop = [&](const io::ScriptLine& line, const std::string& why) {
     dropped.try_emplace(line.key, DataFault{Kind::kSkipped, line.location, line.key, "dropped, since " + why});
   };
   auto& kept = tables["utt2spk"].lines;
@@ -110,19 +111,19 @@ std::string Format(const DataFile& file) {
 std::string NewBackupFolder(const std::string& folder) {
   for (int number = 1;; ++number) {
     std::string name = fmt::format(".backup/{}", number);
-    if (!PathExists(folder + "/" + name)) return name;
+    if (!io::PathExists(folder + "/" + name)) return name;
   }
 }
 
 void WriteChanges(const DataTables& tables, const std::string& folder) {
   const std::string backup = NewBackupFolder(folder);
-  FolderUpdate update(folder);
+  io::FolderUpdate update(folder);
   std::vector<std::string> changed;
   for (const DataFileType& type : DataFileTypes()) {
     const DataFile& file = tables[type.name];
     if (!file.exists && file.lines.empty()) continue;
     const std::string text = Format(file);
-    const std::string old = file.exists ? ReadWholeFile(file.path) : "";
+    const std::string old = file.exists ? io::ReadWholeFile(file.path) : "";
     if (file.exists && old == text) continue;
     if (std::error_code ignored; std::filesystem::is_symlink(file.path, ignored)) {
       Fail("{} needs repair, but it is a link, so others may share it; replace it with a copy. Nothing was changed",
@@ -133,10 +134,10 @@ void WriteChanges(const DataTables& tables, const std::string& folder) {
     update.WriteText(type.name, text);
     changed.emplace_back(type.name);
   }
-  if (changed.empty() && IsFolderComplete(folder)) return Log("No file needed a change.");
+  if (changed.empty() && io::IsFolderComplete(folder)) return Log("No file needed a change.");
   update.Commit();
   const std::string saved = folder + "/" + backup;
-  Log("Wrote {}.{}", Join(changed, ", "), PathExists(saved) ? " The old files are in " + saved : "");
+  Log("Wrote {}.{}", Join(changed, ", "), io::PathExists(saved) ? " The old files are in " + saved : "");
 }
 
 }  // namespace
@@ -170,4 +171,4 @@ void FixDataFolder(const FixDataOptions& options, const std::string& folder) {
   Log("Kept {} of the {} utterances of {}.", kept, kept + dropped.size(), folder);
 }
 
-}  // namespace doppio
+}  // namespace doppio::data

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace doppio {
+namespace doppio::data {
 
 struct FixDataOptions {
   bool drop_missing_audio = false;
@@ -16,4 +16,4 @@ struct FixDataOptions {
 // or no utterance would be left, that is an Error and nothing changes.
 void FixDataFolder(const FixDataOptions& options, const std::string& folder);
 
-}  // namespace doppio
+}  // namespace doppio::data

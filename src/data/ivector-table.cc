@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::data {
 
 IvectorLookup::IvectorLookup(const IvectorOptions& options) : period_(options.online_ivector_period) {
   if (!options.ivectors.empty() && !options.online_ivectors.empty())
@@ -13,21 +13,21 @@ IvectorLookup::IvectorLookup(const IvectorOptions& options) : period_(options.on
   if (!options.online_ivectors.empty()) online_.emplace(options.online_ivectors);
 }
 
-std::optional<Ivectors> IvectorLookup::Find(const std::string& utterance) {
+std::optional<feat::Ivectors> IvectorLookup::Find(const std::string& utterance) {
   const std::lock_guard lock(mutex_);
   if (per_utterance_) {
     const Vector* vector = per_utterance_->Find(utterance);
     if (vector == nullptr) return std::nullopt;
-    return Ivectors{Matrix(1, static_cast<int32_t>(vector->size()), *vector)};
+    return feat::Ivectors{Matrix(1, static_cast<int32_t>(vector->size()), *vector)};
   }
-  if (!online_) return Ivectors{};
+  if (!online_) return feat::Ivectors{};
   const Matrix* matrix = online_->Find(utterance);
   if (matrix == nullptr) return std::nullopt;
-  return Ivectors{*matrix, period_};
+  return feat::Ivectors{*matrix, period_};
 }
 
-Ivectors IvectorLookup::Get(const std::string& utterance) {
-  std::optional<Ivectors> found = Find(utterance);
+feat::Ivectors IvectorLookup::Get(const std::string& utterance) {
+  std::optional<feat::Ivectors> found = Find(utterance);
   if (!found) Fail("it has no i-vector");
   return std::move(*found);
 }
@@ -37,4 +37,4 @@ void IvectorLookup::Close() {
   if (online_) online_->Close();
 }
 
-}  // namespace doppio
+}  // namespace doppio::data

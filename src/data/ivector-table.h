@@ -9,7 +9,7 @@
 #include "feat/ivector/ivectors.h"
 #include "io/table.h"
 
-namespace doppio {
+namespace doppio::data {
 
 struct IvectorOptions {
   std::string ivectors;
@@ -24,18 +24,18 @@ class IvectorLookup {
   explicit IvectorLookup(const IvectorOptions& options);
 
   // Nothing if a table is given but lacks the utterance.
-  std::optional<Ivectors> Find(const std::string& utterance);
+  std::optional<feat::Ivectors> Find(const std::string& utterance);
 
   // The same, but that is an Error.
-  Ivectors Get(const std::string& utterance);
+  feat::Ivectors Get(const std::string& utterance);
 
   void Close();
 
  private:
   std::mutex mutex_;
-  std::optional<TableLookup<Vector>> per_utterance_;
-  std::optional<TableLookup<Matrix>> online_;
+  std::optional<io::TableLookup<Vector>> per_utterance_;
+  std::optional<io::TableLookup<Matrix>> online_;
   int32_t period_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::data

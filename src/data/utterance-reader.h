@@ -7,9 +7,9 @@
 #include "data/data-dir.h"
 #include "feat/front-end.h"
 
-namespace doppio {
+namespace doppio::data {
 
-inline bool UsesAudio(const Utterance& utterance, const FrontEnd& front_end) {
+inline bool UsesAudio(const Utterance& utterance, const feat::FrontEnd& front_end) {
   return front_end.takes_audio() && !utterance.audio.file.empty();
 }
 
@@ -17,17 +17,17 @@ inline bool UsesAudio(const Utterance& utterance, const FrontEnd& front_end) {
 // another is needed. Errors name the line and the file.
 class UtteranceReader {
  public:
-  Wave ReadAudio(const Utterance& utterance);
+  audio::Wave ReadAudio(const Utterance& utterance);
 
   // From feats.scp. NaN or infinity is an Error.
   static Matrix ReadStored(const Utterance& utterance);
 
   // Before normalization: from the audio if UsesAudio, and else the stored ones.
-  Matrix ReadFeatures(const Utterance& utterance, const FrontEnd& front_end);
+  Matrix ReadFeatures(const Utterance& utterance, const feat::FrontEnd& front_end);
 
  private:
   std::string kept_file_;
-  Wave kept_;
+  audio::Wave kept_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::data

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "data/data-tables.h"
 
-namespace doppio {
+namespace doppio::data {
 namespace {
 
 using Kind = DataFault::Kind;
@@ -46,7 +46,7 @@ class Validator {
   void Append(const std::vector<DataFault>& more) { faults_.insert(faults_.end(), more.begin(), more.end()); }
 
   // A key whose line could not be read has had its fault.
-  void Mismatch(const ScriptLine& line, std::string cause) {
+  void Mismatch(const io::ScriptLine& line, std::string cause) {
     if (!unreadable_.contains(line.key)) faults_.push_back({Kind::kSkipped, line.location, line.key, std::move(cause)});
   }
 
@@ -130,4 +130,4 @@ void ValidateDataFolder(const ValidateDataOptions& options, const std::string& f
   Log("{} is valid, with {} utterances of {} speakers.", folder, utterances, tables["spk2utt"].lines.size());
 }
 
-}  // namespace doppio
+}  // namespace doppio::data

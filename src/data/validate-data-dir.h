@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace doppio {
+namespace doppio::data {
 
 struct ValidateDataOptions {
   bool no_feats = false;
@@ -17,4 +17,4 @@ struct ValidateDataOptions {
 // The first fault is an Error, and the others are warnings before it.
 void ValidateDataFolder(const ValidateDataOptions& options, const std::string& folder);
 
-}  // namespace doppio
+}  // namespace doppio::data

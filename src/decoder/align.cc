@@ -5,7 +5,7 @@
 #include "hmm/hmm-graph.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::decoder {
 namespace {
 
 // Lets paths run on from the end into a copy that cannot end. If the words are used up too early, the best paths go
@@ -20,26 +20,26 @@ void AppendBlindAlley(Fst& graph) {
   }
 }
 
-std::optional<LatticePath> Search(const SearchGraph& graph, const Matrix& scores, float beam) {
+std::optional<wfst::LatticePath> Search(const SearchGraph& graph, const Matrix& scores, float beam) {
   constexpr int32_t kMinActive = 20;
   BeamSearch search({.beam = beam, .lattice_beam = 0, .min_active = kMinActive});
   search.Start(graph);
   search.Advance(scores);
-  return BestPath(search.RawLattice(true));
+  return wfst::BestPath(search.RawLattice(true));
 }
 
 }  // namespace
 
-AlignResult Align(Fst graph, const Matrix& scores, const TransitionModel& model, const AlignOptions& options) {
-  CheckGraphMatchesModel(graph, model);
-  const int32_t needed = MinInputLength(graph);
+AlignResult Align(Fst graph, const Matrix& scores, const hmm::TransitionModel& model, const AlignOptions& options) {
+  hmm::CheckGraphMatchesModel(graph, model);
+  const int32_t needed = wfst::MinInputLength(graph);
   if (needed < 0) return {{}, "its graph is empty"};
   if (needed > scores.rows()) {
     return {
         {},
         fmt::format("it is too short for its transcript, with {} frames where {} are needed", scores.rows(), needed)};
   }
-  AddTransitionCosts(graph, model, options.scales);
+  hmm::AddTransitionCosts(graph, model, options.scales);
   if (options.careful) AppendBlindAlley(graph);
   const SearchGraph prepared(graph, model.pdf_of_id());
   AlignResult result{Search(prepared, scores, options.beam)};
@@ -49,4 +49,4 @@ AlignResult Align(Fst graph, const Matrix& scores, const TransitionModel& model,
   return result;
 }
 
-}  // namespace doppio
+}  // namespace doppio::decoder

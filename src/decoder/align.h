@@ -8,22 +8,22 @@
 #include "io/matrix.h"
 #include "wfst/lattice.h"
 
-namespace doppio {
+namespace doppio::decoder {
 
 struct AlignOptions {
   float beam = 200;
   float retry_beam = 0;
   bool careful = false;
-  TransitionScales scales;
+  hmm::TransitionScales scales;
 };
 
 struct AlignResult {
-  std::optional<LatticePath> path;
+  std::optional<wfst::LatticePath> path;
   std::string failure;  // Why there is no path.
   bool retried = false;
 };
 
 // The graph comes without transition costs, which are added here. The scores are scaled log-likelihoods.
-AlignResult Align(Fst graph, const Matrix& scores, const TransitionModel& model, const AlignOptions& options);
+AlignResult Align(Fst graph, const Matrix& scores, const hmm::TransitionModel& model, const AlignOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -9,7 +9,7 @@
 #include "wfst/algorithms.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::decoder {
 
 struct DecodeOptions {
   SearchOptions search;
@@ -18,19 +18,19 @@ struct DecodeOptions {
   bool phone_determinize = true;
   bool word_determinize = true;
   bool minimize = false;
-  float delta = kDefaultDelta;
+  float delta = wfst::kDefaultDelta;
   int32_t max_mem = 50'000'000;
 };
 
 struct Decoding {
-  LatticePath best;    // Its acoustic cost is scaled, as in the search.
-  AnyLattice lattice;  // Its acoustic costs are not. Compact unless determinize_lattice is off.
+  wfst::LatticePath best;    // Its acoustic cost is scaled, as in the search.
+  wfst::AnyLattice lattice;  // Its acoustic costs are not. Compact unless determinize_lattice is off.
   bool reached_final_state = true;
   float lattice_beam = 0;  // What max_mem left of it.
 };
 
 // Nothing if no path is left, or if none reached a final state and that is not allowed.
-std::optional<Decoding> FinishDecoding(const BeamSearch& search, const TransitionModel& model,
+std::optional<Decoding> FinishDecoding(const BeamSearch& search, const hmm::TransitionModel& model,
                                        const DecodeOptions& options, float acoustic_scale);
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace doppio {
+namespace doppio::decoder {
 namespace {
 
 double Percent(int64_t part, int64_t whole) {
@@ -54,4 +54,4 @@ std::string ErrorRate::Report() const {
       sentences, absent_sentences);
 }
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace doppio {
+namespace doppio::decoder {
 
 struct WordErrors {
   int64_t insertions = 0;
@@ -33,4 +33,4 @@ struct ErrorRate {
   std::string Report() const;
 };
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 constexpr double kVarianceFloor = 1e-20;
@@ -80,4 +80,4 @@ void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matri
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -7,7 +7,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // Adds each frame with its weight, or with 1 if there are no weights. Empty statistics take the features' dimension.
 void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights, DoubleMatrix& stats);
@@ -24,4 +24,4 @@ struct CmvnOptions {
 
 void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features);
 
-}  // namespace doppio
+}  // namespace doppio::feat

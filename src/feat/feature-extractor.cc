@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "feat/frame-kernel.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 using std::numbers::pi;
@@ -80,4 +80,4 @@ Matrix FeatureExtractor::Compute(std::span<const float> samples, RandomStream di
   return features;
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -11,7 +11,7 @@
 #include "feat/mel-filters.h"
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // Everything that is computed once for a set of options.
 struct FeatureTables {
@@ -35,4 +35,4 @@ class FeatureExtractor {
   FeatureTables tables_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 constexpr double kMostSamples = 1 << 18;
@@ -49,4 +49,4 @@ int32_t FeatureOptions::Dim() const {
   return type == FeatureType::kMfcc ? num_ceps : mel.num_mel_bins + (use_energy ? 1 : 0);
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace doppio {
+namespace doppio::feat {
 
 struct FrameOptions {
   float sample_frequency = 16000;
@@ -58,4 +58,4 @@ struct FeatureOptions {
   int32_t Dim() const;
 };
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -5,7 +5,7 @@
 
 #include "io/table.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 struct HtkFeatures {
   static constexpr uint16_t kMfcc = 6;
@@ -18,19 +18,23 @@ struct HtkFeatures {
   uint16_t kind = 0;
 };
 
-template <>
-struct TableFormat<HtkFeatures> {
-  static void ReadEntry(ByteReader& bytes, HtkFeatures& features);
-  static void WriteEntry(Writer& out, const HtkFeatures& features);
-};
-
 struct SphinxFeatures {
   Matrix frames;  // Always 13 columns
 };
 
+}  // namespace doppio::feat
+
+namespace doppio::io {
+
 template <>
-struct TableFormat<SphinxFeatures> {
-  static void ReadEntry(ByteReader& bytes, SphinxFeatures& features);
+struct TableFormat<feat::HtkFeatures> {
+  static void ReadEntry(ByteReader& bytes, feat::HtkFeatures& features);
+  static void WriteEntry(Writer& out, const feat::HtkFeatures& features);
 };
 
-}  // namespace doppio
+template <>
+struct TableFormat<feat::SphinxFeatures> {
+  static void ReadEntry(ByteReader& bytes, feat::SphinxFeatures& features);
+};
+
+}  // namespace doppio::io

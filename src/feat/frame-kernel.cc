@@ -122,7 +122,8 @@ void PowerSpectrum(Twiddles twiddles, Rows& rows, Rows& spare) {
 }
 
 // Lanes past the last frame repeat it. Beyond its ends the audio is mirrored.
-void GatherFrames(const FrameOptions& options, std::span<const float> samples, int64_t first, int64_t last, Rows rows) {
+void GatherFrames(const feat::FrameOptions& options, std::span<const float> samples, int64_t first, int64_t last,
+                  Rows rows) {
   const int64_t size = options.WindowSize();
   const int64_t length = std::ssize(samples);
   for (int64_t lane = 0; lane < kLanes; ++lane) {
@@ -161,8 +162,8 @@ void AddDither(RandomStream stream, float deviation, int64_t first, int64_t size
 }
 
 // Removes the mean, applies pre-emphasis and the window, and pads with zeros. Returns the energy.
-Lanes ShapeFrames(const FeatureTables& tables, Rows rows) {
-  const FrameOptions& options = tables.options.frame;
+Lanes ShapeFrames(const feat::FeatureTables& tables, Rows rows) {
+  const feat::FrameOptions& options = tables.options.frame;
   const int64_t size = std::ssize(tables.window);
   Lanes mean = All(0);
   if (options.remove_dc_offset) {
@@ -185,9 +186,9 @@ Lanes ShapeFrames(const FeatureTables& tables, Rows rows) {
   return tables.options.raw_energy ? raw_energy : shaped_energy;
 }
 
-void ApplyFilters(std::span<const Filter> filters, Rows in, Rows out) {
+void ApplyFilters(std::span<const feat::Filter> filters, Rows in, Rows out) {
   int64_t row = 0;
-  for (const Filter& filter : filters) {
+  for (const feat::Filter& filter : filters) {
     Lanes sum = All(0);
     int64_t i = filter.first;
     for (const float weight : filter.weights) sum = hn::MulAdd(All(weight), in.Get(i++), sum);
@@ -197,9 +198,9 @@ void ApplyFilters(std::span<const Filter> filters, Rows in, Rows out) {
 
 }  // namespace
 
-void ComputeFramesInLanes(const FeatureTables& tables, std::span<const float> samples, RandomStream dither,
+void ComputeFramesInLanes(const feat::FeatureTables& tables, std::span<const float> samples, RandomStream dither,
                           Matrix& features) {
-  const FeatureOptions& options = tables.options;
+  const feat::FeatureOptions& options = tables.options;
   const int64_t bins = options.mel.num_mel_bins;
   const int64_t room = std::max(std::ssize(tables.twiddles), bins + 1) * kLanes;
   const auto storage = hwy::AllocateAligned<float>(2 * room);
@@ -230,7 +231,7 @@ void ComputeFramesInLanes(const FeatureTables& tables, std::span<const float> sa
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace doppio {
+namespace doppio::feat {
 
 HWY_EXPORT(ComputeFramesInLanes);
 
@@ -238,5 +239,5 @@ void ComputeFrames(const FeatureTables& tables, std::span<const float> samples, 
   HWY_DYNAMIC_DISPATCH(ComputeFramesInLanes)(tables, samples, dither, features);
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat
 #endif

@@ -4,9 +4,9 @@
 
 #include "feat/feature-extractor.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // The arithmetic of FeatureExtractor. Fills every row of `features`.
 void ComputeFrames(const FeatureTables& tables, std::span<const float> samples, RandomStream dither, Matrix& features);
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -4,7 +4,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // `count` frames from `first` on. Beyond its ends, an utterance repeats its first and its last frame.
 inline Matrix PaddedRows(const Matrix& features, int32_t first, int32_t count) {
@@ -16,4 +16,4 @@ inline Matrix PaddedRows(const Matrix& features, int32_t first, int32_t count) {
   return rows;
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -6,7 +6,7 @@
 #include "feat/cmvn.h"
 #include "feat/online-cmvn.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 constexpr int32_t kDitherStretch = 1 << 13;
@@ -29,11 +29,11 @@ FrontEnd::FrontEnd(FeatureSettings settings) : settings_(std::move(settings)) {
   for (float& value : dither_) value = framing_.dither * random.Gaussian();
 }
 
-Wave FrontEnd::Convert(Wave wave) const {
-  Downmix(wave);
+audio::Wave FrontEnd::Convert(audio::Wave wave) const {
+  audio::Downmix(wave);
 
   if (wave.sample_rate == sample_rate()) return wave;
-  Vector samples = Resample(wave.samples.values(), wave.sample_rate, sample_rate());
+  Vector samples = audio::Resample(wave.samples.values(), wave.sample_rate, sample_rate());
   const auto length = static_cast<int32_t>(samples.size());
   return {sample_rate(), Matrix(1, length, std::move(samples)), wave.missing_samples};
 }
@@ -57,4 +57,4 @@ void FrontEnd::Normalize(const DoubleMatrix& speaker, Matrix& features) const {
   ApplyCmvnStats({.norm_vars = settings_.norm_vars}, stats, features);
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

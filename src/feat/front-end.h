@@ -9,7 +9,7 @@
 #include "audio/wave.h"
 #include "feat/feature-extractor.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 struct FeatureSettings {
   static constexpr const char* kExternal = "external";  // Features from feats.scp, of an unknown kind.
@@ -41,7 +41,7 @@ class FrontEnd {
   double SecondsOf(int64_t frames) const { return static_cast<double>(frames) * framing_.frame_shift / 1000; }
 
   // The mean of the channels, at the features' rate.
-  Wave Convert(Wave wave) const;
+  audio::Wave Convert(audio::Wave wave) const;
 
   // Of converted audio, before normalization. The samples are multiplied by the gain, and dithered, in place.
   Matrix Extract(std::span<float> samples, RandomStream dither = {}, float gain = 1) const;
@@ -56,4 +56,4 @@ class FrontEnd {
   Vector dither_;  // Gaussian noise, of which a random stretch costs far less than fresh numbers for every frame.
 };
 
-}  // namespace doppio
+}  // namespace doppio::feat

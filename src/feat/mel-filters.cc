@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 double ToMel(double hertz) { return 1127 * std::log1p(hertz / 700); }
@@ -77,4 +77,4 @@ std::vector<Filter> MakeMelFilters(const MelOptions& mel, const FrameOptions& fr
   return filters;
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -7,7 +7,7 @@
 #include "feat/feature-options.h"
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // One output as a weighted sum of consecutive inputs.
 struct Filter {
@@ -19,4 +19,4 @@ struct Filter {
 // f/a, except near the two ends of the band, which stay where they are.
 std::vector<Filter> MakeMelFilters(const MelOptions& mel, const FrameOptions& frame, float vtln_warp);
 
-}  // namespace doppio
+}  // namespace doppio::feat

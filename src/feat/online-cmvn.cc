@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "feat/cmvn.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 void ApplyOnlineCmvn(const DoubleMatrix& global_stats, Matrix& features) {
   constexpr int32_t kWindow = 600;
@@ -31,4 +31,4 @@ void ApplyOnlineCmvn(const DoubleMatrix& global_stats, Matrix& features) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

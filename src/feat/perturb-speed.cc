@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "feat/feature-options.h"
 
-namespace doppio {
+namespace doppio::feat {
 namespace {
 
 // The nearest by ratio.
@@ -22,7 +22,7 @@ double NearestLength(double frames, const AllowedLengthOptions& options) {
 
 }  // namespace
 
-Wave PerturbToAllowedLength(const Wave& wave, double speed, const AllowedLengthOptions& options) {
+audio::Wave PerturbToAllowedLength(const audio::Wave& wave, double speed, const AllowedLengthOptions& options) {
   const FrameOptions framing{static_cast<float>(wave.sample_rate), options.frame_length, options.frame_shift};
   const double shift = framing.WindowShift();
   if (shift < 1) Fail("at {} Hz, a frame shift of {:g} ms is under a sample", wave.sample_rate, options.frame_shift);
@@ -32,13 +32,13 @@ Wave PerturbToAllowedLength(const Wave& wave, double speed, const AllowedLengthO
 
   Vector samples;
   for (int32_t channel = 0; channel < wave.channels(); ++channel) {
-    const Vector resampled = Resample(wave.samples.Row(channel), wave.length(), length);
+    const Vector resampled = audio::Resample(wave.samples.Row(channel), wave.length(), length);
     samples.insert(samples.end(), resampled.begin(), resampled.end());
   }
   const auto per_channel = static_cast<int32_t>(samples.size() / wave.channels());
-  Wave result{wave.sample_rate, Matrix(wave.channels(), per_channel, std::move(samples))};
-  FitToSixteenBits(result);
+  audio::Wave result{wave.sample_rate, Matrix(wave.channels(), per_channel, std::move(samples))};
+  audio::FitToSixteenBits(result);
   return result;
 }
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -5,7 +5,7 @@
 
 #include "audio/wave.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // The allowed lengths, in frames, are multiples of the subsampling factor, each about length_ratio times the one
 // before. They do not depend on the data.
@@ -17,6 +17,6 @@ struct AllowedLengthOptions {
 };
 
 // Plays the audio at about `speed` times its own, changing its pitch too, so that it has an allowed number of frames.
-Wave PerturbToAllowedLength(const Wave& wave, double speed, const AllowedLengthOptions& options);
+audio::Wave PerturbToAllowedLength(const audio::Wave& wave, double speed, const AllowedLengthOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -14,17 +14,17 @@
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 template <typename T>
 std::string DigestOf(const T& object) {
-  return Digest().Add(Encode([&](Writer& out) { Write(out, object); })).ToString();
+  return Digest().Add(io::Encode([&](Writer& out) { Write(out, object); })).ToString();
 }
 
-std::string DigestOf(const Lexicon& lexicon) {
+std::string DigestOf(const lang::Lexicon& lexicon) {
   Digest digest;
-  for (const Pronunciation& entry : lexicon)
+  for (const lang::Pronunciation& entry : lexicon)
     digest.Add(entry.word).Add(Join(entry.phones, " ")).Add({&entry.probability, 1});
   return digest.ToString();
 }
@@ -48,16 +48,16 @@ class FitRun {
     report_.title = path;
   }
 
-  void ReadInputs(DataDir train, std::optional<DataDir> valid) {
+  void ReadInputs(data::DataDir train, std::optional<data::DataDir> valid) {
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
     settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
     front_end_.emplace(settings_.features);
-    if (!options_.augment.noise.empty() && !UsesAudio(train.utterances[0], *front_end_)) {
+    if (!options_.augment.noise.empty() && !data::UsesAudio(train.utterances[0], *front_end_)) {
       Fail(ErrorKind::kBadSetting, "`noise` needs audio, but the features come from {}/feats.scp", train.path);
     }
-    std::vector<const DataDir*> dirs{&train};
+    std::vector<const data::DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
-    for (const DataDir* dir : dirs) {
+    for (const data::DataDir* dir : dirs) {
       if (!dir->has_text) Fail("{}/text is missing; each of its lines is an utterance's id and its words", dir->path);
     }
     language_.emplace(options_, initial_ ? &*initial_ : nullptr, dirs, console_);
@@ -91,18 +91,18 @@ class FitRun {
   }
 
   void Train() {
-    if (FromFirstRank([&] { return folder_.IsFinished(); }))
+    if (cluster::FromFirstRank([&] { return folder_.IsFinished(); }))
       return console_.Say("{} is already trained on this data with these options.", path_);
-    Checkpoint start = FromFirstRank([&] { return FreshStart(); });
+    Checkpoint start = cluster::FromFirstRank([&] { return FreshStart(); });
     const LearningRules rules(options_, start.nnet);
-    if (FromFirstRank([&] { return folder_.has_earlier_run(); })) {
-      start = FromFirstRank([&] { return folder_.Resume(start.nnet); });
+    if (cluster::FromFirstRank([&] { return folder_.has_earlier_run(); })) {
+      start = cluster::FromFirstRank([&] { return folder_.Resume(start.nnet); });
       CheckInputs(start.nnet, corpus_);
     }
     const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
                               *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
     Training training(setup, std::move(start));
-    if (!CurrentRanks().leads()) {
+    if (!cluster::CurrentRanks().leads()) {
       while (!training.done()) training.RunRound(folder_.File("checkpoint"));
       return;
     }
@@ -110,14 +110,14 @@ class FitRun {
 
     folder_.Begin();
     console_.CopyTo(folder_.File("fit.log"));
-    WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
-    if (!initial_) WriteWholeFile(folder_.File("network.xconfig"), recipe_->xconfig);
+    io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
+    if (!initial_) io::WriteWholeFile(folder_.File("network.xconfig"), recipe_->xconfig);
     DrawExamples();
     while (!training.done()) {
       WriteReport(training);
       training.RunRound(folder_.File("checkpoint"));
     }
-    const ModelParts& model = training.Finish();
+    const recognizer::ModelParts& model = training.Finish();
     report_.finished = true;
     WriteReport(training);
     folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon());
@@ -136,8 +136,8 @@ class FitRun {
     if (!corpus_.train.empty() && static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total))
       return;
     std::string more = advice.empty() ? "" : ". " + advice;
-    if (!folder_.has_earlier_run() && CurrentRanks().leads()) {
-      WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
+    if (!folder_.has_earlier_run() && cluster::CurrentRanks().leads()) {
+      io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
       more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
     }
     if (!corpus_.train.empty()) more += FormatMessage("; `max_dropped`=1 trains on the rest");
@@ -162,7 +162,7 @@ class FitRun {
     if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {
       Tell("Note", "each segment of a piped recording decodes all of it; WAV or FLAC files would be much faster");
     }
-    const FeatureSettings& features = settings_.features;
+    const feat::FeatureSettings& features = settings_.features;
     const std::string source = first.samples == 0 ? "from feats.scp, so speed and volume stay as they are"
                                                   : fmt::format("at {} Hz", front_end_->sample_rate());
     Tell("Features",
@@ -171,16 +171,16 @@ class FitRun {
   }
 
   Checkpoint FreshStart() {
-    const Lang& lang = language_->lang();
+    const lang::Lang& lang = language_->lang();
     PhoneLmBuilder phone_lm(recipe_->phone_lm_order, *language_, *planner_, settings_.frame_subsampling_factor);
-    BiphoneCounts counts;
+    hmm::BiphoneCounts counts;
     for (const Item& item : corpus_.train) counts.Add(phone_lm.Add(item));
     for (const Item& item : corpus_.valid) phone_lm.Add(item);
     Checkpoint start;
     Targets& targets = start.targets;
     targets.phone_lm = std::move(phone_lm).Finish(grammar_);
     targets.tree = initial_ ? initial_->tree : MakeStartingTree(lang, counts, recipe_->num_pdfs);
-    targets.transitions = initial_ ? initial_->model.transitions : TransitionModel(targets.tree, lang.topology);
+    targets.transitions = initial_ ? initial_->model.transitions : hmm::TransitionModel(targets.tree, lang.topology);
     start.nnet =
         initial_ ? initial_->model.nnet : MakeNetwork(options_, *recipe_, corpus_, targets.tree.NumPdfs(), path_);
     CheckInputs(start.nnet, corpus_);
@@ -188,7 +188,7 @@ class FitRun {
   }
 
   void DescribeTraining(const Checkpoint& start) {
-    const TimeContext context = ComputeContext(start.nnet);
+    const nnet3::TimeContext context = nnet3::ComputeContext(start.nnet);
     const std::string origin = options_.network.empty() ? "a TDNN-F" : options_.network;
     const std::string when = options_.realign_at > 0 && !start.realigned ? " at first" : "";
     Tell("Network", fmt::format("{}, with {} parameters, {} pdfs{} and a context of {}+{} frames",
@@ -198,8 +198,8 @@ class FitRun {
     Tell("Training", fmt::format("{:g} epoch{} of LF-MMI on {}", recipe_->num_epochs,
                                  recipe_->num_epochs == 1 ? "" : "s", FormatCount(NumThreads(), "thread")));
     console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
-    if (CurrentRanks().size() > 1)
-      Tell("Ranks", fmt::format("{}, by {}", CurrentRanks().size(), options_.distributed.mode));
+    if (cluster::CurrentRanks().size() > 1)
+      Tell("Ranks", fmt::format("{}, by {}", cluster::CurrentRanks().size(), options_.distributed.mode));
     if (start.rounds.empty()) return;
     console_.Say("Resuming from epoch {:.1f}", start.rounds.back().epoch);
     if (start.num_threads == NumThreads()) return;
@@ -214,7 +214,7 @@ class FitRun {
       return std::abs(a.frames - kWantedFrames) < std::abs(b.frames - kWantedFrames);
     });
     report_.example = fmt::format("{}: {}", item.source.id, Join(*item.source.words, " "));
-    UtteranceReader reader;
+    data::UtteranceReader reader;
     for (int32_t epoch = EpochPlanner::kNoEpoch; epoch < recipe_->num_epochs && report_.spectrograms.size() < 6;
          ++epoch) {
       const Augmentation drawn = planner_->Draw(item, epoch);
@@ -235,9 +235,10 @@ class FitRun {
     report_.rounds = state.rounds;
     report_.evaluated = training.evaluated();
     report_.renorm_layers.clear();
-    state.nnet.ForEach<BatchRenormComponent>(
-        [&](int32_t i, const BatchRenormComponent&) { report_.renorm_layers.push_back(state.nnet.ComponentName(i)); });
-    WriteWholeFile(folder_.File("report.html"), ToHtml(report_));
+    state.nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t i, const nnet3::BatchRenormComponent&) {
+      report_.renorm_layers.push_back(state.nnet.ComponentName(i));
+    });
+    io::WriteWholeFile(folder_.File("report.html"), ToHtml(report_));
   }
 
   void Conclude(const Training& training) {
@@ -260,10 +261,10 @@ class FitRun {
   Console console_;
   RunFolder folder_;
   Report report_;
-  IvectorLookup ivectors_{options_.ivectors};
-  std::optional<TrainableParts> initial_;
-  ModelSettings settings_;
-  std::optional<FrontEnd> front_end_;
+  data::IvectorLookup ivectors_{options_.ivectors};
+  std::optional<recognizer::TrainableParts> initial_;
+  recognizer::ModelSettings settings_;
+  std::optional<feat::FrontEnd> front_end_;
   std::optional<Language> language_;
   Corpus corpus_;
   std::optional<EpochPlanner> planner_;
@@ -275,9 +276,9 @@ class FitRun {
 }  // namespace
 
 void Fit(const FitOptions& options, const std::string& data_dir, const std::string& folder) {
-  DataDir train = ReadDataDir(data_dir);
-  std::optional<DataDir> valid;
-  if (!options.valid.empty()) valid = ReadDataDir(options.valid);
+  data::DataDir train = data::ReadDataDir(data_dir);
+  std::optional<data::DataDir> valid;
+  if (!options.valid.empty()) valid = data::ReadDataDir(options.valid);
   for (const std::string& input : {data_dir, options.valid, options.init}) {
     std::error_code error;
     if (!std::filesystem::equivalent(input, folder, error)) continue;
@@ -288,4 +289,4 @@ void Fit(const FitOptions& options, const std::string& data_dir, const std::stri
   run.Train();
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

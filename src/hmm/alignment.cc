@@ -1,6 +1,6 @@
 #include "hmm/alignment.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 // Reordered, a state's self-loops follow the transition that leaves it. The first loop beside another state tells.
@@ -31,4 +31,4 @@ std::vector<PhoneSegment> SplitIntoPhones(std::span<const int32_t> alignment, co
   return segments;
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

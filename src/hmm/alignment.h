@@ -7,7 +7,7 @@
 
 #include "hmm/transition-model.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 struct PhoneSegment {
   int32_t phone = 0;
@@ -19,4 +19,4 @@ struct PhoneSegment {
 // Takes reordered and plain alignments. The last phone may be unfinished.
 std::vector<PhoneSegment> SplitIntoPhones(std::span<const int32_t> alignment, const TransitionModel& model);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 using Entry = std::pair<const BiphoneState, FrameStats>;
@@ -192,4 +192,4 @@ Tree ClusterBiphoneTree(const Topology& topology, const PhoneSets& sets,
   return tree;
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -10,7 +10,7 @@
 #include "hmm/flat-start-tree.h"
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 struct BiphoneState {
   int32_t left = 0;  // 0 at the start of an utterance.
@@ -39,4 +39,4 @@ struct ClusterOptions {
 Tree ClusterBiphoneTree(const Topology& topology, const PhoneSets& sets,
                         const std::map<BiphoneState, FrameStats>& stats, const ClusterOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 // For each phone its set, counted from 1; 0 stays 0.
@@ -96,4 +96,4 @@ Tree MakeTiedBiphoneTree(const Topology& topology, const PhoneSets& sets, const 
   return tree;
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

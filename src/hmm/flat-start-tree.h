@@ -10,7 +10,7 @@
 #include "hmm/topology.h"
 #include "hmm/tree.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 // Phones that share their pdfs, such as the forms of one phone at different places in a word. Each phone of the
 // topology must be in exactly one set.
@@ -40,4 +40,4 @@ struct BiphoneTying {
 Tree MakeTiedBiphoneTree(const Topology& topology, const PhoneSets& sets, const BiphoneCounts& counts,
                          BiphoneTying tying);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

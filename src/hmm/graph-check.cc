@@ -8,7 +8,7 @@
 #include "hmm/hmm-graph.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 // Whether every phone emits in its first state and passes through it once, so that leaving it marks a new phone.
@@ -98,7 +98,7 @@ class ContextChecker {
 }  // namespace
 
 void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model) {
-  const int32_t largest = MaxLabel(graph, Side::kInput);
+  const int32_t largest = wfst::MaxLabel(graph, Side::kInput);
   if (largest > model.NumTransitionIds()) {
     Fail("the graph was made for another model: it has transition-id {}, and this model has only {}", largest,
          model.NumTransitionIds());
@@ -106,4 +106,4 @@ void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model) {
   if (FirstStatesMarkPhones(model.topology())) ContextChecker(graph, model).Run();
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "wfst/numbering.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 // A state of the result stands for a state of the phone graph and the last context_width - 1 phones. A phone's HMM is
@@ -133,9 +133,9 @@ class PhoneExpander {
   TransitionScales scales_;
   std::map<int32_t, int32_t> disambiguation_;
   Fst result_;
-  SequenceNumbering keys_;
+  wfst::SequenceNumbering keys_;
   std::vector<int32_t> state_of_key_;
-  SequenceNumbering windows_;
+  wfst::SequenceNumbering windows_;
   std::vector<std::vector<int32_t>> states_of_window_;
 };
 
@@ -183,7 +183,7 @@ void AddSelfLoops(Fst& graph, const TransitionModel& model, float self_loop_scal
     graph.AddArc(s, {loop, kEpsilon, model.Cost(loop, scales), s});
   };
 
-  SequenceNumbering extra;  // State old_states + n holds the loop extra[n][1] for the state extra[n][0].
+  wfst::SequenceNumbering extra;  // State old_states + n holds the loop extra[n][1] for the state extra[n][0].
   for (int32_t s = 0; s < old_states; ++s) {
     for (Arc arc : std::exchange(graph.states[s].arcs, {})) {
       const int32_t loop = LoopOf(arc, model);
@@ -223,4 +223,4 @@ void MapToPdfLabels(Fst& graph, const TransitionModel& model) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -8,7 +8,7 @@
 #include "hmm/tree.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 // H' o C o phones: each input phone becomes its HMM in context, without self-loops, at the costs for a self-loop scale
 // of 0. Output labels, costs and input epsilons are kept. The context beyond both ends is phone 0. Input labels listed
@@ -33,4 +33,4 @@ void MapToPdfLabels(Fst& graph, const TransitionModel& model);
 // has two different HMMs between the same neighbours. The second test looks at a bounded part of the graph.
 void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

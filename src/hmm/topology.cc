@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 void CheckTransitions(const Hmm& hmm, int32_t index) {
@@ -220,4 +220,4 @@ void Write(Writer& out, const Topology& topology) {
   out.EndLine();
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -8,7 +8,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 inline constexpr int32_t kNoPdfClass = -1;
 
@@ -57,4 +57,4 @@ class Topology {
 void Read(Reader& in, Topology& topology);
 void Write(Writer& out, const Topology& topology);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 std::vector<TransitionState> StatesOf(const Tree& tree, const Topology& topology) {
@@ -153,4 +153,4 @@ void Write(Writer& out, const TransitionModel& model) {
 
 TransitionModel ReadTransitionModel(const std::string& rxfilename) { return ReadObject<TransitionModel>(rxfilename); }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -13,7 +13,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 // An emitting HMM state of a phone, with the pdfs that it has in some context.
 struct TransitionState {
@@ -94,4 +94,4 @@ void Write(Writer& out, const TransitionModel& model);
 // The transition model at the head of a file, which may be a whole acoustic model of any kind.
 TransitionModel ReadTransitionModel(const std::string& rxfilename);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

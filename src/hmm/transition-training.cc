@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 double Sum(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
@@ -61,4 +61,4 @@ Vector EstimatePriors(const TransitionModel& model, std::span<const double> coun
   return {priors.begin(), priors.end()};
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -7,7 +7,7 @@
 
 #include "hmm/transition-model.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 struct TransitionUpdateOptions {
   float floor = 0.01F;
@@ -21,4 +21,4 @@ void UpdateTransitions(TransitionModel& model, std::span<const double> counts, c
 // The share of the frames that each pdf has, floored and normalized again.
 Vector EstimatePriors(const TransitionModel& model, std::span<const double> counts, float floor);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

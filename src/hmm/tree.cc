@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/function-ref.h"
 
-namespace doppio {
+namespace doppio::hmm {
 namespace {
 
 constexpr int32_t kMaxContextWidth = 15;
@@ -160,4 +160,4 @@ void Write(Writer& out, const Tree& tree) {
   out.WriteToken("EndContextDependency");
 }
 
-}  // namespace doppio
+}  // namespace doppio::hmm

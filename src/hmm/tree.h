@@ -10,7 +10,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::hmm {
 
 class Tree {
  public:
@@ -64,4 +64,4 @@ class Tree {
 void Read(Reader& in, Tree& tree);
 void Write(Writer& out, const Tree& tree);
 
-}  // namespace doppio
+}  // namespace doppio::hmm

@@ -8,7 +8,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::io {
 
 inline std::string Encode(FunctionRef<void(Writer&)> write) {
   StringSink sink;
@@ -24,4 +24,4 @@ inline void Decode(std::string bytes, const std::string& name, FunctionRef<void(
   read(in);
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

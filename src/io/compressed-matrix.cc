@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 constexpr int32_t kFewRows = 8;
@@ -211,4 +211,4 @@ void Write(Writer& out, const CompressedMatrix& matrix) {
   out.WriteRaw(matrix.codes_.data(), matrix.codes_.size());
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -10,7 +10,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::io {
 
 // The numbers are those of --compression-method.
 enum class Compression {
@@ -69,4 +69,4 @@ class CompressedMatrix {
   std::vector<uint8_t> codes_;  // Column-major for kQuartiles, else row-major.
 };
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -18,7 +18,7 @@ namespace {
 class CommandSource final : public ByteSource {
  public:
   CommandSource(std::string command, std::string name)
-      : command_(std::move(command), Subprocess::Direction::kFromCommand),
+      : command_(std::move(command), io::Subprocess::Direction::kFromCommand),
         pipe_(BorrowDescriptor(command_.descriptor(), std::move(name))) {}
 
   size_t Read(char* buffer, size_t size) override { return command_.descriptor() < 0 ? 0 : pipe_->Read(buffer, size); }
@@ -36,7 +36,7 @@ class CommandSource final : public ByteSource {
   }
 
  private:
-  Subprocess command_;
+  io::Subprocess command_;
   std::unique_ptr<ByteSource> pipe_;
 };
 
@@ -44,7 +44,7 @@ class CommandSource final : public ByteSource {
 std::string_view LikelySlip(std::string_view name) {
   if (name.starts_with('"') || name.starts_with('\'')) return "a path takes no quotes here, even if it has spaces";
   if (name.starts_with('|')) return "a command that supplies input has its '|' at the end";
-  if (IsTableSpecifier(name)) return "a plain file name is expected here, not a table";
+  if (io::IsTableSpecifier(name)) return "a plain file name is expected here, not a table";
   if (name.starts_with('#') || name.find(" #") != std::string_view::npos) return "'#' does not begin a comment here";
   if (Trim(name) != name) return "the name begins or ends with a space";
   if (name.find_first_of("| \t") != std::string_view::npos) return "if this is a command, it must end with '|'";
@@ -71,7 +71,7 @@ ByteReader OpenInput(const std::string& rxfilename) {
     const std::string quoted = fmt::format("'{}'", name);
     return {std::make_unique<CommandSource>(std::string(Trim(line.substr(0, line.size() - 1))), quoted), quoted};
   }
-  const FileOffset place = SplitOffset(rxfilename).value_or(FileOffset{rxfilename, 0});
+  const io::FileOffset place = io::SplitOffset(rxfilename).value_or(io::FileOffset{rxfilename, 0});
   try {
     return {OpenFile(place.path, place.offset), name, place.offset};
   } catch (const Error& error) {
@@ -109,9 +109,9 @@ void ReadFile(const std::string& rxfilename, FunctionRef<void(Reader&)> read) {
 }
 
 Matrix ReadMatrix(const std::string& rxfilename) {
-  const RangedName name = SplitRange(rxfilename);
+  const io::RangedName name = io::SplitRange(rxfilename);
   auto matrix = ReadObject<Matrix>(name.rxfilename);
-  if (!name.range.empty()) WithContext(rxfilename, [&] { ApplyRange(name.range, matrix); });
+  if (!name.range.empty()) WithContext(rxfilename, [&] { io::ApplyRange(name.range, matrix); });
   return matrix;
 }
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "io/folders.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 constexpr std::string_view kMarker = "INCOMPLETE";
@@ -68,4 +68,4 @@ void CheckFolderIsComplete(const std::string& folder) {
   if (!IsFolderComplete(folder)) Fail("{} has a file called {}: {}", folder, kMarker, kExplanation);
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

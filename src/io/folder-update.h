@@ -9,7 +9,7 @@
 #include "base/function-ref.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::io {
 
 // Nothing changes until Commit(), when every new file is complete, so an error such as a full disk leaves the folder as
 // it was. While the files then take their names, a file called INCOMPLETE stands beside them, and after a kill it
@@ -51,4 +51,4 @@ class FolderUpdate {
 bool IsFolderComplete(const std::string& folder);
 void CheckFolderIsComplete(const std::string& folder);
 
-}  // namespace doppio
+}  // namespace doppio::io

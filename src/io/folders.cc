@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::io {
 
 bool PathExists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
@@ -61,4 +61,4 @@ FolderLock::FolderLock(const std::string& folder)
 
 FolderLock::~FolderLock() { close(descriptor_); }
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace doppio {
+namespace doppio::io {
 
 bool PathExists(const std::string& path);
 bool IsFolder(const std::string& path);
@@ -31,4 +31,4 @@ class FolderLock {
   int descriptor_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::io

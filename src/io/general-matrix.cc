@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "io/range.h"
 
 namespace doppio {
 
@@ -34,7 +33,7 @@ void GeneralMatrix::DecodeTo(float* out, int64_t row_stride) const {
 GeneralMatrix GeneralMatrix::SelectRows(std::span<const int32_t> rows) const {
   if (compressed() != nullptr) return compressed()->SelectRows(rows);
   if (sparse() != nullptr) {
-    SparseMatrix part(cols());
+    io::SparseMatrix part(cols());
     for (const int32_t row : rows) part.AppendRow(*sparse(), row);
     return part;
   }
@@ -44,12 +43,12 @@ GeneralMatrix GeneralMatrix::SelectRows(std::span<const int32_t> rows) const {
   return part;
 }
 
-void GeneralMatrix::Compress(Compression method) {
-  if (dense() != nullptr) form_ = CompressedMatrix(*dense(), method);
+void GeneralMatrix::Compress(io::Compression method) {
+  if (dense() != nullptr) form_ = io::CompressedMatrix(*dense(), method);
 }
 
 void GeneralMatrix::Scale(float factor) {
-  if (auto* matrix = std::get_if<SparseMatrix>(&form_)) return matrix->Scale(factor);
+  if (auto* matrix = std::get_if<io::SparseMatrix>(&form_)) return matrix->Scale(factor);
   if (compressed() != nullptr) form_ = ToDense();
   for (float& value : std::get<Matrix>(form_).values()) value *= factor;
 }
@@ -66,7 +65,7 @@ GeneralMatrix StackRows(std::span<const GeneralMatrix* const> parts) {
   }
   if (!std::in_range<int32_t>(rows)) Fail("cannot join matrices into one of {} rows", rows);
   if (all_sparse) {
-    SparseMatrix stack(cols);
+    io::SparseMatrix stack(cols);
     for (const GeneralMatrix* part : parts) {
       for (int32_t row = 0; row < part->sparse()->rows(); ++row) stack.AppendRow(*part->sparse(), row);
     }
@@ -83,7 +82,7 @@ GeneralMatrix StackRows(std::span<const GeneralMatrix* const> parts) {
 
 std::optional<std::string> DescribeNonFinite(const GeneralMatrix& matrix) {
   if (matrix.dense() != nullptr) return DescribeNonFinite(*matrix.dense());
-  const SparseMatrix* sparse = matrix.sparse();
+  const io::SparseMatrix* sparse = matrix.sparse();
   const std::optional<size_t> found = sparse != nullptr ? FindNonFinite(sparse->values()) : std::nullopt;
   if (!found) return std::nullopt;
   const std::span<const int32_t> starts = sparse->row_starts();
@@ -95,18 +94,12 @@ void CheckFinite(const GeneralMatrix& matrix) {
   if (const std::optional<std::string> fault = DescribeNonFinite(matrix)) Fail("found {}", *fault);
 }
 
-void ApplyRange(std::string_view range, GeneralMatrix& matrix) {
-  Matrix dense = matrix.ToDense();
-  ApplyRange(range, dense);
-  matrix = std::move(dense);
-}
-
 void Read(Reader& in, GeneralMatrix& matrix) {
   const int first = in.PeekByte();
   if (in.binary() ? first == 'S' : first == 'r' && in.PeekToken().starts_with("rows=")) {
-    matrix = ReadValue<SparseMatrix>(in);
+    matrix = ReadValue<io::SparseMatrix>(in);
   } else if (in.binary() && first == 'C') {
-    matrix = ReadValue<CompressedMatrix>(in);
+    matrix = ReadValue<io::CompressedMatrix>(in);
   } else {
     matrix = ReadValue<Matrix>(in);
   }

@@ -19,17 +19,17 @@ namespace doppio {
 class GeneralMatrix {
  public:
   GeneralMatrix() = default;
-  GeneralMatrix(Matrix matrix) : form_(std::move(matrix)) {}            // NOLINT(google-explicit-constructor)
-  GeneralMatrix(CompressedMatrix matrix) : form_(std::move(matrix)) {}  // NOLINT(google-explicit-constructor)
-  GeneralMatrix(SparseMatrix matrix) : form_(std::move(matrix)) {}      // NOLINT(google-explicit-constructor)
+  GeneralMatrix(Matrix matrix) : form_(std::move(matrix)) {}                // NOLINT(google-explicit-constructor)
+  GeneralMatrix(io::CompressedMatrix matrix) : form_(std::move(matrix)) {}  // NOLINT(google-explicit-constructor)
+  GeneralMatrix(io::SparseMatrix matrix) : form_(std::move(matrix)) {}      // NOLINT(google-explicit-constructor)
 
   int32_t rows() const;
   int32_t cols() const;
 
   // Exactly one of these is not null.
   const Matrix* dense() const { return std::get_if<Matrix>(&form_); }
-  const CompressedMatrix* compressed() const { return std::get_if<CompressedMatrix>(&form_); }
-  const SparseMatrix* sparse() const { return std::get_if<SparseMatrix>(&form_); }
+  const io::CompressedMatrix* compressed() const { return std::get_if<io::CompressedMatrix>(&form_); }
+  const io::SparseMatrix* sparse() const { return std::get_if<io::SparseMatrix>(&form_); }
 
   Matrix ToDense() const;
 
@@ -40,7 +40,7 @@ class GeneralMatrix {
   GeneralMatrix SelectRows(std::span<const int32_t> rows) const;
 
   // Compresses a dense matrix, and leaves the other forms alone.
-  void Compress(Compression method = Compression::kAutomatic);
+  void Compress(io::Compression method = io::Compression::kAutomatic);
 
   // A compressed matrix becomes dense.
   void Scale(float factor);
@@ -48,7 +48,7 @@ class GeneralMatrix {
   bool operator==(const GeneralMatrix&) const = default;
 
  private:
-  std::variant<Matrix, CompressedMatrix, SparseMatrix> form_;
+  std::variant<Matrix, io::CompressedMatrix, io::SparseMatrix> form_;
 };
 
 // One below the other: sparse if all are, else dense.
@@ -57,9 +57,6 @@ GeneralMatrix StackRows(std::span<const GeneralMatrix* const> parts);
 // As in finite.h. A compressed matrix is always finite.
 std::optional<std::string> DescribeNonFinite(const GeneralMatrix& matrix);
 void CheckFinite(const GeneralMatrix& matrix);
-
-// As in range.h. The result is dense.
-void ApplyRange(std::string_view range, GeneralMatrix& matrix);
 
 void Read(Reader& in, GeneralMatrix& matrix);
 void Write(Writer& out, const GeneralMatrix& matrix);

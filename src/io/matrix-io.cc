@@ -90,7 +90,7 @@ BasicMatrix<Real> ReadAnyMatrix(Reader& in) {
   if (in.Accept("FM")) return ReadBinaryMatrix<Real, float>(in);
   if (in.Accept("DM")) return ReadBinaryMatrix<Real, double>(in);
   if (in.PeekByte() != 'C') in.Unexpected("a matrix");
-  Matrix decoded = ReadValue<CompressedMatrix>(in).ToDense();
+  Matrix decoded = ReadValue<io::CompressedMatrix>(in).ToDense();
   if constexpr (std::is_same_v<Real, float>) {
     return decoded;
   } else {

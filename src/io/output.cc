@@ -72,8 +72,9 @@ void CheckOutputPath(const std::string& path, const std::string& shown) {
   if (path.ends_with('|')) Fail("cannot write to '{}': a command that takes output has its '|' in front", shown);
   if (path.find('|') != std::string::npos) Fail("cannot write to '{}': a command must begin with '|'", shown);
   if (Trim(path) != path) Fail("cannot write to '{}': the name begins or ends with a space", shown);
-  if (IsTableSpecifier(path)) Fail("'{}' names a table, but a plain file name is expected here", shown);
-  if (SplitOffset(path)) Fail("cannot write to '{}': a name that ends in ':' and digits means a byte offset", shown);
+  if (io::IsTableSpecifier(path)) Fail("'{}' names a table, but a plain file name is expected here", shown);
+  if (io::SplitOffset(path))
+    Fail("cannot write to '{}': a name that ends in ':' and digits means a byte offset", shown);
 }
 
 }  // namespace
@@ -132,7 +133,7 @@ class Output::State {
   // Only once there is output, since a command such as "gzip >final.gz" empties the old file when it starts.
   void StartCommand() {
     if (!unstarted_command_) return;
-    descriptor_ = command_.emplace(*unstarted_command_, Subprocess::Direction::kToCommand).descriptor();
+    descriptor_ = command_.emplace(*unstarted_command_, io::Subprocess::Direction::kToCommand).descriptor();
     unstarted_command_.reset();
   }
 
@@ -165,9 +166,9 @@ class Output::State {
   }
 
   std::string name_;
-  std::optional<StagedFile> file_;
+  std::optional<io::StagedFile> file_;
   std::optional<std::string> unstarted_command_;
-  std::optional<Subprocess> command_;
+  std::optional<io::Subprocess> command_;
   int descriptor_ = -1;
   bool owns_descriptor_ = false;
   bool reader_finished_ = false;
@@ -175,7 +176,7 @@ class Output::State {
   uint64_t offset_ = 0;
 };
 
-Output::Output(const std::string& wxfilename) : state_(std::make_unique<State>(wxfilename)) {}
+Output::Output(const std::string& wxfilename) : state_(std::make_unique<Output::State>(wxfilename)) {}
 Output::~Output() = default;
 
 void Output::Write(std::string_view bytes) { state_->Write(bytes); }

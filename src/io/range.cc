@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 constexpr int32_t kRowOvershoot = 3;
@@ -60,4 +60,10 @@ void ApplyRange(std::string_view range, Vector& vector) {
   vector = Vector(vector.begin() + kept.first, vector.begin() + kept.first + kept.count);
 }
 
-}  // namespace doppio
+void ApplyRange(std::string_view range, GeneralMatrix& matrix) {
+  Matrix dense = matrix.ToDense();
+  ApplyRange(range, dense);
+  matrix = std::move(dense);
+}
+
+}  // namespace doppio::io

@@ -4,9 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "io/general-matrix.h"
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::io {
 
 struct RangedName {
   std::string rxfilename;
@@ -21,4 +22,7 @@ void ApplyRange(std::string_view range, Matrix& matrix);
 void ApplyRange(std::string_view range, DoubleMatrix& matrix);
 void ApplyRange(std::string_view range, Vector& vector);
 
-}  // namespace doppio
+// As in range.h. The result is dense.
+void ApplyRange(std::string_view range, GeneralMatrix& matrix);
+
+}  // namespace doppio::io

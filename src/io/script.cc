@@ -10,7 +10,7 @@
 #include "io/file.h"
 #include "io/range.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 table_core::Value Load(const std::string& file, table_core::ValueReader read) {
@@ -107,4 +107,4 @@ void CheckCommandIsAllowed(const ScriptLine& line) {
        Printable(line.key), context.tool.empty() ? "a context without run_commands" : "DOPPIO_SCRIPT_COMMANDS=no");
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -7,7 +7,7 @@
 #include "base/byte-reader.h"
 #include "io/table-core.h"
 
-namespace doppio {
+namespace doppio::io {
 
 struct ScriptLine {
   std::string key;
@@ -46,4 +46,4 @@ table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReade
 // command line are the user's own, and always run.
 void CheckCommandIsAllowed(const ScriptLine& line);
 
-}  // namespace doppio
+}  // namespace doppio::io

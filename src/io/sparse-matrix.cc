@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 // A size follows a token in binary ("SM 2") and a label in text ("rows=2").
@@ -102,4 +102,4 @@ void Write(Writer& out, const SparseMatrix& matrix) {
   out.EndLine();
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

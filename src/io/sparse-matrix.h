@@ -8,7 +8,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::io {
 
 class SparseMatrix {
  public:
@@ -43,4 +43,4 @@ class SparseMatrix {
 void Read(Reader& in, SparseMatrix& matrix);
 void Write(Writer& out, const SparseMatrix& matrix);
 
-}  // namespace doppio
+}  // namespace doppio::io

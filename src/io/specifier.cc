@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 std::vector<std::string_view> OptionsOf(std::string_view text) {
@@ -86,4 +86,4 @@ std::optional<FileOffset> SplitOffset(std::string_view name) {
   return FileOffset{std::string(name.substr(0, colon)), static_cast<uint64_t>(*offset)};
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

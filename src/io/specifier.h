@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace doppio {
+namespace doppio::io {
 
 struct Rspecifier {
   explicit Rspecifier(std::string_view text);
@@ -41,4 +41,4 @@ struct FileOffset {
 // Nothing unless the name ends in ':' and digits.
 std::optional<FileOffset> SplitOffset(std::string_view name);
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 constexpr mode_t kNewFileMode = 0666;
@@ -93,4 +93,4 @@ void RemoveHiddenFiles() {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

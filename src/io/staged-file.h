@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace doppio {
+namespace doppio::io {
 
 class StagedFile {
  public:
@@ -33,4 +33,4 @@ class StagedFile {
 // For the signal handler of a program that is about to die. It is async-signal-safe.
 void RemoveHiddenFiles();
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 constexpr int kSignalBase = 128;  // A shell reports death by signal s as 128 + s.
@@ -102,4 +102,4 @@ void Subprocess::Finish() {
        Explain(status));
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace doppio {
+namespace doppio::io {
 
 class Subprocess {
  public:
@@ -30,4 +30,4 @@ class Subprocess {
   int process_ = -1;
 };
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -9,7 +9,7 @@
 #include "base/function-ref.h"
 #include "io/writer.h"
 
-namespace doppio::table_core {
+namespace doppio::io::table_core {
 
 using Value = std::shared_ptr<void>;
 
@@ -51,4 +51,4 @@ class Sink {
   virtual void Commit() = 0;
 };
 
-}  // namespace doppio::table_core
+}  // namespace doppio::io::table_core

@@ -8,7 +8,7 @@
 #include "io/specifier.h"
 #include "io/table.h"
 
-namespace doppio::table_core {
+namespace doppio::io::table_core {
 namespace {
 
 // Reads forward only, so that pipes work, and keeps what it passes over for as long as it may be asked for.
@@ -138,4 +138,4 @@ std::unique_ptr<Lookup> Lookup::Open(const std::string& rspecifier, const std::s
   return std::make_unique<ArchiveLookup>(rspecifier, read);
 }
 
-}  // namespace doppio::table_core
+}  // namespace doppio::io::table_core

@@ -16,7 +16,7 @@
 #include "io/specifier.h"
 #include "io/table-core.h"
 
-namespace doppio::table_core {
+namespace doppio::io::table_core {
 namespace {
 
 class ArchiveSequence final : public Sequence {
@@ -227,4 +227,4 @@ std::unique_ptr<Sequence> Sequence::Open(const std::string& rspecifier, ValueRea
   return sequence;
 }
 
-}  // namespace doppio::table_core
+}  // namespace doppio::io::table_core

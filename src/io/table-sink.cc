@@ -11,7 +11,7 @@
 #include "io/specifier.h"
 #include "io/table-core.h"
 
-namespace doppio::table_core {
+namespace doppio::io::table_core {
 namespace {
 
 // An archive, and perhaps a script of offsets into it.
@@ -92,4 +92,4 @@ std::unique_ptr<Sink> Sink::Open(const std::string& wspecifier) {
   return std::make_unique<ScriptSink>(specifier);
 }
 
-}  // namespace doppio::table_core
+}  // namespace doppio::io::table_core

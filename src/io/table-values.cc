@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-namespace doppio {
+namespace doppio::io {
 namespace {
 
 using IntList = std::vector<int32_t>;
@@ -208,4 +208,4 @@ template struct LineFormat<Posterior>;
 template struct LineFormat<std::string>;
 template struct LineFormat<Words>;
 
-}  // namespace doppio
+}  // namespace doppio::io

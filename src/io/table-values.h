@@ -9,7 +9,7 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::io {
 
 // How a T stands in a table. Specialize it for types that differ from a stand-alone object: FSTs and lattices, which
 // have no marker, and the values below, which fill a line of text.
@@ -48,4 +48,4 @@ template <> struct TableFormat<std::string> : LineFormat<std::string> {};       
 template <> struct TableFormat<std::vector<std::string>> : LineFormat<std::vector<std::string>> {};  // text, spk2utt
 // clang-format on
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -12,7 +12,7 @@
 #include "io/table-values.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::io {
 
 template <typename T>
 struct TableEntry {
@@ -107,4 +107,4 @@ class TableWriter {
   std::unique_ptr<table_core::Sink> sink_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 // By the first line. IRSTLM's own formats have the layout of ARPA, but their numbers mean something else.
@@ -130,4 +130,4 @@ void WriteArpa(ByteSink& sink, const NgramModel& model) {
   sink.Write("\n\\end\\\n");
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

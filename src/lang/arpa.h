@@ -10,7 +10,7 @@
 #include "wfst/numbering.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 // P(w | h) is the probability of the n-gram "h w" if that is listed, and else back_off(h) P(w | h less its first word).
 struct NgramModel {
@@ -20,9 +20,9 @@ struct NgramModel {
   };
 
   int32_t order = 0;
-  SymbolTable words;             // The model's own numbering.
-  SequenceNumbering ngrams;      // The shorter ones come first.
-  std::vector<Weights> weights;  // One for each n-gram.
+  wfst::SymbolTable words;         // The model's own numbering.
+  wfst::SequenceNumbering ngrams;  // The shorter ones come first.
+  std::vector<Weights> weights;    // One for each n-gram.
 
   // The same n-gram twice is an Error.
   void Add(std::span<const int32_t> ngram, Weights value);
@@ -31,4 +31,4 @@ struct NgramModel {
 NgramModel ReadArpa(const std::string& rxfilename);
 void WriteArpa(ByteSink& sink, const NgramModel& model);
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -9,7 +9,7 @@
 #include "lang/word-positions.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 using Rows = std::vector<std::vector<int32_t>>;
@@ -38,20 +38,20 @@ struct TwinFiles {
   std::string names;
   std::string numbers;
 
-  void Add(const SymbolTable& table, std::span<const int32_t> ids, std::string_view after = "\n") {
+  void Add(const wfst::SymbolTable& table, std::span<const int32_t> ids, std::string_view after = "\n") {
     (names += table.Spell(ids)) += after;
     (numbers += Join(ids, " ")) += after;
   }
-  void Write(FolderUpdate& folder, const std::string& stem) const {
+  void Write(io::FolderUpdate& folder, const std::string& stem) const {
     folder.WriteText(stem + ".txt", names);
     folder.WriteText(stem + ".int", numbers);
   }
-  static void Remove(FolderUpdate& folder, const std::string& stem) {
+  static void Remove(io::FolderUpdate& folder, const std::string& stem) {
     for (const char* ending : {".txt", ".int"}) folder.Remove(stem + ending);
   }
 };
 
-void WritePhoneList(FolderUpdate& folder, const std::string& stem, const Lang& lang,
+void WritePhoneList(io::FolderUpdate& folder, const std::string& stem, const Lang& lang,
                     const std::vector<int32_t>& phones) {
   TwinFiles files;
   for (const int32_t phone : phones) files.Add(lang.phones, {&phone, 1});
@@ -60,7 +60,7 @@ void WritePhoneList(FolderUpdate& folder, const std::string& stem, const Lang& l
 }
 
 // Where each phone stands in its word. There is no such file unless phones are marked with their positions.
-void WriteWordBoundaries(FolderUpdate& folder, const std::string& stem, const Lang& lang) {
+void WriteWordBoundaries(io::FolderUpdate& folder, const std::string& stem, const Lang& lang) {
   if (!HasWordPositions(lang.phones)) return TwinFiles::Remove(folder, stem);
   TwinFiles files;
   for (const int32_t phone : lang.topology.phones()) {
@@ -69,7 +69,7 @@ void WriteWordBoundaries(FolderUpdate& folder, const std::string& stem, const La
   files.Write(folder, stem);
 }
 
-void WritePronunciations(FolderUpdate& folder, const std::string& stem, const Lang& lang) {
+void WritePronunciations(io::FolderUpdate& folder, const std::string& stem, const Lang& lang) {
   TwinFiles files;
   const auto add = [&](int32_t word, std::span<const int32_t> phones) {
     files.Add(lang.words, std::vector{word, word}, " ");
@@ -82,7 +82,7 @@ void WritePronunciations(FolderUpdate& folder, const std::string& stem, const La
   files.Write(folder, stem);
 }
 
-void WritePhoneFiles(FolderUpdate& folder, const Lang& lang) {
+void WritePhoneFiles(io::FolderUpdate& folder, const Lang& lang) {
   TwinFiles sets;
   std::vector<int32_t> silent;
   std::vector<int32_t> spoken;
@@ -110,9 +110,9 @@ std::vector<int32_t> ReadIntegers(const std::string& rxfilename) {
 }
 
 void WriteLang(const std::string& directory, const Lang& lang) {
-  FolderUpdate folder(directory);
-  folder.WriteText("phones.txt", ToText(lang.phones));
-  folder.WriteText("words.txt", ToText(lang.words));
+  io::FolderUpdate folder(directory);
+  folder.WriteText("phones.txt", wfst::ToText(lang.phones));
+  folder.WriteText("words.txt", wfst::ToText(lang.words));
   folder.WriteObject("topo", lang.topology, false);
   WritePhoneFiles(folder, lang);
   if (lang.oov) {
@@ -122,29 +122,29 @@ void WriteLang(const std::string& directory, const Lang& lang) {
   } else {
     TwinFiles::Remove(folder, "oov");
   }
-  folder.WriteBinary("L.fst", [&](Writer& out) { WriteFst(out, lang.lexicon); });
-  folder.WriteBinary("L_disambig.fst", [&](Writer& out) { WriteFst(out, lang.disambiguated_lexicon); });
+  folder.WriteBinary("L.fst", [&](Writer& out) { wfst::WriteFst(out, lang.lexicon); });
+  folder.WriteBinary("L_disambig.fst", [&](Writer& out) { wfst::WriteFst(out, lang.disambiguated_lexicon); });
   folder.Commit();
 }
 
 Lang ReadLang(const std::string& directory) {
-  CheckFolderIsComplete(directory);
+  io::CheckFolderIsComplete(directory);
   Lang lang;
-  lang.phones = ReadSymbolTable(directory + "/phones.txt");
-  lang.words = ReadSymbolTable(directory + "/words.txt");
-  lang.topology = ReadObject<Topology>(directory + "/topo");
+  lang.phones = wfst::ReadSymbolTable(directory + "/phones.txt");
+  lang.words = wfst::ReadSymbolTable(directory + "/words.txt");
+  lang.topology = ReadObject<hmm::Topology>(directory + "/topo");
   lang.phone_sets = ReadRows(directory + "/phones/sets.int");
   lang.silence = ReadOneInteger(directory + "/phones/optional_silence.int");
   lang.disambiguation = ReadIntegers(directory + "/phones/disambig.int");
-  if (const std::string oov = directory + "/oov.int"; PathExists(oov)) lang.oov = ReadOneInteger(oov);
+  if (const std::string oov = directory + "/oov.int"; io::PathExists(oov)) lang.oov = ReadOneInteger(oov);
   const std::string pronunciations = directory + "/phones/align_lexicon.int";
   for (const std::vector<int32_t>& row : ReadRows(pronunciations)) {
     if (row.size() < 2) Fail("{}: expected a word twice and then its phones, found only '{}'", pronunciations, row[0]);
     if (row[0] != kEpsilon) lang.pronunciations[row[0]].emplace_back(row.begin() + 2, row.end());
   }
-  lang.lexicon = ReadFst(directory + "/L.fst");
-  lang.disambiguated_lexicon = ReadFst(directory + "/L_disambig.fst");
+  lang.lexicon = wfst::ReadFst(directory + "/L.fst");
+  lang.disambiguated_lexicon = wfst::ReadFst(directory + "/L_disambig.fst");
   return lang;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

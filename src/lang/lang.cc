@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 struct Entry {
@@ -43,7 +43,7 @@ void AddPhones(const Lexicon& lexicon, const LangOptions& options, Lang& lang) {
     all.insert(all.end(), set.begin(), set.end());
   }
   lang.silence = all.front();
-  lang.topology = Topology::Chain(all);
+  lang.topology = hmm::Topology::Chain(all);
 }
 
 std::vector<Entry> AddWords(const Lexicon& lexicon, bool position_dependent, Lang& lang) {
@@ -140,9 +140,9 @@ Lang MakeLang(Lexicon lexicon, const LangOptions& options) {
   const int32_t after_silence = DisambiguationSymbol(lang, lang.disambiguation.size());
   lang.disambiguated_lexicon = MakeLexiconFst(entries, {lang.silence, after_silence}, options.silence_probability);
   lang.disambiguated_lexicon.AddArc(kWordBoundary, {back_off, lang.words.Add("#0"), 0, kWordBoundary});
-  SortArcs(lang.lexicon, Side::kOutput);
-  SortArcs(lang.disambiguated_lexicon, Side::kOutput);
+  wfst::SortArcs(lang.lexicon, Side::kOutput);
+  wfst::SortArcs(lang.disambiguated_lexicon, Side::kOutput);
   return lang;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -13,7 +13,7 @@
 #include "wfst/fst.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 struct LangOptions {
   std::string silence_phone = "SIL";
@@ -23,10 +23,10 @@ struct LangOptions {
 };
 
 struct Lang {
-  SymbolTable phones;
-  SymbolTable words;
-  Topology topology;
-  PhoneSets phone_sets;
+  wfst::SymbolTable phones;
+  wfst::SymbolTable words;
+  hmm::Topology topology;
+  hmm::PhoneSets phone_sets;
   int32_t silence = 0;                  // The phone that may stand between words.
   std::vector<int32_t> disambiguation;  // The ids of #0, #1, ... among the phones.
   std::optional<int32_t> oov;           // The word that stands for those that the lexicon lacks.
@@ -47,4 +47,4 @@ Lang ReadLang(const std::string& directory);
 // All the integers in a text file, such as phones/disambig.int.
 std::vector<int32_t> ReadIntegers(const std::string& rxfilename);
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 constexpr std::string_view kGiveFlag =
@@ -128,4 +128,4 @@ Lexicon ReadLexicon(const std::string& rxfilename, bool with_probabilities) {
   return lexicon;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace doppio {
+namespace doppio::lang {
 
 struct Pronunciation {
   std::string word;
@@ -26,4 +26,4 @@ bool IsReservedWord(std::string_view word);
 // It is an Error if it has no phones, or uses a name that the symbol tables reserve.
 void CheckPronunciation(const Pronunciation& pronunciation);
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 using Counts = std::map<std::vector<int32_t>, int64_t>;
@@ -92,4 +92,4 @@ NgramModel NgramEstimator::Estimate() const {
   return model;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

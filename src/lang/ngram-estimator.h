@@ -11,7 +11,7 @@
 
 #include "lang/arpa.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 class NgramEstimator {
  public:
@@ -27,10 +27,10 @@ class NgramEstimator {
 
  private:
   int32_t order_;
-  SymbolTable words_;
+  wfst::SymbolTable words_;
 
   // For each length less 1, the n-grams of the highest order, and the shorter ones that begin a sentence.
   std::vector<std::map<std::vector<int32_t>, int64_t>> counts_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::lang

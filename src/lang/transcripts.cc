@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::lang {
 
-MappedTranscript MapTranscript(std::span<const std::string> transcript, const SymbolTable& words,
+MappedTranscript MapTranscript(std::span<const std::string> transcript, const wfst::SymbolTable& words,
                                std::optional<int32_t> oov) {
   MappedTranscript result;
   std::set<std::string_view> reported;
@@ -42,4 +42,4 @@ std::vector<int32_t> SamplePhones(std::span<const int32_t> words, const Lang& la
   return phones;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -10,14 +10,14 @@
 #include "base/random.h"
 #include "lang/lang.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 struct MappedTranscript {
   std::vector<int32_t> ids;          // With the stand-in for each missing word, if there is one.
   std::vector<std::string> missing;  // Each once.
 };
 
-MappedTranscript MapTranscript(std::span<const std::string> transcript, const SymbolTable& words,
+MappedTranscript MapTranscript(std::span<const std::string> transcript, const wfst::SymbolTable& words,
                                std::optional<int32_t> oov);
 
 // "the word 'x' is not in the lexicon", or the same for several.
@@ -33,4 +33,4 @@ struct SilenceOptions {
 std::vector<int32_t> SamplePhones(std::span<const int32_t> words, const Lang& lang, const SilenceOptions& options,
                                   Random& random);
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string>
 
-namespace doppio {
+namespace doppio::lang {
 
-bool HasWordPositions(const SymbolTable& phones) {
+bool HasWordPositions(const wfst::SymbolTable& phones) {
   return std::any_of(phones.symbols().begin(), phones.symbols().end(), [&](const auto& entry) {
     const std::string base(WithoutPosition(entry.second));
     return phones.Find(base + "_B") && phones.Find(base + "_I") && phones.Find(base + "_E") && phones.Find(base + "_S");
@@ -36,4 +36,4 @@ std::string_view WordBoundaryName(std::string_view phone) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

@@ -5,10 +5,10 @@
 
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 // Whether some phone has all four forms. One name tells nothing, since phone sets such as X-SAMPA have a plain "t_S".
-bool HasWordPositions(const SymbolTable& phones);
+bool HasWordPositions(const wfst::SymbolTable& phones);
 
 // These are for the phones of a table that has word positions.
 
@@ -19,4 +19,4 @@ std::string_view WithoutPosition(std::string_view phone);
 // As word_boundary.txt has it: "begin", "internal", "end", "singleton" or "nonword".
 std::string_view WordBoundaryName(std::string_view phone);
 
-}  // namespace doppio
+}  // namespace doppio::lang

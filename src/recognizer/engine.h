@@ -5,7 +5,7 @@
 #include "recognizer/folder/model-parts.h"
 #include "recognizer/model.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 // What a Model's streams share.
 struct Engine {
@@ -14,15 +14,15 @@ struct Engine {
 
   Context context = CurrentContext();
   ModelSettings settings;
-  FrontEnd front_end;
-  AcousticModel model;
-  Inference network;
-  SymbolTable phones;
-  SymbolTable words;
+  feat::FrontEnd front_end;
+  nnet3::AcousticModel model;
+  nnet3::Inference network;
+  wfst::SymbolTable phones;
+  wfst::SymbolTable words;
   bool knows_times;
-  SearchGraph graph;
+  decoder::SearchGraph graph;
   SearchOptions search_options;
   Pool<BeamSearch> searches;
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

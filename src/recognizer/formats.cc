@@ -7,7 +7,7 @@
 #include "base/message.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 std::string AsOneField(std::string name) {
@@ -15,15 +15,15 @@ std::string AsOneField(std::string name) {
   return name;
 }
 
-double OffsetOf(const Utterance& utterance) { return utterance.segment ? utterance.segment->begin : 0; }
+double OffsetOf(const data::Utterance& utterance) { return utterance.segment ? utterance.segment->begin : 0; }
 
 }  // namespace
 
-std::string ToTextLine(const Utterance& utterance, const Result& result) {
+std::string ToTextLine(const data::Utterance& utterance, const Result& result) {
   return fmt::format("{}{}{}\n", AsOneField(utterance.id), result.words.empty() ? "" : " ", result.Text());
 }
 
-std::string ToCtm(const Utterance& utterance, const Result& result) {
+std::string ToCtm(const data::Utterance& utterance, const Result& result) {
   const std::string name = AsOneField(utterance.segment ? utterance.audio.key : utterance.id);
   const int32_t channel = utterance.segment ? std::max(utterance.segment->channel, 0) + 1 : 1;
   std::string lines;
@@ -34,7 +34,7 @@ std::string ToCtm(const Utterance& utterance, const Result& result) {
   return lines;
 }
 
-std::string ToJson(const Utterance& utterance, const Result& result) {
+std::string ToJson(const data::Utterance& utterance, const Result& result) {
   using Json = nlohmann::ordered_json;
   const auto time = [&](double seconds) { return std::round(100 * (OffsetOf(utterance) + seconds)) / 100; };
   Json object{{"id", utterance.id}};
@@ -47,4 +47,4 @@ std::string ToJson(const Utterance& utterance, const Result& result) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

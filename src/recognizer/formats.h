@@ -6,10 +6,10 @@
 #include "data/data-dir.h"
 #include "recognizer/result.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
-std::string ToTextLine(const Utterance& utterance, const Result& result);
-std::string ToCtm(const Utterance& utterance, const Result& result);
-std::string ToJson(const Utterance& utterance, const Result& result);
+std::string ToTextLine(const data::Utterance& utterance, const Result& result);
+std::string ToCtm(const data::Utterance& utterance, const Result& result);
+std::string ToJson(const data::Utterance& utterance, const Result& result);
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

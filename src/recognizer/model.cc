@@ -6,7 +6,7 @@
 #include "recognizer/folder/model-folder.h"
 #include "recognizer/utterances.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 ModelSettings WithOptions(ModelSettings settings, const ModelOptions& options) {
@@ -16,7 +16,7 @@ ModelSettings WithOptions(ModelSettings settings, const ModelOptions& options) {
   return settings;
 }
 
-AcousticModel PreparedForSearch(AcousticModel model) {
+nnet3::AcousticModel PreparedForSearch(nnet3::AcousticModel model) {
   model.PrepareForSearch();
   return model;
 }
@@ -30,7 +30,7 @@ Engine::Engine(const ModelParts& parts, const ModelOptions& options)
       network(model.nnet, settings.inference(), model.priors),
       phones(parts.phones),
       words(parts.words),
-      knows_times(HasWordPositions(phones)),
+      knows_times(lang::HasWordPositions(phones)),
       graph(parts.graph, model.transitions.pdf_of_id()),
       search_options{.beam = options.beam > 0 ? options.beam : ModelSettings::kBeam,
                      .lattice_beam = 0,
@@ -52,8 +52,8 @@ bool Model::knows_times() const { return engine_->knows_times; }
 Result Model::Transcribe(const std::string& audio_file) const {
   const ContextScope scope(engine_->context);
   CheckTakesAudio(*this, audio_file);
-  UtteranceReader reader;
-  return Recognize(*this, UtteranceOfFile(audio_file), {}, reader);
+  data::UtteranceReader reader;
+  return Recognize(*this, data::UtteranceOfFile(audio_file), {}, reader);
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

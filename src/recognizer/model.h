@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "recognizer/result.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 struct Engine;
 struct ModelParts;
@@ -45,4 +45,4 @@ class Model {
   std::shared_ptr<const Engine> engine_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace doppio {
+namespace doppio::recognizer {
 
 struct Word {
   std::string text;
@@ -22,4 +22,4 @@ struct Result {
   }
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

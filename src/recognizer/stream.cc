@@ -10,11 +10,11 @@
 #include "recognizer/engine.h"
 #include "recognizer/network-scorer.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 // A graph moves word labels away from their phones, but keeps their order.
-Result WordsOnPath(const Engine& engine, const LatticePath& path, int32_t frames) {
+Result WordsOnPath(const Engine& engine, const wfst::LatticePath& path, int32_t frames) {
   Result result;
   std::vector<Word>& words = result.words;
   // A path that was cut off may have a word before its phones.
@@ -23,8 +23,8 @@ Result WordsOnPath(const Engine& engine, const LatticePath& path, int32_t frames
   if (!engine.knows_times) return result;
   size_t started = 0;
   int32_t now = 0;
-  for (const PhoneSegment& segment : SplitIntoPhones(path.alignment, engine.model.transitions)) {
-    const char position = PositionInWord(engine.phones.Symbol(segment.phone));
+  for (const hmm::PhoneSegment& segment : hmm::SplitIntoPhones(path.alignment, engine.model.transitions)) {
+    const char position = lang::PositionInWord(engine.phones.Symbol(segment.phone));
     if (position == 'B' || position == 'S') {
       if (started == words.size()) break;
       words[started++].begin = engine.front_end.SecondsOf(now);
@@ -55,7 +55,7 @@ Result Stream::Flush() {
   const ContextScope scope(engine.context);
   Matrix features = std::exchange(features_, {});
   if (const auto length = static_cast<int32_t>(samples_.size()); length > 0) {
-    Wave wave = engine.front_end.Convert({options_.sample_rate, Matrix(1, length, std::exchange(samples_, {}))});
+    audio::Wave wave = engine.front_end.Convert({options_.sample_rate, Matrix(1, length, std::exchange(samples_, {}))});
     features = engine.front_end.Extract(wave.samples.values());
   }
   if (features.empty()) return {};
@@ -66,10 +66,10 @@ Result Stream::Flush() {
   const auto search = engine.searches.Take(engine.search_options);
   search->Start(engine.graph);
   search->Advance(scorer);
-  const std::optional<LatticePath> path = BestPath(search->RawLattice(search->ReachedFinalState()));
+  const std::optional<wfst::LatticePath> path = wfst::BestPath(search->RawLattice(search->ReachedFinalState()));
   if (!path) return {};
   VLog(1, "The best path over {} frames costs {}, in {}", frames, path->cost.Total(), NameOf(ActivePrecision()));
   return WordsOnPath(engine, *path, frames);
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

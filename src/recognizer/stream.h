@@ -8,11 +8,11 @@
 #include "io/matrix.h"
 #include "recognizer/model.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 struct StreamOptions {
   int32_t sample_rate = 0;     // Of the audio; 0 for the model's own.
-  Ivectors ivectors;           // For a network that takes them.
+  feat::Ivectors ivectors;     // For a network that takes them.
   DoubleMatrix speaker_stats;  // For a model that normalizes by speaker; if empty, each utterance's own.
 };
 
@@ -37,4 +37,4 @@ class Stream {
   Matrix features_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -11,16 +11,17 @@
 #include "data/utterance-reader.h"
 #include "recognizer/stream.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 // The error names the audio.
 void CheckTakesAudio(const Model& model, const std::string& audio);
 
 // From its audio, or else from its stored features.
-Result Recognize(const Model& model, const Utterance& utterance, StreamOptions options, UtteranceReader& reader);
+Result Recognize(const Model& model, const data::Utterance& utterance, StreamOptions options,
+                 data::UtteranceReader& reader);
 
 // Empty unless the model normalizes by speaker.
-SpeakerStats GatherSpeakerStats(const Model& model, std::span<const Utterance> utterances);
+feat::SpeakerStats GatherSpeakerStats(const Model& model, std::span<const data::Utterance> utterances);
 
 struct Outcome {
   Result result;
@@ -30,7 +31,7 @@ struct Outcome {
 };
 
 // Works on all of the model's threads, and reports in order, on the calling one.
-void RecognizeAll(const Model& model, std::span<const Utterance> utterances, const SpeakerStats& speakers,
-                  IvectorLookup& ivectors, FunctionRef<void(const Utterance&, const Outcome&)> report);
+void RecognizeAll(const Model& model, std::span<const data::Utterance> utterances, const feat::SpeakerStats& speakers,
+                  data::IvectorLookup& ivectors, FunctionRef<void(const data::Utterance&, const Outcome&)> report);
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

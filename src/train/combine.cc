@@ -11,7 +11,7 @@
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 void AddModel(float scale, const std::string& rxfilename, Nnet& sum) {
@@ -20,7 +20,8 @@ void AddModel(float scale, const std::string& rxfilename, Nnet& sum) {
 }
 
 // `candidate` is the executor's network.
-double ObjectiveOf(const CombineOptions& options, const Minibatches& minibatches, Nnet& candidate, Executor& executor) {
+double ObjectiveOf(const CombineOptions& options, const Minibatches& minibatches, Nnet& candidate,
+                   nnet3::Executor& executor) {
   if (options.batchnorm_test_mode) SetBatchNormTestMode(true, candidate);
   if (options.dropout_test_mode) SetDropoutTestMode(true, candidate);
   std::vector<Score> totals;
@@ -54,14 +55,14 @@ Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weight
 
 void RecomputeStats(const Minibatches& minibatches, Nnet& nnet) {
   bool normalizes = false;
-  nnet.ForEach<BatchNormFamily>([&](int32_t, BatchNormFamily&) { normalizes = true; });
+  nnet.ForEach<nnet3::BatchNormFamily>([&](int32_t, nnet3::BatchNormFamily&) { normalizes = true; });
   if (!normalizes) return;
   ZeroStats(nnet);
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   for (int64_t i = 0; i < std::ssize(minibatches); ++i) {
     ScoreMinibatch(*minibatches[i], i, false, executor, {.learner = &nnet, .store_stats = true});
   }
-  nnet.ForEach<BatchNormFamily>([](int32_t, BatchNormFamily& norm) { norm.AdoptStats(); });
+  nnet.ForEach<nnet3::BatchNormFamily>([](int32_t, nnet3::BatchNormFamily& norm) { norm.AdoptStats(); });
 }
 
 Nnet CombineModels(const CombineOptions& options, std::span<const std::string> rxfilenames, MinibatchReader& reader) {
@@ -69,7 +70,7 @@ Nnet CombineModels(const CombineOptions& options, std::span<const std::string> r
   const Minibatches minibatches = ReadAll(reader, average);
   Nnet best = average;
   Nnet candidate = average;
-  Executor executor(candidate);
+  nnet3::Executor executor(candidate);
   const double first_objective = ObjectiveOf(options, minibatches, candidate, executor);
   double best_objective = first_objective;
   int32_t best_count = 1;
@@ -93,4 +94,4 @@ Nnet CombineModels(const CombineOptions& options, std::span<const std::string> r
   return best;
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

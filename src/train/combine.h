@@ -6,7 +6,7 @@
 
 #include "train/diagnostics.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // The weights are scaled to sum to 1; none means equal ones. Settings come from the first model.
 Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weights);
@@ -23,4 +23,4 @@ struct CombineOptions {
 // Of the models, newest first, the average of as many as scores best on the examples, with fresh statistics.
 Nnet CombineModels(const CombineOptions& options, std::span<const std::string> rxfilenames, MinibatchReader& reader);
 
-}  // namespace doppio
+}  // namespace doppio::train

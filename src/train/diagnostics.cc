@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 // Kaldi's report scripts know these lines by this function and file name.
@@ -20,8 +20,8 @@ Minibatches ReadAll(MinibatchReader& reader, const Nnet& nnet) {
   return all;
 }
 
-std::vector<Score> ScoreMinibatch(const Minibatch& minibatch, int64_t position, bool accuracy, Executor& executor,
-                                  Pass pass) {
+std::vector<Score> ScoreMinibatch(const Minibatch& minibatch, int64_t position, bool accuracy,
+                                  nnet3::Executor& executor, nnet3::Pass pass) {
   return WithContext(minibatch.name(), [&] {
     pass.random = RandomStream(position);
     minibatch.Load(minibatch.request(), executor);
@@ -58,4 +58,4 @@ void LogScores(const std::vector<Score>& totals, const AccuracyOptions& options)
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -15,7 +15,7 @@
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 size_t TotalSize(const std::vector<Statistic*>& statistics) {
@@ -45,25 +45,25 @@ void Unpack(double scale, ConstCuSums sums, const DoubleVector& counts, const st
 
 void JoinRanks(const DistributedOptions& options, Context& context) {
   if (options.mode == "no") {
-    if (Ranks::NumLaunched() > 1)
-      Warn("Without `distributed`, each of the {} processes works alone", Ranks::NumLaunched());
+    if (cluster::Ranks::NumLaunched() > 1)
+      Warn("Without `distributed`, each of the {} processes works alone", cluster::Ranks::NumLaunched());
     return;
   }
-  context.ranks = new Ranks(options.timeout);  // MPI and the GPU may be gone before it could be destroyed.
+  context.ranks = new cluster::Ranks(options.timeout);  // MPI and the GPU may be gone before it could be destroyed.
   if (!context.ranks->leads()) context.verbosity = -1;
   if (context.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr) return;
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   context.threads = std::clamp(cores / context.ranks->local_size(), 1, NumThreads());
 }
 
-void LeaveRanks() { CurrentRanks().Leave(); }
+void LeaveRanks() { cluster::CurrentRanks().Leave(); }
 
-void AbortRanks(const Error& error) { CurrentRanks().Abort(error); }
+void AbortRanks(const Error& error) { cluster::CurrentRanks().Abort(error); }
 
-int32_t CardOfThisRank() { return CurrentRanks().size() > 1 ? CurrentRanks().local_rank() : -1; }
+int32_t CardOfThisRank() { return cluster::CurrentRanks().size() > 1 ? cluster::CurrentRanks().local_rank() : -1; }
 
 Shard ShardOfThisRank(int32_t total) {
-  Ranks& ranks = CurrentRanks();
+  cluster::Ranks& ranks = cluster::CurrentRanks();
   const auto first_of = [&](int64_t rank) {
     return static_cast<int32_t>(CeilDiv<int64_t>(total * rank, ranks.size()));
   };
@@ -72,46 +72,38 @@ Shard ShardOfThisRank(int32_t total) {
   return count > 0 ? Shard{total, first, count, false, &ranks} : Shard{total, 0, 1, true, &ranks};
 }
 
-bool DistributedOptions::Splits() const { return mode == "allreduce" && CurrentRanks().size() > 1; }
-
-bool DistributedOptions::Averages() const { return mode == "average" && CurrentRanks().size() > 1; }
-
-bool DistributedOptions::Takes(int64_t minibatch) const {
-  return !Averages() || minibatch % CurrentRanks().size() == CurrentRanks().rank();
-}
-
 void CheckRanksHaveSameModel(const Nnet& nnet) {
   Digest digest;
   nnet.ForEach<UpdatableComponent>(
       [&](int32_t, const UpdatableComponent& component) { digest.Add(Download(component.parameters())); });
-  CurrentRanks().Agree("the ranks start from different models",
-                       fmt::format("parameters with digest {:016x}", digest.value()));
+  cluster::CurrentRanks().Agree("the ranks start from different models",
+                                fmt::format("parameters with digest {:016x}", digest.value()));
 }
 
 void AverageOverRanks(Nnet& nnet) {
-  const double share = 1.0 / CurrentRanks().size();
+  const double share = 1.0 / cluster::CurrentRanks().size();
   nnet.ForEach<UpdatableComponent>(
-      [&](int32_t, UpdatableComponent& component) { CurrentRanks().BeginSum(component.parameters()); });
+      [&](int32_t, UpdatableComponent& component) { cluster::CurrentRanks().BeginSum(component.parameters()); });
   std::vector<Statistic*> statistics;
   for (int32_t i = 0; i < nnet.NumComponents(); ++i) nnet.component(i).ListStatistics(statistics);
   CuArray<double> sums(TotalSize(statistics));
   DoubleVector counts;
   Pack(statistics, sums.View(), counts);
-  CurrentRanks().Sum(sums.View());
-  CurrentRanks().SumOnHost(counts);
+  cluster::CurrentRanks().Sum(sums.View());
+  cluster::CurrentRanks().SumOnHost(counts);
   Unpack(share, sums.View(), counts, statistics);
-  CurrentRanks().FinishSums();
+  cluster::CurrentRanks().FinishSums();
   nnet.ForEach<UpdatableComponent>(
       [&](int32_t, UpdatableComponent& component) { Scale(static_cast<float>(share), component.parameters()); });
 }
 
 std::vector<Score> SumOverRanks(const std::vector<Score>& own) {
-  if (CurrentRanks().size() == 1) return own;
+  if (cluster::CurrentRanks().size() == 1) return own;
   const auto write = [&](Writer& out) {
     for (const Score& s : own) WriteField(out, s.output, DoubleVector{s.objective, s.l2, s.weight});
   };
   std::vector<Score> totals;
-  ExchangeParts(write, [&](int32_t, Reader& in) {
+  cluster::ExchangeParts(write, [&](int32_t, Reader& in) {
     while (!in.PeekToken().empty()) {
       const std::string output = in.ReadToken();
       const auto figures = ReadValue<DoubleVector>(in);
@@ -123,7 +115,8 @@ std::vector<Score> SumOverRanks(const std::vector<Score>& own) {
 
 StatisticsPool::StatisticsPool(Nnet& nnet) {
   for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
-    if (dynamic_cast<BatchNormFamily*>(&nnet.component(i)) == nullptr) nnet.component(i).ListStatistics(statistics_);
+    if (dynamic_cast<nnet3::BatchNormFamily*>(&nnet.component(i)) == nullptr)
+      nnet.component(i).ListStatistics(statistics_);
   }
   new_sums_.Reserve(TotalSize(statistics_));
   Pack(statistics_, shared_sums_.Reserve(new_sums_.size()), shared_counts_);
@@ -134,11 +127,11 @@ void StatisticsPool::Share(const Shard& shard) {
   Axpby(-shard.weight(), shared_sums_.View(), shard.weight(), new_sums_.View());
   for (size_t i = 0; i < new_counts_.size(); ++i)
     new_counts_[i] = shard.weight() * (new_counts_[i] - shared_counts_[i]);
-  CurrentRanks().Sum(new_sums_.View());
-  CurrentRanks().SumOnHost(new_counts_);
+  cluster::CurrentRanks().Sum(new_sums_.View());
+  cluster::CurrentRanks().SumOnHost(new_counts_);
   Axpby(1.0, new_sums_.View(), 1.0, shared_sums_.View());
   for (size_t i = 0; i < new_counts_.size(); ++i) shared_counts_[i] += new_counts_[i];
   Unpack(1, shared_sums_.View(), shared_counts_, statistics_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -11,7 +11,7 @@
 #include "train/distributed-options.h"
 #include "train/minibatch.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // Unless the mode is "no": gives the context the job's ranks, and a share of this host's cores if it has no count of
 // its own. Only the first rank logs from then on, apart from warnings.
@@ -52,4 +52,4 @@ class StatisticsPool {
   DoubleVector new_counts_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -22,7 +22,7 @@ struct Targets {
   std::vector<SparseElement> elements;
 };
 
-void ArrangeSparse(const SparseMatrix& sparse, const RowLayout& layout, Targets& targets) {
+void ArrangeSparse(const io::SparseMatrix& sparse, const RowLayout& layout, Targets& targets) {
   std::vector<int32_t> sources(layout.times.size() * layout.sequences, -1);
   for (int32_t r = 0; r < sparse.rows(); ++r) sources[layout.rows[r]] = r;
   targets.row_begin.push_back(0);
@@ -34,13 +34,13 @@ void ArrangeSparse(const SparseMatrix& sparse, const RowLayout& layout, Targets&
   }
 }
 
-Targets MakeTargets(const NnetIo& io, const RowLayout& layout, const Node& node) {
+Targets MakeTargets(const NnetIo& io, const RowLayout& layout, const nnet3::Node& node) {
   if (io.features.cols() != node.dim) {
     Fail("the targets '{}' have dimension {}, but the model's output has {}", io.name, io.features.cols(), node.dim);
   }
   Targets targets{io.name, node.quadratic};
   WithContext("targets", io.name, [&] { CheckFinite(io.features); });
-  const SparseMatrix* sparse = io.features.sparse();
+  const io::SparseMatrix* sparse = io.features.sparse();
   if (sparse != nullptr) {
     ArrangeSparse(*sparse, layout, targets);
   } else {
@@ -56,19 +56,19 @@ class FrameMinibatch final : public Minibatch {
   FrameMinibatch(std::string name, const Example& example, const Nnet& nnet, Arena& scratch)
       : Minibatch(std::move(name)), scratch_(scratch) {
     for (const NnetIo& io : example.io) {
-      const Node* node = nnet.FindNode(io.name);
-      if (node != nullptr ? node->kind == Node::Kind::kInput : !io.name.starts_with("output")) {
+      const nnet3::Node* node = nnet.FindNode(io.name);
+      if (node != nullptr ? node->kind == nnet3::Node::Kind::kInput : !io.name.starts_with("output")) {
         AddInput(io, nnet);
         continue;
       }
       const RowLayout layout(io);
-      targets_.push_back(MakeTargets(io, layout, nnet.nodes()[nnet.NodeIndex(io.name, Node::Kind::kOutput)]));
+      targets_.push_back(MakeTargets(io, layout, nnet.nodes()[nnet.NodeIndex(io.name, nnet3::Node::Kind::kOutput)]));
       AddOutput(io.name, layout.times, layout.last_times);
     }
     if (targets_.empty()) Fail("it has no targets for any output of the model");
   }
 
-  std::vector<Score> Evaluate(Executor& executor, const Evaluation& evaluation) const override {
+  std::vector<Score> Evaluate(nnet3::Executor& executor, const Evaluation& evaluation) const override {
     std::vector<Score> scores;
     for (const Targets& targets : targets_) scores.push_back(Evaluate(targets, executor, evaluation));
     return scores;
@@ -77,11 +77,11 @@ class FrameMinibatch final : public Minibatch {
   // One label for a whole sequence, as a speaker's or a keyword's, belongs to no frame.
   bool IsAlignedToFrames() const override {
     return std::any_of(request().outputs.begin(), request().outputs.end(),
-                       [](const Request::Io& output) { return output.times.size() > 1; });
+                       [](const nnet3::Request::Io& output) { return output.times.size() > 1; });
   }
 
  private:
-  Score Evaluate(const Targets& targets, Executor& executor, const Evaluation& evaluation) const {
+  Score Evaluate(const Targets& targets, nnet3::Executor& executor, const Evaluation& evaluation) const {
     scratch_.Rewind();
     const ConstCuSubMatrix output = executor.Output(targets.output);
     const bool sparse = !targets.row_begin.empty();

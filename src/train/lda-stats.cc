@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 // Adds weight * x x^T to the lower triangle.
@@ -43,7 +43,7 @@ double LdaStats::Pruned(double weight) {
   return random_.Chance(std::abs(weight) / rand_prune_) ? std::copysign(rand_prune_, weight) : 0;
 }
 
-void LdaStats::Add(const Matrix& features, const Posterior& classes, int32_t num_classes) {
+void LdaStats::Add(const Matrix& features, const io::Posterior& classes, int32_t num_classes) {
   CheckFinite(features);
   if (counts_.empty()) {
     counts_.resize(num_classes);
@@ -82,4 +82,4 @@ void Write(Writer& out, const LdaStats& stats) {
   out.WriteToken("</LDAACCS>");
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -8,7 +8,7 @@
 #include "io/table-values.h"
 #include "io/writer.h"
 
-namespace doppio {
+namespace doppio::train {
 
 class LdaStats {
  public:
@@ -16,7 +16,7 @@ class LdaStats {
   explicit LdaStats(float rand_prune) : rand_prune_(rand_prune) {}
 
   // One list of classes and weights for each row of features.
-  void Add(const Matrix& features, const Posterior& classes, int32_t num_classes);
+  void Add(const Matrix& features, const io::Posterior& classes, int32_t num_classes);
 
   friend void Write(Writer& out, const LdaStats& stats);
 
@@ -30,4 +30,4 @@ class LdaStats {
   DoubleMatrix scatter_;  // The lower triangle of the sum of x x^T.
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

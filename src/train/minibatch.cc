@@ -14,8 +14,8 @@ namespace {
 
 constexpr int32_t kNever = std::numeric_limits<int32_t>::min();
 
-void RefuseRepeat(const std::vector<Request::Io>& earlier, std::string_view name) {
-  for (const Request::Io& io : earlier) {
+void RefuseRepeat(const std::vector<nnet3::Request::Io>& earlier, std::string_view name) {
+  for (const nnet3::Request::Io& io : earlier) {
     if (io.name == name) Fail("there are two entries called '{}'", name);
   }
 }
@@ -88,7 +88,8 @@ Matrix RowLayout::Arrange(const GeneralMatrix& features) const {
   return arranged;
 }
 
-void Minibatch::NoteEnds(const Request::Io& io, const std::vector<int32_t>& last_times, int32_t SequenceEnd::*end) {
+void Minibatch::NoteEnds(const nnet3::Request::Io& io, const std::vector<int32_t>& last_times,
+                         int32_t nnet3::SequenceEnd::*end) {
   if (sequences_ == 0) {
     sequences_ = static_cast<int32_t>(last_times.size());
     ends_.assign(sequences_, {kNever, kNever});
@@ -109,17 +110,17 @@ void Minibatch::AddInput(const NnetIo& io, const Nnet& nnet) {
   const RowLayout layout(io);
   inputs_.push_back(WithContext("input", io.name, [&] { return layout.Arrange(io.features); }));
   request_.inputs.push_back({io.name, layout.times});
-  NoteEnds(request_.inputs.back(), layout.last_times, &SequenceEnd::last_input);
+  NoteEnds(request_.inputs.back(), layout.last_times, &nnet3::SequenceEnd::last_input);
 }
 
 void Minibatch::AddOutput(const std::string& name, std::vector<int32_t> times, const std::vector<int32_t>& last_times) {
   RefuseRepeat(request_.outputs, name);
   request_.outputs.push_back({name, std::move(times)});
-  NoteEnds(request_.outputs.back(), last_times, &SequenceEnd::last_output);
+  NoteEnds(request_.outputs.back(), last_times, &nnet3::SequenceEnd::last_output);
 }
 
-void Minibatch::Load(const Request& request, Executor& executor) const {
-  executor.Prepare(request, sequences_, request.unequal_lengths ? ends_ : std::span<const SequenceEnd>());
+void Minibatch::Load(const nnet3::Request& request, nnet3::Executor& executor) const {
+  executor.Prepare(request, sequences_, request.unequal_lengths ? ends_ : std::span<const nnet3::SequenceEnd>());
   for (size_t i = 0; i < inputs_.size(); ++i) Upload(inputs_[i], executor.Input(request_.inputs[i].name));
 }
 

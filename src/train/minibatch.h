@@ -12,7 +12,9 @@
 
 namespace doppio {
 
+namespace nnet3 {
 class Executor;
+}
 
 // An objective, which is maximized, summed over the frames of one output.
 struct Score {
@@ -66,13 +68,13 @@ class Minibatch {
   void set_shard(const Shard& shard) { shard_ = shard; }
 
   // With no derivatives.
-  const Request& request() const { return request_; }
+  const nnet3::Request& request() const { return request_; }
 
   // Prepares the executor for a request that was made from request(), and uploads the inputs.
-  void Load(const Request& request, Executor& executor) const;
+  void Load(const nnet3::Request& request, nnet3::Executor& executor) const;
 
   // After the forward pass.
-  virtual std::vector<Score> Evaluate(Executor& executor, const Evaluation& evaluation) const = 0;
+  virtual std::vector<Score> Evaluate(nnet3::Executor& executor, const Evaluation& evaluation) const = 0;
 
   // Whether the targets belong to particular frames, so that moving the input's frames would spoil them.
   virtual bool IsAlignedToFrames() const = 0;
@@ -87,14 +89,14 @@ class Minibatch {
   void AddOutput(const std::string& name, std::vector<int32_t> times, const std::vector<int32_t>& last_times);
 
  private:
-  void NoteEnds(const Request::Io& io, const std::vector<int32_t>& last_times, int32_t SequenceEnd::*end);
+  void NoteEnds(const nnet3::Request::Io& io, const std::vector<int32_t>& last_times, int32_t nnet3::SequenceEnd::*end);
 
   std::string name_;
   int32_t sequences_ = 0;
   Shard shard_;
-  Request request_;
+  nnet3::Request request_;
   std::vector<Matrix> inputs_;
-  std::vector<SequenceEnd> ends_;
+  std::vector<nnet3::SequenceEnd> ends_;
 };
 
 class MinibatchReader {

@@ -7,7 +7,7 @@
 #include "cudamatrix/elementwise.h"
 #include "nnet3/model/operations.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 ConstCuSubVector ParametersOf(const Nnet& nnet, int32_t index) {
@@ -37,12 +37,12 @@ std::vector<Score> FindGradient(const Nnet& nnet, const Minibatches& minibatches
   Scale(0, gradient);
   std::vector<Gradient> sums(nnet.NumComponents());
   gradient.ForEach<UpdatableComponent>([&](int32_t i, UpdatableComponent& c) { sums[i].sum = c.parameters(); });
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   std::vector<Score> totals;
   for (const std::unique_ptr<Minibatch>& minibatch : minibatches) {
-    Request request = minibatch->request();
+    nnet3::Request request = minibatch->request();
     request.gradient = true;
-    for (Request::Io& output : request.outputs) output.deriv = true;
+    for (nnet3::Request::Io& output : request.outputs) output.deriv = true;
     WithContext(minibatch->name(), [&] {
       minibatch->Load(request, executor);
       executor.Forward();
@@ -81,4 +81,4 @@ void LogObjectiveChanges(const Nnet& old_nnet, const Nnet& new_nnet, const Minib
   Log("Objective change per frame, by component, is {}", ByComponent(change, [&](int32_t i) { return gains[i]; }));
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

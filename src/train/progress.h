@@ -3,7 +3,7 @@
 
 #include "train/diagnostics.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // For each trainable component: the norm of the change, of the new parameters, and their ratio to the old norm.
 void LogParameterChanges(const Nnet& old_nnet, const Nnet& new_nnet);
@@ -13,4 +13,4 @@ void LogParameterChanges(const Nnet& old_nnet, const Nnet& new_nnet);
 void LogObjectiveChanges(const Nnet& old_nnet, const Nnet& new_nnet, const Minibatches& minibatches, int32_t segments,
                          const AccuracyOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -44,15 +44,15 @@ Trainer::Trainer(const TrainerOptions& options, Nnet& nnet, Context context)
   const ContextScope scope(context_);
   WarnIfPrecisionIsMissing();
   coins_ = ParseCoins(options.fixed_coins);
-  executor_ = std::make_unique<Executor>(nnet);
-  updater_ = std::make_unique<Updater>(nnet, options.max_param_change);
+  executor_ = std::make_unique<nnet3::Executor>(nnet);
+  updater_ = std::make_unique<train::Updater>(nnet, options.max_param_change);
   if (options.momentum > 0 && options.backstitch_scale > 0)
     Fail(ErrorKind::kBadSetting, "`momentum` and `backstitch_training_scale` exclude each other");
   if (options.zero_component_stats) ZeroStats(nnet);
-  if (options.distributed.Splits() || options.distributed.Averages()) CheckRanksHaveSameModel(nnet);
-  if (options.distributed.Splits()) statistics_ = std::make_unique<StatisticsPool>(nnet);
+  if (options.distributed.Splits() || options.distributed.Averages()) train::CheckRanksHaveSameModel(nnet);
+  if (options.distributed.Splits()) statistics_ = std::make_unique<train::StatisticsPool>(nnet);
   if (options.distributed.Averages())
-    options_.seed = RandomStream(options.seed).Integer(CurrentRanks().rank(), 0, 1 << 30);
+    options_.seed = RandomStream(options.seed).Integer(cluster::CurrentRanks().rank(), 0, 1 << 30);
   executor_->ProfileInto(options_.profile);
   nnet.ForEach<RandomComponent>([&](int32_t index, const RandomComponent& component) {
     if (component.MovesFrames()) frame_mover_ = nnet.ComponentName(index);
@@ -67,7 +67,7 @@ void Trainer::MakeRequest(const Minibatch& minibatch) {
   request_.fuse = options_.fuse;
   request_.recompute_above = int64_t{options_.recompute_above} << 20;
   int64_t last_output = std::numeric_limits<int32_t>::min();
-  for (Request::Io& output : request_.outputs) {
+  for (nnet3::Request::Io& output : request_.outputs) {
     output.deriv = true;
     last_output = std::max<int64_t>(last_output, output.times.back());
   }
@@ -102,24 +102,24 @@ void Trainer::Train(const Minibatch& minibatch) {
 
 // Returns whether any rank is going on.
 bool Trainer::Average(bool going_on) {
-  AverageOverRanks(nnet_);
-  return CurrentRanks().SumOnHost(going_on ? 1 : 0) > 0;
+  train::AverageOverRanks(nnet_);
+  return cluster::CurrentRanks().SumOnHost(going_on ? 1 : 0) > 0;
 }
 
 void Trainer::Finish() {
   const ContextScope scope(context_);
   while (options_.distributed.Averages() && Average(false)) continue;  // Others may have had a minibatch more.
-  if (options_.distributed.Splits() || options_.distributed.Averages()) totals_ = SumOverRanks(totals_);
+  if (options_.distributed.Splits() || options_.distributed.Averages()) totals_ = train::SumOverRanks(totals_);
 }
 
 // Shards may differ in length, and so in the steps of a recurrence.
 void Trainer::CheckSameSums() {
-  const Plan& plan = executor_->plan();
-  const auto sums = std::count_if(plan.sites.begin(), plan.sites.end(), [&](const Site& site) {
+  const nnet3::Plan& plan = executor_->plan();
+  const auto sums = std::count_if(plan.sites.begin(), plan.sites.end(), [&](const nnet3::Site& site) {
     const int32_t component = nnet_.nodes()[plan.tracks[site.rows.track].node].component;
-    return dynamic_cast<const BatchNormFamily*>(&nnet_.component(component)) != nullptr;
+    return dynamic_cast<const nnet3::BatchNormFamily*>(&nnet_.component(component)) != nullptr;
   });
-  CurrentRanks().Agree(
+  cluster::CurrentRanks().Agree(
       FormatMessage("batch normalization inside a recurrence needs equally long sequences, or `distributed`=average"),
       fmt::format("{} steps of it", sums));
 }
@@ -131,20 +131,20 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
   const Shard& shard = minibatch.shard();
   const float l2_factor =
       options_.l2_regularize_factor * static_cast<float>(shard.split() ? shard.total : minibatch.sequences());
-  Updater::Rule rule{1 - options_.momentum, 1, l2_factor};
+  train::Updater::Rule rule{1 - options_.momentum, 1, l2_factor};
   if (phase == Phase::kBackstitchBack) rule = {-alpha, alpha, 0};
   if (phase == Phase::kBackstitchForth) rule = {1 + alpha, 1 + alpha, l2_factor / (1 + alpha)};
   if (options_.distributed.Averages())
-    rule.scale *= static_cast<float>(CurrentRanks().size());  // The mean undoes this.
+    rule.scale *= static_cast<float>(cluster::CurrentRanks().size());  // The mean undoes this.
   const bool last_pass = phase != Phase::kBackstitchBack;
   const RandomStream random = RandomStream(options_.seed).Fork(steps_);
-  const Pass pass{.random = random.Fork("nodes"),
-                  .coins = coins_,
-                  .learner = &nnet_,
-                  .store_stats = options_.store_component_stats,
-                  .update_running_stats = last_pass,
-                  .gradients = updater_->Begin(options_.momentum, !last_pass, shard),
-                  .shard = shard};
+  const nnet3::Pass pass{.random = random.Fork("nodes"),
+                         .coins = coins_,
+                         .learner = &nnet_,
+                         .store_stats = options_.store_component_stats,
+                         .update_running_stats = last_pass,
+                         .gradients = updater_->Begin(options_.momentum, !last_pass, shard),
+                         .shard = shard};
 
   minibatch.Load(request_, *executor_);
   if (shard.split()) CheckSameSums();
@@ -168,8 +168,8 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
 
   if (phase != Phase::kBackstitchForth) updater_->Constrain(random.Fork("constraint"), coins_);
   if (last_pass)
-    nnet_.ForEach<BatchNormFamily>(
-        [&](int32_t, BatchNormFamily& norm) { norm.EndStep(options_.batchnorm_stats_scale); });
+    nnet_.ForEach<nnet3::BatchNormFamily>(
+        [&](int32_t, nnet3::BatchNormFamily& norm) { norm.EndStep(options_.batchnorm_stats_scale); });
   if (shard.idle) return;
   for (Score& score : scores) score.output += phase == Phase::kBackstitchForth ? "_backstitch" : "";
   Accumulate(scores, recent_);
@@ -177,7 +177,7 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
 }
 
 // The parameters have not changed yet, so the forward pass can be repeated with checks.
-void Trainer::ExplainDivergence(const Minibatch& minibatch, Pass pass, const Error& symptom) {
+void Trainer::ExplainDivergence(const Minibatch& minibatch, nnet3::Pass pass, const Error& symptom) {
   std::string where = symptom.what();
   pass.learner = nullptr;
   pass.shard = {};
@@ -199,7 +199,7 @@ void Trainer::ExplainDivergence(const Minibatch& minibatch, Pass pass, const Err
 }
 
 void Trainer::LogRecent() {
-  if (options_.distributed.Splits()) recent_ = SumOverRanks(recent_);
+  if (options_.distributed.Splits()) recent_ = train::SumOverRanks(recent_);
   for (const Score& score : recent_) {
     Log("Average objective function for '{}' for minibatches {}-{} is {} over {:g} frames.", score.output,
         steps_logged_, steps_ - 1, MeanOf(score), score.weight);
@@ -216,9 +216,9 @@ void Trainer::LogTotals() {
     Log("[this line is to be parsed by a script:] log-prob-per-frame={:g}", score.objective / score.weight);
   }
   updater_->LogMaxChange();
-  if (CurrentRanks().size() > 1 && steps_ > 0) {
-    Log("Each of {} ranks put {} into sums, for each of {} steps", CurrentRanks().size(),
-        FormatBytes(static_cast<double>(CurrentRanks().bytes_summed()) / static_cast<double>(steps_)), steps_);
+  if (cluster::CurrentRanks().size() > 1 && steps_ > 0) {
+    Log("Each of {} ranks put {} into sums, for each of {} steps", cluster::CurrentRanks().size(),
+        FormatBytes(static_cast<double>(cluster::CurrentRanks().bytes_summed()) / static_cast<double>(steps_)), steps_);
   }
 }
 

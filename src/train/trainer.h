@@ -13,9 +13,13 @@
 
 namespace doppio {
 
+namespace nnet3 {
+struct Pass;
+}
+namespace train {
 class StatisticsPool;
 class Updater;
-struct Pass;
+}  // namespace train
 
 struct TrainerOptions {
   int32_t seed = 0;
@@ -34,7 +38,7 @@ struct TrainerOptions {
   bool fuse = true;
   int32_t recompute_above = 256;
   std::string fixed_coins;
-  Profile* profile = nullptr;  // If set, gets the time of each command.
+  nnet3::Profile* profile = nullptr;  // If set, gets the time of each command.
   DistributedOptions distributed;
 };
 
@@ -61,7 +65,7 @@ class Trainer {
 
   void Step(const Minibatch& minibatch, Phase phase);
   void MakeRequest(const Minibatch& minibatch);
-  [[noreturn]] void ExplainDivergence(const Minibatch& minibatch, Pass pass, const Error& symptom);
+  [[noreturn]] void ExplainDivergence(const Minibatch& minibatch, nnet3::Pass pass, const Error& symptom);
   void CheckSameSums();
   bool Average(bool going_on);
   void LogRecent();
@@ -70,10 +74,10 @@ class Trainer {
   TrainerOptions options_;
   Nnet& nnet_;
   Coins coins_;
-  std::unique_ptr<Executor> executor_;
-  std::unique_ptr<Updater> updater_;
-  std::unique_ptr<StatisticsPool> statistics_;  // If minibatches are split.
-  Request request_;
+  std::unique_ptr<nnet3::Executor> executor_;
+  std::unique_ptr<train::Updater> updater_;
+  std::unique_ptr<train::StatisticsPool> statistics_;  // If minibatches are split.
+  nnet3::Request request_;
   std::string frame_mover_;  // A component that warps time, if there is one.
   int64_t steps_ = 0;
   int64_t steps_logged_ = 0;

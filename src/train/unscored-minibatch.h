@@ -7,7 +7,7 @@
 #include "nnet3/plan/executor.h"
 #include "train/minibatch.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // An example's inputs with the frames of one output, for running a network without an objective.
 class UnscoredMinibatch final : public Minibatch {
@@ -16,21 +16,23 @@ class UnscoredMinibatch final : public Minibatch {
                     const std::vector<int32_t>& times, const std::vector<int32_t>& last_times)
       : Minibatch("") {
     for (const NnetIo& io : entries) {
-      const Node* node = nnet.FindNode(io.name);
-      if (node != nullptr && node->kind == Node::Kind::kInput) AddInput(io, nnet);
+      const nnet3::Node* node = nnet.FindNode(io.name);
+      if (node != nullptr && node->kind == nnet3::Node::Kind::kInput) AddInput(io, nnet);
     }
     AddOutput(output, times, last_times);
   }
 
   // The output, with time-major rows.
-  ConstCuSubMatrix Compute(Executor& executor, const Pass& pass = {}) const {
+  ConstCuSubMatrix Compute(nnet3::Executor& executor, const nnet3::Pass& pass = {}) const {
     Load(request(), executor);
     executor.Forward(pass);
     return executor.Output(request().outputs[0].name);
   }
 
-  std::vector<Score> Evaluate(Executor& /*executor*/, const Evaluation& /*evaluation*/) const override { return {}; }
+  std::vector<Score> Evaluate(nnet3::Executor& /*executor*/, const Evaluation& /*evaluation*/) const override {
+    return {};
+  }
   bool IsAlignedToFrames() const override { return true; }
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

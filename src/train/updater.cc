@@ -9,7 +9,7 @@
 #include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::train {
 
 Updater::Updater(Nnet& nnet, float max_param_change)
     : nnet_(nnet), max_param_change_(max_param_change), gradients_(nnet.NumComponents()) {
@@ -23,7 +23,7 @@ Updater::Updater(Nnet& nnet, float max_param_change)
 }
 
 std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient, const Shard& shard) {
-  if (shard.split() && !CurrentRanks().leads()) momentum = 0;  // It is to enter the sum once.
+  if (shard.split() && !cluster::CurrentRanks().leads()) momentum = 0;  // It is to enter the sum once.
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
     Scale(momentum, gradient.sum);
@@ -38,9 +38,9 @@ std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient,
 void Updater::SumOverRanks() {
   for (Slot& slot : slots_) {
     if (!gradients_[slot.index].being_summed && slot.component->learning().learning_rate != 0)
-      CurrentRanks().BeginSum(slot.delta.View());
+      cluster::CurrentRanks().BeginSum(slot.delta.View());
   }
-  CurrentRanks().FinishSums();
+  cluster::CurrentRanks().FinishSums();
 }
 
 // Adds the weight decay first. This is the one time that an update waits for the device.
@@ -108,4 +108,4 @@ void Updater::LogMaxChange() const {
   if (times_limited_ > 0) Log("The global max-change was enforced {:g} % of the time.", percent(times_limited_));
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -13,7 +13,7 @@
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::train {
 
 class Updater {
  public:
@@ -62,4 +62,4 @@ class Updater {
   int64_t times_limited_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

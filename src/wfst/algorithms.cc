@@ -11,7 +11,7 @@
 #include "wfst/openfst-backend.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 const OpenFstBackend* LoadBackend() {
@@ -103,4 +103,4 @@ void PushWeights(Fst& fst, bool remove_total) {
   if (!fst.empty()) fst = Checked(Backend().Push(fst, remove_total), "push the weights of");
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

@@ -6,7 +6,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 inline constexpr float kDefaultDelta = 1.0F / 1024;
 
@@ -39,4 +39,4 @@ void Minimize(Fst& fst, float delta = kDefaultDelta);
 // stays at the start, unless it is removed.
 void PushWeights(Fst& fst, bool remove_total = false);
 
-}  // namespace doppio
+}  // namespace doppio::wfst

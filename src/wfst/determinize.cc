@@ -10,7 +10,7 @@
 #include "wfst/numbering.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 // An input state, with the cost and the output that are still owed on the way to it.
@@ -206,4 +206,4 @@ std::optional<Fst> Determinize(Fst fst, const DeterminizeOptions& options) {
   return Determinizer(fst, options).Run();
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

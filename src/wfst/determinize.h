@@ -7,7 +7,7 @@
 #include "wfst/algorithms.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 struct DeterminizeOptions {
   Semiring semiring = Semiring::kTropical;
@@ -20,4 +20,4 @@ struct DeterminizeOptions {
 // states. It is an Error if one input sequence has two outputs.
 std::optional<Fst> Determinize(Fst fst, const DeterminizeOptions& options = {});
 
-}  // namespace doppio
+}  // namespace doppio::wfst

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 constexpr int32_t kFstMagic = 2125659606;
@@ -140,4 +140,4 @@ std::string FormatCost(float cost, int digits) {
   return fmt::format("{:.{}g}", cost, digits);
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

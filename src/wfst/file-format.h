@@ -13,7 +13,7 @@
 #include "io/writer.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 class SymbolTable;
 
@@ -157,4 +157,4 @@ void WriteFstText(Writer& out, const BasicFst<Weight>& fst, bool both_labels, Fo
   out.WriteRaw(text + "\n");
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

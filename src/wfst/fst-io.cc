@@ -7,7 +7,7 @@
 #include "wfst/file-format.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 struct ConstState {
@@ -199,15 +199,19 @@ void CommitFst(Output& output, const Fst& fst, FstType type, const SymbolTable* 
   output.Commit();
 }
 
+}  // namespace doppio::wfst
+
+namespace doppio::io {
+
 void TableFormat<Fst>::ReadEntry(ByteReader& bytes, Fst& fst) {
   Reader in(bytes, !IsSpace(bytes.Peek()));
-  fst = ReadFst(in);
+  fst = wfst::ReadFst(in);
 }
 
 // Kaldi prints one digit fewer here than inside an example.
 void TableFormat<Fst>::WriteEntry(Writer& out, const Fst& fst) {
-  if (out.binary()) return WriteFst(out, fst);
-  WriteFstText(out, fst, true, [](float cost) { return FormatCost(cost, 6); });
+  if (out.binary()) return wfst::WriteFst(out, fst);
+  wfst::WriteFstText(out, fst, true, [](float cost) { return wfst::FormatCost(cost, 6); });
 }
 
-}  // namespace doppio
+}  // namespace doppio::io

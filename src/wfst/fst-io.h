@@ -9,7 +9,7 @@
 #include "io/writer.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 class SymbolTable;
 
@@ -29,10 +29,14 @@ Fst ReadFstFile(Reader& in);  // The same inside ReadFile.
 // Writes a binary file and commits it. Symbols, if given, are stored for both sides.
 void CommitFst(Output& output, const Fst& fst, FstType type = FstType::kVector, const SymbolTable* symbols = nullptr);
 
+}  // namespace doppio::wfst
+
+namespace doppio::io {
+
 template <>
 struct TableFormat<Fst> {
   static void ReadEntry(ByteReader& bytes, Fst& fst);
   static void WriteEntry(Writer& out, const Fst& fst);
 };
 
-}  // namespace doppio
+}  // namespace doppio::io

@@ -7,7 +7,7 @@
 #include "wfst/numbering.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 // An input state, with the cost and the frames that are still owed on the way to it.
@@ -219,4 +219,4 @@ DeterminizedLattice DeterminizeLattice(Lattice lattice, const LatticeDeterminize
   return LatticeDeterminizer(lattice, options).Run();
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

@@ -6,7 +6,7 @@
 #include "wfst/algorithms.h"
 #include "wfst/lattice.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 struct LatticeDeterminizeOptions {
   float beam = 10;
@@ -26,4 +26,4 @@ DeterminizedLattice DeterminizeLattice(Lattice lattice, const LatticeDeterminize
 // Moves frames and costs as far toward the start as they go, and merges the states that then have the same future.
 void MinimizeLattice(CompactLattice& lattice, float delta = kDefaultDelta);
 
-}  // namespace doppio
+}  // namespace doppio::wfst

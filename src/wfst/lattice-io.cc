@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "wfst/file-format.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 LatticeWeight MakeCost(float graph, float acoustic) {
@@ -81,7 +81,7 @@ std::string FormatCompactWeight(const CompactLatticeWeight& weight) {
 }
 
 void AppendCompactWeight(std::string& bytes, const CompactLatticeWeight& weight) {
-  AppendRawValue(bytes, weight.cost);
+  wfst::AppendRawValue(bytes, weight.cost);
   AppendRawValue(bytes, static_cast<int32_t>(weight.alignment.size()));
   for (const int32_t id : weight.alignment) AppendRawValue(bytes, id);
 }
@@ -89,7 +89,7 @@ void AppendCompactWeight(std::string& bytes, const CompactLatticeWeight& weight)
 template <typename Kind>
 Kind ReadAs(ByteReader& bytes) {
   AnyLattice any;
-  TableFormat<AnyLattice>::ReadEntry(bytes, any);
+  io::TableFormat<AnyLattice>::ReadEntry(bytes, any);
   ConvertLattice(any, std::is_same_v<Kind, CompactLattice>);
   return std::get<Kind>(std::move(any));
 }
@@ -105,32 +105,39 @@ void ConvertLattice(AnyLattice& lattice, bool compact) {
   }
 }
 
-void TableFormat<AnyLattice>::ReadEntry(ByteReader& bytes, AnyLattice& lattice) {
+}  // namespace doppio::wfst
+
+namespace doppio::io {
+
+void TableFormat<wfst::AnyLattice>::ReadEntry(ByteReader& bytes, wfst::AnyLattice& lattice) {
   Reader in(bytes, true);
-  lattice = IsSpace(bytes.Peek()) ? ReadText(bytes) : ReadBinaryLattice(in);
+  lattice = IsSpace(bytes.Peek()) ? wfst::ReadText(bytes) : wfst::ReadBinaryLattice(in);
   std::visit([](const auto& kind) { CheckStatesAndLabels(kind); }, lattice);
 }
 
-void TableFormat<AnyLattice>::WriteEntry(Writer& out, const AnyLattice& lattice) {
+void TableFormat<wfst::AnyLattice>::WriteEntry(Writer& out, const wfst::AnyLattice& lattice) {
   std::visit([&]<typename Kind>(const Kind& kind) { TableFormat<Kind>::WriteEntry(out, kind); }, lattice);
 }
 
-void TableFormat<Lattice>::ReadEntry(ByteReader& bytes, Lattice& lattice) { lattice = ReadAs<Lattice>(bytes); }
-
-void TableFormat<Lattice>::WriteEntry(Writer& out, const Lattice& lattice) {
-  if (!out.binary()) return WriteFstText(out, lattice, true, FormatLatticeWeight);
-  WriteFstHeader(out, {"vector", "lattice4", kVectorProperties, lattice.start, lattice.NumStates()});
-  WriteVectorBody(out, lattice, AppendRawValue<LatticeWeight>);
+void TableFormat<wfst::Lattice>::ReadEntry(ByteReader& bytes, wfst::Lattice& lattice) {
+  lattice = wfst::ReadAs<wfst::Lattice>(bytes);
 }
 
-void TableFormat<CompactLattice>::ReadEntry(ByteReader& bytes, CompactLattice& lattice) {
-  lattice = ReadAs<CompactLattice>(bytes);
+void TableFormat<wfst::Lattice>::WriteEntry(Writer& out, const wfst::Lattice& lattice) {
+  if (!out.binary()) return WriteFstText(out, lattice, true, wfst::FormatLatticeWeight);
+  wfst::WriteFstHeader(out, {"vector", "lattice4", wfst::kVectorProperties, lattice.start, lattice.NumStates()});
+  WriteVectorBody(out, lattice, wfst::AppendRawValue<wfst::LatticeWeight>);
 }
 
-void TableFormat<CompactLattice>::WriteEntry(Writer& out, const CompactLattice& lattice) {
-  if (!out.binary()) return WriteFstText(out, lattice, false, FormatCompactWeight);
-  WriteFstHeader(out, {"vector", "compactlattice44", kVectorProperties, lattice.start, lattice.NumStates()});
-  WriteVectorBody(out, lattice, AppendCompactWeight);
+void TableFormat<wfst::CompactLattice>::ReadEntry(ByteReader& bytes, wfst::CompactLattice& lattice) {
+  lattice = wfst::ReadAs<wfst::CompactLattice>(bytes);
 }
 
-}  // namespace doppio
+void TableFormat<wfst::CompactLattice>::WriteEntry(Writer& out, const wfst::CompactLattice& lattice) {
+  if (!out.binary()) return WriteFstText(out, lattice, false, wfst::FormatCompactWeight);
+  wfst::WriteFstHeader(out,
+                       {"vector", "compactlattice44", wfst::kVectorProperties, lattice.start, lattice.NumStates()});
+  WriteVectorBody(out, lattice, wfst::AppendCompactWeight);
+}
+
+}  // namespace doppio::io

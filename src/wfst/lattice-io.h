@@ -8,29 +8,33 @@
 #include "io/table.h"
 #include "wfst/lattice.h"
 
-namespace doppio {
-
-template <>
-struct TableFormat<Lattice> {
-  static void ReadEntry(ByteReader& bytes, Lattice& lattice);
-  static void WriteEntry(Writer& out, const Lattice& lattice);
-};
-
-template <>
-struct TableFormat<CompactLattice> {
-  static void ReadEntry(ByteReader& bytes, CompactLattice& lattice);
-  static void WriteEntry(Writer& out, const CompactLattice& lattice);
-};
+namespace doppio::wfst {
 
 // A lattice of the kind that was read, or that is to be written.
 using AnyLattice = std::variant<Lattice, CompactLattice>;
 
 void ConvertLattice(AnyLattice& lattice, bool compact);
 
+}  // namespace doppio::wfst
+
+namespace doppio::io {
+
 template <>
-struct TableFormat<AnyLattice> {
-  static void ReadEntry(ByteReader& bytes, AnyLattice& lattice);
-  static void WriteEntry(Writer& out, const AnyLattice& lattice);
+struct TableFormat<wfst::Lattice> {
+  static void ReadEntry(ByteReader& bytes, wfst::Lattice& lattice);
+  static void WriteEntry(Writer& out, const wfst::Lattice& lattice);
 };
 
-}  // namespace doppio
+template <>
+struct TableFormat<wfst::CompactLattice> {
+  static void ReadEntry(ByteReader& bytes, wfst::CompactLattice& lattice);
+  static void WriteEntry(Writer& out, const wfst::CompactLattice& lattice);
+};
+
+template <>
+struct TableFormat<wfst::AnyLattice> {
+  static void ReadEntry(ByteReader& bytes, wfst::AnyLattice& lattice);
+  static void WriteEntry(Writer& out, const wfst::AnyLattice& lattice);
+};
+
+}  // namespace doppio::io

@@ -5,7 +5,7 @@
 #include "wfst/numbering.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 CompactLatticeWeight PullOutCommon(CompactLattice::State& state) {
@@ -45,4 +45,4 @@ void MinimizeLattice(CompactLattice& lattice, float delta) {
   Connect(lattice);
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

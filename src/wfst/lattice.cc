@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 void AddChain(Lattice& lattice, int32_t from, int32_t word, const CompactLatticeWeight& weight, int32_t to) {
@@ -179,4 +179,4 @@ std::optional<LatticePath> BestPath(Lattice lattice) {
   return LatticePath{{words.rbegin(), words.rend()}, {alignment.rbegin(), alignment.rend()}, cost};
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

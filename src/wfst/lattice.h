@@ -8,7 +8,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 struct LatticeWeight {
   float graph = 0;
@@ -80,4 +80,4 @@ std::optional<LatticePath> BestPath(Lattice lattice);
 // Connects the lattice and sorts its states so that arcs lead forward. A cycle is an Error.
 void PrepareForSearch(Lattice& lattice);
 
-}  // namespace doppio
+}  // namespace doppio::wfst

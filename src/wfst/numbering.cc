@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 uint32_t Hash(std::span<const int32_t> sequence) {
@@ -48,4 +48,4 @@ void SequenceNumbering::Grow() {
   for (int32_t number = 0; number < size(); ++number) slots_[SlotOf((*this)[number], hashes_[number])] = number;
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

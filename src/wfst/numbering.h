@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace doppio {
+namespace doppio::wfst {
 
 // Numbers distinct sequences of integers from 0, in order of first appearance: the states of a graph being built.
 class SequenceNumbering {
@@ -35,4 +35,4 @@ class SequenceNumbering {
   std::vector<int32_t> slots_ = std::vector<int32_t>(64, kAbsent);  // Open addressing; the size is a power of 2.
 };
 
-}  // namespace doppio
+}  // namespace doppio::wfst

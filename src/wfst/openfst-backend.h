@@ -6,7 +6,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 // An empty result means that OpenFst reported a fault.
 class OpenFstBackend {
@@ -26,4 +26,4 @@ class OpenFstBackend {
 
 extern "C" const OpenFstBackend* DoppioOpenFstBackend();
 
-}  // namespace doppio
+}  // namespace doppio::wfst

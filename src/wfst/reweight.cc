@@ -5,7 +5,7 @@
 
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 // The leading eigenvector of the matrix of arc probabilities, in which ending counts as an arc back to the start.
@@ -106,4 +106,4 @@ void RemoveEasyEpsilons(Fst& fst) {
   Connect(fst);
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

@@ -7,7 +7,7 @@
 
 #include "wfst/lattice.h"
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 int32_t Label(const Arc& arc, Side side) { return side == Side::kInput ? arc.ilabel : arc.olabel; }
@@ -174,4 +174,4 @@ int32_t MinInputLength(const Fst& fst) {
   return -1;
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

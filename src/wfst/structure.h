@@ -7,7 +7,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 // These two also take both kinds of lattice.
 
@@ -38,4 +38,4 @@ int32_t MaxLabel(const Fst& fst, Side side);
 // The fewest input labels other than epsilon on a complete path, or -1 if there is no such path.
 int32_t MinInputLength(const Fst& fst);
 
-}  // namespace doppio
+}  // namespace doppio::wfst

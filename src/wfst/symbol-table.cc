@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::wfst {
 
 int32_t SymbolTable::Add(std::string_view symbol) {
   if (const auto known = Find(symbol)) return *known;
@@ -58,4 +58,4 @@ std::string ToText(const SymbolTable& table) {
   return text;
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

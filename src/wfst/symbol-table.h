@@ -9,7 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
-namespace doppio {
+namespace doppio::wfst {
 
 class SymbolTable {
  public:
@@ -38,4 +38,4 @@ class SymbolTable {
 SymbolTable ReadSymbolTable(const std::string& rxfilename);
 std::string ToText(const SymbolTable& table);  // What ReadSymbolTable reads.
 
-}  // namespace doppio
+}  // namespace doppio::wfst

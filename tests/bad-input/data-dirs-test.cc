@@ -54,7 +54,7 @@ TEST_F(DataDirRow, BadSegmentsAreSkippedNamedAndCounted) {
   ExpectWarning(err, {"'comma'", "0,2"});
   ExpectWarning(err, {"'lost'", "'eve'"});
   EXPECT_THAT(err, HasSubstr("Done 1 segments, skipped 4"));
-  const auto cut = ReadTable<Wave>("ark:" + work_.Path("cut"));
+  const auto cut = ReadTable<audio::Wave>("ark:" + work_.Path("cut"));
   ASSERT_THAT(cut, ElementsAre(Key("good")));
   const Vector whole = SpeechLikeSamples(8000, 1);
   EXPECT_EQ(RelativeError(cut.at("good").samples.values(), std::span(whole).subspan(2000, 2000)), 0);

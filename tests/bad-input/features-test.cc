@@ -57,7 +57,7 @@ TEST_F(FeatureRow, WindowsLineEndsOrDoublePrecision) {
   Same(GetEgs("ark:feats.ark"), GetEgs("ark:feats.ark", "ark:windows.labels"));
   std::map<std::string, DoubleMatrix> wide;
   for (const auto& [key, frames] : Features()) {
-    wide[key] = {frames.rows(), frames.cols(), Converted<double>(frames.values())};
+    wide[key] = {frames.rows(), frames.cols(), nnet3::Converted<double>(frames.values())};
   }
   WriteTable("ark:" + work_.Path("double.ark"), wide);
   Same(Compute("ark:feats.ark"), Compute("ark:double.ark"));

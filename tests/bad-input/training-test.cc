@@ -38,7 +38,7 @@ output-node name=output input=final)",
   }
 
   static NnetIo& InputOf(Example& example) { return example.io[0]; }
-  static NnetIo& InputOf(ChainExample& example) { return example.inputs[0]; }
+  static NnetIo& InputOf(train::ChainExample& example) { return example.inputs[0]; }
 
   // Copies minibatches to "odd.egs", with this value in the input of one.
   template <typename AnyExample>
@@ -58,7 +58,7 @@ TEST_F(TrainingRow, NanInTheExamples) {
   Spoil<Example>("merged", "merged-3-2", NAN);
   Refused(Train("ark:odd.egs"), {"odd.egs", "minibatch 'merged-3-2'", "input 'input'", "NaN at frame 5, column 1"});
   MakeChainExamples();
-  Spoil<ChainExample>("chain.merged", "merged-3-8", NAN);
+  Spoil<train::ChainExample>("chain.merged", "merged-3-8", NAN);
   Refused(TrainChain("ark:odd.egs"),
           {"odd.egs", "minibatch 'merged-3-8'", "input 'input'", "NaN at frame 5, column 1"});
 }
@@ -76,7 +76,7 @@ TEST_F(TrainingRow, NaturalGradientMeetsHugeValuesOrDiverges) {
 
   MakeChainExamples();
   MakeChainModel(8, "NaturalGradientAffineComponent");
-  Spoil<ChainExample>("chain.merged", "merged-3-8", 1e30F);
+  Spoil<train::ChainExample>("chain.merged", "merged-3-8", 1e30F);
   Refused(TrainChain("ark:odd.egs"), {"minibatch 'merged-3-8'", "component '", "likely cause is the input"});
   MakeChainModel(8, "NaturalGradientAffineComponent", "1e12");
   Refused(TrainChain("ark:chain.merged").insert(18, "--max-param-change=0 "), diverged);
@@ -151,13 +151,13 @@ TEST_F(TrainingRow, WrongDenominatorGraph) {
   Refused(TrainChain("ark:chain.merged", "other.fst"), {"denominator graph accepts none"});
 
   // Four words cannot be said in two frames.
-  auto examples = ReadTable<ChainExample>("ark:" + work_.Path("cegs"));
-  ChainOutput& output = examples.at("u110").outputs[0];
+  auto examples = ReadTable<train::ChainExample>("ark:" + work_.Path("cegs"));
+  train::ChainOutput& output = examples.at("u110").outputs[0];
   output.supervision.sequences[0].num_frames = 2;
   output.deriv_weights.clear();
   WriteTable("ark:" + work_.Path("one-bad.cegs"), examples);
   ExpectWarning(Warned(TrainChain("ark:one-bad.cegs"), {"'u110'", "no path"}).err, {"Left out 1 of 64"});
-  WriteTable<ChainExample>("ark:" + work_.Path("all-bad.cegs"), {{"u110", examples.at("u110")}});
+  WriteTable<train::ChainExample>("ark:" + work_.Path("all-bad.cegs"), {{"u110", examples.at("u110")}});
   Refused(TrainChain("ark:all-bad.cegs"), {"all-bad.cegs", "no minibatch could be scored", "no path"});
 }
 

@@ -20,31 +20,32 @@ using ::testing::Key;
 using ::testing::UnorderedElementsAre;
 
 // Phone p has label 2p - 1 on its first frame and 2p on the others.
-Tree MonophoneTree() {
-  Tree tree(1, 0);
-  std::vector<int32_t> by_phone{Tree::kNoNode};
+hmm::Tree MonophoneTree() {
+  hmm::Tree tree(1, 0);
+  std::vector<int32_t> by_phone{hmm::Tree::kNoNode};
   for (int32_t p = 0; p < 3; ++p) {
-    by_phone.push_back(tree.AddTable(Tree::kPdfClassKey, {tree.AddLeaf(2 * p), tree.AddLeaf(2 * p + 1)}));
+    by_phone.push_back(tree.AddTable(hmm::Tree::kPdfClassKey, {tree.AddLeaf(2 * p), tree.AddLeaf(2 * p + 1)}));
   }
   tree.AddTable(0, by_phone);
   return tree;
 }
 
-Fst EstimateLm(const std::vector<Labels>& sentences, const PhoneLmOptions& options) {
-  PhoneLmEstimator estimator(options);
+Fst EstimateLm(const std::vector<Labels>& sentences, const chain::PhoneLmOptions& options) {
+  chain::PhoneLmEstimator estimator(options);
   for (const Labels& sentence : sentences) estimator.AddSentence(sentence);
   return std::move(estimator).Estimate().fst;
 }
 
 class ChainGraphs : public ::testing::Test {
  protected:
-  Supervision Constrained(const std::vector<std::pair<int32_t, int32_t>>& segments, const SupervisionOptions& options) {
-    return MakeConstrainedSupervision(TimedPhonesOf(segments), tree_, model_, options);
+  chain::Supervision Constrained(const std::vector<std::pair<int32_t, int32_t>>& segments,
+                                 const chain::SupervisionOptions& options) {
+    return chain::MakeConstrainedSupervision(chain::TimedPhonesOf(segments), tree_, model_, options);
   }
 
-  Tree tree_ = MonophoneTree();
-  TransitionModel model_{tree_, Topology::Chain({1, 2, 3})};
-  Fst den_fst_ = MakeDenominatorFst(EstimateLm({{1, 2}, {1, 2}, {1, 2}, {1, 3}}, {}), tree_, model_);
+  hmm::Tree tree_ = MonophoneTree();
+  hmm::TransitionModel model_{tree_, hmm::Topology::Chain({1, 2, 3})};
+  Fst den_fst_ = chain::MakeDenominatorFst(EstimateLm({{1, 2}, {1, 2}, {1, 2}, {1, 3}}, {}), tree_, model_);
 };
 
 TEST(PhoneLm, GivesRelativeFrequencies) {
@@ -65,7 +66,7 @@ TEST(PhoneLm, StaysNormalizedWhenHighOrdersArePruned) {
     for (const Arc& arc : state.arcs) total += std::exp(-arc.weight);
     EXPECT_NEAR(total, 1, 1e-5);
   }
-  for (const Labels& sentence : sentences) EXPECT_FALSE(Compose(LinearAcceptor(sentence), lm).empty());
+  for (const Labels& sentence : sentences) EXPECT_FALSE(wfst::Compose(wfst::LinearAcceptor(sentence), lm).empty());
 }
 
 TEST(MergeEquivalentStates, UndoesADuplicationAndKeepsProbabilities) {
@@ -80,7 +81,7 @@ TEST(MergeEquivalentStates, UndoesADuplicationAndKeepsProbabilities) {
     }
   }
   for (int32_t s = 0; s < 5; ++s) doubled.states.push_back(doubled.states[s]);
-  MergeEquivalentStates(doubled, 0.01F);
+  chain::MergeEquivalentStates(doubled, 0.01F);
   EXPECT_LE(doubled.NumStates(), 6);
   EXPECT_LT(WorstLogRatio(PathsOf(doubled, 5), PathsOf(original, 5)), 0.02);
 }
@@ -100,29 +101,30 @@ TEST_F(ChainGraphs, ToleranceLetsABoundaryMove) {
 }
 
 TEST_F(ChainGraphs, UnconstrainedChunkMayBeginInsideAPhone) {
-  const Supervision whole = Constrained({{1, 3}, {2, 3}}, {0, 0, 1, /*convert_to_pdfs=*/false});
-  const Supervision chunk = MakeUnconstrained(CutSupervision(whole, 1, 5), model_, Random(0));
+  const chain::Supervision whole = Constrained({{1, 3}, {2, 3}}, {0, 0, 1, /*convert_to_pdfs=*/false});
+  const chain::Supervision chunk = chain::MakeUnconstrained(chain::CutSupervision(whole, 1, 5), model_, Random(0));
   EXPECT_THAT(PathsOf(chunk.sequences[0].graph, 4),
               UnorderedElementsAre(Key(Labels{2, 3, 4, 4}), Key(Labels{2, 2, 3, 4}), Key(Labels{2, 2, 2, 3})));
   EXPECT_EQ(chunk.alignment_pdfs, (Labels{1, 1, 2, 3}));
 }
 
 TEST_F(ChainGraphs, SaysWhyAnUtteranceIsUnusable) {
-  Fst graph = ExpandPhones(LinearAcceptor(Labels{1, 2, 3}), tree_, model_, 0);
-  AddSelfLoops(graph, model_, 0);
-  EXPECT_THAT(ErrorOf([&] { MakeFlatStartSupervision(graph, model_, 2); }), Mentions("too short", "needs 3", "has 2"));
-  Supervision unseen = MakeFlatStartSupervision(graph, model_, 3);
-  const Normalizer normalizer(MakeNormalizationFst(den_fst_));
-  EXPECT_THAT(WhyUnusable([&] { normalizer.Apply(unseen); }).value_or(""), Mentions("never saw"));
-  EXPECT_THAT(ErrorOf([&] { return Normalizer(den_fst_); }), Mentions("not a normalization graph"));
+  Fst graph = hmm::ExpandPhones(wfst::LinearAcceptor(Labels{1, 2, 3}), tree_, model_, 0);
+  hmm::AddSelfLoops(graph, model_, 0);
+  EXPECT_THAT(ErrorOf([&] { chain::MakeFlatStartSupervision(graph, model_, 2); }),
+              Mentions("too short", "needs 3", "has 2"));
+  chain::Supervision unseen = chain::MakeFlatStartSupervision(graph, model_, 3);
+  const chain::Normalizer normalizer(chain::MakeNormalizationFst(den_fst_));
+  EXPECT_THAT(chain::WhyUnusable([&] { normalizer.Apply(unseen); }).value_or(""), Mentions("never saw"));
+  EXPECT_THAT(ErrorOf([&] { return chain::Normalizer(den_fst_); }), Mentions("not a normalization graph"));
 }
 
 TEST(Supervision, MergedFrameGraphsSurviveAFile) {
   Random random(2);
-  Supervision merged{.label_dim = 7};
+  chain::Supervision merged{.label_dim = 7};
   for (int n = 0; n < 3; ++n) merged.sequences.push_back({RandomFrameGraph(random, 4, 7), 4});
   for (const bool binary : {true, false}) {
-    const auto again = FromBytes<Supervision>(BytesOf(merged, binary));
+    const auto again = FromBytes<chain::Supervision>(BytesOf(merged, binary));
     ASSERT_EQ(again.NumSequences(), 3);
     for (int n = 0; n < 3; ++n) {
       EXPECT_LT(WorstLogRatio(PathsOf(again.sequences[n].graph, 4), PathsOf(merged.sequences[n].graph, 4)), 1e-4);
@@ -132,7 +134,8 @@ TEST(Supervision, MergedFrameGraphsSurviveAFile) {
 
 TEST(FrameGraph, RefusesToSplitPiecesThatDependOnEachOther) {
   Random random(2);
-  EXPECT_THAT(ErrorOf([&] { SplitFrameGraph(RandomFrameGraph(random, 4, 7), 2); }), Mentions("not a concatenation"));
+  EXPECT_THAT(ErrorOf([&] { chain::SplitFrameGraph(RandomFrameGraph(random, 4, 7), 2); }),
+              Mentions("not a concatenation"));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ PathSum SumOver(const PathProbabilities& paths, const Matrix& y) {
 
 // The leaky HMM as an ordinary graph: a jump may precede each arc, and the end.
 Fst WithLeakAsArcs(const Fst& den_fst, double leak) {
-  const std::vector<double> initial = InitialProbabilities(den_fst);
+  const std::vector<double> initial = chain::InitialProbabilities(den_fst);
   Fst graph = den_fst;
   graph.start = graph.AddState();
   for (int32_t s = 0; s < graph.NumStates(); ++s) {
@@ -62,7 +62,7 @@ Matrix RandomOutput(Random& random, int32_t rows, float scale) {
 }
 
 // One sequence of a time-major minibatch.
-Matrix SequenceOf(const Matrix& all, const Supervision& supervision, int32_t n) {
+Matrix SequenceOf(const Matrix& all, const chain::Supervision& supervision, int32_t n) {
   Matrix own(supervision.sequences[n].num_frames, all.cols());
   for (int32_t t = 0; t < own.rows(); ++t) {
     std::copy_n(all.Row(t * supervision.NumSequences() + n).data(), all.cols(), own.Row(t).data());
@@ -71,26 +71,26 @@ Matrix SequenceOf(const Matrix& all, const Supervision& supervision, int32_t n) 
 }
 
 struct Outcome {
-  LfMmiResult result;
+  chain::LfMmiResult result;
   Matrix deriv;
   Matrix xent_deriv;
 };
 
-Outcome Evaluate(const Fst& den_fst, const LfMmiOptions& options, const Supervision& supervision, const Matrix& y,
-                 const Matrix& z, const Vector& deriv_weights = {}) {
-  const DenominatorGraph graph(den_fst);
+Outcome Evaluate(const Fst& den_fst, const chain::LfMmiOptions& options, const chain::Supervision& supervision,
+                 const Matrix& y, const Matrix& z, const Vector& deriv_weights = {}) {
+  const chain::DenominatorGraph graph(den_fst);
   const CuMatrix output(y, supervision.NumSequences());
   const CuMatrix xent(z, supervision.NumSequences());
   CuMatrix deriv(Matrix(y.rows(), y.cols(), NAN), supervision.NumSequences());
   CuMatrix xent_deriv = deriv;
-  const LfMmiViews views{output.View(), deriv.View(), xent.View(), xent_deriv.View(), deriv_weights, true};
-  const LfMmiResult result = LfMmi(graph, options).Compute(supervision, views);
+  const chain::LfMmiViews views{output.View(), deriv.View(), xent.View(), xent_deriv.View(), deriv_weights, true};
+  const chain::LfMmiResult result = chain::LfMmi(graph, options).Compute(supervision, views);
   return {result, Download(deriv.View()), Download(xent_deriv.View())};
 }
 
 // The first sequence keeps to a self-loop of the denominator, so that the two are seen to belong together.
-Supervision RandomSupervision(Random& random, const Fst& den_fst, int32_t num_sequences, bool end_to_end) {
-  Supervision supervision{.weight = 0.5F, .label_dim = kPdfs, .end_to_end = end_to_end};
+chain::Supervision RandomSupervision(Random& random, const Fst& den_fst, int32_t num_sequences, bool end_to_end) {
+  chain::Supervision supervision{.weight = 0.5F, .label_dim = kPdfs, .end_to_end = end_to_end};
   for (int32_t n = 0; n < num_sequences; ++n) {
     const int32_t frames = random.Integer(2, 3);
     supervision.sequences.push_back(
@@ -103,8 +103,8 @@ Supervision RandomSupervision(Random& random, const Fst& den_fst, int32_t num_se
   return supervision;
 }
 
-Outcome ByEnumeration(const Fst& den_fst, const LfMmiOptions& options, const Supervision& supervision, const Matrix& y,
-                      const Matrix& z, const Vector& deriv_weights) {
+Outcome ByEnumeration(const Fst& den_fst, const chain::LfMmiOptions& options, const chain::Supervision& supervision,
+                      const Matrix& y, const Matrix& z, const Vector& deriv_weights) {
   const Fst leaky = WithLeakAsArcs(den_fst, options.leaky_hmm_coefficient);
   const std::map<int32_t, PathProbabilities> den_paths{{2, PathsOf(leaky, 2)}, {3, PathsOf(leaky, 3)}};
   const double w = supervision.weight;
@@ -139,7 +139,7 @@ TEST_P(LfMmiAgainstEnumeration, AgreesOnUnequalLengthsWithNanInThePadding) {
   const auto [num_sequences, end_to_end, output_scale] = GetParam();
   Random random(num_sequences);
   const Fst den_fst = RandomCyclicGraph(random, 4, kPdfs);
-  const Supervision supervision = RandomSupervision(random, den_fst, num_sequences, end_to_end);
+  const chain::Supervision supervision = RandomSupervision(random, den_fst, num_sequences, end_to_end);
   Matrix y = RandomOutput(random, supervision.MaxFrames() * num_sequences, output_scale);
   const Matrix z = RandomOutput(random, y.rows(), 1);
   Vector deriv_weights(y.rows());
@@ -147,7 +147,7 @@ TEST_P(LfMmiAgainstEnumeration, AgreesOnUnequalLengthsWithNanInThePadding) {
     deriv_weights[row] = random.Uniform();
     if (row / num_sequences >= supervision.sequences[row % num_sequences].num_frames) y(row, 1) = NAN;
   }
-  const LfMmiOptions options{.l2_regularize = 0.01F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.2F};
+  const chain::LfMmiOptions options{.l2_regularize = 0.01F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.2F};
 
   const Outcome expected = ByEnumeration(den_fst, options, supervision, y, z, deriv_weights);
   const Outcome found = Evaluate(den_fst, options, supervision, y, z, deriv_weights);
@@ -168,7 +168,7 @@ INSTANTIATE_TEST_SUITE_P(Sizes, LfMmiAgainstEnumeration,
 TEST(LfMmi, GivesTheSameBitsOnEveryRun) {
   Random random(1);
   const Fst den_fst = RandomCyclicGraph(random, 30, kPdfs);
-  const Supervision supervision = RandomSupervision(random, den_fst, 40, true);
+  const chain::Supervision supervision = RandomSupervision(random, den_fst, 40, true);
   const Matrix y = RandomOutput(random, supervision.MaxFrames() * 40, 2);
   const ScopedThreads threads(3);
   const Outcome first = Evaluate(den_fst, {}, supervision, y, y);
@@ -187,7 +187,7 @@ TEST(Numerator, KeepsAPathThatFallsFarBehindAndThenWins) {
   Vector values;  // Pdf 1 loses 1000 nats in 20 frames, and then gains 1100.
   for (int32_t t = 0; t < 42; ++t) values.insert(values.end(), {t < 20 ? 0.0F : -50.0F, t < 20 ? -50.0F : 0.0F});
   const std::vector<int32_t> pdfs{0, 1};
-  EXPECT_NEAR(Numerator().Compute({graph, 42}, true, pdfs, values), -1000, 1e-6);
+  EXPECT_NEAR(chain::Numerator().Compute({graph, 42}, true, pdfs, values), -1000, 1e-6);
   EXPECT_FLOAT_EQ(values[1], 1);
 }
 
@@ -195,7 +195,7 @@ class LfMmiFaults : public ::testing::Test {
  protected:
   Random random_{3};
   Fst den_fst_ = RandomCyclicGraph(random_, 4, kPdfs);
-  Supervision supervision_ = RandomSupervision(random_, den_fst_, 20, true);
+  chain::Supervision supervision_ = RandomSupervision(random_, den_fst_, 20, true);
   Matrix y_ = RandomOutput(random_, supervision_.MaxFrames() * 20, 1);
 };
 
@@ -225,7 +225,7 @@ TEST_F(LfMmiFaults, NamesADenominatorThatAcceptsNoneOfTheExamples) {
     }
   };
   relabel(den_fst_, 1);
-  for (SequenceSupervision& sequence : supervision_.sequences) {
+  for (chain::SequenceSupervision& sequence : supervision_.sequences) {
     relabel(sequence.graph, 2);
     sequence.graph.states[0].final = kInfiniteCost;
   }
@@ -233,7 +233,7 @@ TEST_F(LfMmiFaults, NamesADenominatorThatAcceptsNoneOfTheExamples) {
 }
 
 TEST_F(LfMmiFaults, NamesANormalizationGraphGivenAsTheDenominator) {
-  EXPECT_THAT(ErrorOf([&] { Evaluate(MakeNormalizationFst(den_fst_), {}, supervision_, y_, y_); }),
+  EXPECT_THAT(ErrorOf([&] { Evaluate(chain::MakeNormalizationFst(den_fst_), {}, supervision_, y_, y_); }),
               Mentions("normalization.fst"));
 }
 

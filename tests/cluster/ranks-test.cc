@@ -128,8 +128,8 @@ TEST_F(OnRanks, AllreduceMatchesItInARecurrenceOfUnequalLengths) {
       Layer("softmax", "LogSoftmax dim=30", "final");
   Init("input-node name=input dim=20\n" + layers + "output-node name=output input=softmax");
   TdnnfShape{.strides = {}}.WriteMinibatches(work_.Path("even.ark"), 4, 5, 10);
-  TableWriter<Example> writer("ark:" + work_.Path("egs.ark"));
-  for (auto& [key, example] : TableReader<Example>("ark:" + work_.Path("even.ark"))) {
+  io::TableWriter<Example> writer("ark:" + work_.Path("egs.ark"));
+  for (auto& [key, example] : io::TableReader<Example>("ark:" + work_.Path("even.ark"))) {
     for (NnetIo& io : example.io) {  // Sequence n loses n outputs.
       std::vector<int32_t> rows;
       const std::vector<Index> all = std::exchange(io.indexes, {});

@@ -72,7 +72,7 @@ Files ResultsIn(const std::string& folder) {
   Files files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file() || kProgress.contains(entry.path().filename())) continue;
-    files[entry.path().lexically_relative(folder)] = ReadWholeFile(entry.path());
+    files[entry.path().lexically_relative(folder)] = io::ReadWholeFile(entry.path());
   }
   return files;
 }

@@ -26,9 +26,9 @@ TEST(CpuPackedWeights, AreKeptOnlyInScopeAndUntilTheyExpire) {
     AffineForward({&piece, 1}, weights.View(), {}, out.View());
     return Download(out.View());
   };
-  PackedWeights kept;
+  cudamatrix::PackedWeights kept;
   const auto kept_product = [&] {
-    const PackedWeights::Scope scope(kept, {weights.View().data(), size_t{40} * 30});
+    const cudamatrix::PackedWeights::Scope scope(kept, {weights.View().data(), size_t{40} * 30});
     return product();
   };
   if (!cpu::HaveTiles()) GTEST_SKIP() << "this processor's products pack nothing";
@@ -71,8 +71,8 @@ void ExpectBf16Results(Multiply multiply, Accumulate accumulate, Shape shape, in
   const Matrix e = GaussianMatrix(rows, outputs, 3);
   const Vector bias(outputs, 0.123F);
   DoubleMatrix forward(rows, outputs, DoubleVector(static_cast<size_t>(rows) * outputs, bias[0]));
-  DoubleMatrix backward(rows, shape.cols, Converted<double>(x[0].values()));
-  DoubleMatrix gradient(outputs, 2 * shape.cols, Converted<double>(w.values()));
+  DoubleMatrix backward(rows, shape.cols, nnet3::Converted<double>(x[0].values()));
+  DoubleMatrix gradient(outputs, 2 * shape.cols, nnet3::Converted<double>(w.values()));
   for (int32_t r = 0; r < rows; ++r) {
     for (int32_t o = 0; o < outputs; ++o) {
       for (int32_t c = 0; c < 2 * shape.cols; ++c) {

@@ -101,7 +101,7 @@ TEST_P(Products, MatchTheirTwins) {
     Gapped out({s.frames, s.sequences, s.out}, 5);
     const Matrix surroundings = out.Surroundings();
     Fill(NAN, out.View());
-    AffineForward(pieces, weights.View(), CuVector(Converted<float>(b.values())).View(), out.View());
+    AffineForward(pieces, weights.View(), CuVector(nnet3::Converted<float>(b.values())).View(), out.View());
     EXPECT_LT(RelativeError(out.Host(), forward), 2e-6);
     EXPECT_EQ(out.Surroundings(), surroundings);
 
@@ -120,7 +120,7 @@ TEST_P(Products, MatchTheirTwins) {
 
     CuArray<double> our_squares(DoubleVector(s.out + 1, 1));
     ProjectRows(pieces, {device_valid.View().data(), s.sequences, rows / 5}, weights.View(),
-                CuVector(Converted<float>(b.values())).View(), out.View(), our_squares.View());
+                CuVector(nnet3::Converted<float>(b.values())).View(), out.View(), our_squares.View());
     EXPECT_LT(RelativeError(out.Host(), projected), 2e-6);
     EXPECT_LT(RelativeError(Download(our_squares.View()), squares.values()), 2e-6);
   });
@@ -199,7 +199,7 @@ TEST(Elementwise, MatchesItsTwins) {
     AddScaled(1, a.View(), broadcast.View().Frames(0, shape.frames, 0));
     EXPECT_LT(RelativeError(Download(broadcast.View()), over_frames), 1e-6);
     EXPECT_NEAR(SumSquares(a.View()) / squares, 1, 1e-6);
-    CuVector flat(Converted<float>(x.values()));
+    CuVector flat(nnet3::Converted<float>(x.values()));
     Axpby(3, flat.View(), -1, flat.View());
     EXPECT_NEAR(Dot(flat.View(), flat.View()) / squares, 4, 4e-6);
   });

@@ -66,7 +66,7 @@ void CompareWithTwin(int32_t masks) {
   for (int32_t r = 0; r < kRows; ++r) {
     for (int32_t j = 0; j < kCells; ++j) slow.Cell(r, j, valid[r] != 0);
   }
-  const auto vector = [](const Matrix& m) { return CuVector(Converted<float>(m.values())); };
+  const auto vector = [](const Matrix& m) { return CuVector(nnet3::Converted<float>(m.values())); };
   const CuMatrix in(slow.in, 2);
   const CuMatrix out_deriv(slow.out_deriv, 2);
   const CuVector w = vector(slow.w);

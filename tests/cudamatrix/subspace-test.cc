@@ -58,7 +58,7 @@ TEST(Subspaces, EigensystemsOfManySizesRebuildTheirMatrices) {
         products.data()[i] += u[i / rank * rank + k] * u[i % rank * rank + k];
       }
     }
-    EXPECT_LT(RelativeError(rebuilt, Gram(moments[s])), 1e-9) << rank;
+    EXPECT_LT(RelativeError(rebuilt, cudamatrix::Gram(moments[s])), 1e-9) << rank;
     EXPECT_LT(RelativeError(products, Identity(rank)), 1e-9) << rank;
   }
 }
@@ -81,14 +81,14 @@ TEST(Subspaces, OnlyDoubtfulAndSkewedBasesAreRestored) {
     skewed(7, c) = skewed(0, c) + 1e-4F * skewed(7, c);
   }
   Matrix nearly = GaussianMatrix(3, 10, 2);
-  OrthonormalizeRows(nearly);
+  cudamatrix::OrthonormalizeRows(nearly);
   nearly(1, 1) += 1e-4F;
   const std::vector<Subspace> subspaces{SubspaceOf(skewed, true, arena), SubspaceOf(skewed, false, arena),
                                         SubspaceOf(nearly, true, arena)};
   RestoreOrthonormality(subspaces);
   const Matrix restored = Download(subspaces[0].basis);
-  EXPECT_LT(RelativeError(Gram(restored), Identity(9)), 1e-6);
-  EXPECT_NEAR(restored(0, 0) * std::sqrt(Gram(skewed)(0, 0)), skewed(0, 0), 1e-6);
+  EXPECT_LT(RelativeError(cudamatrix::Gram(restored), Identity(9)), 1e-6);
+  EXPECT_NEAR(restored(0, 0) * std::sqrt(cudamatrix::Gram(skewed)(0, 0)), skewed(0, 0), 1e-6);
   EXPECT_EQ(Download(subspaces[1].basis), skewed);
   EXPECT_EQ(Download(subspaces[2].basis), nearly);
 }

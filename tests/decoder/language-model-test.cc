@@ -8,8 +8,8 @@
 namespace doppio::testing {
 namespace {
 
-NgramModel Estimate(int32_t order) {
-  NgramEstimator estimator(order);
+lang::NgramModel Estimate(int32_t order) {
+  lang::NgramEstimator estimator(order);
   estimator.AddWord("unseen");
   for (const char* line : {"a b c", "a b", "b c a a", "c", "", "a b c"}) {
     const auto words = SplitWords(line);
@@ -18,7 +18,7 @@ NgramModel Estimate(int32_t order) {
   return estimator.Estimate();
 }
 
-double Log10Probability(const NgramModel& model, std::span<const int32_t> ngram) {
+double Log10Probability(const lang::NgramModel& model, std::span<const int32_t> ngram) {
   if (const int32_t i = model.ngrams.Find(ngram); i >= 0) return model.weights[i].probability;
   const int32_t history = model.ngrams.Find(ngram.first(ngram.size() - 1));
   return (history >= 0 ? model.weights[history].back_off : 0) + Log10Probability(model, ngram.subspan(1));
@@ -26,7 +26,7 @@ double Log10Probability(const NgramModel& model, std::span<const int32_t> ngram)
 
 TEST(NgramEstimator, EveryHistoryHasADistribution) {
   for (int32_t order = 1; order <= 4; ++order) {
-    const NgramModel model = Estimate(order);
+    const lang::NgramModel model = Estimate(order);
     for (int32_t i = 0; i < model.ngrams.size(); ++i) {
       Labels ngram(model.ngrams[i].begin(), model.ngrams[i].end());
       ngram.push_back(0);
@@ -40,10 +40,10 @@ TEST(NgramEstimator, EveryHistoryHasADistribution) {
 }
 
 TEST(NgramEstimator, MatchesKneserNeyByHand) {
-  NgramEstimator estimator(2);
+  lang::NgramEstimator estimator(2);
   estimator.AddSentence(std::vector<std::string>{"a"});
   estimator.AddSentence(std::vector<std::string>{"a", "b"});
-  const NgramModel model = estimator.Estimate();
+  const lang::NgramModel model = estimator.Estimate();
   // Bigrams: three occur once and one twice, so D = 0.6. Words before a, b and </s>: 1, 1 and 2, so D = 0.5.
   const double unigram = (1 - 0.5) / 4 + 0.5 * 3 / 4 / 3;
   const Labels a_b{*model.words.Find("a"), *model.words.Find("b")};
@@ -52,11 +52,11 @@ TEST(NgramEstimator, MatchesKneserNeyByHand) {
 
 TEST(Grammar, GivesEachSentenceItsProbabilityAfterATripThroughArpa) {
   const Workspace work;
-  const NgramModel model = Estimate(3);
+  const lang::NgramModel model = Estimate(3);
   StringSink arpa;
-  WriteArpa(arpa, model);
-  const SymbolTable words = NumberWords(model, {});
-  const Fst grammar = MakeGrammar(ReadArpa(work.Write("lm.arpa", arpa.bytes())), words);
+  lang::WriteArpa(arpa, model);
+  const wfst::SymbolTable words = lang::NumberWords(model, {});
+  const Fst grammar = lang::MakeGrammar(lang::ReadArpa(work.Write("lm.arpa", arpa.bytes())), words);
 
   // Back-off arcs also offer other ways, so the true cost is that of one of a sentence's paths.
   std::map<Labels, std::vector<double>> costs;
@@ -76,7 +76,7 @@ TEST(Grammar, GivesEachSentenceItsProbabilityAfterATripThroughArpa) {
 
 TEST(Arpa, FaultsNameTheLineAndTheCause) {
   const Workspace work;
-  const auto error = [&](const std::string& text) { return ErrorOf([&] { ReadArpa(work.Write("lm", text)); }); };
+  const auto error = [&](const std::string& text) { return ErrorOf([&] { lang::ReadArpa(work.Write("lm", text)); }); };
   const std::string head = "notes\n\\data\\\nngram 1 = 2\n\\1-grams:\n-1 <s>\n";
   EXPECT_EQ(error("\xEF\xBB\xBF\\data\\\r\nngram 1=1\r\n\r\n\\1-grams:\r\n-1\ta\t-2\r\n\\end\\"), "no error");
   EXPECT_THAT(error(head), Mentions("truncated"));

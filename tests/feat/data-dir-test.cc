@@ -21,7 +21,7 @@ TEST(DataDir, ReadsFilesHoweverTheyWereSaved) {
              "\xEF\xBB\xBF"
              "a  naïve\t日本 \rb\r");
   work.Write("utt2spk", "\nb ann\n");
-  const DataDir dir = ReadDataDir(work.Path(""));
+  const data::DataDir dir = data::ReadDataDir(work.Path(""));
   ASSERT_EQ(dir.utterances.size(), 3);
   EXPECT_TRUE(dir.faults.empty());
   EXPECT_EQ(dir.utterances[0].audio.file, "sox a.sph -t wav - |");
@@ -35,7 +35,7 @@ TEST(DataDir, ReadsFilesHoweverTheyWereSaved) {
 
 TEST(DataDir, NamesWhatIsAmbiguous) {
   const Workspace work;
-  const auto error = [&] { return ErrorOf([&] { ReadDataDir(work.Path("")); }); };
+  const auto error = [&] { return ErrorOf([&] { data::ReadDataDir(work.Path("")); }); };
   EXPECT_THAT(error(), Mentions("neither wav.scp nor feats.scp"));
   work.Write("wav.scp", "\n");
   EXPECT_THAT(error(), Mentions("empty"));
@@ -49,7 +49,7 @@ TEST(DataDir, NamesWhatIsAmbiguous) {
   work.Write("text", "a one\u00A0two\n");
   EXPECT_THAT(error(), Mentions("text:1", "no-break space"));
   work.Write("utt2spk", "a two names\n");
-  EXPECT_EQ(InspectDataDir(work.Path("")).faults.size(), 2);
+  EXPECT_EQ(data::InspectDataDir(work.Path("")).faults.size(), 2);
 }
 
 TEST(DataDir, SkipsBadSegmentsOnceEach) {
@@ -57,10 +57,10 @@ TEST(DataDir, SkipsBadSegmentsOnceEach) {
   work.Write("wav.scp", "r r.wav\n");
   work.Write("segments", "good r 0.5 -1\nreversed r 2 1\ncomma r 0,5 1,5\nlost q 0 1\nshort r 1\n");
   work.Write("text", "good a\nreversed b\nstray c\n");
-  const DataDir dir = ReadDataDir(work.Path(""));
+  const data::DataDir dir = data::ReadDataDir(work.Path(""));
   ASSERT_EQ(dir.utterances.size(), 1);
   std::vector<std::string> faults;
-  for (const DataFault& fault : dir.faults) faults.push_back(fault.key + ": " + fault.cause);
+  for (const data::DataFault& fault : dir.faults) faults.push_back(fault.key + ": " + fault.cause);
   EXPECT_THAT(faults, ElementsAre(Mentions("reversed"), Mentions("comma", "0,5"), Mentions("short", "an end"),
                                   Mentions("lost", "'q'"), Mentions("stray", "not in segments")));
 }
@@ -71,13 +71,15 @@ TEST(UtteranceReader, CutsTheSameSegmentFromAFileAndFromAPipe) {
   std::iota(samples.values().begin(), samples.values().end(), 0.0F);
   const std::string path = work.Write("r.wav", WavBytes(samples, 8000));
   for (const std::string& file : {path, "cat " + path + " |"}) {
-    UtteranceReader reader;
-    const auto cut = [&](Segment segment) { return reader.ReadAudio({"u", "u", {"r", file, "wav.scp:1"}, segment}); };
-    const Wave middle = cut({0.25, 0.5});
+    data::UtteranceReader reader;
+    const auto cut = [&](audio::Segment segment) {
+      return reader.ReadAudio({"u", "u", {"r", file, "wav.scp:1"}, segment});
+    };
+    const audio::Wave middle = cut({0.25, 0.5});
     ASSERT_EQ(middle.length(), 2000);
     EXPECT_EQ(middle.samples(0, 0), 2000);
     EXPECT_EQ(middle.samples(1, 1999), 8000 + 3999);
-    const Wave right = cut({0.25, 0.5, 1});
+    const audio::Wave right = cut({0.25, 0.5, 1});
     ASSERT_EQ(right.channels(), 1);
     EXPECT_EQ(right.samples(0, 0), 8000 + 2000);
     EXPECT_THAT(ErrorOf([&] { cut({0.25, 0.5, 2}); }), Mentions("channel 2", "has 2"));

@@ -44,10 +44,10 @@ DoubleVector SlowMfcc(std::span<const float> samples, int fft_size) {
 TEST(FeatureExtractor, AgreesWithTheDefinitionForEveryRadix) {
   const Vector samples = SpeechLikeSamples(3300, 1);
   for (const auto& [size, fft_size] : {std::pair{400, 512}, {201, 256}, {400, 400}, {462, 462}, {202, 202}}) {
-    FeatureOptions options(FeatureType::kMfcc);
+    feat::FeatureOptions options(feat::FeatureType::kMfcc);
     options.frame = {
         .frame_length = static_cast<float>(size) / 16, .dither = 0, .round_to_power_of_two = size != fft_size};
-    const Matrix features = FeatureExtractor(options).Compute(samples, {});
+    const Matrix features = feat::FeatureExtractor(options).Compute(samples, {});
     ASSERT_EQ(features.rows(), 1 + (3300 - size) / 160);
     for (const int frame : {0, 5, features.rows() - 1}) {
       EXPECT_LT(RelativeError(features.Row(frame), SlowMfcc(std::span(samples).subspan(160 * frame, size), fft_size)),
@@ -58,9 +58,9 @@ TEST(FeatureExtractor, AgreesWithTheDefinitionForEveryRadix) {
 }
 
 TEST(FeatureExtractor, DitherIsRepeatableAndHasItsVariance) {
-  FeatureOptions options(FeatureType::kMfcc);
+  feat::FeatureOptions options(feat::FeatureType::kMfcc);
   options.frame.dither = 2;
-  const FeatureExtractor extractor(options);
+  const feat::FeatureExtractor extractor(options);
   const Vector silence(32000);
   const Matrix features = extractor.Compute(silence, RandomStream(1));
   EXPECT_EQ(features, extractor.Compute(silence, RandomStream(1)));
@@ -74,25 +74,26 @@ TEST(FeatureExtractor, DitherIsRepeatableAndHasItsVariance) {
 TEST(Cmvn, NormalizesAndReverses) {
   const Matrix original(3, 2, {1, 10, 2, 20, 6, 60});
   DoubleMatrix stats;
-  AccumulateCmvnStats(original, {}, stats);
+  feat::AccumulateCmvnStats(original, {}, stats);
   EXPECT_EQ(stats, DoubleMatrix(2, 3, {9, 90, 3, 41, 4100, 0}));
   Matrix features = original;
-  ApplyCmvnStats({.norm_vars = true, .skip_dims = "1"}, stats, features);
+  feat::ApplyCmvnStats({.norm_vars = true, .skip_dims = "1"}, stats, features);
   const double deviation = std::sqrt(14.0 / 3);
   EXPECT_LT(RelativeError(features, DoubleMatrix(3, 2, {-2 / deviation, 10, -1 / deviation, 20, 3 / deviation, 60})),
             1e-7);
-  ApplyCmvnStats({.norm_vars = true, .reverse = true, .skip_dims = "1"}, stats, features);
+  feat::ApplyCmvnStats({.norm_vars = true, .reverse = true, .skip_dims = "1"}, stats, features);
   EXPECT_LT(RelativeError(features, original), 1e-7);
-  EXPECT_THAT(ErrorOf([&] { ApplyCmvnStats({}, DoubleMatrix(2, 5, 1.0), features); }),
+  EXPECT_THAT(ErrorOf([&] { feat::ApplyCmvnStats({}, DoubleMatrix(2, 5, 1.0), features); }),
               Mentions("dimension 2", "dimension 4"));
 }
 
 TEST(OnlineCmvn, BorrowsFromGlobalStatisticsThatAreSound) {
   Matrix features(2, 1, {211, 10});
-  ApplyOnlineCmvn(DoubleMatrix(2, 2, {50, 5, 0, 0}), features);  // 200 frames of their mean, 10, join each window.
+  feat::ApplyOnlineCmvn(DoubleMatrix(2, 2, {50, 5, 0, 0}),
+                        features);  // 200 frames of their mean, 10, join each window.
   EXPECT_LT(RelativeError(features, DoubleMatrix(2, 1, {211 - 2211.0 / 201, 10 - 2221.0 / 202})), 1e-6);
-  EXPECT_THAT(ErrorOf([&] { ApplyOnlineCmvn(DoubleMatrix(2, 2, {NAN, 5, 0, 0}), features); }), Mentions("NaN"));
-  EXPECT_THAT(ErrorOf([&] { ApplyOnlineCmvn(DoubleMatrix(2, 2), features); }), Mentions("count 0 frames"));
+  EXPECT_THAT(ErrorOf([&] { feat::ApplyOnlineCmvn(DoubleMatrix(2, 2, {NAN, 5, 0, 0}), features); }), Mentions("NaN"));
+  EXPECT_THAT(ErrorOf([&] { feat::ApplyOnlineCmvn(DoubleMatrix(2, 2), features); }), Mentions("count 0 frames"));
 }
 
 }  // namespace

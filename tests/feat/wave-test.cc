@@ -17,9 +17,9 @@ std::string ThreeSamples() { return "\0\1\0\xfe\0\x7f"s; }  // 256, -512, 32512
 
 using WavFile = WavFileOf<ThreeSamples>;
 
-Wave Decode(const std::string& file) {
+audio::Wave Decode(const std::string& file) {
   ByteReader bytes(OpenString(file), "test");
-  return ReadWave(bytes);
+  return audio::ReadWave(bytes);
 }
 
 std::string Floats(const Vector& values) { return {reinterpret_cast<const char*>(values.data()), 4 * values.size()}; }
@@ -41,7 +41,7 @@ TEST(Wave, EveryWayOfSavingGivesTheSameSamples) {
                             {.bits = 32, .data = "\0\0\0\1\0\0\0\xfe\0\0\0\x7f"s},
                             {.format = 3, .bits = 32, .data = Floats({1.0F / 128, -1.0F / 64, 127.0F / 128})}}) {
     ByteReader bytes(OpenString(file.Bytes() + "next"), "test");
-    const Wave wave = ReadWave(bytes);
+    const audio::Wave wave = audio::ReadWave(bytes);
     EXPECT_EQ(wave.samples, kExpected) << ::testing::PrintToString(file.Bytes());
     EXPECT_EQ(wave.sample_rate, 16000);
     EXPECT_EQ(bytes.Peek(9), "next");  // As in an archive
@@ -51,7 +51,7 @@ TEST(Wave, EveryWayOfSavingGivesTheSameSamples) {
 TEST(Wave, StreamedHeadersAreReadToTheEnd) {
   for (const int64_t size : {0L, 0x7FFFF000L, 0x7FFFFFFFL, 0x80000000L, 0xFFFFFFFFL}) {
     for (const int64_t riff_size : {size, (size + 36) & 0xFFFFFFFF}) {
-      const Wave wave = Decode(WavFile{.riff_size = riff_size, .data_size = size}.Bytes());
+      const audio::Wave wave = Decode(WavFile{.riff_size = riff_size, .data_size = size}.Bytes());
       EXPECT_EQ(wave.samples, kExpected) << size;
       EXPECT_EQ(wave.missing_samples, 0);
     }
@@ -72,7 +72,7 @@ TEST(Wave, OtherContainersAndCodecs) {
 }
 
 TEST(Wave, AShortFileGivesWhatIsThere) {
-  const Wave wave = Decode(WavFile{.riff_size = 56, .data_size = 20}.Bytes());
+  const audio::Wave wave = Decode(WavFile{.riff_size = 56, .data_size = 20}.Bytes());
   EXPECT_EQ(wave.samples, kExpected);
   EXPECT_EQ(wave.missing_samples, 7);
 }
@@ -104,11 +104,11 @@ TEST(Resample, KeepsAToneAndRemovesWhatWouldAlias) {
       samples.push_back(static_cast<float>(std::sin(2 * std::numbers::pi * hertz * i / rate)));
     return samples;
   };
-  const Vector kept = Resample(tone(1000, 44100, 0, 4410), 44100, 16000);
+  const Vector kept = audio::Resample(tone(1000, 44100, 0, 4410), 44100, 16000);
   ASSERT_EQ(kept.size(), 1600U);
   EXPECT_LT(RelativeError(std::span(kept).subspan(300, 1000), tone(1000, 16000, 300, 1300)), 1e-4);
-  const Vector removed = Resample(tone(9000, 44100, 0, 4410), 44100, 16000);
-  EXPECT_LT(SumOfSquares(std::span(removed).subspan(300, 1000)), 1e-5);
+  const Vector removed = audio::Resample(tone(9000, 44100, 0, 4410), 44100, 16000);
+  EXPECT_LT(audio::SumOfSquares(std::span(removed).subspan(300, 1000)), 1e-5);
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ TEST_F(FitTool, NoticesChangesAndLosesNothing) {
               Mentions("matches no component", "tdnn1.*"));
   EXPECT_THAT(Refusal(command + "--overwrite --renorm-schedule=x=1:0,2:1 train model"), Mentions("'x' matches no"));
   {
-    const FolderLock lock(work_.Path("model"));
+    const io::FolderLock lock(work_.Path("model"));
     EXPECT_THAT(Refusal(command + "train model"), Mentions("another run is using model"));
   }
   work_.Run("cp train/train01.wav train/train00.wav");
@@ -164,8 +164,8 @@ TEST_F(FitTool, FineTunesAndKeepsFrozenLayersExactly) {
   Fit("--num-epochs=15 train model");
   const std::string tune = "nnet3-fit --num-threads=1 --init=model ";
   work_.Run(tune + "--num-epochs=2 '--freeze=norm,tdnnf2.*' '--learning-rate-factors=*=0.5 output*=0' test tuned");
-  const Nnet before = ReadAcousticModel(work_.Path("model/final.mdl")).nnet;
-  const Nnet after = ReadAcousticModel(work_.Path("tuned/final.mdl")).nnet;
+  const Nnet before = nnet3::ReadAcousticModel(work_.Path("model/final.mdl")).nnet;
+  const Nnet after = nnet3::ReadAcousticModel(work_.Path("tuned/final.mdl")).nnet;
   std::vector<std::string> changed;
   before.ForEach<UpdatableComponent>([&](int32_t i, const UpdatableComponent& component) {
     const auto& tuned = dynamic_cast<const UpdatableComponent&>(after.component(i));

@@ -15,43 +15,44 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 TEST(Schedule, InterpolatesAndLetsLaterRulesWin) {
-  const Schedule dropout = Schedule::OfDropout("0,0@0.2,0.4,0 lstm*=0.1,0.3");
+  const fit::Schedule dropout = fit::Schedule::OfDropout("0,0@0.2,0.4,0 lstm*=0.1,0.3");
   EXPECT_FLOAT_EQ(dropout.At("tdnn", 0.1).value()[0], 0);
   EXPECT_NEAR(dropout.At("tdnn", 0.35).value()[0], 0.2, 1e-6);
   EXPECT_FLOAT_EQ(dropout.At("tdnn", 1).value()[0], 0);
   EXPECT_FLOAT_EQ(dropout.At("lstm1", 0.5).value()[0], 0.2);
-  const Schedule renorm = Schedule::OfRenormLimits("a=1:0,1:0@0.5,2:3@0.5,2:3");
+  const fit::Schedule renorm = fit::Schedule::OfRenormLimits("a=1:0,1:0@0.5,2:3@0.5,2:3");
   EXPECT_THAT(renorm.At("a", 0.5).value(), ElementsAre(2, 3));
   EXPECT_FALSE(renorm.At("b", 0.5));
-  EXPECT_THAT(ErrorOf([] { Schedule::OfDropout("0,0.2@0.6,0.1@0.3,0"); }), Mentions("dropout_schedule", "decrease"));
-  EXPECT_THAT(ErrorOf([] { Schedule::OfRenormLimits("1,2"); }), Mentions("r-max:d-max"));
+  EXPECT_THAT(ErrorOf([] { fit::Schedule::OfDropout("0,0.2@0.6,0.1@0.3,0"); }),
+              Mentions("dropout_schedule", "decrease"));
+  EXPECT_THAT(ErrorOf([] { fit::Schedule::OfRenormLimits("1,2"); }), Mentions("r-max:d-max"));
 }
 
 TEST(Spell, TakesWholeCharactersAndTags) {
-  EXPECT_THAT(Spell("Né日#"), ElementsAre("n", "é", "日", "hash"));
-  EXPECT_THAT(Spell("[Laugh]"), ElementsAre("[laugh]"));
+  EXPECT_THAT(fit::Spell("Né日#"), ElementsAre("n", "é", "日", "hash"));
+  EXPECT_THAT(fit::Spell("[Laugh]"), ElementsAre("[laugh]"));
 }
 
-std::vector<Item> RandomItems(int32_t count) {
+std::vector<fit::Item> RandomItems(int32_t count) {
   Random random(3);
-  std::vector<Item> items(count);
+  std::vector<fit::Item> items(count);
   for (int32_t i = 0; i < count; ++i) {
     items[i].source.id = std::to_string(i);
     items[i].samples = random.Integer(8000, 100000);
-    items[i].frames = FrameOptions().NumFrames(items[i].samples);
+    items[i].frames = feat::FrameOptions().NumFrames(items[i].samples);
     items[i].min_frames = i % 10 == 0 ? items[i].frames : 1;
   }
   return items;
 }
 
 TEST(EpochPlanner, TakesEachUtteranceOnceWithLittlePadding) {
-  const FitOptions options;
-  const EpochPlanner planner(options, {}, 3);
-  const std::vector<Item> items = RandomItems(1000);
+  const fit::FitOptions options;
+  const fit::EpochPlanner planner(options, {}, 3);
+  const std::vector<fit::Item> items = RandomItems(1000);
   std::multiset<int32_t> seen;
   int64_t frames = 0;
   int64_t padded = 0;
-  for (const PlannedMinibatch& minibatch : planner.Plan(items, 4)) {
+  for (const fit::PlannedMinibatch& minibatch : planner.Plan(items, 4)) {
     int32_t longest = 0;
     for (const int32_t i : minibatch.items) {
       seen.insert(i);
@@ -65,29 +66,30 @@ TEST(EpochPlanner, TakesEachUtteranceOnceWithLittlePadding) {
   EXPECT_EQ(seen.size(), 1000);
   EXPECT_EQ(std::set(seen.begin(), seen.end()).size(), 1000);
   EXPECT_LT(padded, frames * 1.05);
-  EXPECT_EQ(planner.Plan(items, 4)[0].items, EpochPlanner(options, {}, 3).Plan(items, 4)[0].items);
+  EXPECT_EQ(planner.Plan(items, 4)[0].items, fit::EpochPlanner(options, {}, 3).Plan(items, 4)[0].items);
   EXPECT_NE(planner.Plan(items, 4)[0].items, planner.Plan(items, 5)[0].items);
 }
 
 TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const Workspace work;
-  FitOptions options;
+  fit::FitOptions options;
   options.augment.spec_augment = 1;
   options.augment.noise =
       "scp:" + work.Write("noise.scp", "hum " + work.Write("n.wav", WavBytes(SpeechLikeSamples(9000, 2), 8000)));
-  const FrontEnd front_end({.options = FeatureOptions(FeatureType::kFbank)});
-  const EpochPlanner planner(options, front_end.framing(), 3);
-  const SpeakerStats speakers;
-  const Augmenter augmenter(options.augment, planner, front_end, speakers);
-  const Item item{UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000))), {}, 16123, 99, 1};
-  UtteranceReader reader;
-  EXPECT_EQ(augmenter.Apply(item, planner.Draw(item, EpochPlanner::kNoEpoch), reader).features,
+  const feat::FrontEnd front_end({.options = feat::FeatureOptions(feat::FeatureType::kFbank)});
+  const fit::EpochPlanner planner(options, front_end.framing(), 3);
+  const feat::SpeakerStats speakers;
+  const fit::Augmenter augmenter(options.augment, planner, front_end, speakers);
+  const fit::Item item{
+      data::UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000))), {}, 16123, 99, 1};
+  data::UtteranceReader reader;
+  EXPECT_EQ(augmenter.Apply(item, planner.Draw(item, fit::EpochPlanner::kNoEpoch), reader).features,
             reader.ReadFeatures(item.source, front_end));
   std::set<int32_t> lengths;
   int noisy = 0;
   for (int32_t epoch = 0; epoch < 40; ++epoch) {
-    const Augmentation drawn = planner.Draw(item, epoch);
-    const Augmenter::Input input = augmenter.Apply(item, drawn, reader);
+    const fit::Augmentation drawn = planner.Draw(item, epoch);
+    const fit::Augmenter::Input input = augmenter.Apply(item, drawn, reader);
     EXPECT_NEAR(input.features.rows(), 16123.0 * 40 / drawn.speed / 160 - 2, 1);
     EXPECT_EQ(input.features, augmenter.Apply(item, planner.Draw(item, epoch), reader).features);
     lengths.insert(input.features.rows());
@@ -99,16 +101,16 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
 
 TEST(Report, KeepsUsersTextAsText) {
   const std::string text = "<script>\"x\" & \xFF";
-  Report report{.title = text, .num_epochs = 2, .facts = {{text, text}}, .renorm_layers = {text}, .example = text};
+  fit::Report report{.title = text, .num_epochs = 2, .facts = {{text, text}}, .renorm_layers = {text}, .example = text};
   report.rounds.push_back({.epoch = 1, .train_objective = -1, .renorm = DoubleMatrix(1, 4)});
   report.spectrograms.push_back({text, GaussianMatrix(5, 3, 1)});
   report.evaluated.worst.push_back({text, {text, "same"}, {"same", text + "s"}, 2});
   report.dropped.push_back({.key = text, .cause = text});
-  const std::string html = ToHtml(report);
+  const std::string html = fit::ToHtml(report);
   EXPECT_THAT(html, Mentions("<mark>&#60;script&#62;&#34;x&#34; &#38; \uFFFD</mark> same", "http-equiv=\"refresh\""));
   for (const char* absent : {"<script", "\"x\"", "\xFF", "nan", "://"}) EXPECT_THAT(html, Not(HasSubstr(absent)));
   report.finished = true;
-  EXPECT_THAT(ToHtml(report), Not(HasSubstr("refresh")));
+  EXPECT_THAT(fit::ToHtml(report), Not(HasSubstr("refresh")));
 }
 
 }  // namespace

@@ -61,15 +61,16 @@ TEST(Findings, LatticeCostsWhoseSumsAreInfinite) {
 }
 
 TEST(Findings, ALabelThatSizesATable) {
-  EXPECT_THAT(ErrorOf([] { DenominatorGraph{FromBytes<Fst>("\n0 0 2147483647 2147483647\n0\n")}; }),
+  EXPECT_THAT(ErrorOf([] { chain::DenominatorGraph{FromBytes<Fst>("\n0 0 2147483647 2147483647\n0\n")}; }),
               Mentions("label 2147483647"));
 }
 
 TEST(Findings, TimesOfPhonesThatCannotBe) {
-  EXPECT_THAT(ErrorOf([] { TimedPhonesOf(FromBytes<CompactLattice>("\n0 1 2 0,0,1_1\n0 1 3 0,0,1\n1\n"), 0); }),
-              Mentions("paths of 2 and of 1 frames"));
+  EXPECT_THAT(
+      ErrorOf([] { chain::TimedPhonesOf(FromBytes<wfst::CompactLattice>("\n0 1 2 0,0,1_1\n0 1 3 0,0,1\n1\n"), 0); }),
+      Mentions("paths of 2 and of 1 frames"));
   EXPECT_THAT(ErrorOf([] {
-                TimedPhonesOf(std::vector<std::pair<int32_t, int32_t>>{{1, INT32_MAX}});
+                chain::TimedPhonesOf(std::vector<std::pair<int32_t, int32_t>>{{1, INT32_MAX}});
               }),
               Mentions("more than 16777216 frames"));
 }

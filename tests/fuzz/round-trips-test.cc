@@ -49,8 +49,9 @@ class Generator {
 
   GeneralMatrix AnyForm(int32_t rows) {
     if (random_.Chance(0.3)) return Dense(rows);
-    if (binary_ && random_.Chance(0.5)) return CompressedMatrix(Dense(rows), Compression{random_.Integer(1, 7)});
-    SparseMatrix sparse(1000);
+    if (binary_ && random_.Chance(0.5))
+      return io::CompressedMatrix(Dense(rows), io::Compression{random_.Integer(1, 7)});
+    io::SparseMatrix sparse(1000);
     for (; sparse.rows() < rows; sparse.EndRow()) {
       for (int32_t col = random_.Integer(0, 1500); col < 1000; col += random_.Integer(1, 600)) sparse.Add(col, Real());
     }
@@ -129,15 +130,16 @@ auto RandomGraph(Generator& g, int32_t outputs, MakeWeight weight) {
 
 TEST(RoundTrips, OfGraphsAndLattices) {
   ExpectRoundTrips([](Generator& g) { return RandomGraph(g, 3, [&] { return g.Real(); }); }, SameGraph<float>);
-  ExpectRoundTrips([](Generator& g) { return RandomGraph(g, 3, [&] {
-                                        return LatticeWeight{g.Real(), g.Real()};
-                                      }); },
-                   SameGraph<LatticeWeight>);
+  ExpectRoundTrips(
+      [](Generator& g) { return RandomGraph(g, 3, [&] {
+                           return wfst::LatticeWeight{g.Real(), g.Real()};
+                         }); },
+      SameGraph<wfst::LatticeWeight>);
   ExpectRoundTrips(
       [](Generator& g) {
-        return RandomGraph(g, 0, [&] { return CompactLatticeWeight{{g.Real(), g.Real()}, g.Integers()}; });
+        return RandomGraph(g, 0, [&] { return wfst::CompactLatticeWeight{{g.Real(), g.Real()}, g.Integers()}; });
       },
-      SameGraph<CompactLatticeWeight>);
+      SameGraph<wfst::CompactLatticeWeight>);
 }
 
 // In the normal form of descriptor.h, which parsing leaves as it is.
@@ -161,7 +163,7 @@ TEST(RoundTrips, OfDescriptors) {
   Random random(0);
   for (int trial = 0; trial < kTrials; ++trial) {
     const std::string text = fmt::format("Append({}, {})", RandomPart(random, 3), RandomPart(random, 3));
-    ASSERT_EQ(ToString(ParseDescriptor(text)), text);
+    ASSERT_EQ(nnet3::ToString(nnet3::ParseDescriptor(text)), text);
   }
 }
 

@@ -16,9 +16,10 @@ struct TdnnCase {
   PassResult Run() const {
     const Nnet nnet = OneComponent("Tdnn input-dim=52 output-dim=20 time-offsets=" + offsets, 52);
     const int32_t input_frames = frames * subsampling + 12;
-    return RunPasses(
-        nnet, {.inputs = {{"input", Times(-6, input_frames)}}, .outputs = {{"output", Times(0, frames, subsampling)}}},
-        GaussianMatrix(input_frames * sequences, 52, 1), GaussianMatrix(frames * sequences, 20, 2));
+    return RunPasses(nnet,
+                     {.inputs = {{"input", nnet3::Times(-6, input_frames)}},
+                      .outputs = {{"output", nnet3::Times(0, frames, subsampling)}}},
+                     GaussianMatrix(input_frames * sequences, 52, 1), GaussianMatrix(frames * sequences, 20, 2));
   }
 };
 
@@ -46,7 +47,7 @@ class WithCudnn : public Base {
 
   void ExpectPaths(bool on_cudnn, const std::string& reason) {
     EXPECT_EQ(this->gpu_->Paths().size(), 3);
-    for (const LayerPath& path : this->gpu_->Paths()) {
+    for (const cudamatrix::LayerPath& path : this->gpu_->Paths()) {
       EXPECT_EQ(path.layer, "c");
       EXPECT_EQ(path.on_cudnn, on_cudnn) << path.product;
       EXPECT_THAT(path.reason, Mentions(reason));

@@ -42,7 +42,7 @@ class OnGpu : public ::testing::Test {
 
   bool HasCudnn() const { return gpu_->Describe().find("no cuDNN") == std::string::npos; }
 
-  Gpu* gpu_ = nullptr;
+  cudamatrix::Gpu* gpu_ = nullptr;
   emulator::Controls* emulator_ = nullptr;  // Null on a real card.
 
  private:

@@ -72,7 +72,7 @@ using Memory = OnEmulator;
 TEST_F(Memory, RunningOutNamesAMinibatchThatFits) {
   const Nnet nnet = OneComponent("Sigmoid dim=1000", 1000);
   emulator_->memory_limit = gpu_->Counts().bytes_held + 20'000'000;
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   const std::string error = ErrorOf([&] { executor.Prepare(SameFrames(100), 512); });
   ASSERT_THAT(error, Mentions("out of GPU memory: 512 sequences need", "MB", "would fit"));
   const int32_t fitting = std::stoi(error.substr(error.find("minibatch of ") + 13));

@@ -24,7 +24,7 @@ void BroadcastByFile(int32_t rank, std::span<std::byte> bytes) {
 
 void BeOneRank(int32_t rank, int32_t size) {
   ASSERT_EQ(UseGpu({.local_rank = rank}), std::nullopt);
-  const std::unique_ptr<Collectives> ranks =
+  const std::unique_ptr<cudamatrix::Collectives> ranks =
       ActiveGpu()->Connect(rank, size, [&](std::span<std::byte> bytes) { BroadcastByFile(rank, bytes); });
   EXPECT_EQ(ActiveGpu()->index(), rank);
   const auto total = static_cast<float>(size * (size + 1)) / 2;

@@ -46,7 +46,7 @@ struct Job {
 
   NnetIo Labels(int32_t dim, int32_t step) const {
     NnetIo output{"output"};
-    SparseMatrix labels(dim);
+    io::SparseMatrix labels(dim);
     Random random(step);
     for (int32_t n = 0; n < sequences; ++n) {
       for (int32_t o = 0; o < OutputsOf(n); ++o) {
@@ -59,8 +59,8 @@ struct Job {
     return output;
   }
 
-  ChainOutput Transcripts(const Fst& den_fst) const {
-    ChainOutput output{.t_step = subsampling, .supervision = {.label_dim = kClasses, .end_to_end = true}};
+  train::ChainOutput Transcripts(const Fst& den_fst) const {
+    train::ChainOutput output{.t_step = subsampling, .supervision = {.label_dim = kClasses, .end_to_end = true}};
     for (int32_t n = 0; n < sequences; ++n) {
       Fst graph = den_fst;  // Some of the denominator's paths.
       for (Fst::State& state : graph.states) state.arcs.erase(state.arcs.begin() + n % 3);
@@ -75,7 +75,7 @@ struct Outcome {
   Vector change;
   double objective = 0;
   std::string model;
-  GpuCounts last_step;
+  cudamatrix::GpuCounts last_step;
 };
 
 Outcome Train(const Job& job) {
@@ -83,19 +83,20 @@ Outcome Train(const Job& job) {
   const int32_t input_dim = nnet.FindNode("input")->dim;
   Random random(1);
   const Fst den_fst = RandomCyclicGraph(random, 40, kClasses);
-  ChainObjective objective({.lf_mmi = {.l2_regularize = 1e-3F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.1F}},
-                           DenominatorGraph(den_fst));
+  train::ChainObjective objective(
+      {.lf_mmi = {.l2_regularize = 1e-3F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.1F}},
+      chain::DenominatorGraph(den_fst));
   Arena scratch;
   Trainer trainer(job.options, nnet);
   const Nnet start = nnet;
   Outcome outcome;
   for (int32_t step = 0; step < kSteps; ++step) {
-    const GpuCounts before = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : GpuCounts();
+    const cudamatrix::GpuCounts before = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : cudamatrix::GpuCounts();
     const NnetIo input = job.Input(input_dim, step);
     trainer.Train(
         job.chain ? *objective.MakeMinibatch("m", {{input}, {job.Transcripts(den_fst)}}, nnet)
                   : *MakeFrameMinibatch("m", {{input, job.Labels(nnet.FindNode("output")->dim, step)}}, nnet, scratch));
-    const GpuCounts after = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : GpuCounts();
+    const cudamatrix::GpuCounts after = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : cudamatrix::GpuCounts();
     outcome.last_step = {.convolutions = after.convolutions - before.convolutions,
                          .waits = after.waits - before.waits,
                          .allocations = after.allocations - before.allocations};
@@ -160,7 +161,7 @@ TEST_F(Training, EveryTdnnLayerRunsOnCudnn) {
   if (!HasCudnn()) GTEST_SKIP() << "this build has no cuDNN";
   Compare(Tdnnf(), {.cudnn = CudnnUse::kAlways});
   std::set<std::string> seen;
-  for (const LayerPath& path : gpu_->Paths()) {
+  for (const cudamatrix::LayerPath& path : gpu_->Paths()) {
     // Where subsampling begins, a layer writes two interleaved sets of frames.
     EXPECT_TRUE(path.on_cudnn || path.layer == "f1.linear") << path.layer << " " << path.product << ": " << path.reason;
     seen.insert(path.layer + " " + path.product.substr(0, path.product.find(' ')));
@@ -182,12 +183,12 @@ TEST_F(Training, HugeNumeratorsRunOnTheHost) {
   constexpr int32_t kFrames = 300;
   Random random(1);
   const Fst den_fst = RandomCyclicGraph(random, 5, kClasses);
-  Supervision supervision{.label_dim = kClasses, .end_to_end = true, .sequences = {{den_fst, kFrames}}};
+  chain::Supervision supervision{.label_dim = kClasses, .end_to_end = true, .sequences = {{den_fst, kFrames}}};
   const auto deriv_and_waits = [&] {
-    const DenominatorGraph graph(den_fst);
+    const chain::DenominatorGraph graph(den_fst);
     const CuMatrix output(GaussianMatrix(kFrames, kClasses, 1), 1);
     CuMatrix deriv(output.shape());
-    LfMmi objective(graph, {.leaky_hmm_coefficient = 0.1F});
+    chain::LfMmi objective(graph, {.leaky_hmm_coefficient = 0.1F});
     const int64_t before = gpu_->Counts().waits;
     EXPECT_EQ(objective.Compute(supervision, {output.View(), deriv.View()}).failure, "");
     const int64_t waits = gpu_->Counts().waits - before;

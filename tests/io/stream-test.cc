@@ -12,8 +12,8 @@ namespace {
 
 using namespace std::string_literals;
 
-SparseMatrix SmallSparse() {
-  SparseMatrix matrix(3);
+io::SparseMatrix SmallSparse() {
+  io::SparseMatrix matrix(3);
   matrix.Add(1, 0.5);
   matrix.Add(2, 0.25);
   matrix.EndRow();
@@ -70,9 +70,9 @@ TEST(Stream, BadTextNamesTheFault) {
 TEST(Stream, EveryFormSurvivesAndEveryCutIsNoticed) {
   const Matrix dense = GaussianMatrix(9, 2, 1);
   for (const GeneralMatrix& matrix :
-       {GeneralMatrix(dense), GeneralMatrix(SmallSparse()), GeneralMatrix(CompressedMatrix(dense)),
-        GeneralMatrix(CompressedMatrix(dense, Compression::kTwoByte)),
-        GeneralMatrix(CompressedMatrix(dense, Compression::kOneByte))}) {
+       {GeneralMatrix(dense), GeneralMatrix(SmallSparse()), GeneralMatrix(io::CompressedMatrix(dense)),
+        GeneralMatrix(io::CompressedMatrix(dense, io::Compression::kTwoByte)),
+        GeneralMatrix(io::CompressedMatrix(dense, io::Compression::kOneByte))}) {
     const std::string bytes = BytesOf(matrix, true);
     EXPECT_TRUE(FromBytes<GeneralMatrix>(bytes) == matrix);
     EXPECT_LT(RelativeError(FromBytes<GeneralMatrix>(BytesOf(matrix, false)).ToDense(), matrix.ToDense()), 1e-6);
@@ -97,9 +97,10 @@ TEST(Stream, NothingIsAllocatedOnTheWordOfAHeader) {
 
 TEST(Compression, ErrorIsWithinAStepAndCuttingAddsNone) {
   const Matrix matrix = GaussianMatrix(200, 5, 2);
-  for (const auto& [method, bound] :
-       {std::pair{Compression::kSpeechFeature, 0.01}, {Compression::kTwoByte, 5e-5}, {Compression::kOneByte, 0.012}}) {
-    const GeneralMatrix compressed = CompressedMatrix(matrix, method);
+  for (const auto& [method, bound] : {std::pair{io::Compression::kSpeechFeature, 0.01},
+                                      {io::Compression::kTwoByte, 5e-5},
+                                      {io::Compression::kOneByte, 0.012}}) {
+    const GeneralMatrix compressed = io::CompressedMatrix(matrix, method);
     EXPECT_LT(RelativeError(compressed.ToDense(), matrix), bound);
     const std::vector<int32_t> rows{0, 0, 0, 1, 2, 3, 199, 199};
     EXPECT_EQ(compressed.SelectRows(rows).ToDense(), GeneralMatrix(compressed.ToDense()).SelectRows(rows).ToDense());
@@ -119,7 +120,7 @@ TEST(GeneralMatrix, FindsTheFirstValueThatIsNotFinite) {
   EXPECT_EQ(DescribeNonFinite(matrix), "an infinite value (-inf) at frame 99, column 2");
   matrix(30, 1) = NAN;
   EXPECT_THAT(ErrorOf([&] { GeneralMatrix(matrix).Compress(); }), Mentions("NaN at frame 30, column 1"));
-  SparseMatrix sparse = SmallSparse();
+  io::SparseMatrix sparse = SmallSparse();
   sparse.Add(0, NAN);
   sparse.EndRow();
   EXPECT_EQ(DescribeNonFinite(GeneralMatrix(sparse)), "NaN at frame 2, column 0");

@@ -34,7 +34,7 @@ TEST_F(Table, EveryKindOfValueSurvives) {
   ExpectRoundTrip(Ints{});
   ExpectRoundTrip(std::vector<Ints>{{1, 2}, {}, {3}});
   ExpectRoundTrip(std::vector<std::pair<int32_t, int32_t>>{{1, 6}, {2, 3}});
-  ExpectRoundTrip(Posterior{{{1, 0.5}}, {}});
+  ExpectRoundTrip(io::Posterior{{{1, 0.5}}, {}});
   ExpectRoundTrip(std::string("speaker"));
   ExpectRoundTrip(std::vector<std::string>{"two", "w\u00f6rds"});
   ExpectRoundTrip(Vector{1, 2});
@@ -69,12 +69,12 @@ TEST_F(Table, ScriptFaultsNameTheLineOrAreSkipped) {
     const std::string script = work_.Write("scp", fmt::format("a {0}\r\n\n{1}\nz\t{0}", value, line));
     EXPECT_THAT(ErrorOf([&] { ReadTable<Ints>("scp:" + script); }), Mentions("scp:3", cause));
     EXPECT_EQ(ReadTable<Ints>("scp,p:" + script), (IntTable{{"a", {5}}, {"z", {5}}}));
-    EXPECT_EQ(TableLookup<Ints>("scp,p:" + script).Find("bad"), nullptr);
+    EXPECT_EQ(io::TableLookup<Ints>("scp,p:" + script).Find("bad"), nullptr);
   }
 }
 
 TEST_F(Table, LookupGoesBothWaysAndThroughSpeakers) {
-  TableLookup<int32_t> values("ark:printf 'c 3\\na 1\\nb 2\\n' |", Archive("", "u b\nv c\nw nobody\n"));
+  io::TableLookup<int32_t> values("ark:printf 'c 3\\na 1\\nb 2\\n' |", Archive("", "u b\nv c\nw nobody\n"));
   EXPECT_EQ(*values.Find("u"), 2);
   EXPECT_EQ(values.Find("w"), nullptr);
   EXPECT_EQ(*values.Find("v"), 3);
@@ -82,21 +82,21 @@ TEST_F(Table, LookupGoesBothWaysAndThroughSpeakers) {
 }
 
 TEST_F(Table, LookupHoldsTheUserToTheOptions) {
-  TableLookup<int32_t> unsorted(Archive(",s,cs", "c 3\na 1\n"));
+  io::TableLookup<int32_t> unsorted(Archive(",s,cs", "c 3\na 1\n"));
   EXPECT_EQ(unsorted.Find("a"), nullptr);
   EXPECT_THAT(ErrorOf([&] { unsorted.Close(); }), Mentions("'c' and 'a'", "out of order"));
 
-  TableLookup<int32_t> backward(Archive(",s,cs", "a 1\nb 2\n"));
+  io::TableLookup<int32_t> backward(Archive(",s,cs", "a 1\nb 2\n"));
   EXPECT_EQ(*backward.Find("b"), 2);
   EXPECT_EQ(*backward.Find("b"), 2);
   EXPECT_THAT(ErrorOf([&] { backward.Find("a"); }), Mentions("'cs'", "'b' and 'a'"));
 
-  TableLookup<int32_t> once(Archive(",o", "a 1\nb 2\n"));
+  io::TableLookup<int32_t> once(Archive(",o", "a 1\nb 2\n"));
   once.Find("b");
   EXPECT_EQ(*once.Find("a"), 1);
   EXPECT_THAT(ErrorOf([&] { once.Find("b"); }), Mentions("'b'", "twice"));
 
-  EXPECT_THAT(ErrorOf([&] { TableLookup<int32_t>(Archive("", "a 1\nb 2\na 3\n")).Find("z"); }),
+  EXPECT_THAT(ErrorOf([&] { io::TableLookup<int32_t>(Archive("", "a 1\nb 2\na 3\n")).Find("z"); }),
               Mentions("'a' is repeated"));
 }
 
@@ -118,10 +118,10 @@ TEST_F(Table, AKeyThatCouldNotBeReadBackIsNotWritten) {
 }
 
 TEST_F(Table, BadSpecifiersSayWhatToWrite) {
-  EXPECT_THAT(ErrorOf([] { TableReader<Ints>("feats.scp"); }), Mentions("'scp:feats.scp'"));
-  EXPECT_THAT(ErrorOf([] { TableReader<Ints>("ark,x:a"); }), Mentions("'x' is not an option"));
-  EXPECT_THAT(ErrorOf([] { TableWriter<Ints>("scp,ark:a,b"); }), Mentions("in that order"));
-  EXPECT_THAT(ErrorOf([] { TableWriter<Ints>("ark,scp:a"); }), Mentions("two file names"));
+  EXPECT_THAT(ErrorOf([] { io::TableReader<Ints>("feats.scp"); }), Mentions("'scp:feats.scp'"));
+  EXPECT_THAT(ErrorOf([] { io::TableReader<Ints>("ark,x:a"); }), Mentions("'x' is not an option"));
+  EXPECT_THAT(ErrorOf([] { io::TableWriter<Ints>("scp,ark:a,b"); }), Mentions("in that order"));
+  EXPECT_THAT(ErrorOf([] { io::TableWriter<Ints>("ark,scp:a"); }), Mentions("two file names"));
 }
 
 }  // namespace

@@ -13,27 +13,31 @@ namespace {
 const Matrix kInput(4, 1, {1, 2, 3, 6});
 const Matrix kDeriv(4, 1, {1, 0, -1, 2});
 
-Nnet WithRenorm(BatchRenormRecord record, double weight, double mean, double stddev) {
+Nnet WithRenorm(nnet3::BatchRenormRecord record, double weight, double mean, double stddev) {
   record.dim = record.block_dim = 1;
   record.moving_count = weight;
   record.moving_mean = {mean};
   record.moving_stddev = {stddev};
   Nnet nnet = OneComponent("NoOp dim=1", 1);
-  nnet.Edit([&](auto&, auto& components) { components[0].component = std::make_unique<BatchRenormComponent>(record); });
+  nnet.Edit([&](auto&, auto& components) {
+    components[0].component = std::make_unique<nnet3::BatchRenormComponent>(record);
+  });
   return nnet;
 }
 
-BatchRenormRecord Limited(float r_max, float d_max, float target_rms = 1, std::string moving_stats = "pooled") {
-  BatchRenormRecord record{.r_max = r_max,
-                           .d_max = d_max,
-                           .moving_stats = std::move(moving_stats),
-                           .warmup_minibatches = 0,
-                           .ramp_minibatches = 0};
+nnet3::BatchRenormRecord Limited(float r_max, float d_max, float target_rms = 1, std::string moving_stats = "pooled") {
+  nnet3::BatchRenormRecord record{.r_max = r_max,
+                                  .d_max = d_max,
+                                  .moving_stats = std::move(moving_stats),
+                                  .warmup_minibatches = 0,
+                                  .ramp_minibatches = 0};
   record.target_rms = target_rms;
   return record;
 }
 
-BatchRenormComponent& RenormOf(Nnet& nnet) { return dynamic_cast<BatchRenormComponent&>(nnet.component(0)); }
+nnet3::BatchRenormComponent& RenormOf(Nnet& nnet) {
+  return dynamic_cast<nnet3::BatchRenormComponent&>(nnet.component(0));
+}
 
 PassResult Train(Nnet& nnet, const Matrix& input = kInput, const Matrix& deriv = kDeriv) {
   return RunPasses(nnet, SameFrames(input.rows()), input, deriv,
@@ -43,14 +47,14 @@ PassResult Train(Nnet& nnet, const Matrix& input = kInput, const Matrix& deriv =
 auto Near(const DoubleVector& values) { return ::testing::Pointwise(::testing::DoubleNear(1e-6), values); }
 
 DoubleVector Moving(Nnet& nnet) {
-  const BatchRenormRecord record = RenormOf(nnet).ToRecord();
+  const nnet3::BatchRenormRecord record = RenormOf(nnet).ToRecord();
   return {record.moving_count, record.moving_mean[0], record.moving_stddev[0]};
 }
 
 void ExpectPasses(Nnet nnet, const DoubleVector& output, const DoubleVector& input_deriv) {
   const PassResult result = Train(nnet);
-  EXPECT_THAT(Converted<double>(result.output.values()), Near(output));
-  EXPECT_THAT(Converted<double>(result.input_deriv.values()), Near(input_deriv));
+  EXPECT_THAT(nnet3::Converted<double>(result.output.values()), Near(output));
+  EXPECT_THAT(nnet3::Converted<double>(result.input_deriv.values()), Near(input_deriv));
 }
 
 TEST(BatchRenorm, WorkedExamples) {
@@ -97,9 +101,9 @@ TEST(BatchRenorm, TheRampIsSavedAndTheEditEndsIt) {
   EXPECT_EQ(RenormOf(nnet).Limits().d_max, 5);
   Scale(0, nnet);
   EXPECT_THAT(Info(nnet), Mentions("r-limit=1, d-limit=0"));
-  ApplyEdits("set-batch-renorm-limits name=* r-max=1.6 d-max=0.8", nnet);
+  nnet3::ApplyEdits("set-batch-renorm-limits name=* r-max=1.6 d-max=0.8", nnet);
   EXPECT_THAT(Info(nnet), Mentions("r-limit=1.6, d-limit=0.8"));
-  EXPECT_THAT(ErrorOf([&] { ApplyEdits("set-batch-renorm-limits r-max=0.5 d-max=0", nnet); }),
+  EXPECT_THAT(ErrorOf([&] { nnet3::ApplyEdits("set-batch-renorm-limits r-max=0.5 d-max=0", nnet); }),
               Mentions("r-max=0.5", "at least 1"));
 }
 
@@ -166,7 +170,7 @@ TEST(ConvertToBatchRenorm, KeepsTheStatistics) {
   PrepareForTest(nnet);
   const Matrix input = GaussianMatrix(8, 6, 2);
   const Matrix before = RunPasses(nnet, SameFrames(4), input).output;
-  ApplyEdits("convert-to-batch-renorm name=* r-max=1.5", nnet);
+  nnet3::ApplyEdits("convert-to-batch-renorm name=* r-max=1.5", nnet);
   EXPECT_THAT(Info(nnet), Mentions("type=BatchRenormComponent", "r-max=1.5, d-max=5", "moving-count=16"));
   EXPECT_LT(RelativeError(RunPasses(nnet, SameFrames(4), input).output, before), 1e-6);
 }

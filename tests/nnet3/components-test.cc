@@ -32,9 +32,9 @@ class EveryComponent : public ::testing::TestWithParam<ComponentCase> {
     Run(nnet_, input_, {.learner = &nnet_, .store_stats = true, .update_running_stats = true});
   }
 
-  PassResult Run(const Nnet& nnet, const Matrix& input, const Pass& pass = {}) const {
-    return RunPasses(nnet, {.inputs = {{"input", Times(-2, 16)}}, .outputs = {{"output", Times(0, 12)}}}, input, deriv_,
-                     pass);
+  PassResult Run(const Nnet& nnet, const Matrix& input, const nnet3::Pass& pass = {}) const {
+    return RunPasses(nnet, {.inputs = {{"input", nnet3::Times(-2, 16)}}, .outputs = {{"output", nnet3::Times(0, 12)}}},
+                     input, deriv_, pass);
   }
 
   double Objective(const Nnet& nnet, const Matrix& input) const {
@@ -54,7 +54,7 @@ class EveryComponent : public ::testing::TestWithParam<ComponentCase> {
         for (size_t i = 0; i < input.values().size(); ++i) input.values()[i] += step * direction.values()[i];
         Nnet nnet = nnet_;
         nnet.ForEach<UpdatableComponent>([&](int32_t, UpdatableComponent& c) {
-          Axpby(step, CuVector(Converted<float>(change.values())).View(), 1, c.parameters());
+          Axpby(step, CuVector(nnet3::Converted<float>(change.values())).View(), 1, c.parameters());
         });
         return Objective(nnet, input);
       };

@@ -18,7 +18,7 @@ TEST(Descriptor, IsStoredInNormalForm) {
            {"Sum(a,b,c)", "Sum(a, Sum(b, c))"},
            {"Scale(2,Sum(Offset(a,1,2),Scale(0.33333333,b)))", "Sum(Offset(Scale(2, a), 1, 2), Scale(0.666667, b))"},
            {"Round(Switch(a,ReplaceIndex(b,x,0)),3)", "Round(Switch(a, ReplaceIndex(b, x, 0)), 3)"}}) {
-    EXPECT_EQ(ToString(ParseDescriptor(typed)), normal);
+    EXPECT_EQ(nnet3::ToString(nnet3::ParseDescriptor(typed)), normal);
   }
 }
 
@@ -113,7 +113,7 @@ TEST(Config, SizesThatMultiplyAreRefusedBeforeTheyAreAllocated) {
     return ErrorOf([&] {
       OneComponent(fmt::format("TimeHeightConvolution num-filters-in={0} num-filters-out={0} height-in=1 height-out=1 "
                                "init-unit=true time-offsets={1} height-offsets={1}",
-                               filters, Join(Times(0, offsets), ",")),
+                               filters, Join(nnet3::Times(0, offsets), ",")),
                    filters);
     });
   };
@@ -140,7 +140,7 @@ TEST(Config, AddsToAnExistingNetwork) {
               0, nnet);
   EXPECT_EQ(nnet.component(0).Type(), "NoOpComponent");
   EXPECT_EQ(nnet.ComponentName(1), "d");
-  EXPECT_EQ(ToString(nnet.nodes().back()), "output-node name=output input=d objective=linear");
+  EXPECT_EQ(nnet3::ToString(nnet.nodes().back()), "output-node name=output input=d objective=linear");
   EXPECT_EQ(nnet.nodes().size(), 4);
 }
 
@@ -148,7 +148,7 @@ TEST(Context, IsTheWorstOverPhasesAndIgnoresOptionalInputs) {
   for (const auto& [descriptor, left, right] : {std::tuple{"Offset(input, 2)", 0, 2},
                                                 {"Append(Offset(input, -700), IfDefined(Offset(input, 9)))", 700, 0},
                                                 {"Offset(Round(input, 4), -1)", 4, 0}}) {
-    const TimeContext context = ComputeContext(
+    const nnet3::TimeContext context = nnet3::ComputeContext(
         NnetFromConfigText(fmt::format("input-node name=input dim=1\noutput-node name=output input={}", descriptor)));
     EXPECT_EQ(std::pair(context.left, context.right), std::pair(left, right)) << descriptor;
   }

@@ -9,7 +9,7 @@ namespace doppio::testing {
 namespace {
 
 Matrix Masked(const std::string& type, int32_t frames, int32_t sequences, int32_t dim,
-              std::span<const SequenceEnd> ends = {}) {
+              std::span<const nnet3::SequenceEnd> ends = {}) {
   return RunPasses(OneComponent(fmt::format("{} dim={}", type, dim), dim), SameFrames(frames),
                    Matrix(frames * sequences, dim, 1), {}, {}, ends)
       .output;
@@ -39,7 +39,7 @@ TEST(SpecAugment, MaskFrequenciesMatchTheExactProbabilities) {
 
 TEST(SpecAugment, UsesEachSequencesOwnLength) {
   const std::string type = "SpecAugment time-masks=3 time-max-proportion=0.3 mask-value=-1";
-  std::vector<SequenceEnd> ends(50, {19, 19});
+  std::vector<nnet3::SequenceEnd> ends(50, {19, 19});
   ends.back() = {99, 99};
   const Matrix padded = Masked(type, 100, 50, 4, ends);
   const Matrix alone = Masked(type, 20, 50, 4);

@@ -19,8 +19,8 @@ class Trial {
       : network_(NaiveNetwork::Generate(seed, unequal)), nnet_(NnetFromConfigText(network_.Config(), seed)) {
     const int32_t step = seed % 3 + 1;
     const int32_t context = seed % 10 == 9 ? 2 : 9;
-    request_ = {.inputs = {{"input", Times(-context, 7 * step + 1 + 2 * context)}},
-                .outputs = {{"output", Times(0, 8, step)}}};
+    request_ = {.inputs = {{"input", nnet3::Times(-context, 7 * step + 1 + 2 * context)}},
+                .outputs = {{"output", nnet3::Times(0, 8, step)}}};
     for (const int32_t cut : {0, unequal ? 3 * step : 0}) {
       last_inputs_.push_back(request_.inputs[0].times.back() - cut);
       last_outputs_.push_back(request_.outputs[0].times.back() - cut);
@@ -58,7 +58,7 @@ class Trial {
       EXPECT_LT(RelativeError(Valid(ours.output), expected), 1e-4);
       ExpectSlope(ours.input_deriv.values(), input_change_, input_slope);
       ExpectSlope(ours.gradient, parameter_change_, parameter_slope);
-      Request lean = request_;
+      nnet3::Request lean = request_;
       lean.recompute_above = 0;
       EXPECT_EQ(RunPasses(nnet_, lean, input_, deriv_, {}, ends_).gradient, ours.gradient);
     }
@@ -69,8 +69,8 @@ class Trial {
   static constexpr double kStep = 1e-7;
 
   NaiveInterpreter Naive(double input_step, double parameter_step) const {
-    DoubleVector parameters = Converted<double>(Parameters(nnet_));
-    DoubleVector input = Converted<double>(input_.values());
+    DoubleVector parameters = nnet3::Converted<double>(Parameters(nnet_));
+    DoubleVector input = nnet3::Converted<double>(input_.values());
     for (size_t i = 0; i < parameters.size(); ++i) parameters[i] += parameter_step * parameter_change_.values()[i];
     for (size_t i = 0; i < input.size(); ++i) input[i] += input_step * input_change_.values()[i];
     return {network_, parameters, {input_.rows(), input_.cols(), input}, request_.inputs[0].times[0], last_inputs_};
@@ -96,10 +96,10 @@ class Trial {
   }
 
   void CheckFrames(const NaiveInterpreter& naive) const {
-    FrameAnalysis frames(nnet_, request_);
+    nnet3::FrameAnalysis frames(nnet_, request_);
     frames.FindNeeded();
     for (int32_t i = 0; i < std::ssize(frames.instances()); ++i) {
-      const Instance instance = frames.instances()[i];
+      const nnet3::Instance instance = frames.instances()[i];
       if (instance.x != 0) continue;
       EXPECT_EQ(frames.Needed(i), naive.Needed(instance.node)) << "node " << instance.node;
     }
@@ -107,10 +107,10 @@ class Trial {
 
   NaiveNetwork network_;
   Nnet nnet_;
-  Request request_;
+  nnet3::Request request_;
   std::vector<int32_t> last_inputs_;
   std::vector<int32_t> last_outputs_;
-  std::vector<SequenceEnd> ends_;
+  std::vector<nnet3::SequenceEnd> ends_;
   Matrix input_, deriv_, input_change_, parameter_change_;
 };
 
@@ -129,9 +129,9 @@ TEST(Planner, AgreesWithANaiveInterpreterOnRandomNetworks) { EXPECT_GT(CountComp
 TEST(Planner, AgreesWithItWhenSequencesDifferInLength) { EXPECT_GT(CountComputable(150, true), 120); }
 
 template <typename T>
-int64_t Count(const Plan& plan) {
+int64_t Count(const nnet3::Plan& plan) {
   return std::count_if(plan.commands.begin(), plan.commands.end(),
-                       [](const Command& c) { return std::holds_alternative<T>(c); });
+                       [](const nnet3::Command& c) { return std::holds_alternative<T>(c); });
 }
 
 TEST(Planner, ATdnnfIsFusedAndReadsItsLayersThroughViews) {
@@ -139,10 +139,11 @@ TEST(Planner, ATdnnfIsFusedAndReadsItsLayersThroughViews) {
                          .nonlinearity = "RectifiedLinear self-repair-scale=0.01 self-repair-lower-threshold=0.45",
                          .dropout = "GeneralDropout continuous=true dropout-proportion=0.2"};
   Nnet nnet = NnetFromConfigText(shape.Config());
-  Request request{.inputs = {{"input", Times(-shape.Context(), 42)}}, .outputs = {{"output", Times(0, 10, 3)}}};
-  const Plan plan = MakePlan(nnet, request);
-  EXPECT_EQ(Count<FusedPropagateCommand>(plan), 5);
-  EXPECT_EQ(Count<CopyCommand>(plan), 3) << ToString(nnet, plan);  // The narrow input is spliced.
+  nnet3::Request request{.inputs = {{"input", nnet3::Times(-shape.Context(), 42)}},
+                         .outputs = {{"output", nnet3::Times(0, 10, 3)}}};
+  const nnet3::Plan plan = nnet3::MakePlan(nnet, request);
+  EXPECT_EQ(Count<nnet3::FusedPropagateCommand>(plan), 5);
+  EXPECT_EQ(Count<nnet3::CopyCommand>(plan), 3) << nnet3::ToString(nnet, plan);  // The narrow input is spliced.
 
   // With masks, statistics and self-repair, the fused passes do what the components would.
   Nnet plain = nnet;
@@ -164,18 +165,18 @@ TEST(Planner, RecomputingSavesMemoryAndChangesNothing) {
   const TdnnfShape shape{.bottleneck = 48, .dropout = "GeneralDropout continuous=true dropout-proportion=0.2"};
   const Matrix input = GaussianMatrix(102 * 2, 20, 1);
   const Matrix deriv = GaussianMatrix(30 * 2, 30, 2);
-  const std::vector<SequenceEnd> ends{{101 - shape.Context(), 87}, {71 - shape.Context(), 57}};
-  Request request{.inputs = {{"input", Times(-shape.Context(), 102)}},
-                  .outputs = {{"output", Times(0, 30, 3), true}},
-                  .gradient = true,
-                  .unequal_lengths = true};
+  const std::vector<nnet3::SequenceEnd> ends{{101 - shape.Context(), 87}, {71 - shape.Context(), 57}};
+  nnet3::Request request{.inputs = {{"input", nnet3::Times(-shape.Context(), 102)}},
+                         .outputs = {{"output", nnet3::Times(0, 30, 3), true}},
+                         .gradient = true,
+                         .unequal_lengths = true};
   std::vector<std::tuple<int64_t, Vector, std::string>> results;
   for (const int64_t limit : {int64_t{1} << 40, int64_t{0}}) {
     request.recompute_above = limit;
     Nnet nnet = NnetFromConfigText(shape.Config());
     const Vector gradient =
         RunPasses(nnet, request, input, deriv, {.learner = &nnet, .store_stats = true}, ends).gradient;
-    results.emplace_back(MakePlan(nnet, request).workspace_size, gradient, Info(nnet));
+    results.emplace_back(nnet3::MakePlan(nnet, request).workspace_size, gradient, Info(nnet));
   }
   EXPECT_LT(std::get<0>(results[1]), std::get<0>(results[0]) * 9 / 10);
   EXPECT_EQ(std::get<1>(results[1]), std::get<1>(results[0]));
@@ -186,7 +187,7 @@ TEST(Planner, ADelayOfThreeStepsThreeFramesAtATime) {
   const Nnet nnet = NnetFromConfigText("input-node name=input dim=2\n" +
                                        Layer("h", "Tanh dim=2", "Sum(input, IfDefined(Offset(h, -3)))") +
                                        "output-node name=output input=h");
-  EXPECT_EQ(Count<PropagateCommand>(MakePlan(nnet, SameFrames(30))), 10);
+  EXPECT_EQ(Count<nnet3::PropagateCommand>(nnet3::MakePlan(nnet, SameFrames(30))), 10);
 }
 
 TEST(Planner, TooFewFramesForPoolingAreExplained) {
@@ -194,14 +195,15 @@ TEST(Planner, TooFewFramesForPoolingAreExplained) {
       "input-node name=input dim=2\n" + Layer("a", "Tdnn input-dim=2 output-dim=2 time-offsets=-2,1", "input") +
       Layer("b", "StatisticsExtraction input-dim=2", "a") +
       Layer("c", "StatisticsPooling input-dim=5 right-context=10000", "b") + "output-node name=output input=c");
-  const Request request{.inputs = {{"input", Times(0, 2)}}, .outputs = {{"output", {0}}}};
-  EXPECT_THAT(ErrorOf([&] { MakePlan(nnet, request); }), Mentions("it has 2 frames, and at least 4 are needed"));
+  const nnet3::Request request{.inputs = {{"input", nnet3::Times(0, 2)}}, .outputs = {{"output", {0}}}};
+  EXPECT_THAT(ErrorOf([&] { nnet3::MakePlan(nnet, request); }), Mentions("it has 2 frames, and at least 4 are needed"));
 }
 
 TEST(Planner, TooLittleContextIsExplained) {
   const Nnet nnet = OneComponent("Tdnn input-dim=2 output-dim=2 time-offsets=-3,2", 2);
-  const Request request{.inputs = {{"input", Times(-1, 12)}}, .outputs = {{"output", Times(0, 8)}}};
-  EXPECT_THAT(ErrorOf([&] { MakePlan(nnet, request); }),
+  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-1, 12)}},
+                               .outputs = {{"output", nnet3::Times(0, 8)}}};
+  EXPECT_THAT(ErrorOf([&] { nnet3::MakePlan(nnet, request); }),
               Mentions("needs 3 frames on the left and 2 on the right", "has 1 and 3"));
 }
 

@@ -27,7 +27,7 @@ std::string Reverse(std::string_view name, std::string_view input) {
 
 // Three sequences of lengths 4, 2 and 1.
 const Matrix kPadded(12, 1, {1, 10, 100, 2, 20, 200, 3, 30, 300, 4, 40, 400});
-const std::vector<SequenceEnd> kEnds{{3, 3}, {1, 1}, {0, 0}};
+const std::vector<nnet3::SequenceEnd> kEnds{{3, 3}, {1, 1}, {0, 0}};
 
 TEST(SequenceReverse, EachSequenceOverItsOwnLength) {
   const PassResult result = RunPasses(Scalar(Reverse("r", "input"), "r"), SameFrames(4), kPadded, kPadded, {}, kEnds);
@@ -46,7 +46,7 @@ TEST(SequenceReverse, AroundARecurrenceMakesItRunBackward) {
 }
 
 TEST(SequenceReverse, TakesAnyFirstFrameAndStepAndSomeOfTheOutputs) {
-  const Request request{.inputs = {{"input", Times(-4, 5, 3)}}, .outputs = {{"output", {-1, 8}}}};
+  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-4, 5, 3)}}, .outputs = {{"output", {-1, 8}}}};
   const PassResult result =
       RunPasses(Scalar(Reverse("r", "input"), "r"), request, Matrix(5, 1, {1, 2, 3, 4, 5}), Matrix(2, 1, {10, 20}));
   EXPECT_THAT(Values(result.output), ElementsAre(4, 1));
@@ -60,8 +60,8 @@ TEST(SequenceReverse, IsRefusedInsideARecurrence) {
 
 // Chunks with context and outputs at every third frame, that end at different frames.
 struct Chunks {
-  Request request{.inputs = {{"input", Times(-5, 29)}}, .outputs = {{"output", Times(0, 7, 3)}}};
-  std::vector<SequenceEnd> ends{{23, 18}, {7, 6}, {14, 9}, {1, 0}};
+  nnet3::Request request{.inputs = {{"input", nnet3::Times(-5, 29)}}, .outputs = {{"output", nnet3::Times(0, 7, 3)}}};
+  std::vector<nnet3::SequenceEnd> ends{{23, 18}, {7, 6}, {14, 9}, {1, 0}};
   Matrix input = GaussianMatrix(29 * 4, 20, 1);
   Matrix deriv = GaussianMatrix(7 * 4, 30, 2);
 
@@ -100,9 +100,9 @@ TEST(UnequalLengths, NothingDependsOnPaddingOrNeighbours) {
     for (int32_t n = 0; n < 4; ++n) {
       const int32_t frames = chunks.ends[n].last_input + 6;
       const int32_t outputs = chunks.ends[n].last_output / 3 + 1;
-      const PassResult alone =
-          RunPasses(nnet, {.inputs = {{"input", Times(-5, frames)}}, .outputs = {{"output", Times(0, outputs, 3)}}},
-                    Sequence(chunks.input, n, frames), Sequence(chunks.deriv, n, outputs));
+      const PassResult alone = RunPasses(
+          nnet, {.inputs = {{"input", nnet3::Times(-5, frames)}}, .outputs = {{"output", nnet3::Times(0, outputs, 3)}}},
+          Sequence(chunks.input, n, frames), Sequence(chunks.deriv, n, outputs));
       EXPECT_LT(RelativeError(Sequence(together.output, n, outputs), alone.output), 1e-6);
       EXPECT_LT(RelativeError(Sequence(together.input_deriv, n, frames), alone.input_deriv), 1e-5);
       for (size_t i = 0; i < gradient.size(); ++i) gradient[i] += alone.gradient[i];
@@ -122,7 +122,7 @@ TEST(SequenceReverse, HasTheOutputAndDerivativesOfAPositiveOffset) {
 }
 
 TEST(SequenceReverse, LimitsOnDerivativesKeepTheirMeaning) {
-  Request request = SameFrames(4);
+  nnet3::Request request = SameFrames(4);
   request.min_deriv_time = 1;
   const Matrix ones(4, 1, {1, 1, 1, 1});
   const Nnet nnet = Scalar(Reverse("r", "input") + Reverse("back", "r"), "back");
@@ -134,7 +134,7 @@ TEST(SequenceReverse, InferenceTakesWholeUtterancesUnasked) {
   const Matrix features = GaussianMatrix(4000, 1, 1);
   Vector expected = Values(features);
   std::reverse(expected.begin(), expected.end());
-  EXPECT_EQ(Values(Inference(nnet, {.acoustic_scale = 1}, {}).Compute(features, {})), expected);
+  EXPECT_EQ(Values(nnet3::Inference(nnet, {.acoustic_scale = 1}, {}).Compute(features, {})), expected);
 }
 
 TEST(Export, RefusesOtherUsesOfReversal) {
@@ -142,7 +142,7 @@ TEST(Export, RefusesOtherUsesOfReversal) {
     Nnet nnet = Scalar(
         Reverse("r", "input") + Reverse("other", "Offset(input, 1)") + Layer("h", type, input) + Reverse("back", "h"),
         last);
-    return ErrorOf([&] { ExportForKaldi(nnet); });
+    return ErrorOf([&] { nnet3::ExportForKaldi(nnet); });
   };
   EXPECT_EQ(error("NoOp dim=1", "Sum(r, IfDefined(Offset(h, -2)))"), "no error");
   EXPECT_THAT(error("NoOp dim=1", "r", "h"), Mentions("node 'output'", "reversal 'r'", "is an output"));

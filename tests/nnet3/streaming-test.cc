@@ -45,7 +45,7 @@ TEST(Streaming, EqualsOneChunkForTheWholeUtterance) {
     Nnet nnet = NnetFromConfigText(config);
     PrepareForTest(nnet);
     for (const StreamingOptions options : {StreamingOptions{1, 1, 0}, {20, 3, 5}, {7, 2, 1}}) {
-      Inference whole(nnet, {1, 1000, options.frame_subsampling_factor, options.extra_left_context});
+      nnet3::Inference whole(nnet, {1, 1000, options.frame_subsampling_factor, options.extra_left_context});
       StreamingNetwork stream(nnet, options);
       for (const int32_t frames : {131, 1, 30}) {
         const Matrix features = GaussianMatrix(frames, 20, frames);

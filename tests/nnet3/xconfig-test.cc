@@ -9,17 +9,17 @@
 namespace doppio::testing {
 namespace {
 
-ExpandedXconfig Expand(const std::string& text, const XconfigOptions& options = {}) {
-  return ExpandXconfig(ParseConfigText(text, "net.xconfig"), options, ".");
+nnet3::ExpandedXconfig Expand(const std::string& text, const nnet3::XconfigOptions& options = {}) {
+  return nnet3::ExpandXconfig(ParseConfigText(text, "net.xconfig"), options, ".");
 }
 
-Nnet Build(const std::string& text, const XconfigOptions& options = {}) {
+Nnet Build(const std::string& text, const nnet3::XconfigOptions& options = {}) {
   Nnet nnet;
-  ApplyConfig(ToConfigLines(Expand(text, options).reference), 0, nnet);
+  ApplyConfig(nnet3::ToConfigLines(Expand(text, options).reference), 0, nnet);
   return nnet;
 }
 
-std::string InputOf(const Nnet& nnet, std::string_view node) { return ToString(nnet.FindNode(node)->input); }
+std::string InputOf(const Nnet& nnet, std::string_view node) { return nnet3::ToString(nnet.FindNode(node)->input); }
 
 TEST(Xconfig, GivesTheModelOfKaldisExpansion) {
   const std::string fixture = SharedPath("kaldi-fixtures/an4-chain/configs");

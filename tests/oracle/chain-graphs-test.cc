@@ -14,8 +14,8 @@ namespace doppio::testing {
 namespace {
 
 // ln Z of the graph on outputs that depend only on the frame and the pdf.
-double Score(const SequenceSupervision& sequence, bool end_to_end) {
-  Numerator numerator;
+double Score(const chain::SequenceSupervision& sequence, bool end_to_end) {
+  chain::Numerator numerator;
   std::vector<int32_t> pdfs;
   numerator.ListPdfs(sequence.graph, pdfs);
   Vector values;
@@ -25,9 +25,10 @@ double Score(const SequenceSupervision& sequence, bool end_to_end) {
   return numerator.Compute(sequence, end_to_end, pdfs, values);
 }
 
-double Score(const Supervision& supervision) {
+double Score(const chain::Supervision& supervision) {
   double total = 0;
-  for (const SequenceSupervision& sequence : supervision.sequences) total += Score(sequence, supervision.end_to_end);
+  for (const chain::SequenceSupervision& sequence : supervision.sequences)
+    total += Score(sequence, supervision.end_to_end);
   return total;
 }
 
@@ -53,8 +54,8 @@ TEST(ChainPhoneLm, MatchesKaldiAtSeveralSizes) {
                             "--ngram-order=3 --no-prune-ngram-order=2 --num-extra-lm-states=30"}) {
     work.RunKaldi(fmt::format("chain-est-phone-lm {} ark:phones.txt kaldi.fst", flags));
     work.Run(fmt::format("chain-est-phone-lm {} ark:phones.txt ours.fst", flags));
-    const Fst kaldi = ReadFst(work.Path("kaldi.fst"));
-    const Fst ours = ReadFst(work.Path("ours.fst"));
+    const Fst kaldi = wfst::ReadFst(work.Path("kaldi.fst"));
+    const Fst ours = wfst::ReadFst(work.Path("ours.fst"));
     EXPECT_EQ(ours.NumStates(), kaldi.NumStates()) << flags;
     EXPECT_EQ(ours.NumArcs(), kaldi.NumArcs()) << flags;
     EXPECT_NEAR(Score({ours, 12}, true), Score({kaldi, 12}, true), 1e-4) << flags;
@@ -69,16 +70,16 @@ class ChainGraphs : public ChainFixture {
         fmt::format("nnet3-chain-get-egs --num-frames={} --frame-subsampling-factor={} --normalization-fst-scale={} {} "
                     "an4/normalization.fst ark:an4/{} ark:kaldi.sup ark:kaldi.cegs",
                     12 * factor, factor, scale, unconstrained ? "--transition-model=an4/0.trans_mdl" : "", features));
-    const auto utterances = ReadTable<Supervision>("ark:" + work_.Path("ours.sup"));
-    const TransitionModel model = ReadTransitionModel(work_.Path("an4/0.trans_mdl"));
-    const Normalizer normalizer = ReadNormalizer(work_.Path("an4/normalization.fst"), scale);
+    const auto utterances = ReadTable<chain::Supervision>("ark:" + work_.Path("ours.sup"));
+    const hmm::TransitionModel model = hmm::ReadTransitionModel(work_.Path("an4/0.trans_mdl"));
+    const chain::Normalizer normalizer = chain::ReadNormalizer(work_.Path("an4/normalization.fst"), scale);
     int compared = 0;
-    for (const auto& [key, example] : ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"))) {
+    for (const auto& [key, example] : ReadTable<train::ChainExample>("ark:" + work_.Path("kaldi.cegs"))) {
       const size_t dash = key.rfind('-');
       const int32_t begin = std::stoi(key.substr(dash + 1)) / factor;
-      Supervision ours = CutSupervision(utterances.at(key.substr(0, dash)), begin, begin + 12);
-      if (unconstrained) ours = MakeUnconstrained(ours, model, Random(0));
-      if (WhyUnusable([&] { normalizer.Apply(ours); })) continue;  // Kaldi keeps these, without weights.
+      chain::Supervision ours = chain::CutSupervision(utterances.at(key.substr(0, dash)), begin, begin + 12);
+      if (unconstrained) ours = chain::MakeUnconstrained(ours, model, Random(0));
+      if (chain::WhyUnusable([&] { normalizer.Apply(ours); })) continue;  // Kaldi keeps these, without weights.
       EXPECT_NEAR(Score(ours), Score(example.outputs[0].supervision), 2e-3) << key;
       ++compared;
     }
@@ -98,12 +99,12 @@ class ChainGraphs : public ChainFixture {
 TEST_F(ChainGraphs, DenominatorIsEquivalentToKaldisAndNoLarger) {
   for (const std::string folder : {"an4/", "an4/e2e/"}) {
     work_.Run(fmt::format("chain-make-den-fst {0}tree {0}0.trans_mdl {0}phone_lm.fst den.fst norm.fst", folder));
-    const Fst kaldi = ReadFst(work_.Path(folder + "den.fst"));
-    const Fst ours = ReadFst(work_.Path("den.fst"));
+    const Fst kaldi = wfst::ReadFst(work_.Path(folder + "den.fst"));
+    const Fst ours = wfst::ReadFst(work_.Path("den.fst"));
     EXPECT_LE(ours.NumArcs(), kaldi.NumArcs() * 1.02);
     EXPECT_NEAR(Score({ours, 30}, true), Score({kaldi, 30}, true), 0.05);  // Both round costs to about 0.01.
-    EXPECT_NEAR(Score({MakeNormalizationFst(kaldi), 30}, true),
-                Score({ReadFst(work_.Path(folder + "normalization.fst")), 30}, true), 1e-4);
+    EXPECT_NEAR(Score({chain::MakeNormalizationFst(kaldi), 30}, true),
+                Score({wfst::ReadFst(work_.Path(folder + "normalization.fst")), 30}, true), 1e-4);
   }
 }
 
@@ -118,8 +119,8 @@ TEST_F(ChainGraphs, EachSideNormalizesTheOthersChunks) {
       "nnet3-chain-get-egs --num-frames=60 --frame-subsampling-factor=3 ark:an4/feats10.ark ark:$who.sup ark:$who.raw");
   for (const char* raw : {"kaldi.raw", "ours.raw"}) {
     RunBoth(fmt::format("nnet3-chain-normalize-egs an4/normalization.fst ark:{} ark:$who.cegs", raw));
-    const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
-    const auto ours = ReadTable<ChainExample>("ark:" + work_.Path("ours.cegs"));
+    const auto kaldi = ReadTable<train::ChainExample>("ark:" + work_.Path("kaldi.cegs"));
+    const auto ours = ReadTable<train::ChainExample>("ark:" + work_.Path("ours.cegs"));
     EXPECT_EQ(ours.size(), kaldi.size());
     EXPECT_GT(ours.size(), 30);
     for (const auto& [key, example] : ours) {
@@ -153,11 +154,11 @@ TEST_F(ChainGraphs, FlatStartExamplesMatch) {
       "nnet3-chain-e2e-get-egs --frame-subsampling-factor=3 --num-frames=$(cat lengths) --left-context=5 "
       "--right-context=7 --compress=false an4/e2e/normalization.fst ark:an4/feats10.cmvn.ark ark:graphs.fsts "
       "an4/e2e/0.trans_mdl ark:$who.cegs");
-  const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
-  const auto ours = ReadTable<ChainExample>("ark:" + work_.Path("ours.cegs"));
+  const auto kaldi = ReadTable<train::ChainExample>("ark:" + work_.Path("kaldi.cegs"));
+  const auto ours = ReadTable<train::ChainExample>("ark:" + work_.Path("ours.cegs"));
   EXPECT_GE(ours.size(), 8);
   for (const auto& [key, example] : ours) {
-    const ChainExample& expected = kaldi.at(key);
+    const train::ChainExample& expected = kaldi.at(key);
     EXPECT_TRUE(example.inputs == expected.inputs) << key;
     EXPECT_EQ(example.outputs[0].deriv_weights, expected.outputs[0].deriv_weights) << key;
     EXPECT_NEAR(Score(example.outputs[0].supervision), Score(expected.outputs[0].supervision), 1e-3) << key;
@@ -173,12 +174,12 @@ TEST_F(ChainGraphs, ShiftedAndMergedExamplesMatchAndKaldiReadsThem) {
     work_.RunKaldi("nnet3-chain-copy-egs ark:ours.cegs ark:copied.cegs");
     work_.Run("nnet3-chain-copy-egs ark:ours.cegs ark,t:text.cegs");
     work_.RunKaldi("nnet3-chain-copy-egs ark:text.cegs ark,t:text2.cegs");
-    const auto kaldi = ReadTable<ChainExample>("ark:" + work_.Path("kaldi.cegs"));
+    const auto kaldi = ReadTable<train::ChainExample>("ark:" + work_.Path("kaldi.cegs"));
     for (const char* file : {"copied.cegs", "text2.cegs"}) {
-      const auto ours = ReadTable<ChainExample>("ark:" + work_.Path(file));
+      const auto ours = ReadTable<train::ChainExample>("ark:" + work_.Path(file));
       ASSERT_EQ(ours.size(), kaldi.size());
       for (const auto& [key, example] : ours) {
-        const ChainExample& expected = kaldi.at(key);
+        const train::ChainExample& expected = kaldi.at(key);
         EXPECT_EQ(example.inputs[0].indexes, expected.inputs[0].indexes);
         EXPECT_LT(RelativeError(example.inputs[0].features.ToDense(), expected.inputs[0].features.ToDense()), 1e-6);
         EXPECT_EQ(example.outputs[0].Indexes(), expected.outputs[0].Indexes());

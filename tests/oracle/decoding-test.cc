@@ -82,8 +82,8 @@ TEST_F(DecodingOracle, AlignmentsAreKaldisFromEitherSidesGraphs) {
 TEST_F(DecodingOracle, TrainedTransitionsAndPriorsAreKaldisAndDecodeAlike) {
   for (const std::string flags : {"--share-for-pdfs --transition-floor=0.2 --prior-floor=0.001", ""}) {
     RunBoth("nnet3-am-train-transitions " + flags + " an4/final.mdl ark:an4/ali10.txt $who.mdl");
-    const AcousticModel ours = ReadAcousticModel(work_.Path("ours.mdl"));
-    const AcousticModel kaldi = ReadAcousticModel(work_.Path("kaldi.mdl"));
+    const nnet3::AcousticModel ours = nnet3::ReadAcousticModel(work_.Path("ours.mdl"));
+    const nnet3::AcousticModel kaldi = nnet3::ReadAcousticModel(work_.Path("kaldi.mdl"));
     EXPECT_LT(RelativeError(ours.transitions.log_probs(), kaldi.transitions.log_probs()), 1e-5) << flags;
     EXPECT_LT(RelativeError(ours.priors, kaldi.priors), 1e-5) << flags;
   }

@@ -166,7 +166,7 @@ class RandomFamily : public AgainstKaldi, public ::testing::WithParamInterface<i
     std::string labels = "u";
     for (int32_t t = 0; t < 3600; t += factor) labels += fmt::format(" [ {} 1 ]", Pick(0, 29));
     work_.Write("labels.txt", labels + "\n");
-    const TimeContext context = ComputeContext(ReadNnet(work_.Path("0.raw")));
+    const nnet3::TimeContext context = nnet3::ComputeContext(ReadNnet(work_.Path("0.raw")));
     work_.Run(fmt::format(
         "nnet3-get-egs {} --num-pdfs=30 --num-frames=30 --frame-subsampling-factor={} --left-context={} "
         "--right-context={} ark:train.ark ark:labels.txt ark:- | nnet3-merge-egs --minibatch-size=15 ark:- ark:egs.ark",

@@ -110,7 +110,7 @@ TEST_F(FeaturesOracle, Cmvn) {
 
 TEST_F(FeaturesOracle, AudioArchivesOpenBothWays) {
   const auto waves =
-      ReadTable<Wave>("scp:printf 'a %s\\nb %s\\n' " + work_.Path("a.wav") + " " + work_.Path("b.wav") + "|");
+      ReadTable<audio::Wave>("scp:printf 'a %s\\nb %s\\n' " + work_.Path("a.wav") + " " + work_.Path("b.wav") + "|");
   WriteTable("ark:" + work_.Path("ours.ark"), waves);
   work_.RunKaldi("wav-copy ark:ours.ark ark,scp:kaldi.ark,kaldi.scp");
   EXPECT_TRUE(work_.Read("ours.ark") == work_.Read("kaldi.ark"));
@@ -126,7 +126,7 @@ TEST_F(FeaturesOracle, SegmentsAreCutAndSkippedAlike) {
               "least a 0.1 0.2\npipe b 0 0.15\nright s 0.1 0.3 1\nthird s 0.1 0.3 2\nlost x 0 1\n");
   work_.Run("extract-segments scp:all.scp segments ark:ours");
   work_.RunKaldi("extract-segments scp:all.scp segments ark:kaldi");
-  EXPECT_EQ(ReadTable<Wave>("ark:" + work_.Path("ours")).size(), 6);
+  EXPECT_EQ(ReadTable<audio::Wave>("ark:" + work_.Path("ours")).size(), 6);
   EXPECT_TRUE(work_.Read("ours") == work_.Read("kaldi"));
 }
 
@@ -135,11 +135,11 @@ TEST(OnlineCmvn, IsKaldis) {
   Matrix features = GaussianMatrix(900, 3, 1);
   for (int32_t t = 0; t < features.rows(); ++t) features(t, 0) += static_cast<float>(t) / 100;
   DoubleMatrix global;
-  AccumulateCmvnStats(Matrix(50, 3, 7), {}, global);
+  feat::AccumulateCmvnStats(Matrix(50, 3, 7), {}, global);
   WriteObject(work.Path("global"), global, true);
   WriteTable<Matrix>("ark:" + work.Path("in"), {{"a", features}});
   work.RunKaldi("apply-cmvn-online global ark:in ark:out");
-  ApplyOnlineCmvn(global, features);
+  feat::ApplyOnlineCmvn(global, features);
   EXPECT_LT(RelativeError(features, ReadTable<Matrix>("ark:" + work.Path("out")).at("a")), 1e-6);
 }
 

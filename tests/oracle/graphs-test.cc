@@ -13,18 +13,18 @@ using GraphOracle = ChainFixture;
 
 TEST_F(GraphOracle, TreesAndTransitionModelsAreByteForByteKaldis) {
   for (const std::string folder : {"an4", "an4/e2e"}) {
-    const auto tree = ReadObject<Tree>(work_.Path(folder + "/tree"));
-    const TransitionModel model(tree, ReadObject<Topology>(work_.Path("an4/topo")));
+    const auto tree = ReadObject<hmm::Tree>(work_.Path(folder + "/tree"));
+    const hmm::TransitionModel model(tree, ReadObject<hmm::Topology>(work_.Path("an4/topo")));
     for (const bool binary : {true, false}) {
       work_.RunKaldi(
           fmt::format("copy-tree --binary={0} {1}/tree kaldi.tree; "
                       "copy-transition-model --binary={0} {1}/final.mdl kaldi.mdl",
                       binary, folder));
-      WriteObject(work_.Path("ours.tree"), ReadObject<Tree>(work_.Path("kaldi.tree")), binary);
+      WriteObject(work_.Path("ours.tree"), ReadObject<hmm::Tree>(work_.Path("kaldi.tree")), binary);
       WriteObject(work_.Path("ours.mdl"), model, binary);
       EXPECT_TRUE(work_.Read("ours.tree") == work_.Read("kaldi.tree"));
       EXPECT_TRUE(work_.Read("ours.mdl") == work_.Read("kaldi.mdl"));
-      EXPECT_EQ(ReadTransitionModel(work_.Path("kaldi.mdl")).states(), model.states());
+      EXPECT_EQ(hmm::ReadTransitionModel(work_.Path("kaldi.mdl")).states(), model.states());
     }
     RunBoth("tree-info " + folder + "/tree > $who.info");
     EXPECT_EQ(work_.Read("ours.info"), work_.Read("kaldi.info"));
@@ -61,8 +61,9 @@ TEST_F(GraphOracle, GrammarsGiveKaldisCosts) {
     for (const std::string flags : {"--disambig-symbol=#0 --read-symbol-table=an4/words.txt", ""}) {
       RunBoth(fmt::format("arpa2fst {} {} $who.fst", flags, arpa));
       work_.RunKaldi("fstcopy \"scp:echo a ours.fst |\" ark:/dev/null");
-      const Relation expected = RelationOf(ReadFst(work_.Path("kaldi.fst")), Semiring::kLog, flags.empty() ? 3 : 2);
-      const Relation ours = RelationOf(ReadFst(work_.Path("ours.fst")), Semiring::kLog, flags.empty() ? 3 : 2);
+      const Relation expected =
+          RelationOf(wfst::ReadFst(work_.Path("kaldi.fst")), Semiring::kLog, flags.empty() ? 3 : 2);
+      const Relation ours = RelationOf(wfst::ReadFst(work_.Path("ours.fst")), Semiring::kLog, flags.empty() ? 3 : 2);
       ASSERT_GT(expected.size(), 10);
       ExpectSameRelation(ours, expected);
     }
@@ -108,8 +109,9 @@ TEST_F(GraphOracle, OurDecodingGraphsGiveKaldisDecoderTheSameLattices) {
                       "{1} $who.fst ark:{2} ark:- | lattice-scale --acoustic-scale={0} ark:- ark:$who.lat; done",
                       system.acoustic_scale, system.model, system.scores));
       ExpectSameLattices(work_.Path("ours.lat"), work_.Path("kaldi.lat"), 3.5, 0.05);
-      const Fst kaldi = ReadDecodingGraph(work_.Path("kaldi.fst"), ReadTransitionModel(work_.Path(system.model)));
-      EXPECT_LT(ReadFst(work_.Path("ours.fst")).NumArcs(), 1.1 * kaldi.NumArcs());
+      const Fst kaldi =
+          lang::ReadDecodingGraph(work_.Path("kaldi.fst"), hmm::ReadTransitionModel(work_.Path(system.model)));
+      EXPECT_LT(wfst::ReadFst(work_.Path("ours.fst")).NumArcs(), 1.1 * kaldi.NumArcs());
     }
   }
 }
@@ -149,7 +151,8 @@ TEST_F(GraphOracle, OurLangDirectoryDecodesToKaldisWords) {
 TEST_F(GraphOracle, KaldisGraphsAreRefusedForEachOthersModel) {
   const auto error = [&](const std::string& graph, const std::string& model) {
     return ErrorOf([&] {
-      ReadDecodingGraph(work_.Path(graph + "/HCLG.fst"), ReadTransitionModel(work_.Path(model + "/final.mdl")));
+      lang::ReadDecodingGraph(work_.Path(graph + "/HCLG.fst"),
+                              hmm::ReadTransitionModel(work_.Path(model + "/final.mdl")));
     });
   };
   EXPECT_EQ(error("an4", "an4"), "no error");
@@ -163,8 +166,8 @@ TEST_F(GraphOracle, GraphTablesAreReadAndWrittenAsKaldiDoes) {
       "compile-train-graphs --transition-scale=1 --self-loop-scale=1 an4/tree an4/final.mdl an4/L.fst "
       "ark:an4/best10.int ark:kaldi.fsts; fstcopy ark:kaldi.fsts ark,t:kaldi.txt");
   for (const std::string name : {"kaldi.fsts", "kaldi.txt"}) {
-    TableWriter<Fst> writer("ark,t:" + work_.Path("ours.txt"));
-    for (const auto& [key, fst] : TableReader<Fst>("ark:" + work_.Path(name))) writer.Write(key, fst);
+    io::TableWriter<Fst> writer("ark,t:" + work_.Path("ours.txt"));
+    for (const auto& [key, fst] : io::TableReader<Fst>("ark:" + work_.Path(name))) writer.Write(key, fst);
     writer.Commit();
     EXPECT_TRUE(work_.Read("ours.txt") == work_.Read("kaldi.txt")) << name;
   }

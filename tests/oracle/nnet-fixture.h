@@ -51,8 +51,8 @@ class AgainstKaldi : public ::testing::Test {
     double worst = 0;
     start.ForEach<UpdatableComponent>([&](int32_t i, const UpdatableComponent& before) {
       const auto change = [&](const Nnet& after) {
-        DoubleVector values =
-            Converted<double>(Download(dynamic_cast<const UpdatableComponent&>(after.component(i)).parameters()));
+        DoubleVector values = nnet3::Converted<double>(
+            Download(dynamic_cast<const UpdatableComponent&>(after.component(i)).parameters()));
         const Vector old = Download(before.parameters());
         for (size_t k = 0; k < old.size(); ++k) values[k] -= old[k];
         return values;

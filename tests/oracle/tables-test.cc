@@ -31,7 +31,7 @@ class TablesOracle : public ::testing::Test {
   void WriteUtterances(const std::vector<int32_t>& lengths) const {
     std::map<std::string, Matrix> features;
     std::map<std::string, Matrix> ivectors;
-    std::map<std::string, Posterior> posteriors;
+    std::map<std::string, io::Posterior> posteriors;
     for (const int32_t length : lengths) {
       const std::string key = fmt::format("u{:03}", length);
       features[key] = GaussianMatrix(length, 4, length);
@@ -51,7 +51,7 @@ TEST_F(TablesOracle, EveryKindOfValue) {
   ExpectCopied<Vector>("copy-vector", {{"a", {0.1F, -7}}, {"empty", {}}});
   ExpectCopied<std::vector<int32_t>>("copy-int-vector", {{"a", {1, -2, 300000}}, {"empty", {}}, {"z", {4}}});
   ExpectCopied<std::vector<std::vector<int32_t>>>("copy-gselect", {{"a", {{1, 2}, {3}}}});
-  ExpectCopied<Posterior>("copy-post", {{"a", {{{1, 0.5}, {7, 0.5}}, {}}}, {"b", {{{3, 1}}}}});
+  ExpectCopied<io::Posterior>("copy-post", {{"a", {{{1, 0.5}, {7, 0.5}}, {}}}, {"b", {{{3, 1}}}}});
 }
 
 TEST_F(TablesOracle, CompressionIsBitExact) {

@@ -77,11 +77,11 @@ class HostProgram : public ::testing::Test {
 
   void Train() const {
     WriteToneCorpus(work_, "train", 60, 1);
-    FitOptions options;
+    fit::FitOptions options;
     options.network = "tiny.xconfig";
     options.frames_per_minibatch = 600;
     options.num_epochs = 15;
-    Fit(options, "train", "model");
+    fit::Fit(options, "train", "model");
   }
 
   static ErrorKind KindOf(const std::function<void()>& action) {
@@ -108,7 +108,7 @@ TEST_F(HostProgram, KeepsItsSignalsEnvironmentAndThreadCounts) {
     const ContextScope scope(context);
     Train();
   }
-  const Model model("model", {}, context);
+  const recognizer::Model model("model", {}, context);
   EXPECT_EQ(model.Transcribe(work_.Write("a.wav", WavBytes(SpeakTones("cab be", 16000, 1).samples, 16000))).Text(),
             "cab be");
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
@@ -125,7 +125,8 @@ TEST_F(HostProgram, OneThreadMeansOneInEveryLibrary) {
   };
   const ScopedThreads one(1);
   EXPECT_LT(ShareOfOtherThreads(multiply), 0.02);
-  EXPECT_LT(ShareOfOtherThreads([] { SymmetricEigen(Gram(GaussianMatrix(500, 2000, 1))); }), 0.02);
+  EXPECT_LT(ShareOfOtherThreads([] { cudamatrix::SymmetricEigen(cudamatrix::Gram(GaussianMatrix(500, 2000, 1))); }),
+            0.02);
   const ScopedThreads three(3);
   EXPECT_GT(ShareOfOtherThreads(multiply), 0.1);
 }
@@ -133,7 +134,7 @@ TEST_F(HostProgram, OneThreadMeansOneInEveryLibrary) {
 TEST_F(HostProgram, StreamsOutliveTheirModelAndTakeAnyPieces) {
   Train();
   const Spoken spoken = SpeakTones("cab be dec", 11025, 4);
-  Stream stream(Model("model"), {.sample_rate = 11025});
+  recognizer::Stream stream(recognizer::Model("model"), {.sample_rate = 11025});
   for (const size_t piece : {size_t{77}, spoken.samples.size()}) {
     for (size_t at = 0; at < spoken.samples.size(); at += piece) {
       stream.Accept(std::span(spoken.samples).subspan(at, std::min(piece, spoken.samples.size() - at)));
@@ -145,19 +146,19 @@ TEST_F(HostProgram, StreamsOutliveTheirModelAndTakeAnyPieces) {
 
 TEST_F(HostProgram, ErrorsHaveKindsAndNameNoFlags) {
   Train();
-  const Model model("model");
-  EXPECT_EQ(KindOf([] { Model("absent"); }), ErrorKind::kNotFound);
+  const recognizer::Model model("model");
+  EXPECT_EQ(KindOf([] { recognizer::Model("absent"); }), ErrorKind::kNotFound);
   EXPECT_EQ(KindOf([&] { model.Transcribe("absent.wav"); }), ErrorKind::kNotFound);
   EXPECT_EQ(KindOf([&] { model.Transcribe("tiny.xconfig"); }), ErrorKind::kBadInput);
-  EXPECT_EQ(KindOf([] { Model("model", {.beam = -1}); }), ErrorKind::kBadSetting);
+  EXPECT_EQ(KindOf([] { recognizer::Model("model", {.beam = -1}); }), ErrorKind::kBadSetting);
   EXPECT_EQ(KindOf([] { WriteObject("/dev/full", Matrix(2, 2), true); }), ErrorKind::kSystem);
   work_.Run("sed -i s/format-version=1/format-version=9/ model/model.conf");
-  EXPECT_EQ(KindOf([] { Model("model"); }), ErrorKind::kUnsupported);
+  EXPECT_EQ(KindOf([] { recognizer::Model("model"); }), ErrorKind::kUnsupported);
 
-  FeatureOptions options(FeatureType::kMfcc);
+  feat::FeatureOptions options(feat::FeatureType::kMfcc);
   options.num_ceps = 50;
-  EXPECT_EQ(KindOf([&] { FeatureExtractor{options}; }), ErrorKind::kBadSetting);
-  EXPECT_THAT(ErrorOf([&] { FeatureExtractor{options}; }), Mentions("num_ceps=50", "num_mel_bins=23"));
+  EXPECT_EQ(KindOf([&] { feat::FeatureExtractor{options}; }), ErrorKind::kBadSetting);
+  EXPECT_THAT(ErrorOf([&] { feat::FeatureExtractor{options}; }), Mentions("num_ceps=50", "num_mel_bins=23"));
   EXPECT_THAT(work_.Try("compute-mfcc-feats --num-ceps=50 scp:train/wav.scp ark:out").Errors(),
               ::testing::ElementsAre(Mentions("--num-ceps=50", "--num-mel-bins=23")));
 }

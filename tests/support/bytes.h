@@ -12,7 +12,7 @@ template <typename T>
 std::string BytesOf(const T& value, bool binary) {
   StringSink sink;
   Writer out(sink, binary);
-  TableFormat<T>::WriteEntry(out, value);
+  io::TableFormat<T>::WriteEntry(out, value);
   return sink.bytes();
 }
 
@@ -20,7 +20,7 @@ template <typename T>
 T FromBytes(std::string bytes) {
   ByteReader reader(OpenString(std::move(bytes)), "bytes");
   T value{};
-  TableFormat<T>::ReadEntry(reader, value);
+  io::TableFormat<T>::ReadEntry(reader, value);
   return value;
 }
 

@@ -27,7 +27,9 @@ Vector SpeechLikeSamples(int32_t length, int64_t seed) {
   return samples;
 }
 
-std::string WavBytes(const Matrix& samples, int32_t sample_rate) { return BytesOf(Wave{sample_rate, samples}, true); }
+std::string WavBytes(const Matrix& samples, int32_t sample_rate) {
+  return BytesOf(audio::Wave{sample_rate, samples}, true);
+}
 
 std::string WavBytes(const Vector& samples, int32_t sample_rate) {
   return WavBytes(Matrix(1, static_cast<int32_t>(samples.size()), samples), sample_rate);

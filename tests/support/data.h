@@ -23,13 +23,13 @@ std::string WavBytes(const Vector& samples, int32_t sample_rate);
 template <typename T>
 std::map<std::string, T> ReadTable(const std::string& rspecifier) {
   std::map<std::string, T> table;
-  for (auto& [key, value] : TableReader<T>(rspecifier)) table[key] = std::move(value);
+  for (auto& [key, value] : io::TableReader<T>(rspecifier)) table[key] = std::move(value);
   return table;
 }
 
 template <typename T>
 void WriteTable(const std::string& wspecifier, const std::map<std::string, T>& table) {
-  TableWriter<T> writer(wspecifier);
+  io::TableWriter<T> writer(wspecifier);
   for (const auto& [key, value] : table) writer.Write(key, value);
   writer.Commit();
 }

@@ -77,7 +77,7 @@ inline void ExpectSameRelation(const Relation& ours, const Relation& expected, d
 }
 
 // Every complete path whose total cost is at most the limit.
-inline std::vector<LatticePath> PathsOf(const CompactLattice& lattice, float limit = kInfiniteCost) {
+inline std::vector<wfst::LatticePath> PathsOf(const wfst::CompactLattice& lattice, float limit = kInfiniteCost) {
   std::map<int32_t, float> to_end;
   const auto rest = [&](const auto& self, int32_t s) -> float {
     if (to_end.contains(s)) return to_end[s];
@@ -86,17 +86,17 @@ inline std::vector<LatticePath> PathsOf(const CompactLattice& lattice, float lim
       best = std::min(best, arc.weight.cost.Total() + self(self, arc.next));
     return to_end[s] = best;
   };
-  std::vector<LatticePath> paths;
-  const auto walk = [&](const auto& self, int32_t s, const LatticePath& path) -> void {
+  std::vector<wfst::LatticePath> paths;
+  const auto walk = [&](const auto& self, int32_t s, const wfst::LatticePath& path) -> void {
     if (path.cost.Total() + rest(rest, s) > limit) return;
-    const auto extended = [&](int32_t word, const CompactLatticeWeight& weight) {
-      LatticePath longer = path;
+    const auto extended = [&](int32_t word, const wfst::CompactLatticeWeight& weight) {
+      wfst::LatticePath longer = path;
       if (word != kEpsilon) longer.words.push_back(word);
       longer.alignment.insert(longer.alignment.end(), weight.alignment.begin(), weight.alignment.end());
       longer.cost = longer.cost + weight.cost;
       return longer;
     };
-    const LatticePath ended = extended(kEpsilon, lattice.states[s].final);
+    const wfst::LatticePath ended = extended(kEpsilon, lattice.states[s].final);
     if (lattice.states[s].is_final() && ended.cost.Total() <= limit) paths.push_back(ended);
     for (const auto& arc : lattice.states[s].arcs) self(self, arc.next, extended(arc.olabel, arc.weight));
   };

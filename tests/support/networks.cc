@@ -43,15 +43,15 @@ Vector ParameterChange(const Nnet& before, const Nnet& after) {
 std::string Serialized(const Nnet& nnet, bool binary) { return BytesOf(nnet, binary); }
 Nnet Deserialized(std::string bytes) { return FromBytes<Nnet>(std::move(bytes)); }
 
-Request SameFrames(int32_t frames) {
-  return {.inputs = {{"input", Times(0, frames)}}, .outputs = {{"output", Times(0, frames)}}};
+nnet3::Request SameFrames(int32_t frames) {
+  return {.inputs = {{"input", nnet3::Times(0, frames)}}, .outputs = {{"output", nnet3::Times(0, frames)}}};
 }
 
-PassResult RunPasses(const Nnet& nnet, Request request, const Matrix& input, const Matrix& output_deriv, Pass pass,
-                     std::span<const SequenceEnd> ends) {
+PassResult RunPasses(const Nnet& nnet, nnet3::Request request, const Matrix& input, const Matrix& output_deriv,
+                     nnet3::Pass pass, std::span<const nnet3::SequenceEnd> ends) {
   request.gradient = request.inputs[0].deriv = request.outputs[0].deriv = !output_deriv.empty();
   request.unequal_lengths = !ends.empty();
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   executor.Prepare(request, input.rows() / static_cast<int32_t>(request.inputs[0].times.size()), ends);
   Upload(input, executor.Input("input"));
   executor.Forward(pass);
@@ -113,12 +113,12 @@ std::string TdnnfShape::Config() const {
 
 void TdnnfShape::WriteMinibatches(const std::string& path, int32_t count, int32_t sequences, int32_t outputs) const {
   const int32_t frames = 3 * outputs + 2 * Context();
-  TableWriter<Example> writer("ark:" + path);
+  io::TableWriter<Example> writer("ark:" + path);
   for (int32_t i = 0; i < count; ++i) {
     const Matrix features = GaussianMatrix(sequences * frames, 20, i);
     NnetIo input{"input", {}, features};
     NnetIo output{"output"};
-    SparseMatrix labels(classes);
+    io::SparseMatrix labels(classes);
     Random random(i);
     for (int32_t n = 0; n < sequences; ++n) {
       for (int32_t f = 0; f < frames; ++f) input.indexes.push_back({n, f - Context()});

@@ -31,11 +31,11 @@ struct PassResult {
 };
 
 // A forward pass from `input` to `output`, and a backward pass if there is an output derivative.
-PassResult RunPasses(const Nnet& nnet, Request request, const Matrix& input, const Matrix& output_deriv = {},
-                     Pass pass = {}, std::span<const SequenceEnd> ends = {});
+PassResult RunPasses(const Nnet& nnet, nnet3::Request request, const Matrix& input, const Matrix& output_deriv = {},
+                     nnet3::Pass pass = {}, std::span<const nnet3::SequenceEnd> ends = {});
 
 // Both at t = 0 ... frames - 1.
-Request SameFrames(int32_t frames);
+nnet3::Request SameFrames(int32_t frames);
 
 // A TDNN-F whose layers have these time strides, for 20-dimensional input. `nonlinearity` and `norm` are types with
 // keys.

@@ -35,8 +35,8 @@ TEST_F(Threads, ABackgroundReaderEndsIsAbandonedOrFails) {
                                         fmt::format("ark,bg:cat {} |", work_.Path("ark"))}) {
     EXPECT_TRUE(ReadTable<Matrix>(rspecifier) == table) << rspecifier;
     for (int taken = 0; taken < 10; ++taken) {
-      TableReader<Matrix> reader(rspecifier);
-      TableEntry<Matrix> entry;
+      io::TableReader<Matrix> reader(rspecifier);
+      io::TableEntry<Matrix> entry;
       for (int i = 0; i < taken; ++i) ASSERT_TRUE(reader.Next(entry));
       if (taken % 2 == 0) reader.Close();
     }
@@ -48,15 +48,15 @@ TEST_F(Threads, ABackgroundReaderEndsIsAbandonedOrFails) {
 TEST_F(Threads, TheNoiseCacheGivesTheSameMixesWhateverFitsInIt) {
   const std::string noises = WriteNoises();
   const auto mix = [&](float cache_mb, int count) {
-    NoiseBank bank({.cache_mb = cache_mb}, noises, {});
-    NoiseMixer mixer({.probability = 1}, bank);
+    audio::NoiseBank bank({.cache_mb = cache_mb}, noises, {});
+    audio::NoiseMixer mixer({.probability = 1}, bank);
     std::vector<Matrix> mixes(96);
     std::vector<std::thread> threads;
     threads.reserve(count);
     for (int first = 0; first < count; ++first) {
       threads.emplace_back([&, first] {
         for (int i = first; i < std::ssize(mixes); i += count) {
-          Wave speech{i % 3 == 0 ? 16000 : 8000, Matrix(1, 500, 100)};
+          audio::Wave speech{i % 3 == 0 ? 16000 : 8000, Matrix(1, 500, 100)};
           mixer.Mix(RandomStream(i), speech);
           mixes[i] = speech.samples;
         }
@@ -71,7 +71,7 @@ TEST_F(Threads, TheNoiseCacheGivesTheSameMixesWhateverFitsInIt) {
 }
 
 TEST_F(Threads, TheNoisePoolTurnsBetweenTheirBatches) {
-  std::map<std::string, Wave> speech;
+  std::map<std::string, audio::Wave> speech;
   for (int i = 100; i < 170; ++i) speech[std::to_string(i)] = {8000, Matrix(1, 500, SpeechLikeSamples(500, i))};
   WriteTable("ark:" + work_.Path("speech"), speech);
   const std::string command = "wav-add-noise --access=pool --cache-mb=1 " + WriteNoises(120000) + " ark:speech ark:- ";

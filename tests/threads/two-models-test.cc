@@ -15,7 +15,7 @@ namespace {
 class Listener {
  public:
   Listener(const Workspace& work, Precision precision, int threads)
-      : data_(ReadDataDir(work.Path("test"))),
+      : data_(data::ReadDataDir(work.Path("test"))),
         model_(work.Path("model"), {},
                {.precision = precision,
                 .threads = threads,
@@ -26,14 +26,15 @@ class Listener {
                       loggers.insert(std::this_thread::get_id());
                     },
                 .verbosity = 1}) {
-    for (Utterance& utterance : data_.utterances) utterance.audio.file = work.Path(utterance.audio.file);
+    for (data::Utterance& utterance : data_.utterances) utterance.audio.file = work.Path(utterance.audio.file);
   }
 
   void Listen() {
-    IvectorLookup none({});
-    RecognizeAll(model_, data_.utterances, {}, none, [&](const Utterance& utterance, const Outcome& outcome) {
-      right += outcome.Words() == *utterance.words ? 1 : 0;
-    });
+    data::IvectorLookup none({});
+    recognizer::RecognizeAll(model_, data_.utterances, {}, none,
+                             [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
+                               right += outcome.Words() == *utterance.words ? 1 : 0;
+                             });
   }
 
   std::multiset<std::string> lines;  // They give the cost of each best path, to the last bit.
@@ -42,8 +43,8 @@ class Listener {
 
  private:
   std::mutex mutex_;
-  DataDir data_;
-  Model model_;
+  data::DataDir data_;
+  recognizer::Model model_;
 };
 
 TEST(TwoModels, RecogniseSideBySideEachInItsOwnContext) {

@@ -43,7 +43,7 @@ class ChainTools : public ::testing::Test {
 
 TEST_F(ChainTools, NamesAndCountsAnUtteranceThatIsTooShortForItsTranscript) {
   EXPECT_THAT(made_.err, Mentions("'short'", "too short for its transcript", "needs 3", "skipped 1"));
-  EXPECT_FALSE(ReadTable<ChainExample>("ark:" + work_.Path("cegs")).contains("short"));
+  EXPECT_FALSE(ReadTable<train::ChainExample>("ark:" + work_.Path("cegs")).contains("short"));
 }
 
 TEST_F(ChainTools, LearnsAndGivesOneModelForOneSeed) {
@@ -73,7 +73,7 @@ TEST_F(ChainTools, CutsTheSameChunksForOneSeed) {
   EXPECT_TRUE(work_.Read("a") == work_.Read("b"));
 
   Vector weights(12);  // Overlapping chunks share each frame's weight.
-  for (const auto& [key, example] : ReadTable<ChainExample>("ark:" + work_.Path("a"))) {
+  for (const auto& [key, example] : ReadTable<train::ChainExample>("ark:" + work_.Path("a"))) {
     EXPECT_THAT(key, ::testing::EndsWith("-0-15-0-v1"));
     if (!key.starts_with("u100-")) continue;
     for (int32_t t = 0; t < 5; ++t) weights.at(std::stoi(key.substr(5)) / 3 + t) += example.outputs[0].deriv_weights[t];

@@ -32,13 +32,13 @@ class NoiseTools : public ::testing::Test {
   }
 
   Workspace work_;
-  std::map<std::string, Wave> speech_;
+  std::map<std::string, audio::Wave> speech_;
 };
 
 TEST_F(NoiseTools, TheRatioIsWhatWasAskedFor) {
   work_.Write("mixed.ark", Mix("--probability=1 --min-snr=0 --max-snr=40 --write-mix-info=ark,t:info"));
   const auto info = ReadTable<std::vector<std::string>>("ark:" + work_.Path("info"));
-  const auto mixed = ReadTable<Wave>("ark:" + work_.Path("mixed.ark"));
+  const auto mixed = ReadTable<audio::Wave>("ark:" + work_.Path("mixed.ark"));
   double worst = 0;
   for (const auto& [key, clean] : speech_) {
     const double snr = -20 * std::log10(RelativeError(mixed.at(key).samples, clean.samples));
@@ -50,9 +50,9 @@ TEST_F(NoiseTools, TheRatioIsWhatWasAskedFor) {
 
 TEST_F(NoiseTools, OutputDependsOnlyOnSeedEpochAndKey) {
   work_.Run("wav-pack-noise scp:noise.scp pack");
-  WriteTable(
-      fmt::format("ark,scp:{},{}", work_.Path("noise.ark"), work_.Path("offsets.scp")),
-      ReadTable<Wave>(fmt::format("scp:cd {} && ls *.wav | sort -n | sed \"s|.*|& $PWD/&|\" |", work_.Path(""))));
+  WriteTable(fmt::format("ark,scp:{},{}", work_.Path("noise.ark"), work_.Path("offsets.scp")),
+             ReadTable<audio::Wave>(
+                 fmt::format("scp:cd {} && ls *.wav | sort -n | sed \"s|.*|& $PWD/&|\" |", work_.Path(""))));
   work_.Run("sort -n offsets.scp >sorted.scp");
   for (const std::string options : {"--num-noises=2", "--short-noise=concat --rms=file"}) {
     const std::string expected = Mix(options);
@@ -73,7 +73,8 @@ TEST_F(NoiseTools, ALoudMixIsScaledDownAndNotClipped) {
   work_.Write("flat.wav", WavBytes(Vector{7, 7}, 16000));
   work_.Run(
       "wav-add-noise --probability=1 --min-snr=20 --max-snr=20 'scp:echo n flat.wav|' 'scp:echo u loud.wav|' ark:out");
-  EXPECT_EQ(ReadTable<Wave>("ark:" + work_.Path("out"))["u"].samples, Matrix(1, 2, {32767, -26809}));  // 33000 : -27000
+  EXPECT_EQ(ReadTable<audio::Wave>("ark:" + work_.Path("out"))["u"].samples,
+            Matrix(1, 2, {32767, -26809}));  // 33000 : -27000
 }
 
 // The peak of any process that the command starts, in megabytes.

@@ -38,8 +38,8 @@ class Training : public ::testing::Test {
   }
 
   void WriteWithFeature(const std::string& name, float value) const {
-    TableWriter<Example> writer("ark:" + work_.Path(name));
-    for (auto& [key, example] : TableReader<Example>("ark:" + work_.Path("egs.ark"))) {
+    io::TableWriter<Example> writer("ark:" + work_.Path(name));
+    for (auto& [key, example] : io::TableReader<Example>("ark:" + work_.Path("egs.ark"))) {
       Matrix features = example.io[0].features.ToDense();
       if (key == "merged-5") features(17, 3) = value;
       example.io[0].features = features;
@@ -128,7 +128,7 @@ TEST(Merging, KeepsGroupsApart) {
   work.Run("nnet3-get-egs --num-pdfs=1 --num-frames=-1 --compress=false ark:feats.txt ark:labels.txt ark:egs.ark");
   work.Run("nnet3-merge-egs --minibatch-size=1:9 --group-by=ark:utt2spk ark:egs.ark ark:merged.ark");
   std::vector<Matrix> inputs;
-  for (auto& [key, example] : TableReader<Example>("ark:" + work.Path("merged.ark"))) {
+  for (auto& [key, example] : io::TableReader<Example>("ark:" + work.Path("merged.ark"))) {
     inputs.push_back(example.io[0].features.ToDense());
   }
   EXPECT_THAT(inputs, ::testing::UnorderedElementsAre(Matrix(2, 1, {1, 3}), Matrix(1, 1, 2)));

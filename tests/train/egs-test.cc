@@ -12,14 +12,14 @@ using ::testing::ElementsAre;
 
 TEST(Splitter, ChunksCoverTheUtteranceWithWeightsThatSumToOne) {
   for (const auto& [factor, overlap] : {std::pair{1, 0}, {3, 0}, {3, 12}}) {
-    const UtteranceSplitter splitter(
+    const train::UtteranceSplitter splitter(
         {.num_frames = "50,31,20", .num_frames_overlap = overlap, .frame_subsampling_factor = factor});
     Random random(1);
     EXPECT_TRUE(splitter.Split(19, random).empty());
     for (int32_t frames = 21; frames < 700; frames += 3) {
       const int32_t outputs = (frames + factor - 1) / factor;
       Vector weights(outputs);
-      for (const Chunk& chunk : splitter.Split(frames, random)) {
+      for (const train::Chunk& chunk : splitter.Split(frames, random)) {
         ASSERT_EQ(chunk.first_frame % factor, 0);
         ASSERT_THAT(splitter.lengths(), ::testing::Contains(chunk.num_frames));
         ASSERT_EQ(std::ssize(chunk.output_weights) * factor, chunk.num_frames);
@@ -33,27 +33,27 @@ TEST(Splitter, ChunksCoverTheUtteranceWithWeightsThatSumToOne) {
 }
 
 TEST(MinibatchSizes, FollowsTheGrammar) {
-  const MinibatchSizes sizes("100=64,16:20/300=8");
+  const train::MinibatchSizes sizes("100=64,16:20/300=8");
   EXPECT_EQ(sizes.Largest(200), 64);  // A tie goes to the first rule.
   EXPECT_EQ(sizes.Largest(201), 8);
   EXPECT_EQ(sizes.Largest(1, 63), 20);
   EXPECT_EQ(sizes.Largest(1, 17), 17);
   EXPECT_EQ(sizes.Largest(1, 15), 0);
   for (const char* spec : {"", "0", "8:4", "64/32", "a", "1:2:3", "5=", "64,", "9=1/9=2"}) {
-    EXPECT_THAT(ErrorOf([&] { MinibatchSizes{spec}; }), Mentions("--minibatch-size")) << spec;
+    EXPECT_THAT(ErrorOf([&] { train::MinibatchSizes{spec}; }), Mentions("--minibatch-size")) << spec;
   }
 }
 
 class Egs : public ::testing::Test {
  protected:
   // One utterance of 60 frames whose feature is the frame's number, and whose label is the output frame's.
-  void Make(const ChunkOptions& chunks) const {
+  void Make(const train::ChunkOptions& chunks) const {
     Matrix features(60, 1);
-    Posterior labels;
+    io::Posterior labels;
     for (int32_t t = 0; t < 60; ++t) features(t, 0) = static_cast<float>(t);
     for (int32_t t = 0; t < 60 / chunks.frame_subsampling_factor; ++t) labels.push_back({{t, 1}});
     WriteTable<Matrix>(Ark("feats"), {{"u", features}});
-    WriteTable<Posterior>(Ark("post"), {{"u", labels}});
+    WriteTable<io::Posterior>(Ark("post"), {{"u", labels}});
     work_.Run(
         fmt::format("nnet3-get-egs --compress=false --num-pdfs=60 --num-frames={} --num-frames-overlap={} "
                     "--left-context={} --right-context={} --left-context-initial={} --right-context-final={} "
@@ -66,7 +66,7 @@ class Egs : public ::testing::Test {
 
   std::vector<std::string> Keys(std::string_view name) const {
     std::vector<std::string> keys;
-    for (const auto& [key, example] : TableReader<Example>(Ark(name))) keys.push_back(key);
+    for (const auto& [key, example] : io::TableReader<Example>(Ark(name))) keys.push_back(key);
     return keys;
   }
 
@@ -85,7 +85,7 @@ TEST_F(Egs, SubsampledChunksHaveTheRightFramesLabelsAndWeights) {
 
 TEST_F(Egs, MergingIsSequenceMajorAndSurvivesBothModes) {
   Make({.num_frames = "6", .left_context = 130});
-  MergeExamples<Example>({.minibatch_size = "4,1"}, Ark("egs"), Ark("merged"));
+  nnet3bin::MergeExamples<Example>({.minibatch_size = "4,1"}, Ark("egs"), Ark("merged"));
   EXPECT_THAT(Keys("merged"), ElementsAre("merged-0-4", "merged-1-4", "merged-2-1", "merged-3-1"));
   const auto merged = ReadTable<Example>(Ark("merged"));
   const NnetIo& output = merged.at("merged-1-4").io[1];
@@ -93,14 +93,15 @@ TEST_F(Egs, MergingIsSequenceMajorAndSurvivesBothModes) {
   EXPECT_EQ(output.features.sparse()->columns()[13], 37);
   WriteTable("ark,t:" + work_.Path("text"), merged);
   EXPECT_TRUE(ReadTable<Example>(Ark("text")) == merged);
-  EXPECT_THAT(ErrorOf([&] { MergeExamples<Example>({}, Ark("merged"), Ark("again")); }), Mentions("minibatch already"));
+  EXPECT_THAT(ErrorOf([&] { nnet3bin::MergeExamples<Example>({}, Ark("merged"), Ark("again")); }),
+              Mentions("minibatch already"));
 }
 
 TEST_F(Egs, ShufflingPermutesAndTheSeedRepeatsIt) {
   Make({.num_frames = "3"});
   for (const int32_t buffer_size : {0, 5}) {
     const auto shuffled = [&](int32_t seed) {
-      ShuffleExamples<Example>({seed, buffer_size}, Ark("egs"), Ark("out"));
+      nnet3bin::ShuffleExamples<Example>({seed, buffer_size}, Ark("egs"), Ark("out"));
       return Keys("out");
     };
     EXPECT_THAT(shuffled(1), ::testing::UnorderedElementsAreArray(Keys("egs")));
@@ -113,12 +114,12 @@ TEST_F(Egs, SubsetsAreFair) {
   Make({.num_frames = "12"});
   std::map<std::string, int> chosen;
   for (int32_t seed = 0; seed < 200; ++seed) {
-    SubsetExamples<Example>({.n = 2, .srand = seed}, Ark("egs"), Ark("out"));
+    nnet3bin::SubsetExamples<Example>({.n = 2, .srand = seed}, Ark("egs"), Ark("out"));
     for (const std::string& key : Keys("out")) ++chosen[key];
   }
   ASSERT_EQ(chosen.size(), 5U);
   for (const auto& [key, count] : chosen) EXPECT_NEAR(count, 80, 25) << key;
-  SubsetExamples<Example>({.n = 0}, Ark("egs"), Ark("out"));
+  nnet3bin::SubsetExamples<Example>({.n = 0}, Ark("egs"), Ark("out"));
   EXPECT_EQ(work_.Read("out"), "");
 }
 

@@ -43,8 +43,8 @@ TEST(FstAlgorithms, ComposeJoinsEachPairOfPathsOnce) {
         AddPath(expected, first.first, second.second, first_cost + second_cost, Semiring::kLog);
       }
     }
-    ExpectSameRelation(RelationOf(Compose(a, b), Semiring::kLog), expected);
-    ExpectSameRelation(RelationOf(Composer(b, Side::kInput).Compose(a), Semiring::kLog), expected);
+    ExpectSameRelation(RelationOf(wfst::Compose(a, b), Semiring::kLog), expected);
+    ExpectSameRelation(RelationOf(wfst::Composer(b, Side::kInput).Compose(a), Semiring::kLog), expected);
   }
 }
 
@@ -53,9 +53,9 @@ TEST(FstAlgorithms, DeterminizeKeepsTheCostsInBothSemirings) {
     Random random(seed);
     const Fst fst = RandomFst(random, {.states = 7, .inputs = 2});
     for (const Semiring semiring : {Semiring::kTropical, Semiring::kLog}) {
-      const Fst result = Determinize(fst, {semiring}).value();
+      const Fst result = wfst::Determinize(fst, {semiring}).value();
       EXPECT_TRUE(IsDeterministic(result));
-      EXPECT_FALSE(HasInputEpsilons(result));
+      EXPECT_FALSE(wfst::HasInputEpsilons(result));
       ExpectSameRelation(RelationOf(result), RelationOf(fst, semiring), 5e-3);
     }
   }
@@ -70,11 +70,11 @@ TEST(FstAlgorithms, DeterminizeDelaysOutputsAndRefusesTwoForOneInput) {
     std::set<Labels> inputs;
     for (const auto& [labels, cost] : expected) inputs.insert(labels.first);
     if (inputs.size() < expected.size()) {
-      EXPECT_THAT(ErrorOf([&] { Determinize(fst); }), Mentions("two outputs"));
+      EXPECT_THAT(ErrorOf([&] { wfst::Determinize(fst); }), Mentions("two outputs"));
       continue;
     }
     ++functional;
-    const Fst result = Determinize(fst).value();
+    const Fst result = wfst::Determinize(fst).value();
     EXPECT_TRUE(IsDeterministic(result));
     ExpectSameRelation(RelationOf(result), expected, 5e-3);
   }
@@ -84,7 +84,7 @@ TEST(FstAlgorithms, DeterminizeDelaysOutputsAndRefusesTwoForOneInput) {
 TEST(FstAlgorithms, DeterminizeGivesUpWhereItCannotEnd) {
   // Two loops on one label, at different costs.
   const Fst fst{0, {{kInfiniteCost, {{1, 1, 0, 1}, {1, 1, 0, 2}}}, {0, {{1, 1, 1, 1}}}, {0, {{1, 1, 2, 2}}}}};
-  EXPECT_FALSE(Determinize(fst, {.max_states = 1000}).has_value());
+  EXPECT_FALSE(wfst::Determinize(fst, {.max_states = 1000}).has_value());
 }
 
 TEST(FstAlgorithms, RewritesKeepEveryCost) {
@@ -96,15 +96,15 @@ TEST(FstAlgorithms, RewritesKeepEveryCost) {
       rewrite(copy);
       ExpectSameRelation(RelationOf(copy, semiring, 4), RelationOf(original, semiring, 4));
     };
-    check(Semiring::kLog, [](Fst& copy) { Connect(copy); });
-    check(Semiring::kLog, [](Fst& copy) { Minimize(copy, 0); });
-    check(Semiring::kLog, [](Fst& copy) { RemoveEasyEpsilons(copy); });
-    check(Semiring::kLog, [](Fst& copy) { RemoveEpsilons(copy, Semiring::kLog); });
-    check(Semiring::kTropical, [](Fst& copy) { RemoveEpsilons(copy); });
-    check(Semiring::kTropical, [](Fst& copy) { PushWeights(copy); });
+    check(Semiring::kLog, [](Fst& copy) { wfst::Connect(copy); });
+    check(Semiring::kLog, [](Fst& copy) { wfst::Minimize(copy, 0); });
+    check(Semiring::kLog, [](Fst& copy) { wfst::RemoveEasyEpsilons(copy); });
+    check(Semiring::kLog, [](Fst& copy) { wfst::RemoveEpsilons(copy, Semiring::kLog); });
+    check(Semiring::kTropical, [](Fst& copy) { wfst::RemoveEpsilons(copy); });
+    check(Semiring::kTropical, [](Fst& copy) { wfst::PushWeights(copy); });
     check(Semiring::kLog, [](Fst& copy) {
-      Connect(copy);
-      EqualizeStateTotals(copy);
+      wfst::Connect(copy);
+      wfst::EqualizeStateTotals(copy);
       for (const Fst::State& state : copy.states) EXPECT_NEAR(Outflow(state) / Outflow(copy.states[0]), 1, 0.02);
     });
   }
@@ -117,7 +117,7 @@ TEST(FstAlgorithms, MinimizeMergesEqualFutures) {
            {1, {{3, 4, 2.0001F, 4}}},
            {0, {}},
            {0, {}}}};
-  Minimize(fst);
+  wfst::Minimize(fst);
   EXPECT_EQ(fst.NumStates(), 3);
 }
 
@@ -129,9 +129,9 @@ TEST(FstAlgorithms, TheShortestInputMatchesTheWalkAndPushingNormalizes) {
     ForEachPath(fst, 100, [&](const Labels& inputs, const Labels& /*outputs*/, double /*cost*/) {
       shortest = std::min(shortest, inputs.size());
     });
-    EXPECT_EQ(MinInputLength(fst), shortest);
-    Connect(fst);
-    PushWeights(fst, /*remove_total=*/true);
+    EXPECT_EQ(wfst::MinInputLength(fst), shortest);
+    wfst::Connect(fst);
+    wfst::PushWeights(fst, /*remove_total=*/true);
     for (const Fst::State& state : fst.states) {
       float cheapest = state.final;
       for (const Arc& arc : state.arcs) cheapest = std::min(cheapest, arc.weight);
@@ -142,18 +142,18 @@ TEST(FstAlgorithms, TheShortestInputMatchesTheWalkAndPushingNormalizes) {
 
 TEST(FstAlgorithms, TopSortOrdersStatesOrReportsACycle) {
   Fst fst{2, {{0, {}}, {kInfiniteCost, {{2, 2, 0, 0}}}, {kInfiniteCost, {{1, 1, 0, 1}}}}};
-  ASSERT_TRUE(TopSort(fst));
+  ASSERT_TRUE(wfst::TopSort(fst));
   EXPECT_EQ(fst.start, 0);
   EXPECT_EQ(fst.states[1].arcs[0].next, 2);
   fst.AddArc(2, {1, 1, 0, 0});
-  EXPECT_FALSE(TopSort(fst));
+  EXPECT_FALSE(wfst::TopSort(fst));
 }
 
 TEST(FstAlgorithms, EmptyGraphsStayEmpty) {
   Fst dead{0, std::vector<Fst::State>(1)};
-  EXPECT_TRUE(Compose({}, LinearAcceptor({})).empty());
-  EXPECT_TRUE(Determinize(dead).value().empty());
-  Minimize(dead);
+  EXPECT_TRUE(wfst::Compose({}, wfst::LinearAcceptor({})).empty());
+  EXPECT_TRUE(wfst::Determinize(dead).value().empty());
+  wfst::Minimize(dead);
   EXPECT_TRUE(dead.empty());
 }
 

@@ -2,7 +2,7 @@
 
 #include "audio/samples.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 class MemoryClip final : public Clip {
@@ -86,4 +86,4 @@ std::unique_ptr<Clip> ClipConverter::Convert(std::unique_ptr<Clip> source, int32
   return std::make_unique<ConvertedClip>(std::move(source), filter, sample_rate);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

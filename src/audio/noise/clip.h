@@ -12,7 +12,7 @@
 
 #include "audio/polyphase.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 // For one thread at a time.
 class Clip {
@@ -63,4 +63,4 @@ class ClipConverter {
   std::map<std::pair<int32_t, int32_t>, PolyphaseFilter> filters_;  // By the two rates
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

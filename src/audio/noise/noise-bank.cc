@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr int64_t kMegabyte = 1'000'000;
@@ -129,4 +129,4 @@ void NoiseBank::LogCounters() const {
   if (resampled > 0) Log("{} noise recordings were resampled; wav-pack-noise does that once for all runs.", resampled);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

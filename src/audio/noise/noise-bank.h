@@ -16,7 +16,7 @@
 #include "audio/noise/noise-set.h"
 #include "base/random.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct NoiseBankOptions {
   float cache_mb = 1024;
@@ -90,4 +90,4 @@ class NoiseBank {
   int64_t reading_position_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -6,7 +6,7 @@
 #include "audio/samples.h"
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr double kSilentPower = 0.5 * 0.5;  // Less than rounding to 16 bits can tell from nothing
@@ -78,4 +78,4 @@ std::vector<AddedNoise> NoiseMixer::Mix(RandomStream stream, Wave& speech) {
   return added;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

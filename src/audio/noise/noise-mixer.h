@@ -13,7 +13,7 @@
 #include "audio/noise/noise-bank.h"
 #include "audio/wave.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct NoiseMixOptions {
   float min_snr = 3;
@@ -63,4 +63,4 @@ class NoiseMixer {
   std::atomic<int64_t> silent_noises_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

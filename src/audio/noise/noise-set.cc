@@ -12,7 +12,7 @@
 #include "io/script.h"
 #include "io/specifier.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 // Sample i of channel c is at samples[i * sample_step + c * channel_step].
@@ -55,7 +55,7 @@ class DecodedClip final : public Clip {
 // An audio file, or a WAV entry of an archive, that is read in large pieces however little libsndfile asks for.
 class AudioOnDisk {
  public:
-  AudioOnDisk(const FileOffset& place, NoiseCounters& counters)
+  AudioOnDisk(const io::FileOffset& place, NoiseCounters& counters)
       : file_(place.path, counters),
         base_(static_cast<int64_t>(place.offset)),
         size_(std::max<int64_t>(0, file_.size() - base_)) {
@@ -130,10 +130,10 @@ class SeekingClip final : public Clip {
 
 class ScriptSet final : public NoiseSet {
  public:
-  ScriptSet(const Rspecifier& specifier, int32_t channel, NoiseCounters& counters)
+  ScriptSet(const io::Rspecifier& specifier, int32_t channel, NoiseCounters& counters)
       : channel_(channel), counters_(counters) {
-    ScriptReader script(specifier.rxfilename, specifier.permissive);
-    for (ScriptLine line; script.Next(line);) {
+    io::ScriptReader script(specifier.rxfilename, specifier.permissive);
+    for (io::ScriptLine line; script.Next(line);) {
       try {  // A missing file is reported now, and not at the draw that happens to choose it.
         if (specifier.permissive || !(line.file.ends_with('|') || FindOnDisk(line))) OpenLine(line);
         keys_.push_back(line.key);
@@ -148,14 +148,14 @@ class ScriptSet final : public NoiseSet {
   std::unique_ptr<Clip> OpenClip(int32_t index) override { return OpenLine(lines_[index]); }
 
  private:
-  static std::optional<FileOffset> FindOnDisk(const ScriptLine& line) {
-    FileOffset place = SplitOffset(line.file).value_or(FileOffset{line.file, 0});
+  static std::optional<io::FileOffset> FindOnDisk(const io::ScriptLine& line) {
+    io::FileOffset place = io::SplitOffset(line.file).value_or(io::FileOffset{line.file, 0});
     return DiskFile::IsRegular(place.path) ? std::optional(std::move(place)) : std::nullopt;
   }
 
   // Null for what must be decoded whole: pipes, lossy codecs, and headers that only ReadWave can mend or explain.
-  std::unique_ptr<AudioOnDisk> OpenForSeeking(const ScriptLine& line) {
-    const std::optional<FileOffset> place = FindOnDisk(line);
+  std::unique_ptr<AudioOnDisk> OpenForSeeking(const io::ScriptLine& line) {
+    const std::optional<io::FileOffset> place = FindOnDisk(line);
     if (!place) return nullptr;
     try {
       auto audio = std::make_unique<AudioOnDisk>(*place, counters_);
@@ -165,11 +165,11 @@ class ScriptSet final : public NoiseSet {
     }
   }
 
-  std::unique_ptr<Clip> OpenLine(const ScriptLine& line) {
+  std::unique_ptr<Clip> OpenLine(const io::ScriptLine& line) {
     ++counters_.decodes;
     const std::string name = fmt::format("{}: key '{}'", line.location, Printable(line.key));
     if (auto audio = OpenForSeeking(line)) return std::make_unique<SeekingClip>(std::move(audio), channel_, name);
-    const auto whole = std::static_pointer_cast<CountedWave>(LoadScriptValue(line, CountedWave::Read, false));
+    const auto whole = std::static_pointer_cast<CountedWave>(io::LoadScriptValue(line, CountedWave::Read, false));
     counters_.bytes_read += whole->bytes;
     return WithContext(name, [&] { return std::make_unique<DecodedClip>(whole->wave, channel_); });
   }
@@ -178,8 +178,8 @@ class ScriptSet final : public NoiseSet {
     Wave wave;
     int64_t bytes;
 
-    static table_core::Value Read(ByteReader& input, std::string_view range) {
-      if (!range.empty()) table_core::RefuseRange(range);
+    static io::table_core::Value Read(ByteReader& input, std::string_view range) {
+      if (!range.empty()) io::table_core::RefuseRange(range);
       const uint64_t start = input.offset();
       return std::make_shared<CountedWave>(CountedWave{ReadWave(input), static_cast<int64_t>(input.offset() - start)});
     }
@@ -187,14 +187,14 @@ class ScriptSet final : public NoiseSet {
 
   int32_t channel_;
   NoiseCounters& counters_;
-  std::vector<ScriptLine> lines_;
+  std::vector<io::ScriptLine> lines_;
 };
 
 // An archive can be read only once and in order, so its audio goes to a temporary file, as floats.
 class ArchiveSet final : public NoiseSet {
  public:
   ArchiveSet(const std::string& rspecifier, int32_t channel, NoiseCounters& counters) : spool_(counters) {
-    for (const TableEntry<Wave>& entry : TableReader<Wave>(rspecifier)) {
+    for (const io::TableEntry<Wave>& entry : io::TableReader<Wave>(rspecifier)) {
       ++counters.decodes;
       keys_.push_back(entry.key);
       clips_.emplace_back(spool_, entry.value);
@@ -228,12 +228,12 @@ class ArchiveSet final : public NoiseSet {
 
 std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t channel, NoiseCounters& counters) {
   std::unique_ptr<NoiseSet> set;
-  if (!IsTableSpecifier(source)) {
+  if (!io::IsTableSpecifier(source)) {
     if (channel > 0)
       Fail(ErrorKind::kBadSetting, "`noise_channel`={}, but the pack {} has only one; choose it when packing", channel,
            source);
     set = OpenNoisePack(source, counters);
-  } else if (const Rspecifier specifier(source); specifier.is_script) {
+  } else if (const io::Rspecifier specifier(source); specifier.is_script) {
     set = std::make_unique<ScriptSet>(specifier, channel, counters);
   } else {
     set = std::make_unique<ArchiveSet>(source, channel, counters);
@@ -242,4 +242,4 @@ std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t chan
   return set;
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

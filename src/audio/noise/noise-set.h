@@ -9,7 +9,7 @@
 #include "audio/disk-file.h"
 #include "audio/noise/clip.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 class NoiseSet {
  public:
@@ -31,4 +31,4 @@ class NoiseSet {
   std::vector<std::string> keys_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::audio

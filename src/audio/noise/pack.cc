@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::audio {
 namespace {
 
 constexpr std::string_view kMagic = "DoppioNoisePack\n";
@@ -131,4 +131,4 @@ std::unique_ptr<NoiseSet> OpenNoisePack(const std::string& path, NoiseCounters& 
   return std::make_unique<NoisePack>(path, counters);
 }
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -11,7 +11,7 @@
 
 #include "audio/noise/noise-set.h"
 
-namespace doppio {
+namespace doppio::audio {
 
 struct PackOptions {
   static constexpr int32_t kHighestRate = 1'000'000;
@@ -24,4 +24,4 @@ void WriteNoisePack(const PackOptions& options, const std::string& source, const
 
 std::unique_ptr<NoiseSet> OpenNoisePack(const std::string& path, NoiseCounters& counters);
 
-}  // namespace doppio
+}  // namespace doppio::audio

@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::cluster {
 namespace {
 
 constexpr size_t kLongestMessage = size_t{1} << 30;  // MPI counts elements in an int.
@@ -110,6 +110,6 @@ class Mpi final : public Transport {
 };
 
 }  // namespace
-}  // namespace doppio
+}  // namespace doppio::cluster
 
-doppio::Transport* DoppioOpenMpi() { return new doppio::Mpi(); }
+doppio::cluster::Transport* DoppioOpenMpi() { return new doppio::cluster::Mpi(); }

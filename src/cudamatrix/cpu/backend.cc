@@ -13,7 +13,7 @@
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/memory.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 // From this size on, blocks are mapped directly and ask for huge pages, which makes first touch several times cheaper.
@@ -73,4 +73,4 @@ Backend& CpuBackend() {
   return *cpu;
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

@@ -117,8 +117,9 @@ Bf16Support FindBf16Support() {
 void Bf16Product(const ProductJob& job, RowsDone done) {
   const int64_t height = std::min(kProductRows, RoundUp<int64_t>(job.out.rows(), 16));
   const auto matmul = [&]() -> Matmul& { return Matmul::Of(height, job.out.cols(), job.depth(), false); };
-  float* const packed = PackedWeights::Find(job.weights, {job.op, Precision::kBf16, height}, matmul().PackedFloats(),
-                                            [&](float* to) { matmul().Pack(job, to); });
+  float* const packed =
+      cudamatrix::PackedWeights::Find(job.weights, {job.op, Precision::kBf16, height}, matmul().PackedFloats(),
+                                      [&](float* to) { matmul().Pack(job, to); });
   const int64_t grain = CeilDiv(ProductGrain(job.weights.shape().size()), height);
   ParallelFor(CeilDiv(job.out.rows(), height), grain, [&](int thread, int64_t begin, int64_t end) {
     thread_local CuArray<uint16_t> in;

@@ -47,7 +47,7 @@ class RoundedOperands {
 
 void Run(ProductJob job, RowsDone done) {
   if (job.out.empty()) return;
-  if (job.out.rows() < (PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
+  if (job.out.rows() < (cudamatrix::PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
     return LibraryProduct(job, done);
   }
   const Precision precision = job.out.rows() < kFewestRows ? Precision::kFp32 : ActivePrecision();

@@ -217,9 +217,9 @@ void TiledProductHere(const cpu::ProductJob& asked, cpu::RowsDone done) {
   const int64_t cols = asked.out.cols();
   const float* base = asked.bias.empty() ? zeros.Reserve(cols).data() : asked.bias.data();
   const Job job{asked, slabs, asked.add ? nullptr : base,
-                PackedWeights::Find(asked.weights, {asked.op, Precision::kFp32, kLanes},
-                                    asked.depth() * RoundUp<int64_t>(cols, kLanes),
-                                    [&](float* packed) HWY_ATTR { PackWeights(asked, packed); })};
+                cudamatrix::PackedWeights::Find(asked.weights, {asked.op, Precision::kFp32, kLanes},
+                                                asked.depth() * RoundUp<int64_t>(cols, kLanes),
+                                                [&](float* packed) HWY_ATTR { PackWeights(asked, packed); })};
   const int64_t rows = job.out.rows();
   const int64_t grain = cpu::ProductGrain(kTileRows * job.weights.shape().size());
   cpu::Shares(CeilDiv<int64_t>(rows, kTileRows), grain, std::max<int64_t>(grain, 4))

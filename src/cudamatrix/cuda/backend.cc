@@ -34,9 +34,9 @@ void CopyOnHost(MatrixView<const float> from, MatrixView<float> to) {
   ForEachRow(to.shape(), [&](int32_t f, int32_t n) { std::copy_n(from.Row(f, n), to.cols(), to.Row(f, n)); });
 }
 
-class Card final : public Gpu {
+class Card final : public cudamatrix::Gpu {
  public:
-  explicit Card(int32_t index) : Gpu(CudaKernels()), index_(index) {}
+  explicit Card(int32_t index) : cudamatrix::Gpu(CudaKernels()), index_(index) {}
 
   void Enter(const char* kernel) override {
     mutex_.lock();
@@ -55,7 +55,7 @@ class Card final : public Gpu {
   }
 
   std::byte* Allocate(size_t size) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     std::byte* const data = AllocateRaw(size);
     Check(cudaMemsetAsync(data, 0, size, stream_), "cudaMemsetAsync");
     return data;
@@ -73,19 +73,19 @@ class Card final : public Gpu {
   }
 
   void CopyBytes(const void* from, void* to, size_t size) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     Check(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream_), "cudaMemcpyAsync");
   }
 
   void UploadBytes(const void* host, void* device, size_t size) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     if (!uploader_) uploader_.emplace(AllocateRaw(Uploader::kRingBytes));
     uploader_->Upload(static_cast<const std::byte*>(host), static_cast<std::byte*>(device), size);
   }
 
   // A copy to memory that is not pinned is complete when its call returns, so it overlaps nothing.
   void DownloadBytes(const void* device, void* host, size_t size, FunctionRef<void()> meanwhile) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     const bool pinned = size <= kLandingBytes && depth_ == 1;
     Check(cudaMemcpyAsync(pinned ? landing_ : host, device, size, cudaMemcpyDeviceToHost, stream_), "cudaMemcpyAsync");
     Check(cudaEventRecord(landed_, stream_), "cudaEventRecord");
@@ -96,7 +96,7 @@ class Card final : public Gpu {
   }
 
   void Upload(MatrixView<const float> host, CuSubMatrix device) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     if (!IsPacked(host)) {
       packed_.resize(host.shape().size());
       CopyOnHost(host, {packed_.data(), host.shape()});
@@ -109,7 +109,7 @@ class Card final : public Gpu {
   void Download(ConstCuSubMatrix device, MatrixView<float> host) override {
     const std::lock_guard lock(mutex_);
     if (!IsPacked(device)) {
-      const Turn turn(*this);
+      const cudamatrix::Turn turn(*this);
       const CuSubMatrix packed = ScratchMatrix(Scratch::kResult, device.shape());
       Copy(device, packed);
       device = packed;
@@ -138,12 +138,12 @@ class Card final : public Gpu {
     return count;
   }
 
-  std::unique_ptr<Collectives> Connect(int32_t rank, int32_t size, Broadcast from_rank_0) override {
+  std::unique_ptr<cudamatrix::Collectives> Connect(int32_t rank, int32_t size, Broadcast from_rank_0) override {
     return ConnectByNccl(*this, rank, size, from_rank_0);
   }
 
   void Configure(const GpuOptions& options) override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     options_ = options;
     ForgetPaths();
     scratch_needed_ = {};
@@ -151,18 +151,18 @@ class Card final : public Gpu {
   }
 
   void Synchronize() override {
-    const Turn turn(*this);
+    const cudamatrix::Turn turn(*this);
     ++counts_.waits;
     Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   }
 
-  GpuCounts Counts() override {
-    const Turn turn(*this);
+  cudamatrix::GpuCounts Counts() override {
+    const cudamatrix::Turn turn(*this);
     return counts_;
   }
 
-  std::vector<LayerPath> Paths() override {
-    const Turn turn(*this);
+  std::vector<cudamatrix::LayerPath> Paths() override {
+    const cudamatrix::Turn turn(*this);
     return PathsTaken();
   }
 
@@ -181,7 +181,7 @@ class Card final : public Gpu {
   cudaStream_t stream() const { return stream_; }
   const char* kernel() const { return kernel_; }
   const GpuOptions& options() const { return options_; }
-  GpuCounts& counts() { return counts_; }
+  cudamatrix::GpuCounts& counts() { return counts_; }
 
  private:
   static constexpr size_t kLandingBytes = size_t{16} << 20;
@@ -191,7 +191,7 @@ class Card final : public Gpu {
     const cudaError_t status = cudaMalloc(&data, size);
     if (status == cudaErrorMemoryAllocation) {
       static_cast<void>(cudaGetLastError());  // Clears it.
-      throw OutOfGpuMemory(size, FreeBytes(), counts_.bytes_held);
+      throw cudamatrix::OutOfGpuMemory(size, FreeBytes(), counts_.bytes_held);
     }
     Check(status, "cudaMalloc");
     ++counts_.allocations;
@@ -213,7 +213,7 @@ class Card final : public Gpu {
   int32_t depth_ = 0;
   const char* kernel_ = nullptr;
   GpuOptions options_;
-  GpuCounts counts_;
+  cudamatrix::GpuCounts counts_;
 };
 
 Card* card = nullptr;  // Never destroyed, since static objects may hold its memory.
@@ -232,7 +232,7 @@ void Check(cudaError_t status, const char* call) {
 
 cudaStream_t Stream() { return card->stream(); }
 const GpuOptions& Options() { return card->options(); }
-GpuCounts& Counts() { return card->counts(); }
+cudamatrix::GpuCounts& Counts() { return card->counts(); }
 std::byte* ScratchBytes(Scratch which, size_t size) { return card->ScratchBytes(which, size); }
 
 float MillisecondsOf(FunctionRef<void()> body) {
@@ -249,7 +249,7 @@ float MillisecondsOf(FunctionRef<void()> body) {
 
 }  // namespace doppio::cuda
 
-doppio::Gpu* DoppioOpenGpu(doppio::CardChoice choice, doppio::GpuAbsence* absence) {
+doppio::cudamatrix::Gpu* DoppioOpenGpu(doppio::cudamatrix::CardChoice choice, doppio::cudamatrix::GpuAbsence* absence) {
   using doppio::cuda::card;
   if (card != nullptr) return card;
   const std::optional<int32_t> claimed = doppio::cuda::ClaimCard(choice, *absence);

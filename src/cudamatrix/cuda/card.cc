@@ -52,12 +52,12 @@ size_t FreeBytes() {
   return free;
 }
 
-std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence) {
+std::optional<int32_t> ClaimCard(cudamatrix::CardChoice choice, cudamatrix::GpuAbsence& absence) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   int driver = 0;
   Check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-  absence = GpuAbsence::kNoCard;
+  absence = cudamatrix::GpuAbsence::kNoCard;
   if (driver == 0 || status == cudaErrorNoDevice || status == cudaErrorStubLibrary) return std::nullopt;
   if (status == cudaErrorInsufficientDriver) {
     Fail(ErrorKind::kDevice,
@@ -78,7 +78,7 @@ std::optional<int32_t> ClaimCard(CardChoice choice, GpuAbsence& absence) {
   if (!any_new_enough)
     Fail(ErrorKind::kDevice, "the GPU is too old: Doppio needs compute capability {}.0 or later", kOldestMajor);
 
-  absence = GpuAbsence::kBusy;
+  absence = cudamatrix::GpuAbsence::kBusy;
   const std::optional<int32_t> chosen = index >= 0 ? index : count == 1 ? 0 : Emptiest(count);
   return chosen && Enter(*chosen) ? chosen : std::nullopt;
 }

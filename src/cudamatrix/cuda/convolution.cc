@@ -41,7 +41,7 @@ struct Route {
 struct Memory {
   std::map<Convolution, Choice> timed;  // By rounded sizes, so that varying lengths are not timed again and again.
   std::map<Convolution, Route> routes;
-  std::map<std::tuple<std::string, Direction, int32_t, int32_t>, LayerPath> paths;
+  std::map<std::tuple<std::string, Direction, int32_t, int32_t>, cudamatrix::LayerPath> paths;
 };
 
 Memory& Remembered() {
@@ -191,9 +191,10 @@ Route FindRoute(const SplicedProduct& product, const Convolution& c, OnGemms on_
 
 void Note(const SplicedProduct& p, bool on_cudnn, std::string_view reason) {
   constexpr std::array<std::string_view, 3> kDirections{"forward", "backward-data", "backward-filter"};
-  LayerPath& path = Remembered().paths[{std::string(CurrentLayer()), p.direction, p.w.cols(), p.y.cols()}];
+  cudamatrix::LayerPath& path =
+      Remembered().paths[{std::string(cudamatrix::CurrentLayer()), p.direction, p.w.cols(), p.y.cols()}];
   if (path.on_cudnn == on_cudnn && path.reason == reason) return;
-  path = {std::string(CurrentLayer()),
+  path = {std::string(cudamatrix::CurrentLayer()),
           fmt::format("{} {}->{}", kDirections[static_cast<size_t>(p.direction)], p.w.cols(), p.y.cols()), on_cudnn,
           std::string(reason)};
   VLog(1, "{} {} runs on {}: {}", path.layer, path.product, on_cudnn ? "cuDNN" : "GEMMs", reason);
@@ -221,13 +222,13 @@ void RunSpliced(const SplicedProduct& product, OnGemms on_gemms) {
   if (route.choice.algorithm != kGemms) return;
   if (Options().cudnn == CudnnUse::kAlways) {
     Fail(ErrorKind::kBadSetting, "`cudnn`=true, but layer '{}' cannot run on it: {}. `cudnn`=auto would use GEMMs",
-         CurrentLayer(), route.choice.reason);
+         cudamatrix::CurrentLayer(), route.choice.reason);
   }
   on_gemms(product);
 }
 
-std::vector<LayerPath> PathsTaken() {
-  std::vector<LayerPath> paths;
+std::vector<cudamatrix::LayerPath> PathsTaken() {
+  std::vector<cudamatrix::LayerPath> paths;
   for (const auto& [key, path] : Remembered().paths) paths.push_back(path);
   return paths;
 }

@@ -27,7 +27,7 @@ inline CuSubMatrix Writable(ConstCuSubMatrix view) {
   return {const_cast<float*>(view.data()), view.shape(), view.frame_stride(), view.row_stride()};
 }
 
-std::vector<LayerPath> PathsTaken();
+std::vector<cudamatrix::LayerPath> PathsTaken();
 void ForgetPaths();
 
 }  // namespace doppio::cuda

@@ -7,6 +7,7 @@
 #include <array>
 #include <limits>
 
+#include "base/message.h"
 #include "cudamatrix/cuda/runtime.h"
 
 namespace doppio::cuda {

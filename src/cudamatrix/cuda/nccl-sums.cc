@@ -27,9 +27,9 @@ Function* Find(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-class NcclSums final : public Collectives {
+class NcclSums final : public cudamatrix::Collectives {
  public:
-  NcclSums(Gpu& gpu, int32_t rank, int32_t size, Gpu::Broadcast from_rank_0) : gpu_(gpu) {
+  NcclSums(cudamatrix::Gpu& gpu, int32_t rank, int32_t size, cudamatrix::Gpu::Broadcast from_rank_0) : gpu_(gpu) {
     ncclUniqueId id{};
     if (rank == 0) CheckNccl(Find<decltype(ncclGetUniqueId)>("ncclGetUniqueId")(&id), "ncclGetUniqueId");
     from_rank_0(std::as_writable_bytes(std::span(&id, 1)));
@@ -53,7 +53,7 @@ class NcclSums final : public Collectives {
   void BeginSum(CuSubVector values) override { Begin(values.data(), values.size(), ncclFloat); }
 
   void FinishSums() override {
-    const Turn turn(gpu_);
+    const cudamatrix::Turn turn(gpu_);
     Order(stream_, Stream());
     ncclResult_t status = ncclSuccess;
     CheckNccl(async_error_(communicator_, &status), "ncclCommGetAsyncError");
@@ -63,7 +63,7 @@ class NcclSums final : public Collectives {
  private:
   void Begin(void* data, size_t count, ncclDataType_t type) {
     if (count == 0) return;
-    const Turn turn(gpu_);
+    const cudamatrix::Turn turn(gpu_);
     Order(Stream(), stream_);
     CheckNccl(all_reduce_(data, data, count, type, ncclSum, communicator_, stream_), "ncclAllReduce");
   }
@@ -78,7 +78,7 @@ class NcclSums final : public Collectives {
     if (status != ncclSuccess) FailIn(call, error_string_(status));
   }
 
-  Gpu& gpu_;
+  cudamatrix::Gpu& gpu_;
   decltype(&ncclAllReduce) all_reduce_ = Find<decltype(ncclAllReduce)>("ncclAllReduce");
   decltype(&ncclCommGetAsyncError) async_error_ = Find<decltype(ncclCommGetAsyncError)>("ncclCommGetAsyncError");
   decltype(&ncclGetErrorString) error_string_ = Find<decltype(ncclGetErrorString)>("ncclGetErrorString");
@@ -90,8 +90,9 @@ class NcclSums final : public Collectives {
 
 }  // namespace
 
-std::unique_ptr<Collectives> ConnectByNccl(Gpu& gpu, int32_t rank, int32_t size, Gpu::Broadcast from_rank_0) {
-  const Turn turn(gpu);
+std::unique_ptr<cudamatrix::Collectives> ConnectByNccl(cudamatrix::Gpu& gpu, int32_t rank, int32_t size,
+                                                       cudamatrix::Gpu::Broadcast from_rank_0) {
+  const cudamatrix::Turn turn(gpu);
   return std::make_unique<NcclSums>(gpu, rank, size, from_rank_0);
 }
 
@@ -99,7 +100,8 @@ std::unique_ptr<Collectives> ConnectByNccl(Gpu& gpu, int32_t rank, int32_t size,
 
 #else
 
-std::unique_ptr<doppio::Collectives> doppio::cuda::ConnectByNccl(Gpu&, int32_t, int32_t, Gpu::Broadcast) {
+std::unique_ptr<doppio::cudamatrix::Collectives> doppio::cuda::ConnectByNccl(cudamatrix::Gpu&, int32_t, int32_t,
+                                                                             cudamatrix::Gpu::Broadcast) {
   Fail("ranks with GPUs need NCCL, and Doppio was built without its header");
 }
 

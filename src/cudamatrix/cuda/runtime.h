@@ -19,7 +19,7 @@ void Check(cudaError_t status, const char* call);
 cudaStream_t Stream();
 
 const GpuOptions& Options();
-GpuCounts& Counts();
+cudamatrix::GpuCounts& Counts();
 
 // Buffers that a kernel may use until it returns. They only grow, and their contents are undefined.
 enum class Scratch { kPartialSums, kFirstOperand, kSecondOperand, kResult, kFilter, kTrial, kWorkspace, kCount };
@@ -44,6 +44,6 @@ constexpr bool IsPacked(MatrixView<T> view) {
          (view.frames() == 1 || view.frame_stride() == int64_t{view.sequences()} * view.cols());
 }
 
-const Kernels& CudaKernels();
+const cudamatrix::Kernels& CudaKernels();
 
 }  // namespace doppio::cuda

@@ -2,11 +2,11 @@
 
 #include "cudamatrix/device/gpu.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 Backend& ActiveBackend() {
   Gpu* const gpu = ActiveGpu();
   return gpu != nullptr ? *gpu : CpuBackend();
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

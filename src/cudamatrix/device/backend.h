@@ -7,7 +7,7 @@
 #include "base/function-ref.h"
 #include "cudamatrix/views.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 struct Kernels;
 
@@ -58,4 +58,4 @@ Backend& CpuBackend();
 // The current context's.
 Backend& ActiveBackend();
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

@@ -4,7 +4,7 @@
 
 #include "cudamatrix/views.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 class Collectives {
  public:
@@ -27,4 +27,4 @@ class RankSums : public Collectives {
   virtual double SumOnHost(double value) = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

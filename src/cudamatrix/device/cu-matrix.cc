@@ -17,11 +17,11 @@ CuSubMatrix CuMatrix::Resize(Shape shape) {
 }
 
 void Upload(MatrixView<const float> host, CuSubMatrix device) {
-  if (!device.empty()) ActiveBackend().Upload(host, device);
+  if (!device.empty()) cudamatrix::ActiveBackend().Upload(host, device);
 }
 
 void Download(ConstCuSubMatrix device, MatrixView<float> host) {
-  if (!host.empty()) ActiveBackend().Download(device, host);
+  if (!host.empty()) cudamatrix::ActiveBackend().Download(device, host);
 }
 
 void Upload(const Matrix& host, CuSubMatrix device) { Upload({host.data(), device.shape()}, device); }

@@ -14,27 +14,28 @@
 namespace doppio {
 namespace {
 
-SelfTestResults RunSelfTestOn(Gpu* gpu) {
+cudamatrix::SelfTestResults RunSelfTestOn(cudamatrix::Gpu* gpu) {
   Context context = CurrentContext();
   context.gpu = gpu;
   context.precision = Precision::kFp32;
   const ContextScope scope(context);
-  return RunSelfTest();
+  return cudamatrix::RunSelfTest();
 }
 
 // A pass is remembered for this build, card, driver and libraries.
-void SelfTestOnce(const OpenedGpu& opened, bool with_cudnn) {
+void SelfTestOnce(const cudamatrix::OpenedGpu& opened, bool with_cudnn) {
   const std::string subject = fmt::format("{} {} {}\n", opened.build, opened.gpu->Describe(), with_cudnn);
-  const std::string path = fmt::format("{}/passed-{:016x}", GpuCacheFolder(), Digest().Add(subject).value());
+  const std::string path =
+      fmt::format("{}/passed-{:016x}", cudamatrix::GpuCacheFolder(), Digest().Add(subject).value());
   if (access(path.c_str(), F_OK) == 0) return;
 
-  const SelfTestResults expected = RunSelfTestOn(nullptr);
+  const cudamatrix::SelfTestResults expected = RunSelfTestOn(nullptr);
   for (const CudnnUse cudnn : {CudnnUse::kNever, CudnnUse::kAuto}) {
     if (cudnn == CudnnUse::kAuto && !with_cudnn) break;
     opened.gpu->Configure({.cudnn = cudnn, .deterministic = true});
     WithContext(
         cudnn == CudnnUse::kAuto ? FormatMessage("self-test with cuDNN, which `cudnn`=false avoids") : "self-test",
-        [&] { CompareSelfTests(RunSelfTestOn(opened.gpu), expected); });
+        [&] { cudamatrix::CompareSelfTests(RunSelfTestOn(opened.gpu), expected); });
   }
   Log("The GPU has passed its self-test against the CPU");
   if (std::FILE* file = std::fopen(path.c_str(), "w")) {  // Otherwise the test just runs again.
@@ -46,7 +47,7 @@ void SelfTestOnce(const OpenedGpu& opened, bool with_cudnn) {
 }  // namespace
 
 FoundGpu OpenGpu(const GpuRequest& request) {
-  const OpenedGpu opened = LoadGpu({request.index, request.local_rank}, request.wait);
+  const cudamatrix::OpenedGpu opened = cudamatrix::LoadGpu({request.index, request.local_rank}, request.wait);
   if (opened.gpu == nullptr) return {nullptr, opened.why_not};
   if (request.index >= 0 && request.index != opened.gpu->index()) {
     Fail(ErrorKind::kDevice, "this process already has GPU {}, and cannot open GPU {} too", opened.gpu->index(),
@@ -58,7 +59,7 @@ FoundGpu OpenGpu(const GpuRequest& request) {
 }
 
 void Synchronize() {
-  if (Gpu* gpu = ActiveGpu()) gpu->Synchronize();
+  if (cudamatrix::Gpu* gpu = ActiveGpu()) gpu->Synchronize();
 }
 
 }  // namespace doppio

@@ -27,7 +27,7 @@ using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))
 #define DOPPIO_LIST_7(item, member) DOPPIO_LIST_6(item, member), item(member, 6)
 #define DOPPIO_LIST_8(item, member) DOPPIO_LIST_7(item, member), item(member, 7)
 #define DOPPIO_LIST_9(item, member) DOPPIO_LIST_8(item, member), item(member, 8)
-#define DOPPIO_PARAMETER(member, i) Parameter<decltype(Kernels::member), i> p##i
+#define DOPPIO_PARAMETER(member, i) Parameter<decltype(cudamatrix::Kernels::member), i> p##i
 #define DOPPIO_ARGUMENT(member, i) p##i
 
 #define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                   \
@@ -35,15 +35,15 @@ using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))
   void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                 \
   }                                                                         \
   void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                \
-    Backend& backend = ActiveBackend();                                     \
-    const Turn turn(backend, #name);                                        \
+    cudamatrix::Backend& backend = cudamatrix::ActiveBackend();             \
+    const cudamatrix::Turn turn(backend, #name);                            \
     backend.kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
   }
 #define DOPPIO_DEFINE(name, arity) DOPPIO_DEFINE_OVERLOAD(name, arity, name, )
 DOPPIO_KERNELS(DOPPIO_DEFINE, DOPPIO_DEFINE_OVERLOAD)
 
-const Kernels& CpuKernels() {
-#define DOPPIO_ENTRY(name, ...) &cpu::name,
+const cudamatrix::Kernels& cudamatrix::CpuKernels() {
+#define DOPPIO_ENTRY(name, ...) &doppio::cpu::name,
   static constexpr Kernels kKernels{DOPPIO_KERNELS(DOPPIO_ENTRY, DOPPIO_ENTRY)};
   return kKernels;
 }

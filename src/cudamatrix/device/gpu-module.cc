@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "base/module.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 std::string Environment(const char* name) {
@@ -96,4 +96,4 @@ OpenedGpu LoadGpu(CardChoice choice, bool wait) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

@@ -6,7 +6,7 @@
 
 #include "cudamatrix/device/gpu.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 struct OpenedGpu {
   Gpu* gpu = nullptr;
@@ -19,4 +19,4 @@ OpenedGpu LoadGpu(CardChoice choice, bool wait);
 // Where the self-test's verdicts are kept. It has been made, if that was possible.
 std::string GpuCacheFolder();
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

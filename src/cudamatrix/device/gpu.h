@@ -12,7 +12,7 @@
 #include "cudamatrix/device/backend.h"
 #include "cudamatrix/device/collectives.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 // Since the card was opened.
 struct GpuCounts {
@@ -67,8 +67,9 @@ struct CardChoice {
 
 enum class GpuAbsence { kNoCard, kBusy };
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix
 
 // The module's entry point. It returns null, with the reason, if there is no card or other processes hold them all, and
 // throws an Error if a card fails.
-extern "C" doppio::Gpu* DoppioOpenGpu(doppio::CardChoice choice, doppio::GpuAbsence* absence);
+extern "C" doppio::cudamatrix::Gpu* DoppioOpenGpu(doppio::cudamatrix::CardChoice choice,
+                                                  doppio::cudamatrix::GpuAbsence* absence);

@@ -142,7 +142,7 @@
   KERNEL(JudgeRows, 3)
 // clang-format on
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 template <typename Function>
 using FunctionPointer = Function*;
@@ -156,4 +156,4 @@ struct Kernels {
 #undef DOPPIO_OVERLOAD_MEMBER
 };
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

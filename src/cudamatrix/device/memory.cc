@@ -7,7 +7,7 @@
 
 namespace doppio {
 
-DeviceBytes::DeviceBytes(size_t size) : size_(size), owner_(&ActiveBackend()) {
+DeviceBytes::DeviceBytes(size_t size) : size_(size), owner_(&cudamatrix::ActiveBackend()) {
   if (size > 0) data_ = owner_->Allocate(size);
 }
 
@@ -19,10 +19,10 @@ DeviceBytes::~DeviceBytes() {
   if (data_ != nullptr) owner_->Free(data_, size_);
 }
 
-bool DeviceBytes::IsOnActiveDevice() const { return data_ == nullptr || owner_ == &ActiveBackend(); }
+bool DeviceBytes::IsOnActiveDevice() const { return data_ == nullptr || owner_ == &cudamatrix::ActiveBackend(); }
 
 void UploadBytes(const void* host, void* device, size_t size) {
-  if (size > 0) ActiveBackend().UploadBytes(host, device, size);
+  if (size > 0) cudamatrix::ActiveBackend().UploadBytes(host, device, size);
 }
 
 void DownloadBytes(const void* device, void* host, size_t size) {
@@ -30,7 +30,7 @@ void DownloadBytes(const void* device, void* host, size_t size) {
 }
 
 void DownloadBytes(const void* device, void* host, size_t size, FunctionRef<void()> meanwhile) {
-  size > 0 ? ActiveBackend().DownloadBytes(device, host, size, meanwhile) : meanwhile();
+  size > 0 ? cudamatrix::ActiveBackend().DownloadBytes(device, host, size, meanwhile) : meanwhile();
 }
 
 std::byte* Arena::Take(size_t size) {

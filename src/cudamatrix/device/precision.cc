@@ -6,7 +6,7 @@ namespace doppio {
 
 Precision ActivePrecision() {
   const Precision wanted = CurrentContext().precision;
-  return ActiveBackend().Has(wanted) ? wanted : Precision::kFp32;
+  return cudamatrix::ActiveBackend().Has(wanted) ? wanted : Precision::kFp32;
 }
 
 void WarnIfPrecisionIsMissing() {

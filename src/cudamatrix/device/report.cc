@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cudamatrix/device/gpu.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 thread_local std::string_view current_layer;
@@ -39,4 +39,4 @@ OutOfGpuMemory::OutOfGpuMemory(size_t wanted, size_t free, size_t held)
             ErrorKind::kOutOfMemory),
       free_(free) {}
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

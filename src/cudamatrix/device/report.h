@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 // On a GPU, logs its peak memory, and for each layer with several offsets whether it ran on cuDNN.
 void LogDeviceReport();
@@ -35,4 +35,4 @@ class OutOfGpuMemory : public Error {
   size_t free_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

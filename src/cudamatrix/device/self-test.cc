@@ -8,7 +8,7 @@
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device/kernel-list.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 // Large enough for several blocks and for reductions in two stages, and no multiple of a warp.
@@ -218,4 +218,4 @@ void CompareSelfTests(const SelfTestResults& found, const SelfTestResults& expec
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

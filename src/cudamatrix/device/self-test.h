@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 using SelfTestResults = std::vector<std::pair<std::string, std::vector<double>>>;
 
@@ -15,4 +15,4 @@ SelfTestResults RunSelfTest();
 // Fails, naming the first result that differs.
 void CompareSelfTests(const SelfTestResults& found, const SelfTestResults& expected);
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

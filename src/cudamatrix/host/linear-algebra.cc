@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 // Keeps OpenBLAS on the calling thread. Its count is one for the process, so the program's own comes back as soon as
@@ -90,4 +90,4 @@ void OrthonormalizeRows(Matrix& matrix) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

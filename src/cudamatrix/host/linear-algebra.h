@@ -3,7 +3,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 // a * a^T
 DoubleMatrix Gram(const Matrix& a);
@@ -20,4 +20,4 @@ Eigensystem SymmetricEigen(DoubleMatrix matrix);
 // columns.
 void OrthonormalizeRows(Matrix& matrix);
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace doppio {
+namespace doppio::cudamatrix {
 namespace {
 
 thread_local PackedWeights* in_scope = nullptr;
@@ -46,4 +46,4 @@ float* PackedWeights::Find(ConstCuSubMatrix weights, Layout layout, size_t size,
   return values;
 }
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

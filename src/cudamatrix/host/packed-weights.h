@@ -10,7 +10,7 @@
 #include "cudamatrix/precision.h"
 #include "cudamatrix/products.h"
 
-namespace doppio {
+namespace doppio::cudamatrix {
 
 class PackedWeights {
  public:
@@ -52,4 +52,4 @@ class PackedWeights {
   std::vector<Entry> entries_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::cudamatrix

@@ -81,14 +81,14 @@ void BeamSearch::Prune() {
   prune_at_ = 2 * num_links_ + options_.links_between_prunings;
 }
 
-Lattice BeamSearch::RawLattice(bool use_final_costs) const {
+wfst::Lattice BeamSearch::RawLattice(bool use_final_costs) const {
   const uint32_t first = frames_.back().first_token;
   const auto final_cost = [&](uint32_t i) { return use_final_costs ? graph_->final_costs[tokens_[i].state] : 0; };
   float best = kInfiniteCost;
   for (uint32_t i = first; i < num_tokens_; ++i) best = std::min(best, tokens_[i].cost + final_cost(i));
   if (best == kInfiniteCost) return {};
 
-  Lattice lattice;
+  wfst::Lattice lattice;
   std::vector<int32_t> state_of_token(num_tokens_, kNoState);
   const auto state = [&](uint32_t i) {
     if (state_of_token[i] == kNoState) state_of_token[i] = lattice.AddState();
@@ -109,7 +109,7 @@ Lattice BeamSearch::RawLattice(bool use_final_costs) const {
     const int32_t from = state(link.from);
     lattice.AddArc(from, {input, output, {graph_->arcs[link.arc].cost, link.acoustic_cost}, state(link.to)});
   }
-  TopSort(lattice);
+  wfst::TopSort(lattice);
   return lattice;
 }
 

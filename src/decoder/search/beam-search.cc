@@ -6,7 +6,7 @@
 
 namespace doppio {
 
-void BeamSearch::Start(const SearchGraph& graph) {
+void BeamSearch::Start(const decoder::SearchGraph& graph) {
   graph_ = &graph;
   token_of_state_.resize(std::max(token_of_state_.size(), graph.ranges.size()));
   frames_.assign(1, {});
@@ -18,7 +18,7 @@ void BeamSearch::Start(const SearchGraph& graph) {
   FollowEpsilons(options_.beam);
 }
 
-void BeamSearch::Advance(Scorer& scorer) {
+void BeamSearch::Advance(decoder::Scorer& scorer) {
   for (Matrix scores = scorer.Next(); !scores.empty(); scores = scorer.Next()) Advance(scores);
 }
 
@@ -93,13 +93,13 @@ inline bool BeamSearch::Arrive(Link link, int32_t state, float cost, uint32_t fi
 
 // Returns the cutoff for the new tokens, which tightens as better ones turn up.
 float BeamSearch::ExtendEmitting(const float* scores, const Cutoff& cutoff, uint32_t begin, uint32_t end) {
-  const SearchGraph::Ranges* ranges = graph_->ranges.data();
-  const SearchGraph::Arc* arcs = graph_->arcs.data();
+  const decoder::SearchGraph::Ranges* ranges = graph_->ranges.data();
+  const decoder::SearchGraph::Arc* arcs = graph_->arcs.data();
   const float offset = frames_.back().offset;
   const float beam = cutoff.beam;
 
   float next_cutoff = kInfiniteCost;
-  const SearchGraph::Ranges* best = ranges + tokens_[cutoff.best_token].state;
+  const decoder::SearchGraph::Ranges* best = ranges + tokens_[cutoff.best_token].state;
   for (uint32_t a = best[0].first_emitting; a < best[1].first_epsilon; ++a) {
     next_cutoff = std::min(next_cutoff, arcs[a].cost - scores[arcs[a].column] + beam);
   }
@@ -125,7 +125,7 @@ float BeamSearch::ExtendEmitting(const float* scores, const Cutoff& cutoff, uint
 
 // A token that improves is extended again, so an epsilon link may be recorded twice.
 void BeamSearch::FollowEpsilons(float cutoff) {
-  const SearchGraph::Ranges* ranges = graph_->ranges.data();
+  const decoder::SearchGraph::Ranges* ranges = graph_->ranges.data();
   const auto has_epsilons = [&](int32_t state) { return ranges[state].first_epsilon != ranges[state].first_emitting; };
   const uint32_t begin = frames_.back().first_token;
   frames_.back().first_epsilon_link = num_links_;
@@ -139,7 +139,7 @@ void BeamSearch::FollowEpsilons(float cutoff) {
     const auto [first, last] = ranges[token.state];
     Reserve(last - first);
     for (uint32_t a = first; a < last; ++a) {
-      const SearchGraph::Arc& arc = graph_->arcs[a];
+      const decoder::SearchGraph::Arc& arc = graph_->arcs[a];
       const float cost = token.cost + arc.cost;
       if (cost > cutoff || cost == kInfiniteCost) continue;
       if (Arrive({from, 0, a, 0}, arc.next, cost, begin) && has_epsilons(arc.next)) {

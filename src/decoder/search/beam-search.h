@@ -29,21 +29,21 @@ class BeamSearch {
   explicit BeamSearch(const SearchOptions& options) : options_(options) {}
 
   // Begins an utterance. The graph must outlive it.
-  void Start(const SearchGraph& graph);
+  void Start(const decoder::SearchGraph& graph);
 
   // Each row holds one frame's log-likelihoods, already multiplied by the acoustic scale. NaN is an Error.
   void Advance(const Matrix& scores);
   void Advance(std::span<const float> frame);
 
   // Takes all the frames that are ready.
-  void Advance(Scorer& scorer);
+  void Advance(decoder::Scorer& scorer);
 
   int32_t NumFrames() const { return static_cast<int32_t>(frames_.size()) - 1; }
   bool ReachedFinalState() const;
 
   // Every arc on a path within the lattice beam of the best, with scaled acoustic costs. Without final costs, as in
   // the middle of an utterance, a path may end in any state. Empty if no path is left.
-  Lattice RawLattice(bool use_final_costs) const;
+  wfst::Lattice RawLattice(bool use_final_costs) const;
 
  private:
   struct Token {
@@ -81,7 +81,7 @@ class BeamSearch {
   void Prune();
 
   SearchOptions options_;
-  const SearchGraph* graph_ = nullptr;
+  const decoder::SearchGraph* graph_ = nullptr;
   std::vector<Frame> frames_;
 
   // Both only grow; the counts say how much is in use.

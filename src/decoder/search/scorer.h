@@ -2,7 +2,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::decoder {
 
 // Where a search gets the scores of one utterance from.
 class Scorer {
@@ -13,4 +13,4 @@ class Scorer {
   virtual Matrix Next() = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::decoder

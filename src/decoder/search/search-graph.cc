@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::decoder {
 
 SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label) : start(fst.start) {
   if (fst.empty()) Fail("the graph is empty");
@@ -33,7 +33,8 @@ SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_labe
     final_costs.push_back(state.final);
   }
   ranges.push_back({static_cast<uint32_t>(count), static_cast<uint32_t>(count)});
-  if (HasInputEpsilonCycle(fst)) Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
+  if (wfst::HasInputEpsilonCycle(fst))
+    Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
 }
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -7,7 +7,7 @@
 
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::decoder {
 
 struct SearchGraph {
   struct Arc {
@@ -36,4 +36,4 @@ struct SearchGraph {
   std::vector<Labels> labels;  // For each arc.
 };
 
-}  // namespace doppio
+}  // namespace doppio::decoder

@@ -4,7 +4,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::feat {
 
 // The i-vectors of one utterance: none, a single row, or a row every `period` frames.
 struct Ivectors {
@@ -12,4 +12,4 @@ struct Ivectors {
   int32_t period = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::feat

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 
-namespace doppio {
+namespace doppio::fit {
 
-Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const FrontEnd& front_end,
-                     const SpeakerStats& speakers)
+Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const feat::FrontEnd& front_end,
+                     const feat::SpeakerStats& speakers)
     : options_(options), front_end_(front_end), speakers_(speakers) {
   constexpr int32_t kFilterLength = 32;
   constexpr int32_t kUnit = Augmentation::kUnitSpeed;
@@ -16,9 +16,10 @@ Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner,
     if (speed != kUnit) filters_.try_emplace(speed, speed, kUnit, kFilterLength);
   }
   if (options.noise.empty()) return;
-  bank_ = std::make_unique<NoiseBank>(NoiseBankOptions(), options.noise, RandomStream());
-  mixer_ = std::make_unique<NoiseMixer>(
-      NoiseMixOptions{.min_snr = options.min_snr, .max_snr = options.max_snr, .probability = options.noise_probability},
+  bank_ = std::make_unique<audio::NoiseBank>(audio::NoiseBankOptions(), options.noise, RandomStream());
+  mixer_ = std::make_unique<audio::NoiseMixer>(
+      audio::NoiseMixOptions{
+          .min_snr = options.min_snr, .max_snr = options.max_snr, .probability = options.noise_probability},
       *bank_);
 }
 
@@ -27,15 +28,15 @@ Digest Augmenter::NoiseDigest() const {
   Digest digest;
   Random random(0);
   for (int i = 0; bank_ && i < kProbes; ++i) {
-    const DrawnClip drawn = bank_->Draw(front_end_.sample_rate(), random);
+    const audio::DrawnClip drawn = bank_->Draw(front_end_.sample_rate(), random);
     digest.Add(bank_->key(drawn)).Add(fmt::format("{:.4g}", bank_->MeanSquare(drawn)));
   }
   return digest;
 }
 
-void Augmenter::ChangeSpeed(int32_t speed, Wave& wave) const {
+void Augmenter::ChangeSpeed(int32_t speed, audio::Wave& wave) const {
   if (speed == Augmentation::kUnitSpeed) return;
-  const PolyphaseFilter& filter = filters_.at(speed);
+  const audio::PolyphaseFilter& filter = filters_.at(speed);
   const auto length = static_cast<int32_t>(filter.OutputLength(wave.length()));
   const int64_t before = -filter.InputBegin(0);
   Vector padded(before + std::max<int64_t>(filter.InputEnd(length), wave.length()));
@@ -65,24 +66,25 @@ void Augmenter::Mask(Random random, Matrix& features) const {
   }
 }
 
-Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmentation, UtteranceReader& reader) const {
+Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmentation,
+                                  data::UtteranceReader& reader) const {
   Input input;
   if (item.samples == 0) {
-    input.features = UtteranceReader::ReadStored(item.source);
+    input.features = data::UtteranceReader::ReadStored(item.source);
   } else {
-    Wave wave = front_end_.Convert(reader.ReadAudio(item.source));
+    audio::Wave wave = front_end_.Convert(reader.ReadAudio(item.source));
     ChangeSpeed(augmentation.speed, wave);
     if (mixer_ && !augmentation.clean) {
-      for (const AddedNoise& added : mixer_->Mix(augmentation.random.Fork("noise"), wave)) {
+      for (const audio::AddedNoise& added : mixer_->Mix(augmentation.random.Fork("noise"), wave)) {
         input.noise = fmt::format("{} at {:.0f} dB", added.key, added.snr);
       }
     }
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
   }
   if (input.features.rows() != augmentation.frames) Fail("its length has changed since the run began");
-  front_end_.Normalize(StatsOf(speakers_, item.source.speaker), input.features);
+  front_end_.Normalize(feat::StatsOf(speakers_, item.source.speaker), input.features);
   if (augmentation.masked) Mask(Random(augmentation.random.Fork("masks")), input.features);
   return input;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

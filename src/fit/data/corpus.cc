@@ -12,7 +12,7 @@
 #include "cluster/messages.h"
 #include "feat/cmvn.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 struct Measured {
@@ -26,16 +26,16 @@ struct Measured {
 constexpr int64_t kRun = 32;
 
 // Runs of utterances go to the ranks in turn.
-int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % CurrentRanks().size()); }
+int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % cluster::CurrentRanks().size()); }
 
-Matrix ReadSignal(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
-  const Utterance& source = measured.item.source;
-  if (!UsesAudio(source, context.front_end)) {
-    Matrix features = UtteranceReader::ReadStored(source);
+Matrix ReadSignal(const CorpusContext& context, data::UtteranceReader& reader, Measured& measured) {
+  const data::Utterance& source = measured.item.source;
+  if (!data::UsesAudio(source, context.front_end)) {
+    Matrix features = data::UtteranceReader::ReadStored(source);
     measured.signal.Add(features.values());
     return features;
   }
-  Wave wave = reader.ReadAudio(source);
+  audio::Wave wave = reader.ReadAudio(source);
   if (wave.missing_samples > 0) {
     Fail("{} is truncated: it has {} of the {} samples that its header announces", source.audio.file, wave.length(),
          wave.length() + wave.missing_samples);
@@ -47,7 +47,7 @@ Matrix ReadSignal(const CorpusContext& context, UtteranceReader& reader, Measure
 }
 
 // An Error is the reason to drop it.
-void Measure(const CorpusContext& context, UtteranceReader& reader, Measured& measured) {
+void Measure(const CorpusContext& context, data::UtteranceReader& reader, Measured& measured) {
   Item& item = measured.item;
   if (!item.source.words) Fail("it has no transcript");
   item.words = context.language.WordIds(*item.source.words);
@@ -64,10 +64,10 @@ void Measure(const CorpusContext& context, UtteranceReader& reader, Measured& me
     Fail("its {:.2f} s are too short for its transcript, which needs {:.2f} s", seconds,
          context.front_end.SecondsOf(item.min_frames));
   }
-  const Ivectors ivectors = context.ivectors.Get(item.source.id);
+  const feat::Ivectors ivectors = context.ivectors.Get(item.source.id);
   measured.ivector_dim = ivectors.rows.cols();
   measured.signal.Add(ivectors.rows.values());
-  AccumulateCmvnStats(features, {}, measured.stats);
+  feat::AccumulateCmvnStats(features, {}, measured.stats);
 }
 
 void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
@@ -76,7 +76,7 @@ void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
 }
 
 void Admit(const CorpusContext& context, Measured& measured, bool training, Corpus& corpus) {
-  const Utterance& source = measured.item.source;
+  const data::Utterance& source = measured.item.source;
   if (corpus.feature_dim == 0) {
     corpus.feature_dim = measured.stats.cols() - 1;
     corpus.ivector_dim = measured.ivector_dim;
@@ -104,7 +104,7 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
     }
   };
   const auto write = [&](Writer& out) {
-    each_of(CurrentRanks().rank(), [&](const Measured& m) {
+    each_of(cluster::CurrentRanks().rank(), [&](const Measured& m) {
       out.WriteIntList(
           std::array{m.item.frames, m.item.min_frames, m.ivector_dim, static_cast<int32_t>(m.failure.size())});
       out.WriteRaw(m.failure);
@@ -113,7 +113,7 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
       Write(out, m.stats);
     });
   };
-  ExchangeParts(write, [&](int32_t rank, Reader& in) {
+  cluster::ExchangeParts(write, [&](int32_t rank, Reader& in) {
     each_of(rank, [&](Measured& m) {
       const std::vector<int32_t> counts = in.ReadIntList();
       std::tie(m.item.frames, m.item.min_frames, m.ivector_dim) = std::tuple(counts[0], counts[1], counts[2]);
@@ -128,19 +128,19 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
 }
 
 // Threads take runs of neighbours, which often share a recording. Sums are formed in order, whatever the threads.
-void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corpus) {
+void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus& corpus) {
   corpus.dropped.insert(corpus.dropped.end(), dir.faults.begin(), dir.faults.end());
   const int64_t total = std::ssize(dir.utterances);
-  CurrentRanks().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
-  const int64_t group = 8 * kRun * static_cast<int64_t>(CurrentRanks().SumOnHost(NumThreads()));
+  cluster::CurrentRanks().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
+  const int64_t group = 8 * kRun * static_cast<int64_t>(cluster::CurrentRanks().SumOnHost(NumThreads()));
   for (int64_t first = 0; first < total; first += group) {
     context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
     std::vector<Measured> results(std::min(group, total - first));
     ParallelForEach(CeilDiv<int64_t>(std::ssize(results), kRun), [&](int64_t run) {
-      UtteranceReader reader;
+      data::UtteranceReader reader;
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
         results[i].item.source = std::move(dir.utterances[first + i]);
-        if (RankOf(i) != CurrentRanks().rank()) continue;
+        if (RankOf(i) != cluster::CurrentRanks().rank()) continue;
         try {
           Measure(context, reader, results[i]);
         } catch (const Error& error) {
@@ -148,12 +148,12 @@ void Scan(const CorpusContext& context, DataDir dir, bool training, Corpus& corp
         }
       }
     });
-    if (CurrentRanks().size() > 1) ExchangeMeasurements(context, results);
+    if (cluster::CurrentRanks().size() > 1) ExchangeMeasurements(context, results);
     for (Measured& measured : results) {
       if (measured.failure.empty()) {
         Admit(context, measured, training, corpus);
       } else {
-        corpus.dropped.push_back({DataFault::Kind::kSkipped, "", measured.item.source.id, measured.failure});
+        corpus.dropped.push_back({data::DataFault::Kind::kSkipped, "", measured.item.source.id, measured.failure});
       }
     }
   }
@@ -179,11 +179,11 @@ void HoldOut(int32_t wanted, Corpus& corpus) {
 
 std::string Corpus::DroppedList() const {
   std::string lines;
-  for (const DataFault& utterance : dropped) lines += fmt::format("{} {}\n", utterance.key, utterance.Reason());
+  for (const data::DataFault& utterance : dropped) lines += fmt::format("{} {}\n", utterance.key, utterance.Reason());
   return lines;
 }
 
-Corpus ScanCorpus(const CorpusContext& context, DataDir train, std::optional<DataDir> valid) {
+Corpus ScanCorpus(const CorpusContext& context, data::DataDir train, std::optional<data::DataDir> valid) {
   Corpus corpus;
   Scan(context, std::move(train), true, corpus);
   if (valid) {
@@ -200,4 +200,4 @@ Corpus ScanCorpus(const CorpusContext& context, DataDir train, std::optional<Dat
   return corpus;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

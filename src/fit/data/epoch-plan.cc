@@ -5,7 +5,7 @@
 
 #include "base/integer-math.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 int32_t EpochPlanner::SpeedRange() const {
   return static_cast<int32_t>(std::lround(options_.augment.speed * Augmentation::kUnitSpeed));
@@ -58,4 +58,4 @@ std::vector<PlannedMinibatch> EpochPlanner::Plan(std::span<const Item> items, in
   return plan;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "fit/data/corpus.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // What happens to one utterance in one epoch. It depends on no other utterance.
 struct Augmentation {
@@ -33,7 +33,7 @@ class EpochPlanner {
  public:
   static constexpr int32_t kNoEpoch = -1;
 
-  EpochPlanner(const FitOptions& options, const FrameOptions& framing, int32_t frame_subsampling_factor)
+  EpochPlanner(const FitOptions& options, const feat::FrameOptions& framing, int32_t frame_subsampling_factor)
       : options_(options), framing_(framing), factor_(frame_subsampling_factor) {}
 
   Augmentation Draw(const Item& item, int32_t epoch) const;
@@ -51,8 +51,8 @@ class EpochPlanner {
   int32_t FramesAt(const Item& item, int32_t speed) const;
 
   const FitOptions& options_;
-  FrameOptions framing_;
+  feat::FrameOptions framing_;
   int32_t factor_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

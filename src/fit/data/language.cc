@@ -13,12 +13,12 @@
 #include "lang/word-positions.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
-std::string OovWord(const FitOptions& options, const Lexicon& lexicon) {
+std::string OovWord(const FitOptions& options, const lang::Lexicon& lexicon) {
   if (!options.oov.empty()) return options.oov;
-  const auto found = std::find_if(lexicon.begin(), lexicon.end(), [](const Pronunciation& entry) {
+  const auto found = std::find_if(lexicon.begin(), lexicon.end(), [](const lang::Pronunciation& entry) {
     return entry.word == "<unk>" || entry.word == "<UNK>";
   });
   return found == lexicon.end() ? "" : found->word;
@@ -31,7 +31,7 @@ void Relabel(const std::vector<int32_t>& new_id, Fst& lexicon) {
 }
 
 // Gives the phones the numbers that they have in this table, and new ones after those.
-void RenumberPhones(SymbolTable phones, Lang& lang) {
+void RenumberPhones(wfst::SymbolTable phones, lang::Lang& lang) {
   std::vector<int32_t> new_id(lang.phones.NextId());
   for (const auto& [id, name] : lang.phones.symbols()) new_id[id] = id == kEpsilon ? kEpsilon : phones.Add(name);
   Relabel(new_id, lang.lexicon);
@@ -47,13 +47,14 @@ void RenumberPhones(SymbolTable phones, Lang& lang) {
 }
 
 // Without the n-grams of words that the lexicon lacks, which are too ordinary to be warned of one by one.
-NgramModel Restricted(const NgramModel& model, const SymbolTable& words, std::vector<std::string>& missing) {
+lang::NgramModel Restricted(const lang::NgramModel& model, const wfst::SymbolTable& words,
+                            std::vector<std::string>& missing) {
   std::vector<bool> known(model.words.NextId());
   for (const auto& [id, word] : model.words.symbols()) {
     known[id] = words.Find(word).has_value();
     if (!known[id] && ToLower(word) != "<unk>") missing.push_back(word);
   }
-  NgramModel result{model.order, model.words};
+  lang::NgramModel result{model.order, model.words};
   for (int32_t i = 0; i < model.ngrams.size(); ++i) {
     const auto ngram = model.ngrams[i];
     if (std::all_of(ngram.begin(), ngram.end(), [&](int32_t id) { return known[id]; })) {
@@ -77,14 +78,14 @@ std::vector<std::string> Spell(std::string_view word) {
   return letters;
 }
 
-Language::Language(const FitOptions& options, const TrainableParts* initial, std::span<const DataDir* const> data,
-                   Console& console)
+Language::Language(const FitOptions& options, const recognizer::TrainableParts* initial,
+                   std::span<const data::DataDir* const> data, Console& console)
     : options_(options) {
-  if (!options.lm.empty()) given_lm_ = ReadArpa(options.lm);
+  if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm);
   if (!options.lexicon.empty()) {
-    lexicon_ = ReadLexicon(options.lexicon, /*with_probabilities=*/options.lexicon.ends_with("lexiconp.txt"));
+    lexicon_ = lang::ReadLexicon(options.lexicon, /*with_probabilities=*/options.lexicon.ends_with("lexiconp.txt"));
   } else if (initial != nullptr) {
-    lexicon_ = ReadLexiconOfModel(options.init, initial->settings.letters);
+    lexicon_ = recognizer::ReadLexiconOfModel(options.init, initial->settings.letters);
   }
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
   if (letters_) SpellWords(data);
@@ -96,16 +97,16 @@ Language::Language(const FitOptions& options, const TrainableParts* initial, std
   const auto uses = [&](std::string_view phone) {
     return std::any_of(lexicon_.begin(), lexicon_.end(), [&](const auto& entry) { return entry.phones[0] == phone; });
   };
-  lang_ = MakeLang(lexicon_,
-                   {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(options, lexicon_)});
+  lang_ = lang::MakeLang(
+      lexicon_, {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(options, lexicon_)});
 }
 
 // Words of a given language model join those of the transcripts, if training will see all their letters.
-void Language::SpellWords(std::span<const DataDir* const> data) {
+void Language::SpellWords(std::span<const data::DataDir* const> data) {
   std::set<std::string> words;
-  for (const Pronunciation& entry : lexicon_) words.insert(entry.word);
-  for (const DataDir* dir : data) {
-    for (const Utterance& utterance : dir->utterances) {
+  for (const lang::Pronunciation& entry : lexicon_) words.insert(entry.word);
+  for (const data::DataDir* dir : data) {
+    for (const data::Utterance& utterance : dir->utterances) {
       if (utterance.words) words.insert(utterance.words->begin(), utterance.words->end());
     }
   }
@@ -121,24 +122,24 @@ void Language::SpellWords(std::span<const DataDir* const> data) {
   }
   lexicon_.clear();
   for (const std::string& word : words) {
-    if (!IsReservedWord(ToLower(word))) lexicon_.push_back({word, Spell(word)});
+    if (!lang::IsReservedWord(ToLower(word))) lexicon_.push_back({word, Spell(word)});
   }
 }
 
-void Language::AdoptPhones(const TrainableParts& initial, Console& console) {
-  const SymbolTable& phones = initial.phones;
-  const Topology& topology = initial.model.transitions.topology();
-  LangOptions lang_options{.silence_phone = phones.Symbol(topology.phones().front()),
-                           .position_dependent_phones = HasWordPositions(phones)};
+void Language::AdoptPhones(const recognizer::TrainableParts& initial, Console& console) {
+  const wfst::SymbolTable& phones = initial.phones;
+  const hmm::Topology& topology = initial.model.transitions.topology();
+  lang::LangOptions lang_options{.silence_phone = phones.Symbol(topology.phones().front()),
+                                 .position_dependent_phones = lang::HasWordPositions(phones)};
   std::map<std::string, std::vector<int32_t>> sets;
   for (const int32_t phone : topology.phones()) {
     const std::string& name = phones.Symbol(phone);
-    sets[lang_options.position_dependent_phones ? std::string(WithoutPosition(name)) : name].push_back(phone);
+    sets[lang_options.position_dependent_phones ? std::string(lang::WithoutPosition(name)) : name].push_back(phone);
     if (ToLower(name) == "sil") lang_options.silence_phone = name;
   }
 
   std::string example;
-  const size_t left_out = std::erase_if(lexicon_, [&](const Pronunciation& entry) {
+  const size_t left_out = std::erase_if(lexicon_, [&](const lang::Pronunciation& entry) {
     const auto unknown = std::find_if(entry.phones.begin(), entry.phones.end(),
                                       [&](const std::string& phone) { return !sets.contains(phone); });
     if (unknown == entry.phones.end()) return false;
@@ -151,7 +152,7 @@ void Language::AdoptPhones(const TrainableParts& initial, Console& console) {
                 example);
   }
   lang_options.oov = OovWord(options_, lexicon_);
-  lang_ = MakeLang(lexicon_, lang_options);
+  lang_ = lang::MakeLang(lexicon_, lang_options);
 
   RenumberPhones(phones, lang_);
   lang_.topology = topology;
@@ -161,10 +162,10 @@ void Language::AdoptPhones(const TrainableParts& initial, Console& console) {
 
 std::vector<int32_t> Language::WordIds(std::span<const std::string> transcript) const {
   for (const std::string& word : transcript) {
-    if (IsReservedWord(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
+    if (lang::IsReservedWord(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
   }
-  MappedTranscript mapped = MapTranscript(transcript, lang_.words, lang_.oov);
-  if (!mapped.missing.empty() && !lang_.oov) Fail("{}", DescribeMissingWords(mapped.missing));
+  lang::MappedTranscript mapped = lang::MapTranscript(transcript, lang_.words, lang_.oov);
+  if (!mapped.missing.empty() && !lang_.oov) Fail("{}", lang::DescribeMissingWords(mapped.missing));
   return std::move(mapped.ids);
 }
 
@@ -181,11 +182,11 @@ std::vector<int32_t> Language::ShortestPhones(std::span<const int32_t> words) co
 }
 
 Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console) {
-  NgramModel model;
+  lang::NgramModel model;
   if (given_lm_) {
     std::vector<std::string> missing;
     model = Restricted(*given_lm_, lang_.words, missing);
-    const auto is_in_model = [&](const Pronunciation& entry) {
+    const auto is_in_model = [&](const lang::Pronunciation& entry) {
       return ToLower(entry.word) != "<unk>" && model.words.Find(entry.word);
     };
     if (!missing.empty() && std::none_of(lexicon_.begin(), lexicon_.end(), is_in_model)) {
@@ -198,8 +199,8 @@ Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcrip
     }
     given_lm_.reset();
   } else {
-    NgramEstimator estimator(options_.lm_order);
-    for (const Pronunciation& entry : lexicon_) estimator.AddWord(entry.word);
+    lang::NgramEstimator estimator(options_.lm_order);
+    for (const lang::Pronunciation& entry : lexicon_) estimator.AddWord(entry.word);
     for (const std::vector<int32_t>* ids : transcripts) {
       std::vector<std::string> sentence;
       for (const int32_t id : *ids) sentence.push_back(lang_.words.Symbol(id));
@@ -212,18 +213,18 @@ Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcrip
       fmt::format(fmt::runtime(letters_ ? "spelt with {} letters" : "of {} phones"), lang_.phone_sets.size() - 1),
       model.order, options_.lm.empty() ? "the transcripts" : options_.lm);
   Fst grammar = WithContext(options_.lm.empty() ? "the language model" : options_.lm,
-                            [&] { return doppio::MakeGrammar(model, lang_.words); });
-  SortArcs(grammar, Side::kInput);
+                            [&] { return lang::MakeGrammar(model, lang_.words); });
+  wfst::SortArcs(grammar, Side::kInput);
   return grammar;
 }
 
-std::string Language::AdviceOn(std::span<const Utterance> utterances) const {
+std::string Language::AdviceOn(std::span<const data::Utterance> utterances) const {
   std::set<std::string> folded;
-  for (const Pronunciation& entry : lexicon_) folded.insert(ToLower(entry.word));
+  for (const lang::Pronunciation& entry : lexicon_) folded.insert(ToLower(entry.word));
   int64_t total = 0;
   int64_t missing = 0;
   int64_t other_case = 0;
-  for (const Utterance& utterance : utterances) {
+  for (const data::Utterance& utterance : utterances) {
     for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i, ++total) {
       if (lang_.words.Find((*utterance.words)[i])) continue;
       ++missing;
@@ -238,4 +239,4 @@ std::string Language::AdviceOn(std::span<const Utterance> utterances) const {
                          : FormatMessage("; add them, or leave `lexicon` out to spell words with letters"));
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -13,7 +13,7 @@
 #include "lang/arpa.h"
 #include "lang/lang.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // A word's letters, in lower case where they are ASCII. A tag such as <noise> or [laugh] is one unit.
 std::vector<std::string> Spell(std::string_view word);
@@ -21,11 +21,11 @@ std::vector<std::string> Spell(std::string_view word);
 class Language {
  public:
   // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
-  Language(const FitOptions& options, const TrainableParts* initial, std::span<const DataDir* const> data,
-           Console& console);
+  Language(const FitOptions& options, const recognizer::TrainableParts* initial,
+           std::span<const data::DataDir* const> data, Console& console);
 
-  const Lexicon& lexicon() const { return lexicon_; }
-  const Lang& lang() const { return lang_; }
+  const lang::Lexicon& lexicon() const { return lexicon_; }
+  const lang::Lang& lang() const { return lang_; }
   bool letters() const { return letters_; }
 
   // It is an Error if a word has no pronunciation, and nothing stands in for it.
@@ -41,18 +41,18 @@ class Language {
   const std::string& description() const { return description_; }
 
   // What to do about a corpus that has many words without pronunciations, or "".
-  std::string AdviceOn(std::span<const Utterance> utterances) const;
+  std::string AdviceOn(std::span<const data::Utterance> utterances) const;
 
  private:
-  void SpellWords(std::span<const DataDir* const> data);
-  void AdoptPhones(const TrainableParts& initial, Console& console);
+  void SpellWords(std::span<const data::DataDir* const> data);
+  void AdoptPhones(const recognizer::TrainableParts& initial, Console& console);
 
   const FitOptions& options_;
   bool letters_ = false;
-  Lexicon lexicon_;
-  Lang lang_;
-  std::optional<NgramModel> given_lm_;
+  lang::Lexicon lexicon_;
+  lang::Lang lang_;
+  std::optional<lang::NgramModel> given_lm_;
   std::string description_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

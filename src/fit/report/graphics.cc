@@ -9,7 +9,7 @@
 #include "base/integer-math.h"
 #include "base/utf8.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 // 1, 2 or 5 times a power of ten, which cuts the range into about `count` parts.
@@ -154,4 +154,4 @@ std::string DrawSpectrogram(const Matrix& features, float low, float high, doubl
                      width_percent, Base64(bytes));
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

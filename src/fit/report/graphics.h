@@ -7,7 +7,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // For the content of an element, or of a quoted attribute. Bytes that are not UTF-8 become U+FFFD.
 std::string EscapeHtml(std::string_view text);
@@ -32,4 +32,4 @@ std::string DrawChart(const Chart& chart);
 // An <img> with time to the right and the first column at the bottom. Values from low to high span the colours.
 std::string DrawSpectrogram(const Matrix& features, float low, float high, double width_percent);
 
-}  // namespace doppio
+}  // namespace doppio::fit

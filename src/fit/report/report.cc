@@ -6,7 +6,7 @@
 #include "base/version.h"
 #include "fit/report/graphics.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 constexpr std::string_view kStyle = R"css(
@@ -179,7 +179,7 @@ std::array<std::string, 2> MarkDifferences(const std::vector<std::string>& a, co
 }
 
 std::string WorstUtterances(const Report& report) {
-  const ErrorRate& rate = report.evaluated.rate;
+  const decoder::ErrorRate& rate = report.evaluated.rate;
   if (report.evaluated.worst.empty()) return "";
   std::string html = fmt::format(
       "<h2>The worst validation utterances</h2>\n<p>{} substitutions, {} deletions and {} insertions in {} words. A "
@@ -199,7 +199,7 @@ std::string Dropped(const Report& report) {
   if (report.dropped.empty()) return "";
   std::string html = fmt::format("<h2>Dropped utterances</h2>\n<p>{} in all, which dropped.txt lists.</p>\n<table>\n",
                                  report.dropped.size());
-  for (const DataFault& utterance : std::span(report.dropped).first(std::min(kMost, report.dropped.size()))) {
+  for (const data::DataFault& utterance : std::span(report.dropped).first(std::min(kMost, report.dropped.size()))) {
     html += fmt::format("<tr><td>{}<td>{}\n", EscapeHtml(utterance.key), EscapeHtml(utterance.Reason()));
   }
   return html + "</table>\n";
@@ -219,4 +219,4 @@ std::string ToHtml(const Report& report) {
       Dropped(report), Version());
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

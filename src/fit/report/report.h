@@ -8,7 +8,7 @@
 #include "fit/train/checkpoint.h"
 #include "fit/train/evaluation.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // All strings are plain text.
 struct Report {
@@ -27,9 +27,9 @@ struct Report {
   std::string example;  // The utterance of the spectrograms.
   std::vector<Spectrogram> spectrograms;
   Evaluated evaluated;
-  std::vector<DataFault> dropped;
+  std::vector<data::DataFault> dropped;
 };
 
 std::string ToHtml(const Report& report);
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "cluster/ranks.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 bool IsCapableTerminal() {
@@ -36,7 +36,7 @@ std::string FormatCount(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
 }
 
-Console::Console() : terminal_(!CurrentContext().log && IsCapableTerminal() && CurrentRanks().leads()) {}
+Console::Console() : terminal_(!CurrentContext().log && IsCapableTerminal() && cluster::CurrentRanks().leads()) {}
 
 Console::~Console() {
   ClearBar();
@@ -54,7 +54,7 @@ void Console::ClearBar() {
 }
 
 void Console::WriteLine(const std::string& line) {
-  if (!CurrentRanks().leads()) return;
+  if (!cluster::CurrentRanks().leads()) return;
   ClearBar();
   if (const LogSink& sink = CurrentContext().log) {
     sink(LogLevel::kInfo, line);
@@ -86,4 +86,4 @@ void Console::ShowProgress(double share, std::string_view text) {
   since_output_ = {};
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -11,7 +11,7 @@
 
 #include "base/message.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // "42 s", "3 min 10 s" or "2 h 05 min".
 std::string FormatDuration(double seconds);
@@ -59,4 +59,4 @@ class Console {
   std::string unlogged_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -5,12 +5,12 @@
 #include "fit/setup/options.h"
 #include "recognizer/folder/model-folder.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // From --init, which is a model folder or a folder of Kaldi's. The options supply what the latter does not say.
-TrainableParts ReadInitialModel(const FitOptions& options, const DataDir& data);
+recognizer::TrainableParts ReadInitialModel(const FitOptions& options, const data::DataDir& data);
 
 // For a flat start. The global statistics are still to come.
-ModelSettings ChooseModelSettings(const FitOptions& options, const DataDir& data);
+recognizer::ModelSettings ChooseModelSettings(const FitOptions& options, const data::DataDir& data);
 
-}  // namespace doppio
+}  // namespace doppio::fit

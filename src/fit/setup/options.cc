@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "fit/setup/schedule.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 template <typename T>
 Flag& FitOptions::Add(Flags& flags, T& variable, const std::string& name, std::string_view help) {
@@ -122,4 +122,4 @@ std::map<std::string, std::string> FitOptions::Values() const {
   return values;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -9,7 +9,7 @@
 #include "data/ivector-table.h"
 #include "train/distributed.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 struct AugmentOptions {
   float speed = 0.2F;
@@ -36,7 +36,7 @@ class FitOptions {
   int32_t num_valid_utts = -1;
   float max_duration = 60;
   float max_dropped = 0.25F;
-  IvectorOptions ivectors;
+  data::IvectorOptions ivectors;
 
   DistributedOptions distributed;  // It may change when a run resumes.
 
@@ -92,4 +92,4 @@ class FitOptions {
   std::map<std::string, std::function<std::string()>> values_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 float Number(std::string_view text) {
@@ -75,4 +75,4 @@ std::optional<Schedule::Value> Schedule::At(std::string_view component, double p
   return std::nullopt;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace doppio {
+namespace doppio::fit {
 
 class Schedule {
  public:
@@ -43,4 +43,4 @@ class Schedule {
   std::vector<Rule> rules_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

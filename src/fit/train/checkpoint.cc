@@ -10,7 +10,7 @@
 #include "nnet3/model/raw-model.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 template <typename Record>
@@ -44,7 +44,7 @@ void Write(Writer& out, const Checkpoint& checkpoint) {
   }
   Write(out, checkpoint.targets.tree);
   Write(out, checkpoint.targets.transitions);
-  WriteFst(out, checkpoint.targets.phone_lm);
+  wfst::WriteFst(out, checkpoint.targets.phone_lm);
   Write(out, checkpoint.nnet);
   WriteField(out, "<NumAveraged>", checkpoint.num_averaged);
   if (checkpoint.num_averaged > 0) Write(out, checkpoint.average);
@@ -67,7 +67,7 @@ void Read(Reader& in, Checkpoint& checkpoint) {
   }
   Read(in, checkpoint.targets.tree);
   Read(in, checkpoint.targets.transitions);
-  checkpoint.targets.phone_lm = ReadFst(in);
+  checkpoint.targets.phone_lm = wfst::ReadFst(in);
   Read(in, checkpoint.nnet);
   checkpoint.num_averaged = ReadField<int32_t>(in, "<NumAveraged>");
   if (checkpoint.num_averaged > 0) Read(in, checkpoint.average);
@@ -76,7 +76,7 @@ void Read(Reader& in, Checkpoint& checkpoint) {
 }
 
 void WriteCheckpoint(const std::string& path, const Checkpoint& checkpoint) {
-  const std::string body = Encode([&](Writer& out) { Write(out, checkpoint); });
+  const std::string body = io::Encode([&](Writer& out) { Write(out, checkpoint); });
   Output file(path);
   file.Write(body);
   file.Write(Trailer(body));
@@ -84,13 +84,13 @@ void WriteCheckpoint(const std::string& path, const Checkpoint& checkpoint) {
 }
 
 Checkpoint ReadCheckpoint(const std::string& path) {
-  std::string bytes = ReadWholeFile(path);
+  std::string bytes = io::ReadWholeFile(path);
   const size_t size = bytes.size() - std::min(bytes.size(), Trailer("").size());
   const bool intact = bytes.ends_with(Trailer(std::string_view(bytes).substr(0, size)));
   return WithContext(path, [&] {
     if (bytes.empty()) Fail("it is empty");
     Checkpoint checkpoint;
-    Decode(std::move(bytes), path, [&](Reader& in) {
+    io::Decode(std::move(bytes), path, [&](Reader& in) {
       if (intact) return Read(in, checkpoint);
       ExpectKnownVersion(in);  // A later release may end the file in another way.
       Fail("it is truncated or damaged: its checksum does not match");
@@ -99,4 +99,4 @@ Checkpoint ReadCheckpoint(const std::string& path) {
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

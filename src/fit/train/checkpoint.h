@@ -12,7 +12,7 @@
 #include "fit/train/targets.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // The next minibatch, in the list that EpochPlanner gives for the epoch.
 struct Position {
@@ -53,4 +53,4 @@ void Write(Writer& out, const Checkpoint& checkpoint);
 void WriteCheckpoint(const std::string& path, const Checkpoint& checkpoint);
 Checkpoint ReadCheckpoint(const std::string& path);
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -5,29 +5,31 @@
 
 #include "recognizer/utterances.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 double Evaluated::Percent() const {
   return rate.words == 0 ? NAN : 100.0 * static_cast<double>(rate.errors.Total()) / static_cast<double>(rate.words);
 }
 
-Evaluated Evaluate(const ModelParts& model, std::span<const Item> items, const SpeakerStats& speakers,
-                   IvectorLookup& ivectors) {
+Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> items, const feat::SpeakerStats& speakers,
+                   data::IvectorLookup& ivectors) {
   if (items.empty()) return {};
-  std::vector<Utterance> utterances;
+  std::vector<data::Utterance> utterances;
   for (const Item& item : items) utterances.push_back(item.source);
   Evaluated result;
-  RecognizeAll(Model(model), utterances, speakers, ivectors, [&](const Utterance& utterance, const Outcome& outcome) {
-    if (outcome.failure) WithContext("utterance", utterance.id, [&] { throw Error(*outcome.failure); });
-    ScoredUtterance scored{utterance.id, *utterance.words, outcome.Words()};
-    const int64_t before = result.rate.errors.Total();
-    result.rate.Add(scored.reference, scored.hypothesis);
-    scored.errors = result.rate.errors.Total() - before;
-    if (scored.errors > 0) result.worst.push_back(std::move(scored));
-  });
+  recognizer::RecognizeAll(recognizer::Model(model), utterances, speakers, ivectors,
+                           [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
+                             if (outcome.failure)
+                               WithContext("utterance", utterance.id, [&] { throw Error(*outcome.failure); });
+                             ScoredUtterance scored{utterance.id, *utterance.words, outcome.Words()};
+                             const int64_t before = result.rate.errors.Total();
+                             result.rate.Add(scored.reference, scored.hypothesis);
+                             scored.errors = result.rate.errors.Total() - before;
+                             if (scored.errors > 0) result.worst.push_back(std::move(scored));
+                           });
   std::stable_sort(result.worst.begin(), result.worst.end(), [](auto& a, auto& b) { return a.errors > b.errors; });
   result.worst.resize(std::min(result.worst.size(), Evaluated::kWorst));
   return result;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

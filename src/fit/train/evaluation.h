@@ -8,7 +8,7 @@
 #include "fit/data/corpus.h"
 #include "recognizer/folder/model-parts.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 struct ScoredUtterance {
   std::string id;
@@ -20,14 +20,14 @@ struct ScoredUtterance {
 struct Evaluated {
   static constexpr size_t kWorst = 20;
 
-  ErrorRate rate;
+  decoder::ErrorRate rate;
   std::vector<ScoredUtterance> worst;  // By their number of errors, which is at least 1.
 
   double Percent() const;  // NaN if there were no words.
 };
 
 // Transcribes the items just as nnet3-transcribe would.
-Evaluated Evaluate(const ModelParts& model, std::span<const Item> items, const SpeakerStats& speakers,
-                   IvectorLookup& ivectors);
+Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> items, const feat::SpeakerStats& speakers,
+                   data::IvectorLookup& ivectors);
 
-}  // namespace doppio
+}  // namespace doppio::fit

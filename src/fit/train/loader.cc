@@ -8,7 +8,7 @@
 #include "base/integer-math.h"
 #include "base/threads.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 double ThreadSeconds() {
@@ -37,11 +37,11 @@ struct InputRows {
 }  // namespace
 
 // As in decoding, an utterance repeats its first and last frame to give the network its context.
-ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMinibatch& planned,
-                                UtteranceReader& reader) const {
+train::ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMinibatch& planned,
+                                       data::UtteranceReader& reader) const {
   InputRows input;
   InputRows ivector;
-  ChainOutput output{.t_step = frame_subsampling_factor};
+  train::ChainOutput output{.t_step = frame_subsampling_factor};
   for (int32_t n = 0; n < std::ssize(planned.items); ++n) {
     const Item& item = items[planned.items[n]];
     WithContext("utterance", item.source.id, [&] {
@@ -57,7 +57,7 @@ ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMiniba
       if (const Matrix rows = ivectors.Get(item.source.id).rows; !rows.empty()) {
         ivector.Add({n, 0}, rows.Row(augmentation.random.Fork("ivector").Integer(0, 0, rows.rows() - 1)));
       }
-      Supervision supervision = supervisor.Supervise(item.words, outputs);
+      chain::Supervision supervision = supervisor.Supervise(item.words, outputs);
       if (n == 0) {
         output.supervision = std::move(supervision);
       } else {
@@ -65,7 +65,7 @@ ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMiniba
       }
     });
   }
-  ChainExample example;
+  train::ChainExample example;
   example.inputs.push_back(input.Finish("input"));
   if (!ivector.indexes.empty()) example.inputs.push_back(ivector.Finish("ivector"));
   example.outputs.push_back(std::move(output));
@@ -96,7 +96,7 @@ void Loader::Stop() {
 }
 
 void Loader::Work() {
-  UtteranceReader reader;
+  data::UtteranceReader reader;
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return stopping_ || started_ < taken_ + lookahead_; });
@@ -117,7 +117,7 @@ void Loader::Work() {
   }
 }
 
-ChainExample Loader::Next() {
+train::ChainExample Loader::Next() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return ready_.contains(taken_); });
   Result result = std::move(ready_.extract(taken_++).mapped());
@@ -128,4 +128,4 @@ ChainExample Loader::Next() {
   return std::move(result.example);
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

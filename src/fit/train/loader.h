@@ -13,18 +13,19 @@
 #include "nnet3/plan/time-context.h"
 #include "train/chain/chain-example.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // All that it takes to make an example. Several threads may use it.
 struct ExampleMaker {
   const EpochPlanner& planner;
   const Augmenter& augmenter;
   const Supervisor& supervisor;
-  IvectorLookup& ivectors;
-  TimeContext context;
+  data::IvectorLookup& ivectors;
+  nnet3::TimeContext context;
   int32_t frame_subsampling_factor;
 
-  ChainExample Make(std::span<const Item> items, const PlannedMinibatch& planned, UtteranceReader& reader) const;
+  train::ChainExample Make(std::span<const Item> items, const PlannedMinibatch& planned,
+                           data::UtteranceReader& reader) const;
 };
 
 // The examples come in the order of the plan, and only a few are held at a time.
@@ -37,14 +38,14 @@ class Loader {
   ~Loader();
 
   // Once for each planned minibatch. An Error in making it comes out here.
-  ChainExample Next();
+  train::ChainExample Next();
 
   // The processor time that went into the examples taken so far.
   double cpu_seconds() const { return cpu_seconds_; }
 
  private:
   struct Result {
-    ChainExample example;
+    train::ChainExample example;
     std::exception_ptr failure;
     double cpu_seconds = 0;
   };
@@ -67,4 +68,4 @@ class Loader {
   std::vector<std::thread> threads_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

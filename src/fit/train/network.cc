@@ -12,7 +12,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3/xconfig/xconfig.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 struct Size {
@@ -83,7 +83,7 @@ Recipe::Recipe(const FitOptions& options, double hours, int32_t frame_subsamplin
   const bool tuning = !options.init.empty();
   if (!tuning) {
     xconfig = options.network.empty() ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim)
-                                      : ReadWholeFile(options.network);
+                                      : io::ReadWholeFile(options.network);
   }
   num_pdfs =
       options.num_pdfs > 0 ? options.num_pdfs : static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0));
@@ -107,28 +107,28 @@ Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& 
   if (layers.empty()) Fail("{}: it is empty, with no layers", name);
   for (const ConfigLine& layer : layers) {
     const std::string* file = layer.Find("affine-transform-file");
-    if (layer.keyword() != "fixed-affine-layer" || file == nullptr || PathExists(*file)) continue;
+    if (layer.keyword() != "fixed-affine-layer" || file == nullptr || io::PathExists(*file)) continue;
     Fail("{}: {} does not exist, and estimating it would take alignments; give this layer's input to the next one",
          layer.location(), *file);
   }
-  const ExpandedXconfig expanded = ExpandXconfig(layers, {corpus.feature_dim, num_pdfs}, folder);
+  const nnet3::ExpandedXconfig expanded = nnet3::ExpandXconfig(layers, {corpus.feature_dim, num_pdfs}, folder);
   expanded.WriteMatrices();
   Nnet nnet;
-  ApplyConfig(ToConfigLines(expanded.network), options.srand, nnet);
+  ApplyConfig(nnet3::ToConfigLines(expanded.network), options.srand, nnet);
   WithContext(name, [&] {
-    const int32_t dim = nnet.nodes()[nnet.NodeIndex("output", Node::Kind::kOutput)].dim;
+    const int32_t dim = nnet.nodes()[nnet.NodeIndex("output", nnet3::Node::Kind::kOutput)].dim;
     if (dim != num_pdfs) Fail("'output' has dimension {} and the tree {} pdfs; make it an output-layer", dim, num_pdfs);
   });
   return nnet;
 }
 
 void CheckInputs(const Nnet& nnet, const Corpus& corpus) {
-  const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", Node::Kind::kInput)].dim;
+  const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", nnet3::Node::Kind::kInput)].dim;
   if (dim != corpus.feature_dim) {
     Fail("the network takes features of dimension {}, but these have {}; check `feature_config`", dim,
          corpus.feature_dim);
   }
-  const Node* ivector = nnet.FindNode("ivector");
+  const nnet3::Node* ivector = nnet.FindNode("ivector");
   const int32_t wanted = ivector == nullptr ? 0 : ivector->dim;
   if (wanted == corpus.ivector_dim) return;
   if (wanted == 0) Fail("i-vectors are given, but the network has no input called 'ivector'");
@@ -152,7 +152,7 @@ LearningRules::LearningRules(const FitOptions& options, const Nnet& start)
   }
   for (const std::string& pattern : ItemsOf(options.freeze)) {
     ForEachMatch(start, FormatMessage("`freeze`"), pattern, [&](int32_t i) {
-      const auto* norm = dynamic_cast<const BatchNormFamily*>(&start.component(i));
+      const auto* norm = dynamic_cast<const nnet3::BatchNormFamily*>(&start.component(i));
       if (norm != nullptr && !norm->HasTestStats()) return;  // It has nothing to keep yet.
       factors_[i] = 0;
       frozen_[i] = start.component(i).Clone();
@@ -165,7 +165,7 @@ LearningRules::LearningRules(const FitOptions& options, const Nnet& start)
 
 void LearningRules::PrepareForTraining(Nnet& nnet) const {
   SetDropoutTestMode(false, nnet);
-  nnet.ForEach<BatchNormFamily>([&](int32_t i, BatchNormFamily& norm) { norm.SetTestMode(IsFrozen(i)); });
+  nnet.ForEach<nnet3::BatchNormFamily>([&](int32_t i, nnet3::BatchNormFamily& norm) { norm.SetTestMode(IsFrozen(i)); });
 }
 
 void LearningRules::SetLearningRate(float rate, Nnet& nnet) const {
@@ -175,11 +175,11 @@ void LearningRules::SetLearningRate(float rate, Nnet& nnet) const {
 }
 
 void LearningRules::RestoreFrozen(Nnet& nnet) const {
-  nnet.Edit([&](std::vector<Node>&, std::vector<NamedComponent>& components) {
+  nnet.Edit([&](std::vector<nnet3::Node>&, std::vector<NamedComponent>& components) {
     for (size_t i = 0; i < frozen_.size(); ++i) {
       if (frozen_[i] != nullptr) components[i].component = frozen_[i]->Clone();
     }
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

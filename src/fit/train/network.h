@@ -7,7 +7,7 @@
 #include "fit/data/corpus.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // The settings that follow from the size of the corpus, unless options give them.
 struct Recipe {
@@ -50,4 +50,4 @@ class LearningRules {
   std::vector<std::unique_ptr<Component>> frozen_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

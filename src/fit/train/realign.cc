@@ -13,28 +13,29 @@
 #include "nnet3/component/registry.h"
 #include "nnet3/model/operations.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 // The affine node that an output reads, perhaps through a log-softmax.
 struct OutputLayer {
-  const Node* affine = nullptr;
-  const Node* log_softmax = nullptr;
+  const nnet3::Node* affine = nullptr;
+  const nnet3::Node* log_softmax = nullptr;
 };
 
 std::vector<OutputLayer> OutputLayersOf(const Nnet& nnet) {
-  const auto source = [&](const Node& node, std::string_view type) -> const Node* {
-    if (node.input.size() != 1 || node.input[0].kind != Expression::Kind::kName) return nullptr;
-    const Node* found = nnet.FindNode(node.input[0].name);
-    return found->kind == Node::Kind::kComponent && nnet.component(found->component).Type() == type ? found : nullptr;
+  const auto source = [&](const nnet3::Node& node, std::string_view type) -> const nnet3::Node* {
+    if (node.input.size() != 1 || node.input[0].kind != nnet3::Expression::Kind::kName) return nullptr;
+    const nnet3::Node* found = nnet.FindNode(node.input[0].name);
+    return found->kind == nnet3::Node::Kind::kComponent && nnet.component(found->component).Type() == type ? found
+                                                                                                           : nullptr;
   };
   std::vector<OutputLayer> layers;
   for (const char* name : {"output", "output-xent"}) {
-    const Node* output = nnet.FindNode(name);
+    const nnet3::Node* output = nnet.FindNode(name);
     if (output == nullptr) continue;
     OutputLayer layer{.log_softmax = source(*output, "LogSoftmaxComponent")};
-    layer.affine =
-        source(layer.log_softmax != nullptr ? *layer.log_softmax : *output, NaturalGradientAffineComponent::kType);
+    layer.affine = source(layer.log_softmax != nullptr ? *layer.log_softmax : *output,
+                          nnet3::NaturalGradientAffineComponent::kType);
     if (layer.affine == nullptr)
       Fail(ErrorKind::kBadSetting, "`realign_at` needs '{}' to be a plain output-layer, without a delay", name);
     layers.push_back(layer);
@@ -44,10 +45,10 @@ std::vector<OutputLayer> OutputLayersOf(const Nnet& nnet) {
 
 // Its output is the scores, and then what the output layer reads.
 Nnet WithHiddenLayer(const Nnet& nnet) {
-  const Descriptor hidden = OutputLayersOf(nnet)[0].affine->input;
-  const int32_t output = nnet.NodeIndex("output", Node::Kind::kOutput);
+  const nnet3::Descriptor hidden = OutputLayersOf(nnet)[0].affine->input;
+  const int32_t output = nnet.NodeIndex("output", nnet3::Node::Kind::kOutput);
   Nnet result = nnet;
-  result.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>&) {
+  result.Edit([&](std::vector<nnet3::Node>& nodes, std::vector<NamedComponent>&) {
     nodes[output].input.insert(nodes[output].input.end(), hidden.begin(), hidden.end());
   });
   PrepareForTest(result);
@@ -59,8 +60,8 @@ struct Aligned {
   std::vector<int32_t> alignment;  // Empty if it failed.
 };
 
-Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, const Inference& inference,
-                  UtteranceReader& reader) {
+Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, const nnet3::Inference& inference,
+                  data::UtteranceReader& reader) {
   const ExampleMaker& maker = job.maker;
   const Matrix features =
       maker.augmenter.Apply(item, maker.planner.Draw(item, EpochPlanner::kNoEpoch), reader).features;
@@ -68,26 +69,26 @@ Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, c
   Matrix scores(aligned.output.rows(), old.tree.NumPdfs());
   for (int32_t t = 0; t < scores.rows(); ++t)
     std::copy_n(aligned.output.Row(t).begin(), scores.cols(), scores.Row(t).begin());
-  AlignResult result =
-      Align(maker.supervisor.TrainingGraph(item.words), scores, old.transitions, {.beam = 30, .retry_beam = 200});
+  decoder::AlignResult result = decoder::Align(maker.supervisor.TrainingGraph(item.words), scores, old.transitions,
+                                               {.beam = 30, .retry_beam = 200});
   if (result.path) aligned.alignment = std::move(result.path->alignment);
   return aligned;
 }
 
 struct Statistics {
-  std::map<BiphoneState, FrameStats> frames;
-  std::map<BiphoneState, std::map<int32_t, double>> old_pdfs;  // With their counts.
+  std::map<hmm::BiphoneState, hmm::FrameStats> frames;
+  std::map<hmm::BiphoneState, std::map<int32_t, double>> old_pdfs;  // With their counts.
 
   // Returns the phones.
-  std::vector<int32_t> Add(const Aligned& aligned, const TransitionModel& model) {
+  std::vector<int32_t> Add(const Aligned& aligned, const hmm::TransitionModel& model) {
     std::vector<int32_t> phones;
     int32_t t = 0;
-    for (const PhoneSegment& segment : SplitIntoPhones(aligned.alignment, model)) {
+    for (const hmm::PhoneSegment& segment : hmm::SplitIntoPhones(aligned.alignment, model)) {
       for (const int32_t end = t + segment.frames; t < end; ++t) {
         const int32_t id = aligned.alignment[t];
-        const HmmState& hmm_state = model.topology().HmmOf(segment.phone)[model.State(id).hmm_state];
-        const BiphoneState state{phones.empty() ? 0 : phones.back(), segment.phone,
-                                 model.IsSelfLoop(id) ? hmm_state.self_loop_class : hmm_state.forward_class};
+        const hmm::HmmState& hmm_state = model.topology().HmmOf(segment.phone)[model.State(id).hmm_state];
+        const hmm::BiphoneState state{phones.empty() ? 0 : phones.back(), segment.phone,
+                                      model.IsSelfLoop(id) ? hmm_state.self_loop_class : hmm_state.forward_class};
         frames[state].AddFrame(aligned.output.Row(t).subspan(model.NumPdfs()));
         ++old_pdfs[state][model.Pdf(id)];
       }
@@ -110,9 +111,9 @@ struct Statistics {
       out.WriteIntList({});
     };
     Statistics total;
-    ExchangeParts(write, [&](int32_t, Reader& in) {
+    cluster::ExchangeParts(write, [&](int32_t, Reader& in) {
       for (std::vector<int32_t> key = in.ReadIntList(); !key.empty(); key = in.ReadIntList()) {
-        const BiphoneState state{key[0], key[1], key[2]};
+        const hmm::BiphoneState state{key[0], key[1], key[2]};
         total.frames[state].Add({in.ReadDouble(), ReadValue<DoubleVector>(in)});
         const auto pairs = ReadValue<DoubleVector>(in);
         for (size_t i = 0; i < pairs.size(); i += 2)
@@ -131,21 +132,21 @@ struct AlignedCorpus {
 // The ranks share out each group of utterances. All of them add the phones of all to `phone_lm`, in the corpus's order.
 AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet& nnet, PhoneLmBuilder& phone_lm) {
   const Nnet aligner = WithHiddenLayer(nnet);
-  InferenceOptions options = job.settings.inference();
+  nnet3::InferenceOptions options = job.settings.inference();
   options.acoustic_scale = 1;
-  const Inference inference(aligner, options);
-  const Pool<UtteranceReader> readers;
+  const nnet3::Inference inference(aligner, options);
+  const Pool<data::UtteranceReader> readers;
 
   const std::vector<Item>& items = job.corpus.train;
   Statistics statistics;
   int64_t failures = 0;
-  const auto group = 32 * static_cast<size_t>(CurrentRanks().SumOnHost(NumThreads()));
+  const auto group = 32 * static_cast<size_t>(cluster::CurrentRanks().SumOnHost(NumThreads()));
   for (size_t first = 0; first < items.size(); first += group) {
     job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
     const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
-    const Shard shard = ShardOfThisRank(count);
+    const Shard shard = train::ShardOfThisRank(count);
     std::vector<Aligned> results(shard.idle ? 0 : shard.count);
-    ForEachUtterance(std::ssize(results), [&](int64_t i) {
+    nnet3::ForEachUtterance(std::ssize(results), [&](int64_t i) {
       const Item& item = items[first + shard.first + i];
       results[i] = WithContext("utterance", item.source.id,
                                [&] { return AlignItem(job, old, item, inference, *readers.Take()); });
@@ -155,7 +156,7 @@ AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet&
       for (const Aligned& aligned : results) out.WriteIntList(statistics.Add(aligned, old.transitions));
     };
     size_t next = first;
-    ExchangeParts(write_phones, [&](int32_t, Reader& in) {
+    cluster::ExchangeParts(write_phones, [&](int32_t, Reader& in) {
       for (int32_t left = in.ReadInt(); left > 0; --left) {
         std::vector<int32_t> phones = in.ReadIntList();
         failures += phones.empty() ? 1 : 0;
@@ -166,12 +167,12 @@ AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet&
   return {statistics.OverAllRanks(), failures};
 }
 
-PhoneSets PositionQuestions(const Lang& lang) {
-  PhoneSets questions;
+hmm::PhoneSets PositionQuestions(const lang::Lang& lang) {
+  hmm::PhoneSets questions;
   for (const std::string_view positions : {"B", "I", "E", "S", "BS", "ES"}) {
     std::vector<int32_t>& phones = questions.emplace_back();
     for (const int32_t phone : lang.topology.phones()) {
-      const char position = PositionInWord(lang.phones.Symbol(phone));
+      const char position = lang::PositionInWord(lang.phones.Symbol(phone));
       if (position != 0 && positions.find(position) != std::string_view::npos) phones.push_back(phone);
     }
   }
@@ -181,14 +182,14 @@ PhoneSets PositionQuestions(const Lang& lang) {
 // For each new pdf, the old ones that it comes from, with their weights.
 using Ancestors = std::vector<std::map<int32_t, double>>;
 
-Ancestors AncestorsOf(const Tree& tree, const Targets& old, const Statistics& statistics) {
+Ancestors AncestorsOf(const hmm::Tree& tree, const Targets& old, const Statistics& statistics) {
   Ancestors ancestors(tree.NumPdfs());
   for (const auto& [state, counts] : statistics.old_pdfs) {
     const int32_t pdf = tree.Pdf(std::array{state.left, state.phone}, state.pdf_class).value();
     for (const auto& [old_pdf, count] : counts) ancestors[pdf][old_pdf] += count;
   }
-  for (const TransitionState& state : old.transitions.states()) {  // For the phones that no frame had.
-    const HmmState& hmm_state = old.transitions.topology().HmmOf(state.phone)[state.hmm_state];
+  for (const hmm::TransitionState& state : old.transitions.states()) {  // For the phones that no frame had.
+    const hmm::HmmState& hmm_state = old.transitions.topology().HmmOf(state.phone)[state.hmm_state];
     for (const auto& [pdf_class, old_pdf] : {std::pair{hmm_state.forward_class, state.forward_pdf},
                                              std::pair{hmm_state.self_loop_class, state.self_loop_pdf}}) {
       auto& known = ancestors[tree.Pdf(std::array{0, state.phone}, pdf_class).value()];
@@ -199,7 +200,7 @@ Ancestors AncestorsOf(const Tree& tree, const Targets& old, const Statistics& st
 }
 
 std::unique_ptr<Component> Regrouped(const Component& component, const Ancestors& ancestors) {
-  const auto old = dynamic_cast<const NaturalGradientAffineComponent&>(component).ToRecord();
+  const auto old = dynamic_cast<const nnet3::NaturalGradientAffineComponent&>(component).ToRecord();
   auto record = old;
   record.output_dim = static_cast<int32_t>(ancestors.size());
   record.weights = Matrix(record.output_dim, old.weights.cols());
@@ -213,12 +214,12 @@ std::unique_ptr<Component> Regrouped(const Component& component, const Ancestors
       for (int32_t c = 0; c < old.weights.cols(); ++c) record.weights(pdf, c) += share * old.weights(old_pdf, c);
     }
   }
-  return std::make_unique<NaturalGradientAffineComponent>(std::move(record));
+  return std::make_unique<nnet3::NaturalGradientAffineComponent>(std::move(record));
 }
 
 void ReplaceOutputLayers(const Ancestors& ancestors, Nnet& nnet) {
   const std::vector<OutputLayer> layers = OutputLayersOf(nnet);
-  nnet.Edit([&](std::vector<Node>&, std::vector<NamedComponent>& components) {
+  nnet.Edit([&](std::vector<nnet3::Node>&, std::vector<NamedComponent>& components) {
     for (const OutputLayer& layer : layers) {
       std::unique_ptr<Component>& affine = components[layer.affine->component].component;
       affine = Regrouped(*affine, ancestors);
@@ -246,9 +247,9 @@ Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_
   const auto [statistics, failures] = AlignCorpus(job, old, nnet, phone_lm);
   for (const Item& item : job.corpus.valid) phone_lm.Add(item);
 
-  Targets targets{ClusterBiphoneTree(job.lang.topology, job.lang.phone_sets, statistics.frames,
-                                     {.num_pdfs = job.num_pdfs, .extra_questions = PositionQuestions(job.lang)})};
-  targets.transitions = TransitionModel(targets.tree, job.lang.topology);
+  Targets targets{hmm::ClusterBiphoneTree(job.lang.topology, job.lang.phone_sets, statistics.frames,
+                                          {.num_pdfs = job.num_pdfs, .extra_questions = PositionQuestions(job.lang)})};
+  targets.transitions = hmm::TransitionModel(targets.tree, job.lang.topology);
   targets.phone_lm = std::move(phone_lm).Finish(job.grammar);
   ReplaceOutputLayers(AncestorsOf(targets.tree, old, statistics), nnet);
   const int64_t utterances = std::ssize(job.corpus.train);
@@ -257,4 +258,4 @@ Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_
   return targets;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

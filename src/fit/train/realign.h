@@ -6,17 +6,17 @@
 #include "fit/train/loader.h"
 #include "fit/train/network.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // It is an Error if the network's outputs are not of a kind that can be fitted to a new tree.
 void CheckCanRealign(const Nnet& nnet, const LearningRules& rules);
 
 struct RealignJob {
   const Corpus& corpus;
-  const Lang& lang;
+  const lang::Lang& lang;
   const Fst& grammar;
   const ExampleMaker& maker;
-  const ModelSettings& settings;
+  const recognizer::ModelSettings& settings;
   int32_t num_pdfs;
   Console& console;
 };
@@ -24,4 +24,4 @@ struct RealignJob {
 // Each row of the new output layers is the mean of the old rows that its frames had, so training goes on where it was.
 Targets Realign(const RealignJob& job, const Targets& old, PhoneLmBuilder phone_lm, Nnet& nnet);
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -5,7 +5,7 @@
 #include "cluster/ranks.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 constexpr std::string_view kSettings = "settings.txt";  // Those of the model.
@@ -54,20 +54,20 @@ bool HaveSameParts(const Nnet& a, const Nnet& b) {
 }  // namespace
 
 RunFolder::RunFolder(const std::string& path, bool overwrite) : path_(path), overwrite_(overwrite) {
-  if (!CurrentRanks().leads()) return;
-  MakeFolder(path);
+  if (!cluster::CurrentRanks().leads()) return;
+  io::MakeFolder(path);
   lock_.emplace(path);
-  if (PathExists(File("checkpoint")) && PathExists(File(kUnfinishedSettings))) {
+  if (io::PathExists(File("checkpoint")) && io::PathExists(File(kUnfinishedSettings))) {
     earlier_ = ReadRunSettings(File(kUnfinishedSettings));
-  } else if (PathExists(File(kSettings)) && IsModelFolder(path) && IsFolderComplete(path)) {
+  } else if (io::PathExists(File(kSettings)) && recognizer::IsModelFolder(path) && io::IsFolderComplete(path)) {
     earlier_ = ReadRunSettings(File(kSettings));
     finished_ = true;
   }
-  if (PathExists(File(kSettings)) || PathExists(File(kUnfinishedSettings))) return;
-  std::vector<const char*> names(kModelFolderEntries.begin(), kModelFolderEntries.end());
+  if (io::PathExists(File(kSettings)) || io::PathExists(File(kUnfinishedSettings))) return;
+  std::vector<const char*> names(recognizer::kModelFolderEntries.begin(), recognizer::kModelFolderEntries.end());
   names.insert(names.end(), {"checkpoint", "report.html"});
   for (const char* name : names) {
-    if (overwrite || !PathExists(File(name))) continue;
+    if (overwrite || !io::PathExists(File(name))) continue;
     Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add `overwrite`",
          File(name));
   }
@@ -99,17 +99,17 @@ Checkpoint RunFolder::Resume(const Nnet& fresh) const {
 
 void RunFolder::Begin() {
   if (earlier_) return;
-  for (const char* name : {"checkpoint", "report.html", "fit.log"}) RemoveFile(File(name));
-  WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));
+  for (const char* name : {"checkpoint", "report.html", "fit.log"}) io::RemoveFile(File(name));
+  io::WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));
 }
 
-void RunFolder::Finish(const ModelParts& model, const Tree& tree, const Lexicon& lexicon) {
-  FolderUpdate update(path_);
-  WriteModelFolder(update, model, tree, lexicon);
+void RunFolder::Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon) {
+  io::FolderUpdate update(path_);
+  recognizer::WriteModelFolder(update, model, tree, lexicon);
   update.WriteText(kSettings, ToText(settings_));
   update.Commit();
-  RemoveFile(File("checkpoint"));
-  RemoveFile(File(kUnfinishedSettings));
+  io::RemoveFile(File("checkpoint"));
+  io::RemoveFile(File(kUnfinishedSettings));
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -9,7 +9,7 @@
 #include "io/folders.h"
 #include "recognizer/folder/model-folder.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // The options of a run and digests of its inputs, by name.
 using RunSettings = std::map<std::string, std::string>;
@@ -32,7 +32,7 @@ class RunFolder {
   bool IsFinished() const;
   Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
   void Begin();
-  void Finish(const ModelParts& model, const Tree& tree, const Lexicon& lexicon);
+  void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon);
 
   // Whether the folder holds the work of a run that was kept so far.
   bool has_earlier_run() const { return earlier_.has_value(); }
@@ -40,10 +40,10 @@ class RunFolder {
  private:
   std::string path_;
   bool overwrite_;
-  std::optional<FolderLock> lock_;
+  std::optional<io::FolderLock> lock_;
   std::optional<RunSettings> earlier_;
   bool finished_ = false;  // The earlier run.
   RunSettings settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -10,7 +10,7 @@
 #include "chain/make-supervision.h"
 #include "lang/transcripts.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 // Random sentences of the grammar, which are cut off at `longest` words. Calls visit until it has had `words` words.
@@ -53,7 +53,7 @@ PhoneLmBuilder::PhoneLmBuilder(int32_t order, const Language& language, const Ep
 std::vector<int32_t> PhoneLmBuilder::Add(const Item& item, std::vector<int32_t> phones) {
   if (phones.empty()) {
     Random random(RandomStream(0).Fork(item.source.id));
-    phones = SamplePhones(item.words, language_.lang(), {.between_probability = 0.1F}, random);
+    phones = lang::SamplePhones(item.words, language_.lang(), {.between_probability = 0.1F}, random);
   }
   estimator_.AddSentence(phones);
   if (std::ssize(phones) > CeilDiv(planner_.FewestFrames(item), subsampling_)) {  // It needs a path that fits.
@@ -71,13 +71,13 @@ Fst PhoneLmBuilder::Finish(const Fst& grammar) && {
     SampleSentences(
         grammar, std::min(50 * words_, kMostSampledWords), static_cast<int32_t>(words_ / sentences_) + 1, Random(2),
         [&](std::span<const int32_t> words) {
-          estimator_.AddSentence(SamplePhones(words, language_.lang(), {.between_probability = 0.5F}, random));
+          estimator_.AddSentence(lang::SamplePhones(words, language_.lang(), {.between_probability = 0.5F}, random));
         });
   }
   return std::move(estimator_).Estimate().fst;
 }
 
-Tree MakeStartingTree(const Lang& lang, const BiphoneCounts& counts, int32_t num_pdfs) {
+hmm::Tree MakeStartingTree(const lang::Lang& lang, const hmm::BiphoneCounts& counts, int32_t num_pdfs) {
   constexpr int64_t kLeastPositionCount = 5;
   constexpr int32_t kLeastBiphoneCount = 24;
   std::map<int32_t, int64_t> phone_counts;
@@ -85,7 +85,7 @@ Tree MakeStartingTree(const Lang& lang, const BiphoneCounts& counts, int32_t num
 
   // A position that is too rare to learn shares the pdfs of the phone's commonest.
   const auto make_sets = [&](int64_t least) {
-    PhoneSets sets;
+    hmm::PhoneSets sets;
     for (std::vector<int32_t> forms : lang.phone_sets) {
       std::stable_sort(forms.begin(), forms.end(),
                        [&](int32_t a, int32_t b) { return phone_counts[a] > phone_counts[b]; });
@@ -98,33 +98,33 @@ Tree MakeStartingTree(const Lang& lang, const BiphoneCounts& counts, int32_t num
     }
     return sets;
   };
-  PhoneSets sets = make_sets(kLeastPositionCount);
+  hmm::PhoneSets sets = make_sets(kLeastPositionCount);
   if (2 * std::ssize(sets) > num_pdfs) sets = make_sets(std::numeric_limits<int64_t>::max());
   for (int64_t least = kLeastBiphoneCount;; least += least / 8) {
     const auto threshold = static_cast<int32_t>(std::min<int64_t>(least, std::numeric_limits<int32_t>::max()));
-    Tree tree = MakeTiedBiphoneTree(lang.topology, sets, counts, {threshold, 0});
+    hmm::Tree tree = hmm::MakeTiedBiphoneTree(lang.topology, sets, counts, {threshold, 0});
     if (tree.NumPdfs() <= std::max<int64_t>(num_pdfs, 2 * std::ssize(sets))) return tree;
   }
 }
 
-Supervisor::Supervisor(const Lang& lang, const Targets& targets)
+Supervisor::Supervisor(const lang::Lang& lang, const Targets& targets)
     : targets_(targets),
       compiler_(lang.lexicon, targets.tree, targets.transitions, {.scales = {0, 0}}),
-      denominator_(MakeDenominatorFst(targets.phone_lm, targets.tree, targets.transitions)),
-      normalizer_(MakeNormalizationFst(denominator_)) {}
+      denominator_(chain::MakeDenominatorFst(targets.phone_lm, targets.tree, targets.transitions)),
+      normalizer_(chain::MakeNormalizationFst(denominator_)) {}
 
-Supervision Supervisor::Supervise(const std::vector<int32_t>& words, int32_t frames) const {
+chain::Supervision Supervisor::Supervise(const std::vector<int32_t>& words, int32_t frames) const {
   constexpr int64_t kBudget = int64_t{256} << 20;
   std::unique_lock lock(mutex_);
   const auto cached = cache_.find(words);
   const bool found = cached != cache_.end();
   lock.unlock();  // Entries never change or move.
   if (found) {
-    Supervision supervision = cached->second;
+    chain::Supervision supervision = cached->second;
     supervision.sequences[0].num_frames = frames;
     return supervision;
   }
-  Supervision supervision = MakeFlatStartSupervision(TrainingGraph(words), targets_.transitions, frames);
+  chain::Supervision supervision = chain::MakeFlatStartSupervision(TrainingGraph(words), targets_.transitions, frames);
   normalizer_.Apply(supervision);
   const Fst& graph = supervision.sequences[0].graph;
   lock.lock();
@@ -134,4 +134,4 @@ Supervision Supervisor::Supervise(const std::vector<int32_t>& words, int32_t fra
   return supervision;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

@@ -10,11 +10,11 @@
 #include "fit/data/epoch-plan.h"
 #include "lang/graph/compile.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 struct Targets {
-  Tree tree;
-  TransitionModel transitions;
+  hmm::Tree tree;
+  hmm::TransitionModel transitions;
   Fst phone_lm;
 };
 
@@ -36,18 +36,18 @@ class PhoneLmBuilder {
   const Language& language_;
   const EpochPlanner& planner_;
   int32_t subsampling_;
-  PhoneLmEstimator estimator_;
+  chain::PhoneLmEstimator estimator_;
   int64_t sentences_ = 0;
   int64_t words_ = 0;
 };
 
 // Left biphones that are frequent enough, up to about `num_pdfs` pdfs. A phone's positions in a word are told apart.
-Tree MakeStartingTree(const Lang& lang, const BiphoneCounts& counts, int32_t num_pdfs);
+hmm::Tree MakeStartingTree(const lang::Lang& lang, const hmm::BiphoneCounts& counts, int32_t num_pdfs);
 
 // Several threads may use it. The language and the targets must outlive it.
 class Supervisor {
  public:
-  Supervisor(const Lang& lang, const Targets& targets);
+  Supervisor(const lang::Lang& lang, const Targets& targets);
 
   const Fst& denominator() const { return denominator_; }
 
@@ -55,18 +55,18 @@ class Supervisor {
   Fst TrainingGraph(std::span<const int32_t> words) const { return compiler_.Compile(words); }
 
   // All the ways to say the words in this many output frames, weighted as in the denominator.
-  Supervision Supervise(const std::vector<int32_t>& words, int32_t frames) const;
+  chain::Supervision Supervise(const std::vector<int32_t>& words, int32_t frames) const;
 
  private:
   const Targets& targets_;
-  TrainingGraphCompiler compiler_;
+  lang::TrainingGraphCompiler compiler_;
   Fst denominator_;
-  Normalizer normalizer_;
+  chain::Normalizer normalizer_;
 
   // A graph costs more than its utterance's features, so they are kept, until a fixed budget is spent.
   mutable std::mutex mutex_;
-  mutable std::map<std::vector<int32_t>, Supervision> cache_;
+  mutable std::map<std::vector<int32_t>, chain::Supervision> cache_;
   mutable int64_t cached_bytes_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

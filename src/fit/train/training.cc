@@ -16,7 +16,7 @@
 #include "train/combine.h"
 #include "train/trainer.h"
 
-namespace doppio {
+namespace doppio::fit {
 namespace {
 
 // Enough for curves and an average, none so short that natural gradient cannot settle, and none so long that an
@@ -50,8 +50,8 @@ struct OwnPart {
       if (!distributed.Takes(i)) continue;
       indexes.push_back(i);
       std::vector<int32_t>& items = plan.emplace_back(all[i]).items;
-      const Shard& shard =
-          shards.emplace_back(distributed.Splits() ? ShardOfThisRank(static_cast<int32_t>(items.size())) : Shard());
+      const Shard& shard = shards.emplace_back(
+          distributed.Splits() ? train::ShardOfThisRank(static_cast<int32_t>(items.size())) : Shard());
       if (shard.split()) items = std::vector(items.begin() + shard.first, items.begin() + shard.first + shard.count);
     }
   }
@@ -79,7 +79,7 @@ void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
   std::vector<std::string> dropouts;
   std::vector<std::string> renorms;
   nnet.ForEach<RandomComponent>([&](int32_t i, const auto&) { dropouts.push_back(nnet.ComponentName(i)); });
-  nnet.ForEach<BatchRenormComponent>([&](int32_t i, const auto&) { renorms.push_back(nnet.ComponentName(i)); });
+  nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t i, const auto&) { renorms.push_back(nnet.ComponentName(i)); });
   const auto dropout = Schedule::OfDropout(options.dropout_schedule).UnusedPattern(dropouts);
   if (dropout && *dropout != "*")
     Fail(ErrorKind::kBadSetting, "`dropout_schedule`: '{}' matches no dropout component", *dropout);
@@ -90,7 +90,7 @@ void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
 
 // What each word adds to a path. A homophone of an earlier word costs a little more, so that where the language model
 // ties, every decoder chooses the same one.
-Vector WordCosts(const Lang& lang, float penalty) {
+Vector WordCosts(const lang::Lang& lang, float penalty) {
   constexpr float kTieBreak = 0.02F;
   Vector costs(lang.words.NextId());
   std::set<std::vector<int32_t>> taken;
@@ -124,22 +124,23 @@ Training::Training(const TrainingSetup& setup, Checkpoint start)
 }
 
 void Training::AdoptTargets() {
-  const Lang& lang = setup_.language.lang();
+  const lang::Lang& lang = setup_.language.lang();
   const FitOptions& options = setup_.options;
   const Targets& targets = state_.targets;
   supervisor_ = std::make_unique<Supervisor>(lang, targets);
-  const LfMmiOptions lf_mmi{
+  const chain::LfMmiOptions lf_mmi{
       .leaky_hmm_coefficient = options.leaky_hmm_coefficient,
       .xent_regularize = state_.nnet.FindNode("output-xent") != nullptr ? options.xent_regularize : 0};
-  objective_ = std::make_unique<ChainObjective>(ChainObjectiveOptions{.lf_mmi = lf_mmi, .always_run_xent = true},
-                                                DenominatorGraph(supervisor_->denominator()));
+  objective_ =
+      std::make_unique<train::ChainObjective>(train::ChainObjectiveOptions{.lf_mmi = lf_mmi, .always_run_xent = true},
+                                              chain::DenominatorGraph(supervisor_->denominator()));
   maker_.emplace(ExampleMaker{setup_.planner, setup_.augmenter, *supervisor_, setup_.ivectors,
-                              ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
+                              nnet3::ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
 
   setup_.console.ShowProgress(0, "making the decoding graph");
   model_.model.transitions = targets.transitions;
-  model_.graph = MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
-                                   {.disambiguation = lang.disambiguation});
+  model_.graph = lang::MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
+                                         {.disambiguation = lang.disambiguation});
   const Vector costs = WordCosts(lang, options.word_penalty);
   for (Fst::State& state : model_.graph.states) {
     for (Arc& arc : state.arcs) arc.weight += costs[arc.olabel];
@@ -170,7 +171,7 @@ void Training::ApplySchedules(double progress, RoundRecord& record) {
     const auto value = dropout.At(nnet.ComponentName(i), progress);
     if (value && component.SetDropoutProportion((*value)[0])) record.dropout = std::fmax(record.dropout, (*value)[0]);
   });
-  nnet.ForEach<BatchRenormComponent>([&](int32_t i, BatchRenormComponent& component) {
+  nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t i, nnet3::BatchRenormComponent& component) {
     if (const auto value = renorm.At(nnet.ComponentName(i), progress)) component.SetLimits({(*value)[0], (*value)[1]});
   });
 }
@@ -198,7 +199,7 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
     const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, loader.Next(), state_.nnet);
     minibatch->set_shard(own.shards[step]);
     trainer.Train(*minibatch);
-    frames_ += plan[i].frames * (options.distributed.Averages() ? CurrentRanks().size() : 1);
+    frames_ += plan[i].frames * (options.distributed.Averages() ? cluster::CurrentRanks().size() : 1);
     if (epochs[i] <= first_epoch_) continue;
     setup_.console.ShowProgress(
         epochs[i] / num_epochs,
@@ -210,9 +211,10 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   record.train_objective = ObjectiveOf(trainer.totals());
 }
 
-Minibatches Training::Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet) {
+train::Minibatches Training::Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan,
+                                  const Nnet& nnet) {
   Loader loader(*maker_, items, plan, NumThreads());
-  Minibatches minibatches;
+  train::Minibatches minibatches;
   for (const PlannedMinibatch& planned : plan) {
     const std::string name = fmt::format("the minibatch with '{}'", items[planned.items[0]].source.id);
     minibatches.push_back(objective_->MakeMinibatch(name, loader.Next(), nnet));
@@ -223,10 +225,10 @@ Minibatches Training::Load(std::span<const Item> items, std::span<const PlannedM
 void Training::Validate(bool decode, RoundRecord& record) {
   Nnet& nnet = model_.model.nnet = state_.nnet;
   PrepareForTest(nnet);
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   std::vector<Score> totals;
   for (const auto& minibatch : Load(probes_, setup_.planner.Plan(probes_, EpochPlanner::kNoEpoch), nnet)) {
-    Accumulate(ScoreMinibatch(*minibatch, 0, false, executor), totals);
+    Accumulate(train::ScoreMinibatch(*minibatch, 0, false, executor), totals);
   }
   record.valid_objective = ObjectiveOf(totals);
   if (!decode) return;
@@ -276,7 +278,7 @@ void Training::RunRound(const std::string& checkpoint_path) {
   const std::vector<PlannedMinibatch> plan = PlanRound(record.epoch, epochs);
   ApplySchedules(progress(index + 0.5), record);
   if (!plan.empty()) TrainOn(plan, epochs, record);
-  state_ = FromFirstRank([&] { return EndRound(record, checkpoint_path); });
+  state_ = cluster::FromFirstRank([&] { return EndRound(record, checkpoint_path); });
   Announce(state_.rounds.back());
 }
 
@@ -289,8 +291,8 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   Validate((num_rounds_ - 1 - round) % CeilDiv<int64_t>(num_rounds_, 20) == 0, record);
 
   DoubleVector renorm;
-  state_.nnet.ForEach<BatchRenormComponent>([&](int32_t, const BatchRenormComponent& component) {
-    const BatchRenormRecord settings = component.ToRecord();
+  state_.nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t, const nnet3::BatchRenormComponent& component) {
+    const nnet3::BatchRenormRecord settings = component.ToRecord();
     const bool counted = settings.clipped_count > 0;
     renorm.insert(renorm.end(), {component.Limits().r_max, component.Limits().d_max, counted ? settings.clipped[0] : 0,
                                  counted ? settings.clipped[1] : 0});
@@ -303,7 +305,7 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   return ReadCheckpoint(checkpoint_path);
 }
 
-const ModelParts& Training::Finish() {
+const recognizer::ModelParts& Training::Finish() {
   constexpr size_t kUtterancesForStatistics = 1000;
   Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
   if (state_.num_averaged > 0) {  // The statistics are to be those of plain audio without dropout, as in use.
@@ -313,7 +315,7 @@ const ModelParts& Training::Finish() {
     const std::vector<Item> items = SpreadOver(setup_.corpus.train, kUtterancesForStatistics);
     std::vector<PlannedMinibatch> plan = setup_.planner.Plan(items, EpochPlanner::kNoEpoch);
     plan.resize(std::min<size_t>(plan.size(), 64));
-    RecomputeStats(Load(items, plan, nnet), nnet);
+    train::RecomputeStats(Load(items, plan, nnet), nnet);
     SetDropoutTestMode(false, nnet);
     setup_.rules.RestoreFrozen(nnet);
     WithContext("the final average", [&] { CheckFinite(nnet); });
@@ -323,4 +325,4 @@ const ModelParts& Training::Finish() {
   return model_;
 }
 
-}  // namespace doppio
+}  // namespace doppio::fit

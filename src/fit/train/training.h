@@ -11,21 +11,21 @@
 #include "train/chain/chain-objective.h"
 #include "train/diagnostics.h"
 
-namespace doppio {
+namespace doppio::fit {
 
 // What stays the same through a run.
 struct TrainingSetup {
   const FitOptions& options;
   const Recipe& recipe;
-  const ModelSettings& settings;
+  const recognizer::ModelSettings& settings;
   const Corpus& corpus;
   const Language& language;
   const Fst& grammar;
-  const FrontEnd& front_end;
+  const feat::FrontEnd& front_end;
   const EpochPlanner& planner;
   const Augmenter& augmenter;
   const LearningRules& rules;
-  IvectorLookup& ivectors;
+  data::IvectorLookup& ivectors;
   Console& console;
 
   PhoneLmBuilder NewPhoneLm() const {
@@ -45,7 +45,7 @@ class Training {
   void RunRound(const std::string& checkpoint_path);
 
   // After the last round: the averaged model, scored on all validation utterances.
-  const ModelParts& Finish();
+  const recognizer::ModelParts& Finish();
 
   // The latest transcripts.
   const Evaluated& evaluated() const { return evaluated_; }
@@ -61,7 +61,7 @@ class Training {
   Checkpoint EndRound(RoundRecord record, const std::string& checkpoint_path);
   void Validate(bool decode, RoundRecord& record);
   void UpdateAverage();
-  Minibatches Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet);
+  train::Minibatches Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet);
   void Announce(const RoundRecord& record) const;
   double SecondsLeft(double epoch) const;
 
@@ -72,9 +72,9 @@ class Training {
 
   // These follow from the targets.
   std::unique_ptr<Supervisor> supervisor_;
-  std::unique_ptr<ChainObjective> objective_;
+  std::unique_ptr<train::ChainObjective> objective_;
   std::optional<ExampleMaker> maker_;
-  ModelParts model_;
+  recognizer::ModelParts model_;
   Evaluated evaluated_;
 
   // Since this process began to train.
@@ -85,4 +85,4 @@ class Training {
   double loading_seconds_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::fit

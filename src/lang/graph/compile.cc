@@ -9,29 +9,31 @@
 #include "wfst/reweight.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 // A graph that can be determinized at all stays far below this limit.
 Fst DeterminizeInLog(Fst fst) {
   const int64_t limit = std::min<int64_t>(10 * fst.NumArcs() + 500'000, std::numeric_limits<int32_t>::max() / 2);
-  std::optional<Fst> result = Determinize(std::move(fst), {Semiring::kLog, static_cast<int32_t>(limit)});
+  std::optional<Fst> result = wfst::Determinize(std::move(fst), {Semiring::kLog, static_cast<int32_t>(limit)});
   if (!result) {
     Fail("determinization passed {} states; the lexicon or the grammar probably lacks disambiguation symbols", limit);
   }
   return std::move(*result);
 }
 
-Fst ToTransitionIds(const Fst& phones, const Tree& tree, const TransitionModel& model, const GraphOptions& options) {
-  Fst graph = DeterminizeInLog(ExpandPhones(phones, tree, model, options.scales.transition, options.disambiguation));
-  RemoveDisambiguationSymbols(graph, model);
-  RemoveEasyEpsilons(graph);
-  Minimize(graph);
-  AddSelfLoops(graph, model, options.scales.self_loop, options.reorder);
+Fst ToTransitionIds(const Fst& phones, const hmm::Tree& tree, const hmm::TransitionModel& model,
+                    const GraphOptions& options) {
+  Fst graph =
+      DeterminizeInLog(hmm::ExpandPhones(phones, tree, model, options.scales.transition, options.disambiguation));
+  hmm::RemoveDisambiguationSymbols(graph, model);
+  wfst::RemoveEasyEpsilons(graph);
+  wfst::Minimize(graph);
+  hmm::AddSelfLoops(graph, model, options.scales.self_loop, options.reorder);
   return graph;
 }
 
-void CheckTreeMatchesModel(const Tree& tree, const TransitionModel& model) {
+void CheckTreeMatchesModel(const hmm::Tree& tree, const hmm::TransitionModel& model) {
   if (tree.NumPdfs() == model.NumPdfs()) return;
   Fail("the tree has {} pdfs and the model has {}: they do not belong together", tree.NumPdfs(), model.NumPdfs());
 }
@@ -60,24 +62,26 @@ void WarnOfUnpronouncedWords(const Fst& lexicon, const Fst& grammar) {
 
 }  // namespace
 
-TransitionScales DecodingScales(const TransitionModel& model) { return {1, model.topology().IsPlain() ? 0.1F : 1}; }
+hmm::TransitionScales DecodingScales(const hmm::TransitionModel& model) {
+  return {1, model.topology().IsPlain() ? 0.1F : 1};
+}
 
-Fst MakeDecodingGraph(const Fst& lexicon, const Fst& grammar, const Tree& tree, const TransitionModel& model,
+Fst MakeDecodingGraph(const Fst& lexicon, const Fst& grammar, const hmm::Tree& tree, const hmm::TransitionModel& model,
                       const GraphOptions& options) {
   CheckTreeMatchesModel(tree, model);
   WarnOfUnpronouncedWords(lexicon, grammar);
-  Fst phones = Compose(lexicon, grammar);
+  Fst phones = wfst::Compose(lexicon, grammar);
   if (phones.empty()) {
     Fail("the lexicon can say no sentence of the grammar; they need one words.txt, and arpa2fst --disambig-symbol=#0");
   }
   phones = DeterminizeInLog(std::move(phones));
-  Minimize(phones);
-  EqualizeStateTotals(phones);
+  wfst::Minimize(phones);
+  wfst::EqualizeStateTotals(phones);
   return ToTransitionIds(phones, tree, model, options);
 }
 
-TrainingGraphCompiler::TrainingGraphCompiler(const Fst& lexicon, const Tree& tree, const TransitionModel& model,
-                                             GraphOptions options)
+TrainingGraphCompiler::TrainingGraphCompiler(const Fst& lexicon, const hmm::Tree& tree,
+                                             const hmm::TransitionModel& model, GraphOptions options)
     : lexicon_(lexicon, Side::kOutput),
       known_words_(SortedLabels(lexicon, Side::kOutput)),
       tree_(tree),
@@ -86,7 +90,8 @@ TrainingGraphCompiler::TrainingGraphCompiler(const Fst& lexicon, const Tree& tre
   CheckTreeMatchesModel(tree, model);
 }
 
-std::string TrainingGraphCompiler::ExplainEmptyGraph(std::span<const int32_t> words, const SymbolTable& symbols) const {
+std::string TrainingGraphCompiler::ExplainEmptyGraph(std::span<const int32_t> words,
+                                                     const wfst::SymbolTable& symbols) const {
   for (const int32_t word : words) {
     if (word == kEpsilon || std::binary_search(known_words_.begin(), known_words_.end(), word)) continue;
     if (!symbols.symbols().contains(word)) return fmt::format("the word with id {} is not in the lexicon", word);
@@ -96,7 +101,7 @@ std::string TrainingGraphCompiler::ExplainEmptyGraph(std::span<const int32_t> wo
 }
 
 Fst TrainingGraphCompiler::Compile(std::span<const int32_t> words) const {
-  return ToTransitionIds(lexicon_.Compose(LinearAcceptor(words)), tree_, model_, options_);
+  return ToTransitionIds(lexicon_.Compose(wfst::LinearAcceptor(words)), tree_, model_, options_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

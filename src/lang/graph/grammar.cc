@@ -6,14 +6,14 @@
 #include "base/text.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 float Cost(float log10_probability) { return 0.0F - log10_probability * std::numbers::ln10_v<float>; }
 
 class GrammarBuilder {
  public:
-  GrammarBuilder(const NgramModel& model, const SymbolTable& words, const GrammarOptions& options)
+  GrammarBuilder(const NgramModel& model, const wfst::SymbolTable& words, const GrammarOptions& options)
       : model_(model),
         options_(options),
         begin_(model.words.Find(options.begin_symbol).value_or(kMissing)),
@@ -22,7 +22,7 @@ class GrammarBuilder {
         kept_(model.ngrams.size()),
         state_(model.ngrams.size(), kNoState) {
     for (const auto& [id, word] : model.words.symbols()) label_[id] = words.Find(word).value_or(kMissing);
-    if (model.ngrams.Find({&begin_, 1}) == SequenceNumbering::kAbsent) {
+    if (model.ngrams.Find({&begin_, 1}) == wfst::SequenceNumbering::kAbsent) {
       Fail("the language model has no unigram '{}' to begin a sentence", options.begin_symbol);
     }
     if (end_ == kMissing) Fail("the language model has no '{}' to end a sentence", options.end_symbol);
@@ -51,7 +51,7 @@ class GrammarBuilder {
     for (int32_t i = 0; i < model_.ngrams.size(); ++i) {
       if (kept_[i]) AddNgram(i);
     }
-    Connect(fst_);
+    wfst::Connect(fst_);
     if (fst_.empty()) Fail("the language model allows no sentence");
     return std::move(fst_);
   }
@@ -81,7 +81,7 @@ class GrammarBuilder {
     }
     if (ngram.size() == 1) return "";
     const int32_t history = HistoryOf(ngram);
-    return history != SequenceNumbering::kAbsent && kept_[history] ? "" : "its history is not listed";
+    return history != wfst::SequenceNumbering::kAbsent && kept_[history] ? "" : "its history is not listed";
   }
 
   void ChooseNgrams() {
@@ -105,8 +105,9 @@ class GrammarBuilder {
   void AddArcTo(int32_t from, Arc arc, std::span<const int32_t> history) {
     arc.next = kEmptyHistory;
     for (; !history.empty(); history = history.subspan(1)) {
-      const int32_t i = std::ssize(history) < model_.order ? model_.ngrams.Find(history) : SequenceNumbering::kAbsent;
-      if (i == SequenceNumbering::kAbsent) continue;
+      const int32_t i =
+          std::ssize(history) < model_.order ? model_.ngrams.Find(history) : wfst::SequenceNumbering::kAbsent;
+      if (i == wfst::SequenceNumbering::kAbsent) continue;
       if (state_[i] != kNoState) {
         arc.next = state_[i];
         break;
@@ -147,8 +148,8 @@ class GrammarBuilder {
 
 }  // namespace
 
-SymbolTable NumberWords(const NgramModel& model, const GrammarOptions& options) {
-  SymbolTable words;
+wfst::SymbolTable NumberWords(const NgramModel& model, const GrammarOptions& options) {
+  wfst::SymbolTable words;
   words.Add("<eps>");
   if (!options.back_off_symbol.empty()) words.Add(options.back_off_symbol);
   words.Add(options.begin_symbol);
@@ -157,8 +158,8 @@ SymbolTable NumberWords(const NgramModel& model, const GrammarOptions& options) 
   return words;
 }
 
-Fst MakeGrammar(const NgramModel& model, const SymbolTable& words, const GrammarOptions& options) {
+Fst MakeGrammar(const NgramModel& model, const wfst::SymbolTable& words, const GrammarOptions& options) {
   return GrammarBuilder(model, words, options).Run();
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

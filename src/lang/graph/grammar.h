@@ -8,7 +8,7 @@
 #include "wfst/fst.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 struct GrammarOptions {
   std::string begin_symbol = "<s>";
@@ -18,10 +18,10 @@ struct GrammarOptions {
 };
 
 // A symbol table for a model that comes without one: epsilon, the symbols of the options, and then the words.
-SymbolTable NumberWords(const NgramModel& model, const GrammarOptions& options);
+wfst::SymbolTable NumberWords(const NgramModel& model, const GrammarOptions& options);
 
 // Each history that an n-gram continues is a state. N-grams are dropped, with a warning, if `words` lacks one of their
 // words, if they run across the end of a sentence, or if their history is not listed.
-Fst MakeGrammar(const NgramModel& model, const SymbolTable& words, const GrammarOptions& options = {});
+Fst MakeGrammar(const NgramModel& model, const wfst::SymbolTable& words, const GrammarOptions& options = {});
 
-}  // namespace doppio
+}  // namespace doppio::lang

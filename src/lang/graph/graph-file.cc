@@ -4,13 +4,13 @@
 #include "hmm/hmm-graph.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::lang {
 namespace {
 
 constexpr std::string_view kTag = "<TransitionIds> ";
 
 // FNV-1a over what each id stands for. Training changes only the probabilities, which are left out.
-std::string Trailer(const TransitionModel& model) {
+std::string Trailer(const hmm::TransitionModel& model) {
   uint64_t hash = 0xCBF29CE484222325;
   for (int32_t id = 1; id <= model.NumTransitionIds(); ++id) {
     for (const int32_t value : {model.Phone(id), model.State(id).hmm_state, model.Pdf(id)}) {
@@ -22,15 +22,15 @@ std::string Trailer(const TransitionModel& model) {
 
 }  // namespace
 
-void WriteDecodingGraph(Writer& out, const Fst& graph, const TransitionModel& model) {
-  WriteFst(out, graph, FstType::kConst);
+void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model) {
+  wfst::WriteFst(out, graph, wfst::FstType::kConst);
   out.WriteRaw(Trailer(model));
 }
 
-Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& model) {
+Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model) {
   Fst graph;
   ReadFile(rxfilename, [&](Reader& in) {
-    graph = ReadFstFile(in);
+    graph = wfst::ReadFstFile(in);
     if (graph.empty()) Fail("the graph is empty");
     const std::string expected = Trailer(model);
     const std::string_view found = in.bytes().Peek(expected.size());
@@ -38,9 +38,9 @@ Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& mode
     if (found.starts_with(kTag) && found.size() == expected.size()) {
       Fail("the graph was made for another model, with another tree or other phones; make it again for this one");
     }
-    CheckGraphMatchesModel(graph, model);
+    hmm::CheckGraphMatchesModel(graph, model);
   });
   return graph;
 }
 
-}  // namespace doppio
+}  // namespace doppio::lang

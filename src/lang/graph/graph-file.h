@@ -8,12 +8,12 @@
 #include "io/file.h"
 #include "wfst/fst.h"
 
-namespace doppio {
+namespace doppio::lang {
 
 // To a binary stream, with no marker in front.
-void WriteDecodingGraph(Writer& out, const Fst& graph, const TransitionModel& model);
+void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model);
 
 // Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's.
-Fst ReadDecodingGraph(const std::string& rxfilename, const TransitionModel& model);
+Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model);
 
-}  // namespace doppio
+}  // namespace doppio::lang

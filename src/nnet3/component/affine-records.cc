@@ -10,7 +10,7 @@
 #include "nnet3/component/affine.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 void RequireDims(const Fields& f) {
@@ -186,4 +186,4 @@ void FixedAffineComponent::Record::Initialize(const Fields& f, ParameterRandom& 
   SplitOffBias(random.GaussianMatrix(output_dim, input_dim + 1, 1), weights, bias);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 Vector CheckedParameters(const AffineRecord& record) {
@@ -145,4 +145,4 @@ void FixedAffineComponent::Backward(const Batch& /*batch*/, const BackpropViews&
   BackwardThrough(weights_.View(), views);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

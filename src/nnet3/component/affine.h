@@ -6,7 +6,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // The settings of all five types. Each declares the ones that it has.
 struct AffineRecord {
@@ -165,4 +165,4 @@ class FixedAffineComponent final : public ComponentType<FixedAffineComponent, Co
   CuVector bias_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -8,7 +8,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void RestrictedAttentionComponent::Record::Declare(Fields& f) {
   f.Add(heads, "num-heads", "<NumHeads>", "Heads, which stand one after another in the input and output").Dimension();
@@ -120,4 +120,4 @@ void RestrictedAttentionComponent::Backprop(const Batch& /*batch*/, const Backpr
   AttendBackprop(memo.layout, views.in, memo.weights, views.out_deriv, memo.score_derivs, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -3,7 +3,7 @@
 #include "cudamatrix/attention.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct AttentionMemo {
   AttentionLayout layout;
@@ -62,4 +62,4 @@ class RestrictedAttentionComponent final
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // The two sums over the whole minibatch, in one message.
@@ -147,4 +147,4 @@ void BatchNormFamily::EndStep(float stats_scale) {
   if (!test_mode()) Component::Scale(stats_scale);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -4,7 +4,7 @@
 #include "cudamatrix/norm-coefficients.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct BatchNormRecord {
   int32_t dim = 0;
@@ -88,4 +88,4 @@ class BatchNormComponent final : public ComponentType<BatchNormComponent, BatchN
   Record ToRecord() const { return Settings(); }
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "nnet3/component/summary.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 constexpr size_t kClipped = 1;  // In stats(), after the moments.
@@ -208,4 +208,4 @@ void BatchRenormComponent::ListStatistics(std::vector<Statistic*>& list) {
   list.push_back(&moving_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -10,7 +10,7 @@
 
 #include "nnet3/component/batch-norm.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct BatchRenormRecord : BatchNormRecord {
   bool training_begin = true;  // No moving statistics yet.
@@ -72,4 +72,4 @@ class BatchRenormComponent final : public ComponentType<BatchRenormComponent, Ba
 // component becomes a BatchRenormComponent.
 std::unique_ptr<Component> ReadBatchNormOrRenorm(Reader& in);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 PatchFamily::Geometry GeometryOf(const BlockAffineRecord& record, bool shared) {
@@ -79,4 +79,4 @@ std::vector<Preconditioner> NaturalGradientRepeatedAffineComponent::MakePrecondi
   return {Preconditioner(cols + 1, {.rank = std::clamp(cols / 2, 1, 40)})};
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -6,7 +6,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/patch-family.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct BlockAffineRecord : PatchRecord {
   int32_t blocks = 0;
@@ -59,4 +59,4 @@ class NaturalGradientRepeatedAffineComponent final
   std::vector<Preconditioner> MakePreconditioners() const override;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/subspace.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 int32_t Truncated(double count) {
@@ -178,4 +178,4 @@ void ClipGradientComponent::Backprop(const Batch& batch, const BackpropViews& vi
   AddScaledBy({1, {to_repaired.data()}}, memo.excess, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -4,7 +4,7 @@
 #include "cudamatrix/clipping.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // The verdicts on the rows of one call. In training they are found before Backprop, so that they can be counted.
 struct TruncationMemo {
@@ -108,4 +108,4 @@ class ClipGradientComponent final : public ComponentType<ClipGradientComponent, 
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Lists = ColumnGroupFamily::Lists;
@@ -155,4 +155,4 @@ void DistributeComponent::Backprop(const Batch& batch, const BackpropViews& view
   Copy(views.out_deriv, views.in_deriv.Cols(FirstCol(batch), OutputDim()));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

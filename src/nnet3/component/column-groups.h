@@ -8,7 +8,7 @@
 #include "cudamatrix/column-groups.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 class ColumnGroupFamily : public ComponentWithMemo<NoMemo> {
  public:
@@ -145,4 +145,4 @@ class DistributeComponent final : public ComponentType<DistributeComponent, Comp
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

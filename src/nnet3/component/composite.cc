@@ -7,7 +7,7 @@
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/registry.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 constexpr int32_t kMostParts = 1000;
@@ -235,4 +235,4 @@ bool CompositeComponent::IsFinite() const {
   return std::all_of(parts_.begin(), parts_.end(), [](const auto& part) { return part->IsFinite(); });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

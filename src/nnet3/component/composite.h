@@ -6,7 +6,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct CompositeMemo {
   std::vector<std::any> memos;
@@ -77,4 +77,4 @@ class CompositeComponent final
   std::vector<std::shared_ptr<Component>> parts_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

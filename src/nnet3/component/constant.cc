@@ -6,7 +6,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void ConstantFamily::Settings::DeclareOutput(Fields& f) {
   f.Key(dim, "output-dim", "Output dimension").Required().Dimension();
@@ -70,4 +70,4 @@ void ConstantFunctionComponent::Record::Declare(Fields& f) {
   DeclareOutput(f);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -3,7 +3,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // y is the same vector in every row. If that is not updatable, the component has no parameters.
 class ConstantFamily : public UpdatableComponent {
@@ -73,4 +73,4 @@ class ConstantFunctionComponent final : public ComponentType<ConstantFunctionCom
   int32_t InputDim() const override { return input_dim(); }
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -10,7 +10,7 @@
 #include "io/file.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using TimeHeight = TimeHeightConvolutionComponent;
@@ -272,4 +272,4 @@ ConvolutionComponent::Record ConvolutionComponent::ToRecord() const {
   return record;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

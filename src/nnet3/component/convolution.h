@@ -6,7 +6,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/patch-family.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Rows are height-major, with the filters of one height together. For the sorted offsets (dt_k, dh_k),
 //   y(t)[h] = b + sum over k of W_k x(t + dt_k)[h * height_subsample + dh_k].
@@ -91,4 +91,4 @@ class ConvolutionComponent final : public ComponentType<ConvolutionComponent, Pa
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "cudamatrix/dropout.h"
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void DropoutRecord::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
@@ -148,4 +148,4 @@ void SpecAugmentTimeMaskComponent::Backprop(const Batch& /*batch*/, const Backpr
   MaskRows(memo.mask, views.out_deriv, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

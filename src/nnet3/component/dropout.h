@@ -3,7 +3,7 @@
 
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // The base of components that multiply by a random mask. Record has `dim` and `test_mode`.
 template <typename RecordType, typename MemoType>
@@ -140,4 +140,4 @@ class SpecAugmentTimeMaskComponent final
   bool IsIdentity() const { return settings().test_mode || settings().zeroed_proportion == 0; }
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -12,7 +12,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void GruRecord::DeclareHead(Fields& f) {
   learning.Declare(f);
@@ -227,4 +227,4 @@ void OutputGruNonlinearityComponent::AddRecurrentGradient(std::span<const Rows> 
   terms.AddSumTo(gradient, 0, gradient.sum, scratch);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -6,7 +6,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct GruRecord {
   LearningOptions learning;
@@ -141,4 +141,4 @@ class OutputGruNonlinearityComponent final : public ComponentType<OutputGruNonli
   NaturalGradientOptions natural_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -12,12 +12,12 @@ namespace doppio {
 namespace {
 
 Vector ScalesThenOffsets(const ScaleAndOffsetComponent::Record& record) {
-  const size_t count = NotEmpty(record.scales).size();
+  const size_t count = nnet3::NotEmpty(record.scales).size();
   if (record.offsets.size() != count || record.dim % count != 0) {
     Fail("there are {} scales and {} offsets; they must be equally many, and divide dim={}", count,
          record.offsets.size(), record.dim);
   }
-  return Concatenated(record.scales, record.offsets);
+  return nnet3::Concatenated(record.scales, record.offsets);
 }
 
 }  // namespace
@@ -38,10 +38,10 @@ void VectorRecord::LoadOrDraw(const Fields& f, std::string_view file_key, int32_
 }
 
 LearnedScaleFamily::LearnedScaleFamily(const VectorRecord& record)
-    : ComponentWithMemo(record.learning, NotEmpty(record.values)) {}
+    : ComponentWithMemo(record.learning, nnet3::NotEmpty(record.values)) {}
 
 std::string LearnedScaleFamily::DescribeState() const {
-  return fmt::format(", dim={}", InputDim()) + DescribeVector("scales", Download(parameters()));
+  return fmt::format(", dim={}", InputDim()) + nnet3::DescribeVector("scales", Download(parameters()));
 }
 
 void LearnedScaleFamily::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& /*memo*/) const {
@@ -53,7 +53,7 @@ void LearnedScaleFamily::Backprop(const Batch& /*batch*/, const BackpropViews& v
 }
 
 void LearnedScaleFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const {
-  RowTerms terms;
+  nnet3::RowTerms terms;
   for (const ComponentUse& use : uses) terms.AddProduct(use.in[0], use.out_deriv, use.mask, scratch);
   terms.AddSumTo(gradient, 0, gradient.sum, scratch);
 }
@@ -112,14 +112,14 @@ void PerElementOffsetComponent::Record::Initialize(const Fields& f, ParameterRan
 }
 
 PerElementOffsetComponent::PerElementOffsetComponent(const Record& record)
-    : ComponentType(record.learning, NotEmpty(record.values)),
+    : ComponentType(record.learning, nnet3::NotEmpty(record.values)),
       dim_(record.dim > 0 ? record.dim : BlockDim()),
       use_natural_gradient_(record.use_natural_gradient) {
   if (dim_ % BlockDim() != 0) Fail("there are {} offsets, which must divide dim={}", BlockDim(), dim_);
 }
 
 std::string PerElementOffsetComponent::DescribeState() const {
-  return fmt::format(", block-dim={}", BlockDim()) + DescribeVector("offsets", Download(parameters()));
+  return fmt::format(", block-dim={}", BlockDim()) + nnet3::DescribeVector("offsets", Download(parameters()));
 }
 
 void PerElementOffsetComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
@@ -143,7 +143,7 @@ std::vector<Preconditioner> PerElementOffsetComponent::MakePreconditioners() con
 
 void PerElementOffsetComponent::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient,
                                             Arena& scratch) const {
-  RowTerms terms;
+  nnet3::RowTerms terms;
   for (const ComponentUse& use : uses) {
     for (int32_t col = 0; col < dim_; col += BlockDim()) terms.Add(use.out_deriv.Cols(col, BlockDim()), use.mask);
   }
@@ -177,8 +177,8 @@ ScaleAndOffsetComponent::Record ScaleAndOffsetComponent::ToRecord() const {
 }
 
 std::string ScaleAndOffsetComponent::DescribeState() const {
-  return fmt::format(", block-dim={}", block_dim_) + DescribeVector("scales", Download(scales())) +
-         DescribeVector("offsets", Download(offsets()));
+  return fmt::format(", block-dim={}", block_dim_) + nnet3::DescribeVector("scales", Download(scales())) +
+         nnet3::DescribeVector("offsets", Download(offsets()));
 }
 
 void ScaleAndOffsetComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
@@ -203,8 +203,8 @@ std::vector<Preconditioner> ScaleAndOffsetComponent::MakePreconditioners() const
 
 void ScaleAndOffsetComponent::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient,
                                           Arena& scratch) const {
-  RowTerms of_scales;
-  RowTerms of_offsets;
+  nnet3::RowTerms of_scales;
+  nnet3::RowTerms of_offsets;
   for (const ComponentUse& use : uses) {
     for (int32_t col = 0; col < dim_; col += block_dim_) {
       of_scales.AddProduct(use.in[0].Cols(col, block_dim_), use.out_deriv.Cols(col, block_dim_), use.mask, scratch);

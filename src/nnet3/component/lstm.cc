@@ -8,7 +8,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void LstmNonlinearityComponent::Record::Declare(Fields& f) {
   learning.Declare(f);
@@ -136,4 +136,4 @@ void LstmNonlinearityComponent::AddGradient(std::span<const ComponentUse> uses, 
   AddScaledBy(scale, plain, {gradient.sum.data(), plain.shape()});
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

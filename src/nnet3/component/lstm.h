@@ -4,7 +4,7 @@
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct LstmMemo {
   bool repairs = false;
@@ -63,4 +63,4 @@ class LstmNonlinearityComponent final
   CuVector repair_;  // The same for all steps of a recurrence, so no memo has a copy.
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

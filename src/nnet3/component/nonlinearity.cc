@@ -9,7 +9,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void NonlinearityRecord::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
@@ -150,4 +150,4 @@ void Nonlinearity::PrepareBackprop(const Batch& batch, ConstCuSubMatrix out_deri
   ChooseRepair(batch, memo);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -5,7 +5,7 @@
 #include "cudamatrix/norm-block.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct NonlinearityRecord {
   static constexpr float kUnset = -1000;  // A threshold that takes the type's own value.
@@ -99,4 +99,4 @@ struct LogSoftmaxComponent final : NonlinearityType<LogSoftmaxComponent, Activat
   using NonlinearityType::NonlinearityType;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

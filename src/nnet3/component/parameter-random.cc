@@ -12,7 +12,7 @@ ParameterRandom::ParameterRandom(int32_t seed) {
 }
 
 Matrix ParameterRandom::GaussianMatrix(int64_t rows, int64_t cols, float stddev) {
-  Matrix matrix = NewWeights(rows, cols);
+  Matrix matrix = nnet3::NewWeights(rows, cols);
   constexpr unsigned kSeedShift = 27437;
   int32_t draw = 0;
   random_r(&state_, &draw);

@@ -8,7 +8,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Returns the factor that the result still lacks.
@@ -112,4 +112,4 @@ void PatchFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& grad
   AddScaledBy(scale, plain.Cols(cols, 1), AsColumn(gradient.sum.subspan(weight_shape_.size())));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

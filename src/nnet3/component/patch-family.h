@@ -8,7 +8,7 @@
 #include "nnet3/component/parameter-random.h"
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct PatchRecord {
   LearningOptions learning;
@@ -67,4 +67,4 @@ int32_t CheckedDim(std::string_view what, int64_t a, int64_t b);
 // A number far beyond real use is an Error.
 std::vector<Patch> EmptyPatches(int32_t count);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

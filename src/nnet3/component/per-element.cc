@@ -7,7 +7,7 @@
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Whether a config line names a file of values. If not, it must give `dim`.
@@ -101,4 +101,4 @@ void FixedBiasComponent::Backprop(const Batch& /*batch*/, const BackpropViews& v
   Copy(views.out_deriv, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -3,7 +3,7 @@
 
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // y is the product of the consecutive blocks of x.
 class ElementwiseProductComponent final : public ComponentType<ElementwiseProductComponent, ComponentWithMemo<NoMemo>> {
@@ -85,4 +85,4 @@ class FixedBiasComponent final : public ComponentType<FixedBiasComponent, FixedV
   void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -2,7 +2,7 @@
 
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void RowTerms::Add(ConstCuSubMatrix rows, RowMask mask) {
   rows_.push_back(rows);
@@ -37,4 +37,4 @@ void RowTerms::AddSumTo(Gradient& gradient, size_t which, CuSubVector target, Ar
   AddScaledBy(Factor{gradient.scale} * factor, plain, AsRow(target));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -4,7 +4,7 @@
 
 #include "nnet3/component/updatable-component.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Gathers the rows that one preconditioner sees in a minibatch. The views must outlive it.
 class RowTerms {
@@ -24,4 +24,4 @@ class RowTerms {
   std::vector<RowMask> masks_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

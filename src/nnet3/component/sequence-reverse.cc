@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void SequenceReverseComponent::Record::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
@@ -33,4 +33,4 @@ void SequenceReverseComponent::Backprop(const Batch& /*batch*/, const BackpropVi
   ReverseSequencesBackprop(memo.partners, memo.places, views.out_deriv, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

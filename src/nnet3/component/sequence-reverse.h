@@ -3,7 +3,7 @@
 #include "cudamatrix/reverse.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct SequenceReverseMemo {
   Partners partners;
@@ -38,4 +38,4 @@ class SequenceReverseComponent final
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

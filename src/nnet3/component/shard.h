@@ -15,7 +15,7 @@ struct Shard {
   // With more ranks than sequences some get none. They run the first, so as to take part in every sum, and add zeros.
   bool idle = false;
 
-  RankSums* ranks = nullptr;  // Set if it is split.
+  cudamatrix::RankSums* ranks = nullptr;  // Set if it is split.
 
   bool split() const { return ranks != nullptr; }
   double weight() const { return idle ? 0 : 1; }

@@ -6,7 +6,7 @@
 #include "cudamatrix/activations.h"
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 void NoOpComponent::Record::Declare(Fields& f) {
   f.Add(dim, "dim", "<Dim>", "Input and output dimension").Required().Dimension();
@@ -97,4 +97,4 @@ void NormalizeComponent::Backprop(const Batch& /*batch*/, const BackpropViews& v
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

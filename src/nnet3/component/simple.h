@@ -3,7 +3,7 @@
 
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // y = x. The derivative may be scaled.
 class NoOpComponent final : public ComponentType<NoOpComponent, ComponentWithMemo<NoMemo>> {
@@ -89,4 +89,4 @@ class NormalizeComponent final : public ComponentType<NormalizeComponent, Compon
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -4,7 +4,7 @@
 
 #include "cudamatrix/elementwise.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 constexpr int32_t kMostMasks = 1000;
@@ -92,4 +92,4 @@ void SpecAugmentComponent::Backprop(const Batch& /*batch*/, const BackpropViews&
   SpecAugmentBackprop(settings().rule, memo, views.out_deriv, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -5,7 +5,7 @@
 #include "cudamatrix/spec-augment.h"
 #include "nnet3/component/dropout.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct SpecAugmentRecord {
   int32_t dim = 0;
@@ -33,4 +33,4 @@ class SpecAugmentComponent final
   void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

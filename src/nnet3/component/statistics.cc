@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // All input frames lie on the window's grid, and windows move forward with t, so both directions are spans.
@@ -97,4 +97,4 @@ void StatisticsPoolingComponent::Backprop(const Batch& /*batch*/, const Backprop
   PoolStatisticsBackprop(memo.windows, settings_.rule, memo.counts, views.out, views.out_deriv, views.in_deriv);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

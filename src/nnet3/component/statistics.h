@@ -5,7 +5,7 @@
 #include "cudamatrix/pooling.h"
 #include "nnet3/component/component-type.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // y = [count, sum of x, sum of x^2] over the block of output_period frames that holds t.
 class StatisticsExtractionComponent final
@@ -71,4 +71,4 @@ class StatisticsPoolingComponent final
   Record settings_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

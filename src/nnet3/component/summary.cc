@@ -7,7 +7,7 @@
 
 #include "nnet3/component/values.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 std::string Brief(double value) {
@@ -71,4 +71,4 @@ std::string DescribeVector(std::string_view name, const Vector& vector) {
   return fmt::format(", {}-{{mean,stddev}}={:.4g},{:.4g}", name, mean, stddev);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

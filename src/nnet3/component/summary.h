@@ -5,7 +5,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Percentiles, mean and deviation; or the values themselves if there are under ten.
 std::string Summarize(DoubleVector values);
@@ -16,4 +16,4 @@ std::string DescribeMatrix(std::string_view name, const Matrix& matrix);
 // ", name-{mean,stddev}=..."
 std::string DescribeVector(std::string_view name, const Vector& vector);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

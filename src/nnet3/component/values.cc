@@ -6,7 +6,7 @@
 #include "base/memory-limit.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 Matrix NewWeights(int64_t rows, int64_t cols) {
   const double size = static_cast<double>(rows) * static_cast<double>(cols);
@@ -40,4 +40,4 @@ void SplitOffBias(const Matrix& matrix, Matrix& weights, Vector& bias) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 
 #include "io/matrix.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 template <typename To, typename From>
 std::vector<To> Converted(const From& values) {
@@ -25,4 +25,4 @@ const Vector& NotEmpty(const Vector& values);
 // From [W b], which has at least one column.
 void SplitOffBias(const Matrix& matrix, Matrix& weights, Vector& bias);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

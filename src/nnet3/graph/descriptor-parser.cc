@@ -10,7 +10,7 @@
 #include "nnet3/component/fields.h"
 #include "nnet3/graph/descriptor.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Kind = Expression::Kind;
@@ -209,4 +209,4 @@ class Parser {
 
 Descriptor ParseDescriptor(std::string_view text) { return Parser(text).ParseAll(); }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Kind = Expression::Kind;
@@ -80,4 +80,4 @@ int64_t Modulus(const Descriptor& descriptor) {
   return modulus;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

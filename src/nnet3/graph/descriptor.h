@@ -13,7 +13,7 @@
 
 #include "base/function-ref.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct Expression {
   enum class Kind { kName, kOffset, kRound, kReplaceT, kReplaceX, kSwitch, kConst, kSum, kFailover, kIfDefined };
@@ -51,4 +51,4 @@ void ForEachExpression(const Descriptor& descriptor, FunctionRef<void(const Expr
 // The least period in t of the descriptor's behaviour.
 int64_t Modulus(const Descriptor& descriptor);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -39,27 +39,27 @@ class NameIndex {
   std::unordered_map<std::string_view, int32_t> index_;
 };
 
-void LinkExpression(const std::vector<Node>& nodes, const NameIndex& names, Expression& e) {
-  if (e.kind == Expression::Kind::kName) {
+void LinkExpression(const std::vector<nnet3::Node>& nodes, const NameIndex& names, nnet3::Expression& e) {
+  if (e.kind == nnet3::Expression::Kind::kName) {
     e.node = names[e.name];
-    const Node& source = nodes[e.node];
-    if (source.kind == Node::Kind::kOutput) Fail("it reads '{}', but an output node cannot be read", e.name);
+    const nnet3::Node& source = nodes[e.node];
+    if (source.kind == nnet3::Node::Kind::kOutput) Fail("it reads '{}', but an output node cannot be read", e.name);
     e.dim = source.dim;
     e.first_col = source.dim_offset;
-    if (source.kind == Node::Kind::kDimRange) e.node = source.input[0].node;
+    if (source.kind == nnet3::Node::Kind::kDimRange) e.node = source.input[0].node;
   }
-  for (const Expression& arg : e.args) {
+  for (const nnet3::Expression& arg : e.args) {
     e.dim = e.args[0].dim;
     if (arg.dim != e.dim)
-      Fail("the operands of {} have dimensions {} and {}", Printable(ToString(e), 200), e.dim, arg.dim);
+      Fail("the operands of {} have dimensions {} and {}", Printable(nnet3::ToString(e), 200), e.dim, arg.dim);
   }
 }
 
-void LinkDimRange(const std::vector<Node>& nodes, const NameIndex& names, Node& node) {
-  Expression& input = node.input[0];
+void LinkDimRange(const std::vector<nnet3::Node>& nodes, const NameIndex& names, nnet3::Node& node) {
+  nnet3::Expression& input = node.input[0];
   input.node = names[input.name];
-  const Node& source = nodes[input.node];
-  if (source.kind != Node::Kind::kInput && source.kind != Node::Kind::kComponent) {
+  const nnet3::Node& source = nodes[input.node];
+  if (source.kind != nnet3::Node::Kind::kInput && source.kind != nnet3::Node::Kind::kComponent) {
     Fail("its input-node '{}' must be an input or component node", source.name);
   }
   if (node.dim_offset + node.dim > source.dim) {
@@ -68,28 +68,28 @@ void LinkDimRange(const std::vector<Node>& nodes, const NameIndex& names, Node& 
   }
 }
 
-int32_t TotalDim(const Descriptor& descriptor) {
+int32_t TotalDim(const nnet3::Descriptor& descriptor) {
   int64_t dim = 0;
-  for (const Expression& part : descriptor) dim += part.dim;
+  for (const nnet3::Expression& part : descriptor) dim += part.dim;
   if (dim > kMaxDim) Fail("its input has dimension {}, and the limit is {}", dim, kMaxDim);
   return static_cast<int32_t>(dim);
 }
 
-void CheckInputDim(const Node& node, const NamedComponent& named) {
+void CheckInputDim(const nnet3::Node& node, const NamedComponent& named) {
   const int32_t dim = TotalDim(node.input);
   if (dim == named.component->InputDim()) return;
   std::vector<int32_t> parts;
-  for (const Expression& part : node.input) parts.push_back(part.dim);
-  Fail("{} has dimension {}{}, but component '{}'{} takes {}", Printable(ToString(node.input), 200), dim,
+  for (const nnet3::Expression& part : node.input) parts.push_back(part.dim);
+  Fail("{} has dimension {}{}, but component '{}'{} takes {}", Printable(nnet3::ToString(node.input), 200), dim,
        parts.size() > 1 ? fmt::format(" ({})", Printable(Join(parts, " + "))) : "", named.name,
        named.location.empty() ? "" : fmt::format(" ({})", named.location), named.component->InputDim());
 }
 
-int64_t LargestShift(const std::vector<Expression>& expressions) {
+int64_t LargestShift(const std::vector<nnet3::Expression>& expressions) {
   int64_t largest = 0;
-  for (const Expression& e : expressions) {
-    const bool shifts = e.kind == Expression::Kind::kOffset || e.kind == Expression::Kind::kRound ||
-                        e.kind == Expression::Kind::kReplaceT;
+  for (const nnet3::Expression& e : expressions) {
+    const bool shifts = e.kind == nnet3::Expression::Kind::kOffset || e.kind == nnet3::Expression::Kind::kRound ||
+                        e.kind == nnet3::Expression::Kind::kReplaceT;
     largest = std::max(largest, LargestShift(e.args) + (shifts ? std::abs(e.number) : 0));
   }
   return largest;
@@ -103,7 +103,7 @@ int64_t LargestShift(const InputPattern& pattern) {
 
 }  // namespace
 
-std::string Describe(const Node& node) {
+std::string Describe(const nnet3::Node& node) {
   return fmt::format("{}{}node '{}'", node.location, node.location.empty() ? "" : ": ", node.name);
 }
 
@@ -118,7 +118,7 @@ Nnet::Nnet(const Nnet& other)
   }
 }
 
-void Nnet::Edit(FunctionRef<void(std::vector<Node>&, std::vector<NamedComponent>&)> edit) {
+void Nnet::Edit(FunctionRef<void(std::vector<nnet3::Node>&, std::vector<NamedComponent>&)> edit) {
   edit(nodes_, components_);
   Link();
 }
@@ -126,24 +126,24 @@ void Nnet::Edit(FunctionRef<void(std::vector<Node>&, std::vector<NamedComponent>
 void Nnet::Link() {
   const NameIndex node_names(nodes_, "node");
   const NameIndex component_names(components_, "component");
-  const auto for_each = [&](Node::Kind kind, FunctionRef<void(Node&)> link) {
-    for (Node& node : nodes_) {
+  const auto for_each = [&](nnet3::Node::Kind kind, FunctionRef<void(nnet3::Node&)> link) {
+    for (nnet3::Node& node : nodes_) {
       if (node.kind == kind) WithContext(Describe(node), [&] { link(node); });
     }
   };
-  const auto link_input = [&](Node& node) {
-    ForEachExpression(node.input, [&](Expression& e) { LinkExpression(nodes_, node_names, e); });
+  const auto link_input = [&](nnet3::Node& node) {
+    nnet3::ForEachExpression(node.input, [&](nnet3::Expression& e) { LinkExpression(nodes_, node_names, e); });
   };
-  for_each(Node::Kind::kComponent, [&](Node& node) {
+  for_each(nnet3::Node::Kind::kComponent, [&](nnet3::Node& node) {
     node.component = component_names[node.component_name];
     node.dim = component(node.component).OutputDim();
   });
-  for_each(Node::Kind::kDimRange, [&](Node& node) { LinkDimRange(nodes_, node_names, node); });
-  for_each(Node::Kind::kComponent, [&](Node& node) {
+  for_each(nnet3::Node::Kind::kDimRange, [&](nnet3::Node& node) { LinkDimRange(nodes_, node_names, node); });
+  for_each(nnet3::Node::Kind::kComponent, [&](nnet3::Node& node) {
     link_input(node);
     CheckInputDim(node, components_[node.component]);
   });
-  for_each(Node::Kind::kOutput, [&](Node& node) {
+  for_each(nnet3::Node::Kind::kOutput, [&](nnet3::Node& node) {
     link_input(node);
     node.dim = TotalDim(node.input);
   });
@@ -151,32 +151,33 @@ void Nnet::Link() {
   patterns_.clear();
   int64_t reach = 0;
   int64_t modulus = 1;
-  for (const Node& node : nodes_) {
-    patterns_.push_back(node.kind == Node::Kind::kComponent ? component(node.component).Pattern() : InputPattern());
+  for (const nnet3::Node& node : nodes_) {
+    patterns_.push_back(node.kind == nnet3::Node::Kind::kComponent ? component(node.component).Pattern()
+                                                                   : InputPattern());
     reach += LargestShift(node.input) + LargestShift(patterns_.back());
-    modulus = std::lcm(modulus, Modulus(node.input));
+    modulus = std::lcm(modulus, nnet3::Modulus(node.input));
     if (reach > kMaxReach) Fail("{}: the time offsets add up to more than {} frames", Describe(node), kMaxReach);
     if (modulus > kMaxModulus) Fail("{}: Round and Switch give a period above {} frames", Describe(node), kMaxModulus);
   }
   reach_ = static_cast<int32_t>(reach);
   modulus_ = static_cast<int32_t>(modulus);
-  stages_ = FindStages(nodes_, patterns_);
+  stages_ = nnet3::FindStages(nodes_, patterns_);
 }
 
-const Node* Nnet::FindNode(std::string_view name) const {
-  const auto node = std::find_if(nodes_.begin(), nodes_.end(), [&](const Node& n) { return n.name == name; });
+const nnet3::Node* Nnet::FindNode(std::string_view name) const {
+  const auto node = std::find_if(nodes_.begin(), nodes_.end(), [&](const nnet3::Node& n) { return n.name == name; });
   return node == nodes_.end() ? nullptr : &*node;
 }
 
-int32_t Nnet::NodeIndex(std::string_view name, Node::Kind kind) const {
-  const Node* node = FindNode(name);
+int32_t Nnet::NodeIndex(std::string_view name, nnet3::Node::Kind kind) const {
+  const nnet3::Node* node = FindNode(name);
   if (node != nullptr && node->kind == kind) return static_cast<int32_t>(node - nodes_.data());
   std::vector<std::string> names;
-  for (const Node& other : nodes_) {
+  for (const nnet3::Node& other : nodes_) {
     if (other.kind == kind) names.push_back("'" + other.name + "'");
   }
-  Fail("the network has no {} called '{}'; it has {}", kind == Node::Kind::kInput ? "input" : "output", Printable(name),
-       names.empty() ? "none" : Join(names, ", "));
+  Fail("the network has no {} called '{}'; it has {}", kind == nnet3::Node::Kind::kInput ? "input" : "output",
+       Printable(name), names.empty() ? "none" : Join(names, ", "));
 }
 
 }  // namespace doppio

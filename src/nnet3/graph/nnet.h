@@ -34,15 +34,15 @@ class Nnet {
   ~Nnet() = default;
 
   // Lets `edit` change anything, then resolves the names again and checks dimensions and cycles.
-  void Edit(FunctionRef<void(std::vector<Node>&, std::vector<NamedComponent>&)> edit);
+  void Edit(FunctionRef<void(std::vector<nnet3::Node>&, std::vector<NamedComponent>&)> edit);
 
-  const std::vector<Node>& nodes() const { return nodes_; }
-  const Node* FindNode(std::string_view name) const;
+  const std::vector<nnet3::Node>& nodes() const { return nodes_; }
+  const nnet3::Node* FindNode(std::string_view name) const;
 
   // The index of an input or output node. The error for a missing one lists those that exist.
-  int32_t NodeIndex(std::string_view name, Node::Kind kind) const;
-  int32_t InputDim(std::string_view name) const { return nodes_[NodeIndex(name, Node::Kind::kInput)].dim; }
-  int32_t OutputDim(std::string_view name) const { return nodes_[NodeIndex(name, Node::Kind::kOutput)].dim; }
+  int32_t NodeIndex(std::string_view name, nnet3::Node::Kind kind) const;
+  int32_t InputDim(std::string_view name) const { return nodes_[NodeIndex(name, nnet3::Node::Kind::kInput)].dim; }
+  int32_t OutputDim(std::string_view name) const { return nodes_[NodeIndex(name, nnet3::Node::Kind::kOutput)].dim; }
 
   int32_t NumComponents() const { return static_cast<int32_t>(components_.size()); }
   const std::string& ComponentName(int32_t index) const { return components_[index].name; }
@@ -78,7 +78,7 @@ class Nnet {
  private:
   void Link();
 
-  std::vector<Node> nodes_;
+  std::vector<nnet3::Node> nodes_;
   std::vector<NamedComponent> components_;
   std::vector<InputPattern> patterns_;
   std::vector<Stage> stages_;
@@ -87,6 +87,6 @@ class Nnet {
 };
 
 // "file:line: node 'name'"
-std::string Describe(const Node& node);
+std::string Describe(const nnet3::Node& node);
 
 }  // namespace doppio

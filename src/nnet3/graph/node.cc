@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "nnet3/component/fields.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 int32_t GetDim(const ConfigLine& line, std::string_view key, int32_t least) {
@@ -88,4 +88,4 @@ std::string ToString(const Node& node, std::string_view details) {
                      node.quadratic ? "quadratic" : "linear");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

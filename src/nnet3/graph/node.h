@@ -6,7 +6,7 @@
 #include "nnet3/component/config-line.h"
 #include "nnet3/graph/descriptor.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct Node {
   enum class Kind { kInput, kComponent, kDimRange, kOutput };
@@ -30,4 +30,4 @@ Node ParseNode(const ConfigLine& line);
 // The config line. `details` go where nnet3-info shows the dimensions.
 std::string ToString(const Node& node, std::string_view details = "");
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

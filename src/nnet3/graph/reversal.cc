@@ -4,7 +4,7 @@
 
 #include "nnet3/component/sequence-reverse.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 std::vector<int32_t> FindOpenReversals(const Nnet& nnet) {
   std::vector<int32_t> reversals(nnet.nodes().size(), -1);
@@ -25,4 +25,4 @@ std::vector<int32_t> FindOpenReversals(const Nnet& nnet) {
   return reversals;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 struct Edge {
@@ -145,4 +145,4 @@ std::vector<Stage> FindStages(const std::vector<Node>& nodes, const std::vector<
   return stages;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -11,7 +11,7 @@
 #include "feat/frames.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Input frames in one pass: enough for efficient products, few enough for the cache.
@@ -27,7 +27,7 @@ bool IgnoresChunking(const Expression& e) {
   return e.kind != Kind::kRound && e.kind != Kind::kSwitch && e.kind != Kind::kFailover && e.kind != Kind::kIfDefined;
 }
 
-std::span<const float> IvectorAt(const Ivectors& ivectors, int32_t t) {
+std::span<const float> IvectorAt(const feat::Ivectors& ivectors, int32_t t) {
   constexpr int32_t kMostFramesPastTheEnd = 50;
   const int32_t row = ivectors.period > 0 ? t / ivectors.period : 0;
   const int32_t last = ivectors.rows.rows() - 1;
@@ -89,7 +89,7 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
   return chunks;
 }
 
-void Inference::CheckInputs(const Matrix& features, const Ivectors& ivectors) const {
+void Inference::CheckInputs(const Matrix& features, const feat::Ivectors& ivectors) const {
   const int32_t dim = nnet_.InputDim("input");
   if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
   CheckFinite(features);
@@ -104,7 +104,7 @@ void Inference::CheckInputs(const Matrix& features, const Ivectors& ivectors) co
   WithContext("i-vectors", [&] { CheckFinite(ivectors.rows); });
 }
 
-void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const Ivectors& ivectors,
+void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const feat::Ivectors& ivectors,
                     Matrix& output) const {
   // Each chunk's time starts at its first output.
   const int32_t factor = options_.frame_subsampling_factor;
@@ -145,7 +145,7 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   }
 }
 
-void Inference::RunInChunks(const Matrix& features, const Ivectors& ivectors, bool merge, Matrix& output) const {
+void Inference::RunInChunks(const Matrix& features, const feat::Ivectors& ivectors, bool merge, Matrix& output) const {
   const std::vector<Chunk> chunks = ChunksOf(features.rows(), merge);
   for (size_t first = 0, end = 0; first < chunks.size(); first = end) {
     const Chunk& a = chunks[first];
@@ -158,14 +158,14 @@ void Inference::RunInChunks(const Matrix& features, const Ivectors& ivectors, bo
   }
 }
 
-void Inference::RunAsStream(const Matrix& features, const Ivectors& ivectors, Matrix& output) const {
+void Inference::RunAsStream(const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const {
   const auto stream = streams_.Take(
       nnet_,
       StreamingOptions{options_.frames_per_chunk, options_.frame_subsampling_factor, options_.extra_left_context});
   stream->Restart();
   int32_t t = -stream->LeftContext();
   for (int32_t done = 0; done < output.rows();) {
-    const Matrix frames = PaddedRows(features, t, stream->FramesWanted());
+    const Matrix frames = feat::PaddedRows(features, t, stream->FramesWanted());
     t += frames.rows();
     std::span<const float> ivector;  // As in Kaldi, that of the frame after the chunk's input, or else the last.
     if (!ivectors.rows.empty()) {
@@ -178,7 +178,7 @@ void Inference::RunAsStream(const Matrix& features, const Ivectors& ivectors, Ma
   }
 }
 
-Matrix Inference::Compute(const Matrix& features, const Ivectors& ivectors) const {
+Matrix Inference::Compute(const Matrix& features, const feat::Ivectors& ivectors) const {
   if (features.rows() == 0) return {};
   CheckInputs(features, ivectors);
   Matrix output(CeilDiv(features.rows(), options_.frame_subsampling_factor), output_dim_);
@@ -202,4 +202,4 @@ void ForEachUtterance(int64_t count, FunctionRef<void(int64_t)> body) {
   for (int64_t i = 0; i < count; ++i) body(i);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

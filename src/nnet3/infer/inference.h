@@ -13,7 +13,7 @@
 #include "nnet3/plan/executor.h"
 #include "nnet3/plan/time-context.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct InferenceOptions {
   // Kaldi has three rules. They differ only for networks whose output depends on the chunks at all.
@@ -42,7 +42,7 @@ class Inference {
 
   // acoustic_scale * (output - ln priors), at t = 0, F, 2F, ... for the subsampling factor F. Beyond its ends, the
   // utterance repeats its first and last frame. Features that are not finite, or of another dimension, are an Error.
-  Matrix Compute(const Matrix& features, const Ivectors& ivectors = {}) const;
+  Matrix Compute(const Matrix& features, const feat::Ivectors& ivectors = {}) const;
 
   int32_t OutputDim() const { return output_dim_; }
 
@@ -60,10 +60,10 @@ class Inference {
   };
 
   std::vector<Chunk> ChunksOf(int32_t frames, bool merge) const;
-  void CheckInputs(const Matrix& features, const Ivectors& ivectors) const;
-  void Run(std::span<const Chunk> chunks, const Matrix& features, const Ivectors& ivectors, Matrix& output) const;
-  void RunInChunks(const Matrix& features, const Ivectors& ivectors, bool merge, Matrix& output) const;
-  void RunAsStream(const Matrix& features, const Ivectors& ivectors, Matrix& output) const;
+  void CheckInputs(const Matrix& features, const feat::Ivectors& ivectors) const;
+  void Run(std::span<const Chunk> chunks, const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const;
+  void RunInChunks(const Matrix& features, const feat::Ivectors& ivectors, bool merge, Matrix& output) const;
+  void RunAsStream(const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const;
 
   InferenceOptions options_;
   const Nnet& nnet_;
@@ -80,4 +80,4 @@ class Inference {
 // Calls body(i) for utterances that each run a network: on all threads, or for a GPU on one.
 void ForEachUtterance(int64_t count, FunctionRef<void(int64_t)> body);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -8,11 +8,11 @@
 #include "feat/frames.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 Matrix XvectorExtractor::ComputeChunk(const Matrix& features, int32_t first, int32_t count) {
   const int32_t padding = std::max(options_.min_chunk_size - count, 0);
-  const Matrix input = PaddedRows(PaddedRows(features, first, count), -(padding / 2), count + padding);
+  const Matrix input = feat::PaddedRows(feat::PaddedRows(features, first, count), -(padding / 2), count + padding);
   executor_.Prepare({.inputs = {{"input", Times(0, input.rows())}}, .outputs = {{"output", {0}}}}, 1);
   Upload(input, executor_.Input("input"));
   executor_.Forward();
@@ -42,4 +42,4 @@ Vector XvectorExtractor::Compute(const Matrix& features) {
   return sum;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

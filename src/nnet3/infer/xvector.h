@@ -6,7 +6,7 @@
 #include "io/matrix.h"
 #include "nnet3/plan/executor.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct XvectorOptions {
   int32_t chunk_size = -1;
@@ -31,4 +31,4 @@ class XvectorExtractor {
   Executor executor_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

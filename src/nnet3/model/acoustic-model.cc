@@ -10,7 +10,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3/plan/time-context.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 int32_t AcousticModel::OutputDim() const { return nnet.OutputDim("output"); }
 
@@ -73,4 +73,4 @@ AcousticModel ReadAcousticModel(const std::string& rxfilename) {
   return model;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -6,10 +6,10 @@
 #include "hmm/transition-model.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct AcousticModel {
-  TransitionModel transitions;
+  hmm::TransitionModel transitions;
   Nnet nnet;
   Vector priors;  // One probability per pdf; empty for chain models.
 
@@ -32,4 +32,4 @@ std::string Info(const AcousticModel& model);
 // For use in decoding: also fails if the network is not finite.
 AcousticModel ReadAcousticModel(const std::string& rxfilename);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

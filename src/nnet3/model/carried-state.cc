@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Kind = Expression::Kind;
@@ -64,4 +64,4 @@ Nnet WithCarriedState(const Nnet& nnet, const std::vector<bool>& carried, int32_
   return result;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

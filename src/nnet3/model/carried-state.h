@@ -8,7 +8,7 @@
 
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // The input with a node's earlier frames, and the output with both those and its new ones. No config can spell either.
 inline std::string PastName(const std::string& node) { return node + "@past"; }
@@ -19,4 +19,4 @@ inline std::string KeptName(const std::string& node) { return node + "@kept"; }
 // original nodes keep their numbers.
 Nnet WithCarriedState(const Nnet& nnet, const std::vector<bool>& carried, int32_t chunk_frames);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

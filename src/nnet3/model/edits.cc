@@ -13,7 +13,7 @@
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Nodes = std::vector<Node>;
@@ -235,4 +235,4 @@ void EditOptions::ApplyTo(Nnet& nnet) const {
   if (export_kaldi) ExportForKaldi(nnet);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

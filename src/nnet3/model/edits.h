@@ -6,7 +6,7 @@
 
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Runs the directives in order. A pattern that matches nothing gives a warning.
 void ApplyEdits(std::span<const ConfigLine> directives, Nnet& nnet);
@@ -27,4 +27,4 @@ struct EditOptions {
   void ApplyTo(Nnet& nnet) const;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

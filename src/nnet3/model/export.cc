@@ -12,7 +12,7 @@
 #include "nnet3/component/spec-augment.h"
 #include "nnet3/graph/reversal.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Nodes = std::vector<Node>;
@@ -149,4 +149,4 @@ void ExportForKaldi(Nnet& nnet) {
   if (reverses) Log("The exported network needs whole utterances: give it a `frames_per_chunk` above the longest one");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -2,7 +2,7 @@
 
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Rewrites the components that Kaldi lacks, so that it reads the network and computes the same output in test mode.
 //  - Batch renormalization becomes batch normalization with the moving statistics.
@@ -11,4 +11,4 @@ namespace doppio {
 //    SequenceReverseComponent is an Error.
 void ExportForKaldi(Nnet& nnet);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -9,7 +9,7 @@
 #include "cudamatrix/host/linear-algebra.h"
 #include "cudamatrix/products.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // W is close to left * right, with left = U sqrt(S) and right = sqrt(S) V^T.
@@ -27,11 +27,11 @@ Matrix Transposed(const Matrix& matrix) {
 }
 
 // Of W W^T or W^T W, whichever is smaller.
-Eigensystem SpectrumOf(const Matrix& weights) {
-  return SymmetricEigen(Gram(weights.rows() > weights.cols() ? Transposed(weights) : weights));
+cudamatrix::Eigensystem SpectrumOf(const Matrix& weights) {
+  return cudamatrix::SymmetricEigen(cudamatrix::Gram(weights.rows() > weights.cols() ? Transposed(weights) : weights));
 }
 
-Factors Factorize(const Matrix& weights, const Eigensystem& spectrum, int32_t rank) {
+Factors Factorize(const Matrix& weights, const cudamatrix::Eigensystem& spectrum, int32_t rank) {
   if (weights.rows() > weights.cols()) {
     const Factors transposed = Factorize(Transposed(weights), spectrum, rank);
     return {Transposed(transposed.right), Transposed(transposed.left)};
@@ -109,7 +109,7 @@ int32_t SplitAffines(std::string_view pattern, const SvdOptions& options, Nnet& 
       const AffineRecord whole = dynamic_cast<const AffineFamily&>(*named.component).Settings();
       const double rows = whole.weights.rows();
       const double cols = whole.weights.cols();
-      const Eigensystem spectrum = SpectrumOf(whole.weights);
+      const cudamatrix::Eigensystem spectrum = SpectrumOf(whole.weights);
       const int32_t rank = ChooseRank(options, spectrum.values);
       if (rank >= std::min(rows, cols) || rank * (rows + cols) > options.shrinkage_threshold * rows * cols)
         return false;
@@ -127,4 +127,4 @@ int32_t SplitAffines(std::string_view pattern, const SvdOptions& options, Nnet& 
   return count;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

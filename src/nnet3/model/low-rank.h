@@ -6,7 +6,7 @@
 #include "nnet3/component/affine.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Whether it is an AffineComponent or a NaturalGradientAffineComponent.
 bool IsPlainAffine(const Component& component);
@@ -23,4 +23,4 @@ struct SvdOptions {
 // Splits each matching plain affine X, and the nodes that run it, into a linear X_a and an affine X_b, and counts them.
 int32_t SplitAffines(std::string_view pattern, const SvdOptions& options, Nnet& nnet);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

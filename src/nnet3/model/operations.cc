@@ -22,12 +22,13 @@ std::string Signature(const Nnet& nnet, int32_t index) {
 }
 
 std::unique_ptr<Component> Unrepeated(const Component& component) {
-  if (const auto* repeated = dynamic_cast<const RepeatedAffineFamily*>(&component)) return repeated->ToBlockAffine();
-  const auto* composite = dynamic_cast<const CompositeComponent*>(&component);
+  if (const auto* repeated = dynamic_cast<const nnet3::RepeatedAffineFamily*>(&component))
+    return repeated->ToBlockAffine();
+  const auto* composite = dynamic_cast<const nnet3::CompositeComponent*>(&component);
   if (composite == nullptr) return component.Clone();
-  CompositeComponent::Record record = composite->ToRecord();
+  nnet3::CompositeComponent::Record record = composite->ToRecord();
   for (std::shared_ptr<const Component>& part : record.parts.list) part = Unrepeated(*part);
-  return std::make_unique<CompositeComponent>(record);
+  return std::make_unique<nnet3::CompositeComponent>(record);
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ void SetLearningRate(float rate, Nnet& nnet) {
 
 void SetBatchNormTestMode(bool test_mode, Nnet& nnet) {
   std::vector<std::string> untrained;
-  nnet.ForEach<BatchNormFamily>([&](int32_t i, BatchNormFamily& norm) {
+  nnet.ForEach<nnet3::BatchNormFamily>([&](int32_t i, nnet3::BatchNormFamily& norm) {
     norm.SetTestMode(test_mode);
     if (test_mode && !norm.HasTestStats()) untrained.push_back(nnet.ComponentName(i));
   });
@@ -83,26 +84,26 @@ void PrepareForTest(Nnet& nnet) {
 }
 
 void ConvertRepeatedToBlock(Nnet& nnet) {
-  nnet.Edit([](std::vector<Node>&, std::vector<NamedComponent>& components) {
+  nnet.Edit([](std::vector<nnet3::Node>&, std::vector<NamedComponent>& components) {
     for (NamedComponent& named : components) named.component = Unrepeated(*named.component);
   });
 }
 
 std::vector<bool> UsedNodes(const Nnet& nnet) {
-  const std::vector<Node>& nodes = nnet.nodes();
+  const std::vector<nnet3::Node>& nodes = nnet.nodes();
   std::vector<bool> used(nodes.size());
-  std::vector<const Node*> pending;
-  const auto use = [&](const Node& node) {
+  std::vector<const nnet3::Node*> pending;
+  const auto use = [&](const nnet3::Node& node) {
     if (!used[&node - nodes.data()]) pending.push_back(&node);
     used[&node - nodes.data()] = true;
   };
-  for (const Node& node : nodes) {
-    if (node.kind == Node::Kind::kOutput) use(node);
+  for (const nnet3::Node& node : nodes) {
+    if (node.kind == nnet3::Node::Kind::kOutput) use(node);
   }
   while (!pending.empty()) {
-    const Node* node = pending.back();
+    const nnet3::Node* node = pending.back();
     pending.pop_back();
-    ForEachExpression(node->input, [&](const Expression& e) {
+    nnet3::ForEachExpression(node->input, [&](const nnet3::Expression& e) {
       if (e.node >= 0) use(nodes[e.node].name == e.name ? nodes[e.node] : *nnet.FindNode(e.name));
     });
   }
@@ -111,7 +112,7 @@ std::vector<bool> UsedNodes(const Nnet& nnet) {
 
 std::vector<bool> UsedComponents(const Nnet& nnet) {
   std::vector<bool> used(nnet.NumComponents());
-  for (const Node& node : nnet.nodes()) {
+  for (const nnet3::Node& node : nnet.nodes()) {
     if (node.component >= 0) used[node.component] = true;
   }
   return used;
@@ -130,16 +131,16 @@ void WarnOfOrphans(const Nnet& nnet) {
 
 std::string Info(const Nnet& nnet) {
   std::string text;
-  if (IsSimple(nnet)) {
-    const TimeContext context = ComputeContext(nnet);
+  if (nnet3::IsSimple(nnet)) {
+    const nnet3::TimeContext context = nnet3::ComputeContext(nnet);
     text = fmt::format("left-context: {}\nright-context: {}\n", context.left, context.right);
   }
   text += fmt::format("num-parameters: {}\nmodulus: {}\n", NumParameters(nnet), nnet.modulus());
-  for (const Node& node : nnet.nodes()) {
+  for (const nnet3::Node& node : nnet.nodes()) {
     const std::string dims = node.component < 0 ? fmt::format(" dim={}", node.dim)
                                                 : fmt::format(" input-dim={} output-dim={}",
                                                               nnet.component(node.component).InputDim(), node.dim);
-    text += ToString(node, dims) + "\n";
+    text += nnet3::ToString(node, dims) + "\n";
   }
   for (int32_t i = 0; i < nnet.NumComponents(); ++i) {
     text += fmt::format("component name={} type={}\n", nnet.ComponentName(i), nnet.component(i).Info());

@@ -14,8 +14,8 @@ namespace doppio {
 namespace {
 
 // Config lines, up to the next token.
-std::vector<Node> ReadNodes(ByteReader& bytes) {
-  std::vector<Node> nodes;
+std::vector<nnet3::Node> ReadNodes(ByteReader& bytes) {
+  std::vector<nnet3::Node> nodes;
   for (std::string line;;) {
     while (bytes.Peek() == ' ' || bytes.Peek() == '\t') bytes.Skip(1);
     if (bytes.Peek() == '<') return nodes;
@@ -23,7 +23,7 @@ std::vector<Node> ReadNodes(ByteReader& bytes) {
       Fail("the model is truncated at byte {}, in its list of nodes", bytes.offset());
     }
     if (Trim(line).empty()) continue;
-    nodes.push_back(WithContext("node line", line, [&] { return ParseNode(ConfigLine(line)); }));
+    nodes.push_back(WithContext("node line", line, [&] { return nnet3::ParseNode(ConfigLine(line)); }));
   }
 }
 
@@ -44,21 +44,21 @@ std::vector<NamedComponent> ReadComponents(Reader& in) {
 
 void ApplyConfig(std::span<const ConfigLine> lines, int32_t seed, Nnet& nnet) {
   ParameterRandom random(seed);
-  std::vector<Node> new_nodes;
+  std::vector<nnet3::Node> new_nodes;
   std::vector<NamedComponent> new_components;
   for (const ConfigLine& line : lines) {
     WithContext(line.location(), [&] {
-      if (line.keyword() != "component") return new_nodes.push_back(ParseNode(line));
+      if (line.keyword() != "component") return new_nodes.push_back(nnet3::ParseNode(line));
       line.Require({"name", "type"});
       const std::string& name = line.GetName("name");
       auto component = WithContext("component", name, [&] { return MakeComponent(line, random); });
       new_components.push_back({name, std::move(component), line.location()});
     });
   }
-  nnet.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>& components) {
+  nnet.Edit([&](std::vector<nnet3::Node>& nodes, std::vector<NamedComponent>& components) {
     std::set<std::string> names;
-    for (const Node& node : new_nodes) names.insert(node.name);
-    std::erase_if(nodes, [&](const Node& node) { return names.contains(node.name); });
+    for (const nnet3::Node& node : new_nodes) names.insert(node.name);
+    std::erase_if(nodes, [&](const nnet3::Node& node) { return names.contains(node.name); });
     nodes.insert(nodes.end(), new_nodes.begin(), new_nodes.end());
 
     names.clear();
@@ -82,13 +82,13 @@ void Read(Reader& in, Nnet& nnet) {
   const std::string first = in.PeekToken();
   if (first == "component" || first.ends_with("-node"))
     Fail("this is a config file, not a model; run nnet3-init on it");
-  if (first == "<TransitionModel>") ReadValue<TransitionModel>(in);
+  if (first == "<TransitionModel>") ReadValue<hmm::TransitionModel>(in);
   if (in.PeekToken() == "<DIMENSION>") Fail("this is a GMM model, where a neural network is needed");
   in.Expect("<Nnet3>");
-  std::vector<Node> file_nodes = ReadNodes(in.bytes());
+  std::vector<nnet3::Node> file_nodes = ReadNodes(in.bytes());
   std::vector<NamedComponent> file_components = ReadComponents(in);
   in.Expect("</Nnet3>");
-  nnet.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>& components) {
+  nnet.Edit([&](std::vector<nnet3::Node>& nodes, std::vector<NamedComponent>& components) {
     nodes = std::move(file_nodes);
     components = std::move(file_components);
   });
@@ -97,7 +97,7 @@ void Read(Reader& in, Nnet& nnet) {
 void Write(Writer& out, const Nnet& nnet) {
   out.WriteToken("<Nnet3>");
   out.WriteRaw("\n");
-  for (const Node& node : nnet.nodes()) out.WriteRaw(ToString(node) + "\n");
+  for (const nnet3::Node& node : nnet.nodes()) out.WriteRaw(nnet3::ToString(node) + "\n");
   out.WriteRaw("\n");
   WriteField(out, "<NumComponents>", nnet.NumComponents());
   out.EndLine();

@@ -24,7 +24,7 @@ constexpr int32_t kEverything = std::numeric_limits<int32_t>::min();
 class ChunkSequence {
  public:
   // `keep_from` has, for each original node, the earliest time that the next chunk may read of it, or kNothing.
-  ChunkSequence(const Nnet& carrying, const StreamingOptions& options, TimeContext context,
+  ChunkSequence(const Nnet& carrying, const StreamingOptions& options, nnet3::TimeContext context,
                 std::vector<int32_t> keep_from)
       : nnet_(carrying),
         options_(options),
@@ -33,40 +33,41 @@ class ChunkSequence {
         past_(keep_from_.size()) {}
 
   // Lowers `earliest_read` to the times of each node's past that this chunk reads.
-  Request Next(std::vector<int32_t>& earliest_read) {
-    Request request = NewFrames();
+  nnet3::Request Next(std::vector<int32_t>& earliest_read) {
+    nnet3::Request request = NewFrames();
     for (size_t node = 0; node < past_.size(); ++node) {
-      if (!past_[node].empty()) request.inputs.push_back({PastName(nnet_.nodes()[node].name), past_[node]});
+      if (!past_[node].empty()) request.inputs.push_back({nnet3::PastName(nnet_.nodes()[node].name), past_[node]});
     }
-    FrameAnalysis frames(nnet_, request);
+    nnet3::FrameAnalysis frames(nnet_, request);
     frames.FindNeeded();
     for (int32_t node = 0; node < std::ssize(past_); ++node) {
       if (keep_from_[node] == kNothing || frames.InstancesOf(node).empty()) continue;
       const std::string& name = nnet_.nodes()[node].name;
-      const int32_t past = nnet_.NodeIndex(PastName(name), Node::Kind::kInput);
+      const int32_t past = nnet_.NodeIndex(nnet3::PastName(name), nnet3::Node::Kind::kInput);
       const std::vector<int32_t> read = frames.Needed(frames.InstancesOf(past)[0]);
       if (!read.empty()) earliest_read[node] = std::min(earliest_read[node], read.front());
 
       const auto supplied = std::find_if(request.inputs.begin(), request.inputs.end(),
-                                         [&](const Request::Io& io) { return io.name == name; });
+                                         [&](const nnet3::Request::Io& io) { return io.name == name; });
       const std::vector<int32_t> kept =
           Keep(node, supplied != request.inputs.end() ? supplied->times : frames.Needed(frames.InstancesOf(node)[0]));
-      if (!kept.empty()) request.outputs.push_back({KeptName(name), kept});
+      if (!kept.empty()) request.outputs.push_back({nnet3::KeptName(name), kept});
     }
     return request;
   }
 
  private:
-  Request NewFrames() {
+  nnet3::Request NewFrames() {
     const int32_t size = options_.frames_per_chunk;
     const int32_t factor = options_.frame_subsampling_factor;
     const int32_t first = started_ ? context_.right : -context_.left - options_.extra_left_context;
     const int32_t end = size + context_.right;
-    Request request{.inputs = {{"input", Times(first, end - first)}},
-                    .outputs = {{"output", Times(0, size / factor, factor)}}};
-    if (const Node* node = nnet_.FindNode("ivector"); node != nullptr && node->kind == Node::Kind::kInput) {
+    nnet3::Request request{.inputs = {{"input", nnet3::Times(first, end - first)}},
+                           .outputs = {{"output", nnet3::Times(0, size / factor, factor)}}};
+    if (const nnet3::Node* node = nnet_.FindNode("ivector");
+        node != nullptr && node->kind == nnet3::Node::Kind::kInput) {
       const int32_t from = started_ ? RoundUp(first, size) : first - FloorMod(first, size);
-      request.inputs.push_back({"ivector", Times(from, CeilDiv(end - from, size), size)});
+      request.inputs.push_back({"ivector", nnet3::Times(from, CeilDiv(end - from, size), size)});
     }
     started_ = true;
     return request;
@@ -88,7 +89,7 @@ class ChunkSequence {
 
   const Nnet& nnet_;
   StreamingOptions options_;
-  TimeContext context_;
+  nnet3::TimeContext context_;
   std::vector<int32_t> keep_from_;
   std::vector<std::vector<int32_t>> past_;
   bool started_ = false;
@@ -110,7 +111,7 @@ int32_t ChunksToSettle(const Nnet& nnet, int32_t chunk_frames) {
 }
 
 // A window may need more frames than its context says. The error is clearest in terms of the original network.
-void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, TimeContext context) {
+void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, nnet3::TimeContext context) {
   std::vector<int32_t> none;
   ChunkSequence(nnet, options, context, {}).Next(none);
 }
@@ -134,40 +135,40 @@ StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& opt
   StreamingOptions rounded = options;
   const int32_t size = rounded.frames_per_chunk =
       RoundedChunk(options.frames_per_chunk, options.frame_subsampling_factor, nnet);
-  const TimeContext context = ComputeContext(nnet);
+  const nnet3::TimeContext context = nnet3::ComputeContext(nnet);
   const int32_t settled = ChunksToSettle(nnet, size);
 
   CheckFirstChunk(nnet, rounded, context);
 
   // A dry run that keeps everything shows what is ever read again.
   std::vector<int32_t> everything;
-  for (const Node& node : nnet.nodes()) {
-    everything.push_back(node.kind == Node::Kind::kInput || node.kind == Node::Kind::kComponent ? kEverything
-                                                                                                : kNothing);
+  for (const nnet3::Node& node : nnet.nodes()) {
+    everything.push_back(
+        node.kind == nnet3::Node::Kind::kInput || node.kind == nnet3::Node::Kind::kComponent ? kEverything : kNothing);
   }
   std::vector<int32_t> earliest_read(everything.size(), kNothing);
-  nnet_ = WithCarriedState(nnet, Carried(everything), size);
+  nnet_ = nnet3::WithCarriedState(nnet, Carried(everything), size);
   ChunkSequence dry_run(nnet_, rounded, context, everything);
   for (int32_t chunk = 0; chunk < settled; ++chunk) dry_run.Next(earliest_read);
 
-  nnet_ = WithCarriedState(nnet, Carried(earliest_read), size);
+  nnet_ = nnet3::WithCarriedState(nnet, Carried(earliest_read), size);
   ChunkSequence sequence(nnet_, rounded, context, earliest_read);
-  for (Request next = sequence.Next(earliest_read); steps_.empty() || next != steps_.back();
+  for (nnet3::Request next = sequence.Next(earliest_read); steps_.empty() || next != steps_.back();
        next = sequence.Next(earliest_read)) {
     if (std::ssize(steps_) > 2 * int64_t{settled}) Fail("the frames that each chunk needs never settle into a pattern");
     steps_.push_back(next);
   }
-  executor_ = std::make_unique<Executor>(nnet_);
+  executor_ = std::make_unique<nnet3::Executor>(nnet_);
   executor_->FreezeParameters();
 }
 
 StreamingNetwork::~StreamingNetwork() = default;
 
 ConstCuSubMatrix StreamingNetwork::Advance(const Matrix& frames, std::span<const float> ivector) {
-  const Request& request = steps_[step_];
+  const nnet3::Request& request = steps_[step_];
   executor_->Prepare(request, 1);
   auto kept = kept_.begin();
-  for (const Request::Io& io : request.inputs) {
+  for (const nnet3::Request::Io& io : request.inputs) {
     const CuSubMatrix input = executor_->Input(io.name);
     if (io.name != "input" && io.name != "ivector") {
       Copy((kept++)->View(), input);

@@ -16,7 +16,9 @@
 
 namespace doppio {
 
+namespace nnet3 {
 class Executor;
+}
 
 // The frames of a chunk: the least multiple of the subsampling factor and the network's modulus from `wanted` on.
 int32_t RoundedChunk(int32_t wanted, int32_t frame_subsampling_factor, const Nnet& nnet);
@@ -46,10 +48,10 @@ class StreamingNetwork {
 
  private:
   Nnet nnet_;
-  std::vector<Request> steps_;  // The last one repeats for ever.
+  std::vector<nnet3::Request> steps_;  // The last one repeats for ever.
   size_t step_ = 0;
   std::vector<CuMatrix> kept_;  // For each output but the first of the step that ran last.
-  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<nnet3::Executor> executor_;
 };
 
 }  // namespace doppio

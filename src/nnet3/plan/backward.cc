@@ -8,7 +8,7 @@
 #include "nnet3/graph/reversal.h"
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 void ForEachTerm(const Operand& operand, FunctionRef<void(const Term&)> visit) {
@@ -296,4 +296,4 @@ class BackwardPlanner {
 
 void PlanBackward(Draft& draft) { BackwardPlanner(draft).EmitAll(); }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

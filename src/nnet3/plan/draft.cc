@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // A product per piece pays only if the pieces are about this wide; narrower ones are first copied side by side.
@@ -137,4 +137,4 @@ Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences) {
   return std::move(draft.plan);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 #include "nnet3/plan/operand.h"
 #include "nnet3/plan/plan.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // A batch (re)normalization with the neighbours that share its passes, as instances; -1 for none.
 struct Fusion {
@@ -96,4 +96,4 @@ void PlaceBuffers(Draft& draft);
 // Optional. The buffers have to be placed again afterwards.
 void RecomputeValues(Draft& draft);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -15,7 +15,7 @@
 #include "nnet3/component/dropout.h"
 #include "nnet3/component/nonlinearity.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 constexpr size_t kCachedPlans = 128;
@@ -27,7 +27,7 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
 }
 
 // A third of the free memory is left for what else grows with a minibatch: the objective, and the products' scratch.
-[[noreturn]] void FailToFit(const OutOfGpuMemory& error, int32_t sequences, double bytes_each) {
+[[noreturn]] void FailToFit(const cudamatrix::OutOfGpuMemory& error, int32_t sequences, double bytes_each) {
   const auto fitting = static_cast<int64_t>(static_cast<double>(error.free()) * 2 / 3 / bytes_each);
   Fail("out of GPU memory: {} sequences need {}, and {} is free; {}", sequences, FormatBytes(bytes_each * sequences),
        FormatBytes(static_cast<double>(error.free())),
@@ -66,7 +66,7 @@ void Executor::Prepare(const Request& request, int32_t sequences, std::span<cons
   cache_.front().masks.Set(nnet_, request, plan(), ends);
   try {
     workspace_ = workspace_storage_.Reserve(plan().workspace_size * sequences);
-  } catch (const OutOfGpuMemory& error) {
+  } catch (const cudamatrix::OutOfGpuMemory& error) {
     FailToFit(error, sequences, static_cast<double>(plan().workspace_size) * sizeof(float));
   }
 }
@@ -132,7 +132,7 @@ void Executor::Backward(const Pass& pass) { RunCommands(plan().num_forward, plan
 void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   using Clock = std::chrono::steady_clock;
   packed_.resize(nnet_.NumComponents());
-  if (!frozen_) std::for_each(packed_.begin(), packed_.end(), std::mem_fn(&PackedWeights::Expire));
+  if (!frozen_) std::for_each(packed_.begin(), packed_.end(), std::mem_fn(&cudamatrix::PackedWeights::Expire));
   if (profile_ != nullptr) Synchronize();
   for (auto rest = std::span(plan().commands).subspan(begin, end - begin); !rest.empty();) {
     const Command& command = rest.front();
@@ -169,8 +169,8 @@ size_t Executor::RunSplicedBackprop(std::span<const Command> commands) {
     cols += next->in_deriv.cols;
   }
   if (deriv_pieces_.size() < 2 || cols != affine->SplicedDim()) return 0;
-  const LayerScope layer(nnet_.ComponentName(ComponentAt(first->site)));
-  const PackedWeights::Scope kept = KeepWeights(first->site);
+  const cudamatrix::LayerScope layer(nnet_.ComponentName(ComponentAt(first->site)));
+  const cudamatrix::PackedWeights::Scope kept = KeepWeights(first->site);
   affine->BackwardSpliced(View(first->out_deriv), first->add, deriv_pieces_);
   return deriv_pieces_.size();
 }
@@ -191,7 +191,7 @@ void Executor::CheckFinite(const Command& command) {
 }
 
 // Packed weights are worth their memory where they get used again.
-PackedWeights::Scope Executor::KeepWeights(int32_t site) {
+cudamatrix::PackedWeights::Scope Executor::KeepWeights(int32_t site) {
   const Rows rows = plan().sites[site].rows;
   const bool repeats = frozen_ || rows.count < std::ssize(plan().tracks[rows.track].times);
   const auto* updatable =
@@ -216,8 +216,8 @@ void Executor::Run(const PropagateCommand& command, const Pass& pass) {
   for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
   const Batch batch = BatchAt(command.site, pass);
   const int32_t index = ComponentAt(command.site);
-  const PackedWeights::Scope kept = KeepWeights(command.site);
-  const LayerScope layer(nnet_.ComponentName(index));
+  const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
+  const cudamatrix::LayerScope layer(nnet_.ComponentName(index));
   nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
   if (pass.learner != nullptr)
     pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
@@ -230,7 +230,7 @@ void Executor::Run(const BackpropCommand& command, const Pass& pass) {
                             View(command.in_deriv), command.first_col, command.add};
   if (pass.learner != nullptr)
     pass.learner->component(index).BeforeBackward(batch, views.out_deriv, MemoAt(command.site));
-  const PackedWeights::Scope kept = KeepWeights(command.site);
+  const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
   nnet_.component(index).Backward(batch, views, MemoAt(command.site));
 }
 
@@ -300,7 +300,7 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
   }
   gradient.repairs = pass.coins.Toss(Coin::kSelfRepair, 0.5F, pass.random.Fork("gradient").Fork(command.component));
   scratch_.Rewind();
-  const LayerScope layer(nnet_.ComponentName(command.component));
+  const cudamatrix::LayerScope layer(nnet_.ComponentName(command.component));
   WithContext("component", nnet_.ComponentName(command.component), [&] {
     dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
   });
@@ -308,4 +308,4 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
   if (gradient.being_summed) pass.shard.ranks->BeginSum(gradient.sum);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -21,7 +21,7 @@
 #include "nnet3/plan/padding.h"
 #include "nnet3/plan/plan.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct Pass {
   RandomStream random;
@@ -94,14 +94,14 @@ class Executor {
   int32_t ComponentAt(int32_t site) const;
   std::any& MemoAt(int32_t site) { return cache_.front().memos[site]; }
   NormBlock BlockOf(const FusedSites& sites, const Slice& in);
-  PackedWeights::Scope KeepWeights(int32_t site);
+  cudamatrix::PackedWeights::Scope KeepWeights(int32_t site);
 
   const Nnet& nnet_;
   std::list<Computation> cache_;  // The current one first, then by recency.
   CuVector workspace_storage_;
   CuSubVector workspace_;
   Arena scratch_;
-  std::vector<PackedWeights> packed_;  // One per component.
+  std::vector<cudamatrix::PackedWeights> packed_;  // One per component.
   bool frozen_ = false;
   std::vector<ConstCuSubMatrix> pieces_;
   std::vector<CuSubMatrix> deriv_pieces_;
@@ -109,4 +109,4 @@ class Executor {
   Profile* profile_ = nullptr;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

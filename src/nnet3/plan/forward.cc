@@ -5,7 +5,7 @@
 #include "base/integer-math.h"
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Frames with regular holes, such as two of every three, are a few interleaved runs.
@@ -127,4 +127,4 @@ void PlanForward(Draft& draft) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

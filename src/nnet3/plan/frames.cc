@@ -7,7 +7,7 @@
 #include "base/memory-limit.h"
 #include "nnet3/plan/time-context.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Kind = Expression::Kind;
@@ -255,4 +255,4 @@ std::vector<int32_t> FrameAnalysis::TimesWith(int32_t instance, Mark mark) const
   return times;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -11,7 +11,7 @@
 #include "nnet3/graph/nnet.h"
 #include "nnet3/plan/request.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // A node at one value of the index x, which is nearly always 0.
 struct Instance {
@@ -85,4 +85,4 @@ class FrameAnalysis {
   std::vector<std::pair<int32_t, int32_t>> pending_;  // Needed (instance, t) whose inputs are not marked yet.
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -9,7 +9,7 @@
 #include "nnet3/component/simple.h"
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 class FusionFinder {
@@ -99,4 +99,4 @@ void FindFusions(Draft& draft) {
   for (int32_t instance = 0; instance < std::ssize(draft.work); ++instance) finder.FuseAround(instance);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

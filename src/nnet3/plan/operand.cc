@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 std::vector<RunPair> FindRuns(std::span<const int32_t> frames, int32_t first, int32_t count) {
   constexpr int32_t kWidestStep = 12;
@@ -66,4 +66,4 @@ const Term* Operand::AsView() const {
   return term.source >= 0 && term.leaf->value == 1 && EvenRun(term).count > 0 ? &term : nullptr;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

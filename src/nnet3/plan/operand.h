@@ -8,7 +8,7 @@
 #include "nnet3/plan/frames.h"
 #include "nnet3/plan/plan.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // A frame that takes nothing from a term.
 inline constexpr int32_t kAbsent = std::numeric_limits<int32_t>::min();
@@ -58,4 +58,4 @@ Run EvenRun(const Term& term);
 // The columns and frames that a term reads, within a whole buffer of its source's values or derivatives.
 Slice SliceOf(const Term& term, const Slice& source, Run frames);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

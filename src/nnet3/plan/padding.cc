@@ -4,7 +4,7 @@
 
 #include "nnet3/plan/frames.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 void CutAfter(int32_t last, std::vector<Request::Io>& list) {
@@ -58,4 +58,4 @@ RowMask PaddingMasks::Of(Rows rows) const {
           padding_before_[first + rows.count] - padding_before_[first]};
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -8,7 +8,7 @@
 #include "cudamatrix/memory.h"
 #include "nnet3/plan/plan.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 class PaddingMasks {
  public:
@@ -29,4 +29,4 @@ class PaddingMasks {
   CuArray<uint8_t> device_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 Slice Plan::NewBuffer(int32_t frames, int32_t cols) {
   buffers.push_back({frames, cols});
@@ -75,4 +75,4 @@ std::string ToString(const Nnet& nnet, const Plan& plan) {
   return text;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

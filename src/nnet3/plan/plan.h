@@ -11,7 +11,7 @@
 #include "nnet3/graph/nnet.h"
 #include "nnet3/plan/request.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // first, first + step, ...
 struct Run {
@@ -172,4 +172,4 @@ std::string_view NameOf(const Command& command);
 // One line per command.
 std::string ToString(const Nnet& nnet, const Plan& plan);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -7,7 +7,7 @@
 
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 class Recomputer {
@@ -85,4 +85,4 @@ void RecomputeValues(Draft& draft) {
   recomputer.RewriteBackward();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

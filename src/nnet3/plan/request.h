@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // Seconds by (kind of command, node or component).
 using Profile = std::map<std::pair<std::string, std::string>, double>;
@@ -54,4 +54,4 @@ inline std::vector<int32_t> Times(int32_t first, int32_t count, int32_t step = 1
   return times;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

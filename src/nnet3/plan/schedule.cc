@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 struct Cell {
@@ -93,4 +93,4 @@ void ScheduleSteps(Draft& draft) {
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

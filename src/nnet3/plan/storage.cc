@@ -7,7 +7,7 @@
 #include "base/integer-math.h"
 #include "nnet3/plan/draft.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Command i runs at moment 2i + 1. The caller reads and writes the ports at the even moments between.
@@ -86,4 +86,4 @@ void PlaceBuffers(Draft& draft) {
   for (size_t b = 0; b < buffers.size(); ++b) buffers[b].offset = buffers[owners[b]].offset;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "nnet3/plan/frames.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 bool Has(const Nnet& nnet, std::string_view name, Node::Kind kind) {
@@ -60,4 +60,4 @@ TimeContext ComputeContext(const Nnet& nnet) {
   Fail("no number of frames of 'input' makes 'output' computable");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

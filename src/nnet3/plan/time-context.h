@@ -4,7 +4,7 @@
 
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // The frames of `input` that one frame of an output needs on each side.
 struct TimeContext {
@@ -18,4 +18,4 @@ bool IsSimple(const Nnet& nnet);
 // Of a simple network, at its worst phase. Optional inputs, and so recurrences, add nothing.
 TimeContext ComputeContext(const Nnet& nnet);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

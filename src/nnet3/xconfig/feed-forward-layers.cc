@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "nnet3/xconfig/layer.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 void InputLayer(Layer& layer) {
@@ -274,4 +274,4 @@ std::vector<std::string_view> FeedForwardLayerTypes() {
   return names;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

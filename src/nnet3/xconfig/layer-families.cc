@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "nnet3/xconfig/layer.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -151,4 +151,4 @@ std::vector<std::string_view> FamilyLayerTypes() {
           "relu-renorm-layer",    "conv-relu-batchnorm-layer", "attention-relu-batchnorm-layer"};
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

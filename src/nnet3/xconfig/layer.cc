@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "nnet3/component/fields.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 std::string Earlier(const XconfigScope& scope, int32_t back) {
@@ -198,4 +198,4 @@ void AddBatchNorm(Layer& layer, const std::string& node, std::string_view word, 
   layer.AddSameDim(node, word == "batchnorm" ? "BatchNorm" : "BatchRenorm", keys + " " + layer.Text("norm-options"));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

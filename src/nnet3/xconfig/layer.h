@@ -9,7 +9,7 @@
 
 #include "nnet3/xconfig/xconfig.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 // What the layers so far have made.
 struct XconfigScope {
@@ -102,4 +102,4 @@ std::vector<std::string_view> FeedForwardLayerTypes();
 std::vector<std::string_view> FamilyLayerTypes();
 std::vector<std::string_view> RecurrentLayerTypes();
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

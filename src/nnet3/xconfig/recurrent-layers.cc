@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "nnet3/xconfig/layer.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // The keys that all kinds share.
@@ -179,4 +179,4 @@ std::vector<std::string_view> RecurrentLayerTypes() {
   return {"lstm-layer", "lstmp-layer", "fast-lstm-layer", "fast-lstmp-layer", "fast-lstmp-batchnorm-layer"};
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -14,7 +14,7 @@
 #include "nnet3/plan/time-context.h"
 #include "nnet3/xconfig/layer.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 namespace {
 
 // Neither relative to a folder that is being updated, nor taken for a command.
@@ -91,7 +91,7 @@ void WriteConfigFolder(const ExpandedXconfig& expanded, const Nnet& existing, co
   TimeContext context;
   WithContext(expanded.reference.back().location, [&] { context = ComputeContext(reference); });
 
-  FolderUpdate update(folder);
+  io::FolderUpdate update(folder);
   for (const auto& [path, matrix] : expanded.matrices) {
     update.WriteObject(LiteralPath(path), matrix, false);
   }
@@ -112,4 +112,4 @@ void WriteConfigFolder(const ExpandedXconfig& expanded, const Nnet& existing, co
   update.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -11,7 +11,7 @@
 #include "nnet3/component/config-line.h"
 #include "nnet3/graph/nnet.h"
 
-namespace doppio {
+namespace doppio::nnet3 {
 
 struct XconfigOptions {
   int32_t feat_dim = 0;     // Unless 0, the dimension of the input called "input", whose line may then leave it out.
@@ -45,4 +45,4 @@ std::string ToConfigText(std::span<const ExpandedXconfig::Line> lines);
 void WriteConfigFolder(const ExpandedXconfig& expanded, const Nnet& existing, const std::string& edits,
                        const std::string& folder);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3

@@ -11,18 +11,18 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct ExtractSegmentsOptions {
   double min_segment_length = 0.1;
-  double max_overshoot = kDefaultMaxOvershoot;
+  double max_overshoot = audio::kDefaultMaxOvershoot;
 };
 
 // Kaldi also skips a segment of exactly the least length.
-Wave Cut(const ExtractSegmentsOptions& options, const Wave* recording, const SegmentLine& line) {
+audio::Wave Cut(const ExtractSegmentsOptions& options, const audio::Wave* recording, const audio::SegmentLine& line) {
   if (recording == nullptr) Fail("there is no recording '{}'", Printable(line.recording));
-  Wave wave = CutSegment(*recording, line.segment, options.max_overshoot);
+  audio::Wave wave = audio::CutSegment(*recording, line.segment, options.max_overshoot);
   if (wave.length() <= std::floor(options.min_segment_length * wave.sample_rate + 1e-6)) {
     Fail("it lasts {:g} s, no more than --min-segment-length={:g}", wave.seconds(), options.min_segment_length);
   }
@@ -41,11 +41,11 @@ void ExtractSegments(CommandLine& cli) {
 
   // A line that is malformed, or that its recording cannot serve, is skipped with a warning. A recording is decoded
   // once for each run of lines that name it.
-  TableLookup<Wave> recordings(input);
-  TableWriter<Wave> writer(output);
+  io::TableLookup<audio::Wave> recordings(input);
+  io::TableWriter<audio::Wave> writer(output);
   Tally tally(segments, "segments");
   std::string current;
-  const Wave* recording = nullptr;
+  const audio::Wave* recording = nullptr;
   ForEachLine(segments, [&, &input = input](std::string_view text) {
     const std::string_view key = SplitWords(text).front();
     const auto or_skip = [&](const auto& step) -> std::optional<decltype(step())> {
@@ -56,14 +56,15 @@ void ExtractSegments(CommandLine& cli) {
         return std::nullopt;
       }
     };
-    const std::optional<SegmentLine> line = or_skip([&] { return ParseSegmentLine(Trim(text.substr(key.size()))); });
+    const std::optional<audio::SegmentLine> line =
+        or_skip([&] { return audio::ParseSegmentLine(Trim(text.substr(key.size()))); });
     if (!line) return;
     if (line->recording != current) {
       current = line->recording;
       recording = recordings.Find(current);
-      if (recording != nullptr) WarnIfCutShort(current, input, *recording);
+      if (recording != nullptr) audio::WarnIfCutShort(current, input, *recording);
     }
-    const std::optional<Wave> wave = or_skip([&] { return Cut(options, recording, *line); });
+    const std::optional<audio::Wave> wave = or_skip([&] { return Cut(options, recording, *line); });
     if (!wave) return;
     if (wave->channels() > 1) {
       Fail("segment '{}': the recording '{}' has {} channels, so a fifth field must choose one, counted from 0",
@@ -77,4 +78,4 @@ void ExtractSegments(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -11,12 +11,12 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct AddNoiseOptions {
-  NoiseBankOptions bank;
-  NoiseMixOptions mix;
+  audio::NoiseBankOptions bank;
+  audio::NoiseMixOptions mix;
   int32_t num_threads = 1;
   int32_t srand = 0;
   int32_t epoch = 0;
@@ -26,23 +26,23 @@ struct AddNoiseOptions {
 constexpr size_t kUtterancesPerThread = 4;
 
 struct Job {
-  TableEntry<Wave> entry;
-  std::vector<AddedNoise> added;
+  io::TableEntry<audio::Wave> entry;
+  std::vector<audio::AddedNoise> added;
   bool scaled_down = false;
 };
 
-std::vector<Job> ReadJobs(TableReader<Wave>& reader, size_t count) {
+std::vector<Job> ReadJobs(io::TableReader<audio::Wave>& reader, size_t count) {
   std::vector<Job> jobs;
-  for (TableEntry<Wave> entry; jobs.size() < count && reader.Next(entry); entry = {}) {
-    WarnIfCutShort(entry.key, reader.origin(), entry.value);
+  for (io::TableEntry<audio::Wave> entry; jobs.size() < count && reader.Next(entry); entry = {}) {
+    audio::WarnIfCutShort(entry.key, reader.origin(), entry.value);
     jobs.push_back({std::move(entry)});
   }
   return jobs;
 }
 
-std::vector<std::string> Describe(const std::vector<AddedNoise>& added) {
+std::vector<std::string> Describe(const std::vector<audio::AddedNoise>& added) {
   std::vector<std::string> words;
-  for (const AddedNoise& noise : added) {
+  for (const audio::AddedNoise& noise : added) {
     words.insert(words.end(), {noise.key, std::to_string(noise.offset), fmt::format("{:.7g}", noise.gain),
                                fmt::format("{:.4f}", noise.snr)});
   }
@@ -51,14 +51,14 @@ std::vector<std::string> Describe(const std::vector<AddedNoise>& added) {
 
 void AddNoiseToTable(const AddNoiseOptions& options, const std::string& noise, const std::string& wav_rspecifier,
                      const std::string& wspecifier) {
-  TableWriter<Wave> writer(wspecifier);
-  std::optional<TableWriter<std::vector<std::string>>> info;
+  io::TableWriter<audio::Wave> writer(wspecifier);
+  std::optional<io::TableWriter<std::vector<std::string>>> info;
   if (!options.write_mix_info.empty()) info.emplace(options.write_mix_info);
-  NoiseBank bank(options.bank, noise, NoiseMixer::StreamFor(options.srand, options.epoch, ""));
-  NoiseMixer mixer(options.mix, bank);
-  TableReader<Wave> reader(wav_rspecifier);
+  audio::NoiseBank bank(options.bank, noise, audio::NoiseMixer::StreamFor(options.srand, options.epoch, ""));
+  audio::NoiseMixer mixer(options.mix, bank);
+  io::TableReader<audio::Wave> reader(wav_rspecifier);
   size_t batch_size = options.num_threads > 1 ? kUtterancesPerThread * options.num_threads : 1;
-  if (bank.uses_pool()) batch_size = NoiseBank::kUtterancesPerRotation;
+  if (bank.uses_pool()) batch_size = audio::NoiseBank::kUtterancesPerRotation;
 
   Tally tally(wav_rspecifier);
   int64_t noised = 0;
@@ -67,8 +67,8 @@ void AddNoiseToTable(const AddNoiseOptions& options, const std::string& noise, c
     bank.RotatePool(jobs[0].entry.value.sample_rate);
     ParallelForEach(std::ssize(jobs), [&](int64_t i) {
       Job& job = jobs[i];
-      job.added = mixer.Mix(NoiseMixer::StreamFor(options.srand, options.epoch, job.entry.key), job.entry.value);
-      job.scaled_down = FitToSixteenBits(job.entry.value) < 1;
+      job.added = mixer.Mix(audio::NoiseMixer::StreamFor(options.srand, options.epoch, job.entry.key), job.entry.value);
+      job.scaled_down = audio::FitToSixteenBits(job.entry.value) < 1;
     });
     for (const Job& job : jobs) {
       writer.Write(job.entry.key, job.entry.value);
@@ -136,4 +136,4 @@ void WavAddNoise(CommandLine& cli) {
   AddNoiseToTable(options, noise, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

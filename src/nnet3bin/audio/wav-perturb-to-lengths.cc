@@ -3,14 +3,14 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void WavPerturbToLengths(CommandLine& cli) {
   cli.Usage(
       "Changes the speed and pitch of each utterance by about the given factor, so that its features have one of "
       "a few lengths. Flat-start examples of equal length can share a minibatch.",
       "wav-perturb-to-lengths --speed=1.1 --prefix=sp1.1- scp:wav.scp ark,scp:fast.ark,fast.scp");
-  AllowedLengthOptions options;
+  feat::AllowedLengthOptions options;
   double speed = 1;
   std::string prefix;
   cli.Add(options.length_ratio, "length-ratio", "Ratio of each allowed length to the one before").Between(1, 2);
@@ -23,17 +23,18 @@ void WavPerturbToLengths(CommandLine& cli) {
   cli.Add(prefix, "prefix", "Put in front of each key");
   const auto [input, output] = cli.Parse("wav-rspecifier", "wav-wspecifier");
 
-  TableWriter<Wave> writer(output);
-  TableReader<Wave> reader(input);
+  io::TableWriter<audio::Wave> writer(output);
+  io::TableReader<audio::Wave> reader(input);
   Tally tally(input);
-  for (const TableEntry<Wave>& entry : reader) {
-    WarnIfCutShort(entry.key, reader.origin(), entry.value);
-    writer.Write(prefix + entry.key, WithContext(reader.origin() + ": utterance", entry.key,
-                                                 [&] { return PerturbToAllowedLength(entry.value, speed, options); }));
+  for (const io::TableEntry<audio::Wave>& entry : reader) {
+    audio::WarnIfCutShort(entry.key, reader.origin(), entry.value);
+    writer.Write(prefix + entry.key, WithContext(reader.origin() + ": utterance", entry.key, [&] {
+                   return feat::PerturbToAllowedLength(entry.value, speed, options);
+                 }));
     tally.Done();
   }
   tally.Finish();
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,7 +4,7 @@
 #include "nnet3bin/common/tally.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ChainGetSupervision(CommandLine& cli) {
   cli.Usage(
@@ -12,7 +12,7 @@ void ChainGetSupervision(CommandLine& cli) {
       "phone-aligned lattices.",
       "chain-get-supervision --frame-subsampling-factor=3 tree 0.trans_mdl "
       "'ark:ali-to-phones --write-lengths final.mdl ark:ali.ark ark:- |' ark:supervision.ark");
-  SupervisionOptions options;
+  chain::SupervisionOptions options;
   bool lattice_input = false;
   cli.Add(options.left_tolerance, "left-tolerance", "How many input frames early a phone may begin");
   cli.Add(options.right_tolerance, "right-tolerance", "How many input frames late a phone may end");
@@ -25,30 +25,30 @@ void ChainGetSupervision(CommandLine& cli) {
   const auto [tree_file, model_file, input, output] =
       cli.Parse("tree", "transition-model", "phones-or-lattice-rspecifier", "supervision-wspecifier");
 
-  const auto tree = ReadObject<Tree>(tree_file);
-  const TransitionModel model = ReadTransitionModel(model_file);
-  TableWriter<Supervision> writer(output);
+  const auto tree = ReadObject<hmm::Tree>(tree_file);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(model_file);
+  io::TableWriter<chain::Supervision> writer(output);
   Tally tally(input);
-  const auto convert = [&, &input = input](const std::string& key, FunctionRef<TimedPhones()> phones) {
-    Supervision supervision;
-    const auto make = [&] { supervision = MakeConstrainedSupervision(phones(), tree, model, options); };
-    if (const auto reason = WithContext(input + ": utterance", key, [&] { return WhyUnusable(make); })) {
+  const auto convert = [&, &input = input](const std::string& key, FunctionRef<chain::TimedPhones()> phones) {
+    chain::Supervision supervision;
+    const auto make = [&] { supervision = chain::MakeConstrainedSupervision(phones(), tree, model, options); };
+    if (const auto reason = WithContext(input + ": utterance", key, [&] { return chain::WhyUnusable(make); })) {
       return tally.Skip(key, *reason);
     }
     writer.Write(key, supervision);
     tally.Done();
   };
   if (lattice_input) {
-    for (auto& entry : TableReader<CompactLattice>(input)) {
-      convert(entry.key, [&] { return TimedPhonesOf(std::move(entry.value), options.lm_scale); });
+    for (auto& entry : io::TableReader<wfst::CompactLattice>(input)) {
+      convert(entry.key, [&] { return chain::TimedPhonesOf(std::move(entry.value), options.lm_scale); });
     }
   } else {
-    for (const auto& entry : TableReader<std::vector<std::pair<int32_t, int32_t>>>(input)) {
-      convert(entry.key, [&] { return TimedPhonesOf(entry.value); });
+    for (const auto& entry : io::TableReader<std::vector<std::pair<int32_t, int32_t>>>(input)) {
+      convert(entry.key, [&] { return chain::TimedPhonesOf(entry.value); });
     }
   }
   tally.Finish();
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,7 +3,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ChainMakeDenFst(CommandLine& cli) {
   cli.Usage("Expands a phone language model into the denominator graph of LF-MMI and its normalization form.",
@@ -13,13 +13,13 @@ void ChainMakeDenFst(CommandLine& cli) {
 
   Output den_output(den_file);
   Output normalization_output(normalization_file);
-  const auto tree = ReadObject<Tree>(tree_file);
-  const TransitionModel model = ReadTransitionModel(model_file);
-  const Fst phone_lm = ReadFst(lm_file);
-  const Fst den_fst = WithContext(lm_file, [&] { return MakeDenominatorFst(phone_lm, tree, model); });
-  CommitFst(normalization_output, MakeNormalizationFst(den_fst));
-  CommitFst(den_output, den_fst);
+  const auto tree = ReadObject<hmm::Tree>(tree_file);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(model_file);
+  const Fst phone_lm = wfst::ReadFst(lm_file);
+  const Fst den_fst = WithContext(lm_file, [&] { return chain::MakeDenominatorFst(phone_lm, tree, model); });
+  wfst::CommitFst(normalization_output, chain::MakeNormalizationFst(den_fst));
+  wfst::CommitFst(den_output, den_fst);
   Log("The denominator graph has {} states and {} arcs", den_fst.NumStates(), den_fst.NumArcs());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

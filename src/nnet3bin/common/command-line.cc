@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/version.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 bool IsStandard(std::string_view name) {
@@ -98,4 +98,4 @@ void CommandLine::EchoArguments() const {
   fmt::print(stderr, "{}\n", line);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

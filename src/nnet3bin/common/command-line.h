@@ -12,7 +12,7 @@
 #include "base/context.h"
 #include "base/flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // Thrown to end a tool that has nothing more to say, as after --help.
 struct ExitRequest {
@@ -60,4 +60,4 @@ class CommandLine : public Flags {
   bool version_ = false;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -8,7 +8,7 @@
 #include "cudamatrix/device/gpu.h"
 #include "cudamatrix/precision.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct DeviceFlags {
@@ -19,9 +19,9 @@ struct DeviceFlags {
   bool avx512 = true;
   GpuRequest request;
 
-  Gpu* ChooseGpu() {
+  cudamatrix::Gpu* ChooseGpu() {
     if (use_gpu == "no" || use_gpu == "false") return nullptr;
-    request.local_rank = CardOfThisRank();
+    request.local_rank = train::CardOfThisRank();
     request.wait = use_gpu == "wait";
     request.options.cudnn = cudnn == "auto" ? CudnnUse::kAuto : cudnn == "true" ? CudnnUse::kAlways : CudnnUse::kNever;
     try {
@@ -85,7 +85,7 @@ void Declare(CommandLine& cli, DistributedOptions& options) {
   cli.Add(options.average_period, "average-period", "Each rank's minibatches between averages").Positive();
   cli.Add(options.timeout, "distributed-timeout", "Seconds to wait for a rank that does not answer; 0 for ever")
       .AtLeast(0);
-  cli.AfterParsing([&] { JoinRanks(options, cli.context()); });
+  cli.AfterParsing([&] { train::JoinRanks(options, cli.context()); });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -6,7 +6,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "train/distributed.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void AddThreadsFlag(CommandLine& cli);
 
@@ -16,4 +16,4 @@ void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu = "yes");
 // The ranks must join before a card is chosen, so declare these first.
 void Declare(CommandLine& cli, DistributedOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

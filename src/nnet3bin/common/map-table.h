@@ -10,7 +10,7 @@
 #include "io/table.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct Skipped {
   std::string reason;
@@ -24,10 +24,10 @@ using Mapped = std::variant<T, Skipped>;
 template <typename In, typename Out = In>
 void MapTable(const std::string& rspecifier, const std::string& wspecifier, const std::string& item,
               std::type_identity_t<FunctionRef<Mapped<Out>(const std::string& key, In& value)>> map) {
-  TableWriter<Out> writer(wspecifier);
-  TableReader<In> reader(rspecifier);
+  io::TableWriter<Out> writer(wspecifier);
+  io::TableReader<In> reader(rspecifier);
   Tally tally(rspecifier, item + "s");
-  for (TableEntry<In>& entry : reader) {
+  for (io::TableEntry<In>& entry : reader) {
     const Mapped<Out> result =
         WithContext(reader.origin() + ": " + item, entry.key, [&] { return map(entry.key, entry.value); });
     if (const auto* skipped = std::get_if<Skipped>(&result)) {
@@ -41,4 +41,4 @@ void MapTable(const std::string& rspecifier, const std::string& wspecifier, cons
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

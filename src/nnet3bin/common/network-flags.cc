@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "nnet3/component/fields.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 void ReportTimes(std::string_view title, const std::map<std::string, double>& times) {
@@ -67,7 +67,7 @@ void IgnoreCompilerCache(CommandLine& cli, const std::string& name) {
   });
 }
 
-void Declare(CommandLine& cli, InferenceOptions& options) {
+void Declare(CommandLine& cli, nnet3::InferenceOptions& options) {
   cli.Add(options.acoustic_scale, "acoustic-scale", "Multiplies the network's scores");
   cli.Add(options.frames_per_chunk, "frames-per-chunk",
           "Input frames evaluated together, where that affects the result")
@@ -77,7 +77,7 @@ void Declare(CommandLine& cli, InferenceOptions& options) {
       .Between(1, kMaxTimeOffset);
   cli.Ignore("debug-computation", false);
   IgnoreCompilerFlags(cli, false);
-  if (options.chunking == InferenceOptions::Chunking::kCarried) {
+  if (options.chunking == nnet3::InferenceOptions::Chunking::kCarried) {
     cli.Add(options.extra_left_context, "extra-left-context-initial",
             "Frames before the first chunk, beyond what the model needs")
         .Between(0, kMaxTimeOffset);
@@ -93,7 +93,7 @@ void Declare(CommandLine& cli, InferenceOptions& options) {
   cli.Add(options.extra_right_context_final, "extra-right-context-final",
           "If not negative, replaces --extra-right-context in the last chunk")
       .AtMost(kMaxDim);
-  if (options.chunking != InferenceOptions::Chunking::kEqual) return;
+  if (options.chunking != nnet3::InferenceOptions::Chunking::kEqual) return;
   cli.Add(options.ensure_exact_final_context, "ensure-exact-final-context",
           "Do not pad an utterance that is shorter than a chunk");
   cli.Ignore("minibatch-size", 128);
@@ -101,7 +101,7 @@ void Declare(CommandLine& cli, InferenceOptions& options) {
   cli.Ignore("partial-minibatch-factor", 0.5F);
 }
 
-void Declare(CommandLine& cli, IvectorOptions& options) {
+void Declare(CommandLine& cli, data::IvectorOptions& options) {
   cli.Add(options.ivectors, "ivectors", "Table of one i-vector per utterance, or per speaker with --utt2spk");
   cli.Add(options.online_ivectors, "online-ivectors",
           "Table of i-vector matrices, with a row every --online-ivector-period frames");
@@ -110,4 +110,4 @@ void Declare(CommandLine& cli, IvectorOptions& options) {
   cli.Add(options.utt2spk, "utt2spk", "Table that maps utterances to the keys of --ivectors");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

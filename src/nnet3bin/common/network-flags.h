@@ -8,7 +8,7 @@
 #include "nnet3/plan/executor.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // Kaldi's --optimization.* and --computation.debug, and with `compiler` also --compiler.*, all without effect.
 void IgnoreCompilerFlags(CommandLine& cli, bool compiler);
@@ -19,21 +19,21 @@ class Profiler {
   explicit Profiler(CommandLine& cli);
 
   // Null unless the flag was given.
-  Profile* profile() { return enabled_ ? &profile_ : nullptr; }
+  nnet3::Profile* profile() { return enabled_ ? &profile_ : nullptr; }
 
   // Logs the time by kind of command, then by node or component.
   void Report() const;
 
  private:
   bool enabled_ = false;
-  Profile profile_;
+  nnet3::Profile profile_;
 };
 
 // A flag that names a cache of Kaldi's compiler for reading. Giving it causes a warning, and nothing else.
 void IgnoreCompilerCache(CommandLine& cli, const std::string& name);
 
 // The flags that go with its chunking.
-void Declare(CommandLine& cli, InferenceOptions& options);
-void Declare(CommandLine& cli, IvectorOptions& options);
+void Declare(CommandLine& cli, nnet3::InferenceOptions& options);
+void Declare(CommandLine& cli, data::IvectorOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Tally::Skip(std::string_view key, std::string_view reason) {
   ++skipped_;
@@ -21,4 +21,4 @@ void Tally::Finish() const {
   Log("Done {} {}, skipped {}.", done_, items_, skipped_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 class Tally {
  public:
@@ -33,4 +33,4 @@ class Tally {
   int64_t skipped_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

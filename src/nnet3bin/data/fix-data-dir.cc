@@ -2,18 +2,18 @@
 
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void FixDataDir(CommandLine& cli) {
   cli.Usage(
       "Sorts and cleans the tables of a data directory, keeps the utterances that all of them know, and makes the "
       "speaker maps. The old files go to its .backup folder.",
       "fix-data-dir data/train");
-  FixDataOptions options;
+  data::FixDataOptions options;
   cli.Add(options.drop_missing_audio, "drop-missing-audio", "Also drop recordings whose file is missing or empty");
   cli.Add(options.max_warnings, "max-warnings", "How many dropped lines and utterances to name").AtLeast(0);
   const auto [folder] = cli.Parse("data-dir");
-  FixDataFolder(options, folder);
+  data::FixDataFolder(options, folder);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

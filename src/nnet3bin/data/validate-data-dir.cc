@@ -2,14 +2,14 @@
 
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ValidateDataDir(CommandLine& cli) {
   cli.Usage(
       "Checks that the tables of a data directory are well formed and sorted, agree with each other, and name files "
       "that exist. It runs no command of theirs.",
       "validate-data-dir --no-feats data/train");
-  ValidateDataOptions options;
+  data::ValidateDataOptions options;
   cli.Add(options.no_feats, "no-feats",
           "Need no feats.scp, and do not look for the archives of features and statistics");
   cli.Add(options.no_text, "no-text", "Need no text");
@@ -17,7 +17,7 @@ void ValidateDataDir(CommandLine& cli) {
   cli.Add(options.no_spk_sort, "no-spk-sort", "Allow utterances that are not in the order of their speakers");
   cli.Add(options.max_warnings, "max-warnings", "How many faults to show beside the first").AtLeast(0);
   const auto [folder] = cli.Parse("data-dir");
-  ValidateDataFolder(options, folder);
+  data::ValidateDataFolder(options, folder);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

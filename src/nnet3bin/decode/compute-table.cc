@@ -12,11 +12,11 @@
 #include "nnet3bin/common/network-flags.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
-void ComputeTable(CommandLine& cli, InferenceOptions::Chunking chunking) {
-  InferenceOptions options{.acoustic_scale = 1, .chunking = chunking};
-  IvectorOptions ivector_options;
+void ComputeTable(CommandLine& cli, nnet3::InferenceOptions::Chunking chunking) {
+  nnet3::InferenceOptions options{.acoustic_scale = 1, .chunking = chunking};
+  data::IvectorOptions ivector_options;
   Profiler profiler(cli);
   bool apply_exp = false;
   bool use_priors = false;
@@ -28,16 +28,18 @@ void ComputeTable(CommandLine& cli, InferenceOptions::Chunking chunking) {
   cli.Add(use_priors, "use-priors", "Subtract the log priors of an acoustic model");
   const auto [model_file, features, output] = cli.Parse("nnet-in", "features-rspecifier", "matrix-wspecifier");
 
-  AcousticModel model = use_priors ? ReadAcousticModel(model_file) : AcousticModel{.nnet = ReadNnet(model_file)};
+  nnet3::AcousticModel model =
+      use_priors ? nnet3::ReadAcousticModel(model_file) : nnet3::AcousticModel{.nnet = ReadNnet(model_file)};
   PrepareForTest(model.nnet);
-  Inference inference = WithContext(model_file, [&] { return Inference(model.nnet, options, model.priors); });
+  nnet3::Inference inference =
+      WithContext(model_file, [&] { return nnet3::Inference(model.nnet, options, model.priors); });
   inference.ProfileInto(profiler.profile());
-  IvectorLookup ivectors(ivector_options);
-  TableWriter<Matrix> writer(output);
-  TableReader<Matrix> reader(features);
+  data::IvectorLookup ivectors(ivector_options);
+  io::TableWriter<Matrix> writer(output);
+  io::TableReader<Matrix> reader(features);
   Tally tally(features);
-  for (const TableEntry<Matrix>& entry : reader) {
-    const std::optional<Ivectors> found = ivectors.Find(entry.key);
+  for (const io::TableEntry<Matrix>& entry : reader) {
+    const std::optional<feat::Ivectors> found = ivectors.Find(entry.key);
     if (!found || entry.value.empty()) {
       tally.Skip(entry.key, found ? "it has no frames" : "it has no i-vector");
       continue;
@@ -54,4 +56,4 @@ void ComputeTable(CommandLine& cli, InferenceOptions::Chunking chunking) {
   profiler.Report();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,9 +3,9 @@
 #include "nnet3/infer/inference.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // All of nnet3-compute but its usage text.
-void ComputeTable(CommandLine& cli, InferenceOptions::Chunking chunking);
+void ComputeTable(CommandLine& cli, nnet3::InferenceOptions::Chunking chunking);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -13,7 +13,7 @@
 #include "wfst/fst-io.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 void Declare(CommandLine& cli, SearchOptions& options) {
@@ -28,7 +28,7 @@ void Declare(CommandLine& cli, SearchOptions& options) {
   cli.Ignore("memory-pool-links-block-size", 256);
 }
 
-void Declare(CommandLine& cli, DecodeOptions& options) {
+void Declare(CommandLine& cli, decoder::DecodeOptions& options) {
   Declare(cli, options.search);
   cli.Add(options.allow_partial, "allow-partial",
           "If no path reaches a final state, take the best of those that do not");
@@ -44,7 +44,7 @@ void Declare(CommandLine& cli, DecodeOptions& options) {
 
 class TableDecoder {
  public:
-  TableDecoder(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, const TableScores& scores)
+  TableDecoder(const DecodeJob& job, const hmm::TransitionModel& model, float acoustic_scale, const TableScores& scores)
       : job_(job),
         model_(model),
         acoustic_scale_(acoustic_scale),
@@ -54,26 +54,26 @@ class TableDecoder {
         lattices_(job.lattices) {
     if (!job.words.empty()) words_.emplace(job.words);
     if (!job.alignments.empty()) alignments_.emplace(job.alignments);
-    if (!job.word_symbol_table.empty()) symbols_ = ReadSymbolTable(job.word_symbol_table);
+    if (!job.word_symbol_table.empty()) symbols_ = wfst::ReadSymbolTable(job.word_symbol_table);
   }
 
   void DecodeWithOneGraph() {
-    Fst graph = ReadDecodingGraph(job_.graph, model_);
+    Fst graph = lang::ReadDecodingGraph(job_.graph, model_);
     const SharedGraph shared = WithContext(job_.graph, [&] { return Prepare(graph); });
     graph = {};
-    for (auto& [key, input] : TableReader<Matrix>(job_.input)) Add(key, std::move(input), shared);
+    for (auto& [key, input] : io::TableReader<Matrix>(job_.input)) Add(key, std::move(input), shared);
   }
 
   void DecodeWithOwnGraphs() {
-    TableLookup<Matrix> inputs(job_.input);
-    for (const TableEntry<Fst>& entry : TableReader<Fst>(job_.graph)) {
+    io::TableLookup<Matrix> inputs(job_.input);
+    for (const io::TableEntry<Fst>& entry : io::TableReader<Fst>(job_.graph)) {
       const Matrix* input = inputs.Find(entry.key);
       if (input == nullptr || entry.value.empty()) {
         tally_.Skip(entry.key, input == nullptr ? "it has a graph, but is not in " + job_.input : "its graph is empty");
         continue;
       }
       Add(entry.key, *input, WithContext("utterance", entry.key, [&] {
-            CheckGraphMatchesModel(entry.value, model_);
+            hmm::CheckGraphMatchesModel(entry.value, model_);
             return Prepare(entry.value);
           }));
     }
@@ -93,23 +93,25 @@ class TableDecoder {
   }
 
  private:
-  using SharedGraph = std::shared_ptr<const SearchGraph>;
+  using SharedGraph = std::shared_ptr<const decoder::SearchGraph>;
   struct Utterance {
     std::string key;
-    std::unique_ptr<Scorer> scorer;
+    std::unique_ptr<decoder::Scorer> scorer;
     SharedGraph graph;
     int32_t frames = 0;
-    std::optional<Decoding> result;
+    std::optional<decoder::Decoding> result;
   };
 
-  SharedGraph Prepare(const Fst& graph) const { return std::make_shared<SearchGraph>(graph, model_.pdf_of_id()); }
+  SharedGraph Prepare(const Fst& graph) const {
+    return std::make_shared<decoder::SearchGraph>(graph, model_.pdf_of_id());
+  }
 
   void Add(const std::string& key, Matrix input, SharedGraph graph) {
     constexpr size_t kUtterancesPerThread = 32;
     constexpr size_t kValuesPerThread = size_t{1} << 24;
     if (input.empty()) return tally_.Skip(key, "it has no frames");
     waiting_values_ += input.values().size();
-    std::unique_ptr<Scorer> scorer =
+    std::unique_ptr<decoder::Scorer> scorer =
         WithContext("utterance", key, [&] { return scores_.open(key, std::move(input), tally_); });
     if (!scorer) return;
     batch_.push_back({key, std::move(scorer), std::move(graph)});
@@ -125,7 +127,7 @@ class TableDecoder {
     search->Start(*utterance.graph);
     search->Advance(*utterance.scorer);
     utterance.frames = search->NumFrames();
-    utterance.result = FinishDecoding(*search, model_, job_.options, acoustic_scale_);
+    utterance.result = decoder::FinishDecoding(*search, model_, job_.options, acoustic_scale_);
   }
 
   void Flush() {
@@ -144,7 +146,7 @@ class TableDecoder {
     waiting_values_ = 0;
   }
 
-  void Write(const std::string& key, const Decoding& result) {
+  void Write(const std::string& key, const decoder::Decoding& result) {
     if (!result.reached_final_state) Warn("'{}' reached no final state, so its output is partial", key);
     if (result.lattice_beam < job_.options.search.lattice_beam) {
       Warn("--max-mem narrowed the lattice beam of '{}' to {:g}", key, result.lattice_beam);
@@ -162,7 +164,7 @@ class TableDecoder {
   }
 
   const DecodeJob& job_;
-  const TransitionModel& model_;
+  const hmm::TransitionModel& model_;
   float acoustic_scale_;
   const TableScores& scores_;
   Pool<BeamSearch> searches_;
@@ -170,10 +172,10 @@ class TableDecoder {
   size_t waiting_values_ = 0;
 
   Tally tally_;
-  TableWriter<AnyLattice> lattices_;
-  std::optional<TableWriter<std::vector<int32_t>>> words_;
-  std::optional<TableWriter<std::vector<int32_t>>> alignments_;
-  std::optional<SymbolTable> symbols_;
+  io::TableWriter<wfst::AnyLattice> lattices_;
+  std::optional<io::TableWriter<std::vector<int32_t>>> words_;
+  std::optional<io::TableWriter<std::vector<int32_t>>> alignments_;
+  std::optional<wfst::SymbolTable> symbols_;
   double total_cost_ = 0;
   int64_t frames_ = 0;
 };
@@ -193,10 +195,11 @@ void DecodeJob::Parse(CommandLine& cli, std::string_view input_name) {
   for (std::string* member : {&model, &graph, &input, &lattices, &words, &alignments}) *member = *argument++;
 }
 
-void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, const TableScores& scores) {
+void DecodeTable(const DecodeJob& job, const hmm::TransitionModel& model, float acoustic_scale,
+                 const TableScores& scores) {
   TableDecoder decoder(job, model, acoustic_scale, scores);
-  IsTableSpecifier(job.graph) ? decoder.DecodeWithOwnGraphs() : decoder.DecodeWithOneGraph();
+  io::IsTableSpecifier(job.graph) ? decoder.DecodeWithOwnGraphs() : decoder.DecodeWithOneGraph();
   decoder.Finish();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -9,10 +9,10 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct DecodeJob {
-  DecodeOptions options;
+  decoder::DecodeOptions options;
   std::string word_symbol_table;
 
   std::string model;
@@ -28,13 +28,14 @@ struct DecodeJob {
 
 struct TableScores {
   // For each utterance in turn, from an input that is not empty. If it returns null, it has told the tally why.
-  std::function<std::unique_ptr<Scorer>(const std::string& key, Matrix input, Tally& tally)> open;
+  std::function<std::unique_ptr<decoder::Scorer>(const std::string& key, Matrix input, Tally& tally)> open;
 
   // Reports a fault that only shows after the last utterance, such as a failed pipe.
   std::function<void()> close = [] {};
 };
 
 // Scores and searches several utterances at once, on NumThreads() threads, and writes them in order.
-void DecodeTable(const DecodeJob& job, const TransitionModel& model, float acoustic_scale, const TableScores& scores);
+void DecodeTable(const DecodeJob& job, const hmm::TransitionModel& model, float acoustic_scale,
+                 const TableScores& scores);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,10 +3,10 @@
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/decode/decode-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
-class GivenScores final : public Scorer {
+class GivenScores final : public decoder::Scorer {
  public:
   explicit GivenScores(Matrix scores) : scores_(std::move(scores)) {}
   Matrix Next() override { return std::exchange(scores_, {}); }
@@ -27,7 +27,7 @@ void LatgenFasterMapped(CommandLine& cli) {
   AddThreadsFlag(cli);
   job.Parse(cli, "loglikes-rspecifier");
 
-  const TransitionModel model = ReadTransitionModel(job.model);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(job.model);
   const auto open = [&](const std::string&, Matrix scores, Tally&) {
     if (scores.cols() != model.NumPdfs())
       Fail("there are scores for {} pdfs, but the model has {}", scores.cols(), model.NumPdfs());
@@ -37,4 +37,4 @@ void LatgenFasterMapped(CommandLine& cli) {
   DecodeTable(job, model, acoustic_scale, {open});
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

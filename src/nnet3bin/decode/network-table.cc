@@ -5,18 +5,18 @@
 #include "base/error.h"
 #include "nnet3bin/decode/decode-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
-NetworkTable::NetworkTable(const std::string& model_file, const InferenceOptions& options,
-                           const IvectorOptions& ivectors)
-    : model_(ReadAcousticModel(model_file)), ivectors_(ivectors), network_(WithContext(model_file, [&] {
+NetworkTable::NetworkTable(const std::string& model_file, const nnet3::InferenceOptions& options,
+                           const data::IvectorOptions& ivectors)
+    : model_(nnet3::ReadAcousticModel(model_file)), ivectors_(ivectors), network_(WithContext(model_file, [&] {
         model_.PrepareForSearch();
-        return Inference(model_.nnet, options, model_.priors);
+        return nnet3::Inference(model_.nnet, options, model_.priors);
       })) {}
 
-std::unique_ptr<NetworkScorer> NetworkTable::Open(const std::string& key, Matrix features, Tally& tally) {
-  std::optional<Ivectors> ivectors = ivectors_.Find(key);
-  if (ivectors) return std::make_unique<NetworkScorer>(network_, std::move(features), std::move(*ivectors));
+std::unique_ptr<recognizer::NetworkScorer> NetworkTable::Open(const std::string& key, Matrix features, Tally& tally) {
+  std::optional<feat::Ivectors> ivectors = ivectors_.Find(key);
+  if (ivectors) return std::make_unique<recognizer::NetworkScorer>(network_, std::move(features), std::move(*ivectors));
   tally.Skip(key, "it has no i-vector");
   return nullptr;
 }
@@ -28,8 +28,8 @@ void AddDecoderThreadsFlag(CommandLine& cli) {
   cli.AfterParsing([&threads] { threads = std::max(threads, 1); });
 }
 
-void DecodeWithNetwork(CommandLine& cli, InferenceOptions options) {
-  IvectorOptions ivectors;
+void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options) {
+  data::IvectorOptions ivectors;
   DecodeJob job;
   Declare(cli, options);
   Declare(cli, ivectors);
@@ -40,4 +40,4 @@ void DecodeWithNetwork(CommandLine& cli, InferenceOptions options) {
               {std::bind_front(&NetworkTable::Open, &network), [&] { network.Close(); }});
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

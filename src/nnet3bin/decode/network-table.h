@@ -10,28 +10,29 @@
 #include "nnet3bin/common/tally.h"
 #include "recognizer/network-scorer.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 class NetworkTable {
  public:
-  NetworkTable(const std::string& model_file, const InferenceOptions& options, const IvectorOptions& ivectors);
+  NetworkTable(const std::string& model_file, const nnet3::InferenceOptions& options,
+               const data::IvectorOptions& ivectors);
 
-  const TransitionModel& transitions() const { return model_.transitions; }
+  const hmm::TransitionModel& transitions() const { return model_.transitions; }
 
   // Null if the utterance has no i-vector, which the tally is told.
-  std::unique_ptr<NetworkScorer> Open(const std::string& key, Matrix features, Tally& tally);
+  std::unique_ptr<recognizer::NetworkScorer> Open(const std::string& key, Matrix features, Tally& tally);
   void Close() { ivectors_.Close(); }
 
  private:
-  AcousticModel model_;
-  IvectorLookup ivectors_;
-  Inference network_;
+  nnet3::AcousticModel model_;
+  data::IvectorLookup ivectors_;
+  nnet3::Inference network_;
 };
 
 // All of nnet3-latgen-faster but its usage text and its flags for threads.
-void DecodeWithNetwork(CommandLine& cli, InferenceOptions options = {});
+void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options = {});
 
 // Declares --num-threads with Kaldi's default of 1, for the tools that scripts start with a count of their own.
 void AddDecoderThreadsFlag(CommandLine& cli);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

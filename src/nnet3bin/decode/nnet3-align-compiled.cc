@@ -5,10 +5,11 @@
 #include "nnet3bin/decode/network-table.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
-Vector FrameScores(const LatticePath& path, const Matrix& scores, const TransitionModel& model, float acoustic_scale) {
+Vector FrameScores(const wfst::LatticePath& path, const Matrix& scores, const hmm::TransitionModel& model,
+                   float acoustic_scale) {
   Vector values(path.alignment.size());
   for (int32_t t = 0; t < scores.rows(); ++t) values[t] = scores(t, model.Pdf(path.alignment[t])) / acoustic_scale;
   return values;
@@ -20,9 +21,9 @@ void Nnet3AlignCompiled(CommandLine& cli) {
   cli.Usage("Aligns features with the graphs of their transcripts, giving a transition-id for each output frame.",
             "nnet3-align-compiled --acoustic-scale=1 --frame-subsampling-factor=3 final.mdl ark:graphs.ark "
             "scp:feats.scp ark:ali.ark");
-  InferenceOptions options;
-  IvectorOptions ivectors;
-  AlignOptions align_options;
+  nnet3::InferenceOptions options;
+  data::IvectorOptions ivectors;
+  decoder::AlignOptions align_options;
   std::string frame_scores_table;
   Declare(cli, options);
   Declare(cli, ivectors);
@@ -43,11 +44,11 @@ void Nnet3AlignCompiled(CommandLine& cli) {
   }
 
   NetworkTable network(model_file, options, ivectors);
-  const TransitionModel& model = network.transitions();
-  TableWriter<std::vector<int32_t>> alignments(output);
-  std::optional<TableWriter<Vector>> frame_scores;
+  const hmm::TransitionModel& model = network.transitions();
+  io::TableWriter<std::vector<int32_t>> alignments(output);
+  std::optional<io::TableWriter<Vector>> frame_scores;
   if (!frame_scores_table.empty()) frame_scores.emplace(frame_scores_table);
-  TableLookup<Fst> graphs(graph_table);
+  io::TableLookup<Fst> graphs(graph_table);
   Tally tally(features);
   int64_t retried = 0;
   int64_t frames = 0;
@@ -59,7 +60,7 @@ void Nnet3AlignCompiled(CommandLine& cli) {
     const auto scorer = network.Open(key, std::move(input), tally);
     if (!scorer) return;
     const Matrix scores = scorer->Next();
-    const AlignResult result = Align(*graph, scores, model, align_options);
+    const decoder::AlignResult result = decoder::Align(*graph, scores, model, align_options);
     retried += result.retried ? 1 : 0;
     if (!result.path) return tally.Skip(key, result.failure);
     alignments.Write(key, result.path->alignment);
@@ -68,7 +69,7 @@ void Nnet3AlignCompiled(CommandLine& cli) {
     frames += scores.rows();
     tally.Done();
   };
-  for (TableEntry<Matrix>& entry : TableReader<Matrix>(features)) {
+  for (io::TableEntry<Matrix>& entry : io::TableReader<Matrix>(features)) {
     WithContext("utterance", entry.key, [&] { align(entry.key, std::move(entry.value)); });
   }
   graphs.Close();
@@ -81,4 +82,4 @@ void Nnet3AlignCompiled(CommandLine& cli) {
   Log("Done {}, errors on {}", tally.done(), tally.skipped());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/decode/network-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3LatgenFasterBatch(CommandLine& cli) {
   cli.Usage(
@@ -12,7 +12,7 @@ void Nnet3LatgenFasterBatch(CommandLine& cli) {
       "ark:lat.ark");
   AddDeviceFlags(cli);
   AddDecoderThreadsFlag(cli);
-  DecodeWithNetwork(cli, {.chunking = InferenceOptions::Chunking::kEqual});
+  DecodeWithNetwork(cli, {.chunking = nnet3::InferenceOptions::Chunking::kEqual});
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

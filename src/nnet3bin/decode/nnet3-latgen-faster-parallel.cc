@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/decode/network-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3LatgenFasterParallel(CommandLine& cli) {
   cli.Usage("Decodes features into lattices, as nnet3-latgen-faster does, on the given number of threads.",
@@ -12,4 +12,4 @@ void Nnet3LatgenFasterParallel(CommandLine& cli) {
   DecodeWithNetwork(cli);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

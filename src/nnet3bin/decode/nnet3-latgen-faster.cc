@@ -2,7 +2,7 @@
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/decode/network-table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3LatgenFaster(CommandLine& cli) {
   cli.Usage("Decodes features into lattices with an acoustic model and a graph.",
@@ -12,4 +12,4 @@ void Nnet3LatgenFaster(CommandLine& cli) {
   DecodeWithNetwork(cli);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

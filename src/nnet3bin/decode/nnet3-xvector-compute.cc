@@ -8,12 +8,12 @@
 #include "nnet3bin/common/map-table.h"
 #include "nnet3bin/common/network-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3XvectorCompute(CommandLine& cli) {
   cli.Usage("Writes one embedding for each utterance: the network's output at t = 0, averaged over chunks.",
             "nnet3-xvector-compute --chunk-size=10000 --min-chunk-size=25 extract.raw scp:feats.scp ark:xvectors.ark");
-  XvectorOptions options;
+  nnet3::XvectorOptions options;
   cli.Add(options.chunk_size, "chunk-size", "Frames of a chunk; if not positive, an utterance is one chunk");
   cli.Add(options.min_chunk_size, "min-chunk-size", "Shorter chunks are padded to this, or left out").AtMost(kMaxDim);
   cli.Add(options.pad_input, "pad-input", "Pad short chunks by repeating their first and last frames");
@@ -35,7 +35,7 @@ void Nnet3XvectorCompute(CommandLine& cli) {
 
   Nnet nnet = ReadNnet(model);
   PrepareForTest(nnet);
-  XvectorExtractor extractor(nnet, options);
+  nnet3::XvectorExtractor extractor(nnet, options);
   const auto embed = [&](const std::string&, const Matrix& frames) -> Mapped<Vector> {
     Vector xvector = extractor.Compute(frames);
     if (xvector.empty()) return Skipped{fmt::format("its {} frames are too few", frames.rows())};
@@ -44,4 +44,4 @@ void Nnet3XvectorCompute(CommandLine& cli) {
   MapTable<Matrix, Vector>(features, output, "utterance", embed);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

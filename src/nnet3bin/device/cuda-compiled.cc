@@ -1,6 +1,6 @@
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void CudaCompiled(CommandLine& cli) {
   cli.Usage(
@@ -11,4 +11,4 @@ void CudaCompiled(CommandLine& cli) {
   cli.ParseBetween(0, 0, "");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -5,7 +5,7 @@
 #include "cudamatrix/device/gpu.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void CudaGpuAvailable(CommandLine& cli) {
   cli.Usage("Exits with status 0 if the tools can compute on a GPU, and otherwise says why not and exits with 1.",
@@ -21,4 +21,4 @@ void CudaGpuAvailable(CommandLine& cli) {
   Log("GPU {} works: {}", found.gpu->index(), found.gpu->Describe());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

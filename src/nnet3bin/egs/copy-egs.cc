@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Declare(CommandLine& cli, CopyEgsOptions& options) {
   constexpr int kLimit = 1'000'000;
@@ -60,4 +60,4 @@ void CopyPlanner::Finish() {
   Log("Read {} examples, skipped {} and wrote {}.", tally_.done() + tally_.skipped(), tally_.skipped(), written_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

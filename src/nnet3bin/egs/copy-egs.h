@@ -1,6 +1,6 @@
 // Copies examples to one or more tables, changing them on the way.
 //
-// An example type Eg takes part by having, beside it:
+// An example type Eg takes part by having, in namespace train:
 //   void ScaleOutput(Eg&, float weight);             both act on the output called "output"
 //   void RenameOutput(Eg&, const std::string& name);
 #pragma once
@@ -18,13 +18,13 @@
 #include "nnet3bin/egs/many-tables.h"
 #include "train/egs/edit.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct CopyEgsOptions {
   bool random = false;
   int32_t srand = 0;
   float keep_proportion = 1;
-  FrameEdits frames;
+  train::FrameEdits frames;
   std::string weights;
   std::string outputs;
 };
@@ -53,18 +53,20 @@ class CopyPlanner {
   Random random_;
   Tally tally_;
   int64_t written_ = 0;
-  std::optional<TableLookup<float>> weights_;
-  std::optional<TableLookup<std::string>> outputs_;
+  std::optional<io::TableLookup<float>> weights_;
+  std::optional<io::TableLookup<std::string>> outputs_;
 };
 
 // edit(Eg&, Random&) applies the shift and the contexts to each copy, and returns false to drop it.
 template <typename Eg, typename Edit>
 void CopyExamples(const CopyEgsOptions& options, const std::string& rspecifier,
                   std::span<const std::string> wspecifiers, const Edit& edit) {
+  using train::RenameOutput;
+  using train::ScaleOutput;
   auto writers = OpenManyTables<Eg>(wspecifiers);
   CopyPlanner planner(options, rspecifier, writers.size());
   const std::string where = rspecifier + ": example";
-  for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
+  for (io::TableEntry<Eg>& entry : io::TableReader<Eg>(rspecifier)) {
     const CopyPlanner::Plan plan = planner.PlanFor(entry.key);
     for (int32_t copy = 1; copy <= plan.copies; ++copy) {
       Eg example = copy < plan.copies ? entry.value : std::move(entry.value);
@@ -78,7 +80,7 @@ void CopyExamples(const CopyEgsOptions& options, const std::string& rspecifier,
     }
   }
   planner.Finish();
-  for (TableWriter<Eg>& writer : writers) writer.Commit();
+  for (io::TableWriter<Eg>& writer : writers) writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,14 +2,14 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
-SkipReason CheckIvectors(const SourceUtterance& utterance) {
+SkipReason CheckIvectors(const train::SourceUtterance& utterance) {
   const Matrix* ivectors = utterance.ivectors;
   if (ivectors == nullptr || ivectors->empty()) return "it has no i-vectors";
   WithContext("i-vectors", [&] { CheckFinite(*ivectors); });
-  const GetEgsOptions& options = utterance.options;
+  const train::GetEgsOptions& options = utterance.options;
   const int64_t covered = int64_t{ivectors->rows()} * options.online_ivector_period;
   if (std::abs(covered - utterance.features.rows()) <= options.length_tolerance) return std::nullopt;
   return fmt::format("it has {} frames, but {} i-vectors with a period of {} cover {} (--length-tolerance={})",
@@ -19,22 +19,24 @@ SkipReason CheckIvectors(const SourceUtterance& utterance) {
 
 }  // namespace
 
-void Declare(CommandLine& cli, GetEgsOptions& options) {
-  ChunkOptions& chunks = options.chunks;
+void Declare(CommandLine& cli, train::GetEgsOptions& options) {
+  train::ChunkOptions& chunks = options.chunks;
   cli.Add(chunks.num_frames, "num-frames",
           "Chunk lengths, as in 150,110,100: the usual one, then others that help fit an utterance; -1 for whole ones");
   cli.Add(chunks.num_frames_overlap, "num-frames-overlap", "Frames by which chunks of the usual length should overlap")
-      .Between(0, ChunkOptions::kMostFrames);
-  cli.Add(chunks.left_context, "left-context", "Input frames before each chunk").Between(0, ChunkOptions::kMostFrames);
-  cli.Add(chunks.right_context, "right-context", "Input frames after each chunk").Between(0, ChunkOptions::kMostFrames);
+      .Between(0, train::ChunkOptions::kMostFrames);
+  cli.Add(chunks.left_context, "left-context", "Input frames before each chunk")
+      .Between(0, train::ChunkOptions::kMostFrames);
+  cli.Add(chunks.right_context, "right-context", "Input frames after each chunk")
+      .Between(0, train::ChunkOptions::kMostFrames);
   cli.Add(chunks.left_context_initial, "left-context-initial",
           "If not negative, the left context of an utterance's first chunk")
-      .AtMost(ChunkOptions::kMostFrames);
+      .AtMost(train::ChunkOptions::kMostFrames);
   cli.Add(chunks.right_context_final, "right-context-final",
           "If not negative, the right context of an utterance's last chunk")
-      .AtMost(ChunkOptions::kMostFrames);
+      .AtMost(train::ChunkOptions::kMostFrames);
   cli.Add(chunks.frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output frame")
-      .Between(1, ChunkOptions::kMostFrames);
+      .Between(1, train::ChunkOptions::kMostFrames);
   cli.Add(options.compress, "compress", "Store the inputs with lossy compression");
   cli.Add(options.online_ivectors, "online-ivectors", "Rspecifier of i-vectors: a matrix for each utterance");
   cli.Add(options.online_ivectors, "ivectors", "The same as --online-ivectors");
@@ -44,14 +46,14 @@ void Declare(CommandLine& cli, GetEgsOptions& options) {
   cli.Add(options.srand, "srand", "Random seed");
 }
 
-Tally ForEachSourceUtterance(const GetEgsOptions& options, const std::string& features_rspecifier,
-                             FunctionRef<SkipReason(SourceUtterance&)> make_examples) {
-  std::optional<TableLookup<Matrix>> ivectors;
+Tally ForEachSourceUtterance(const train::GetEgsOptions& options, const std::string& features_rspecifier,
+                             FunctionRef<SkipReason(train::SourceUtterance&)> make_examples) {
+  std::optional<io::TableLookup<Matrix>> ivectors;
   if (!options.online_ivectors.empty()) ivectors.emplace(options.online_ivectors);
   Tally tally(features_rspecifier);
-  TableReader<GeneralMatrix> reader(features_rspecifier);
+  io::TableReader<GeneralMatrix> reader(features_rspecifier);
   int32_t dim = 0;
-  for (const TableEntry<GeneralMatrix>& entry : reader) {
+  for (const io::TableEntry<GeneralMatrix>& entry : reader) {
     const GeneralMatrix& features = entry.value;
     const SkipReason reason = WithContext("utterance", entry.key, [&]() -> SkipReason {
       if (features.rows() == 0) return "it has no frames";
@@ -60,8 +62,8 @@ Tally ForEachSourceUtterance(const GetEgsOptions& options, const std::string& fe
         Fail("{}: the features have dimension {}, but earlier ones have {}", reader.origin(), features.cols(), dim);
       }
       dim = features.cols();
-      SourceUtterance utterance{options, entry.key, features, ivectors ? ivectors->Find(entry.key) : nullptr,
-                                Random(RandomStream(options.srand).Fork(entry.key))};
+      train::SourceUtterance utterance{options, entry.key, features, ivectors ? ivectors->Find(entry.key) : nullptr,
+                                       Random(RandomStream(options.srand).Fork(entry.key))};
       const SkipReason fault = ivectors ? CheckIvectors(utterance) : std::nullopt;
       return fault ? fault : make_examples(utterance);
     });
@@ -71,4 +73,4 @@ Tally ForEachSourceUtterance(const GetEgsOptions& options, const std::string& fe
   return tally;
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -9,11 +9,11 @@
 
 #include "io/table.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // Examples may be spread over more archives than the usual soft limit on open files allows.
 template <typename Eg>
-std::deque<TableWriter<Eg>> OpenManyTables(std::span<const std::string> wspecifiers) {
+std::deque<io::TableWriter<Eg>> OpenManyTables(std::span<const std::string> wspecifiers) {
   if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, limit.rlim_cur + 2 * wspecifiers.size());
     setrlimit(RLIMIT_NOFILE, &limit);
@@ -21,4 +21,4 @@ std::deque<TableWriter<Eg>> OpenManyTables(std::span<const std::string> wspecifi
   return {wspecifiers.begin(), wspecifiers.end()};
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Declare(CommandLine& cli, MergeOptions& options) {
   cli.Add(options.minibatch_size, "minibatch-size",
@@ -18,7 +18,7 @@ void Declare(CommandLine& cli, MergeOptions& options) {
 
 ExampleGroups::ExampleGroups(const std::string& rspecifier) : rspecifier_(rspecifier) {
   if (rspecifier.empty()) return;
-  for (const auto& [key, group] : TableReader<std::string>(rspecifier)) {
+  for (const auto& [key, group] : io::TableReader<std::string>(rspecifier)) {
     if (!groups_.emplace(key, group).second) Fail("{}: key '{}' is repeated", rspecifier, key);
   }
 }
@@ -48,4 +48,4 @@ void MergeTally::Finish(const MergeOptions& options, const std::string& rspecifi
       examples_ - merged_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,6 +1,6 @@
 // Merges a table of examples into minibatches.
 //
-// An example type Eg takes part by having, beside it:
+// An example type Eg takes part by having, in namespace train:
 //   ExampleStructure StructureOf(const Eg&);
 //   Eg Merge(std::span<const Eg> members, bool compress);
 #pragma once
@@ -15,7 +15,7 @@
 #include "train/egs/merge.h"
 #include "train/egs/minibatch-size.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct MergeOptions {
   std::string minibatch_size = "256";
@@ -60,8 +60,10 @@ class MergeTally {
 template <typename Eg>
 void MergeExamples(const MergeOptions& options, const std::string& rspecifier, const std::string& wspecifier,
                    std::string (*key_suffix)(const Eg&) = nullptr) {
-  const MinibatchSizes sizes(options.minibatch_size);
-  TableWriter<Eg> writer(wspecifier);
+  using train::Merge;
+  using train::StructureOf;
+  const train::MinibatchSizes sizes(options.minibatch_size);
+  io::TableWriter<Eg> writer(wspecifier);
   const ExampleGroups labels(options.group_by);
   MergeTally tally;
   const auto write = [&](std::vector<Eg>& group, int32_t size) {
@@ -69,10 +71,10 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
     writer.Write(tally.CountMinibatch(size) + (key_suffix != nullptr ? key_suffix(minibatch) : ""), minibatch);
     group.erase(group.begin(), group.begin() + size);
   };
-  std::map<ExampleStructure, std::vector<Eg>> groups;
-  for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
+  std::map<train::ExampleStructure, std::vector<Eg>> groups;
+  for (io::TableEntry<Eg>& entry : io::TableReader<Eg>(rspecifier)) {
     tally.CountExample();
-    ExampleStructure structure =
+    train::ExampleStructure structure =
         WithContext(rspecifier + ": example", entry.key, [&] { return StructureOf(entry.value); });
     if (options.max_padding > 0) structure.Widen(options.max_padding);
     structure.signature += labels.Of(entry.key);
@@ -87,4 +89,4 @@ void MergeExamples(const MergeOptions& options, const std::string& rspecifier, c
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

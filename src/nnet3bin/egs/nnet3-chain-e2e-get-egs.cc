@@ -10,7 +10,7 @@
 #include "train/chain/chain-example.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 // An utterance is padded or cut by a few frames to this.
@@ -37,27 +37,27 @@ void Nnet3ChainE2eGetEgs(CommandLine& cli) {
       "lengths that utterances have, to within 4 frames; -1 allows any.",
       "nnet3-chain-e2e-get-egs --frame-subsampling-factor=3 --num-frames=-1 --left-context=16 --right-context=16 "
       "normalization.fst scp:feats.scp scp:fsts.scp 0.trans_mdl ark:cegs.ark");
-  GetEgsOptions options;
+  train::GetEgsOptions options;
   Declare(cli, options);
   std::vector<std::string> files = cli.ParseBetween(
       4, 5, "[<normalization-fst>] <features-rspecifier> <graphs-rspecifier> <transition-model> <egs-wspecifier>");
   if (files.size() == 4) files.insert(files.begin(), "");
 
-  const UtteranceSplitter splitter(options.chunks);
-  std::optional<Normalizer> normalizer;
-  if (!files[0].empty()) normalizer = ReadNormalizer(files[0], 1);
-  const TransitionModel model = ReadTransitionModel(files[3]);
-  TableLookup<Fst> graphs(files[2]);
-  TableWriter<ChainExample> writer(files[4]);
+  const train::UtteranceSplitter splitter(options.chunks);
+  std::optional<chain::Normalizer> normalizer;
+  if (!files[0].empty()) normalizer = chain::ReadNormalizer(files[0], 1);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(files[3]);
+  io::TableLookup<Fst> graphs(files[2]);
+  io::TableWriter<train::ChainExample> writer(files[4]);
   const int32_t factor = options.chunks.frame_subsampling_factor;
-  const Tally tally = ForEachSourceUtterance(options, files[1], [&](SourceUtterance& utterance) -> SkipReason {
+  const Tally tally = ForEachSourceUtterance(options, files[1], [&](train::SourceUtterance& utterance) -> SkipReason {
     const Fst* graph = graphs.Find(utterance.key);
     if (graph == nullptr) return "it has no training graph";
     const int32_t frames = NearestAllowedLength(splitter.lengths(), utterance.features.rows(), factor);
-    return WhyUnusable([&] {
-      Supervision supervision = MakeFlatStartSupervision(*graph, model, frames / factor);
+    return chain::WhyUnusable([&] {
+      chain::Supervision supervision = chain::MakeFlatStartSupervision(*graph, model, frames / factor);
       if (normalizer) normalizer->Apply(supervision);
-      writer.Write(utterance.key, MakeExample(utterance, splitter.Whole(frames), std::move(supervision)));
+      writer.Write(utterance.key, train::MakeExample(utterance, splitter.Whole(frames), std::move(supervision)));
     });
   });
   graphs.Close();
@@ -65,4 +65,4 @@ void Nnet3ChainE2eGetEgs(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -10,11 +10,11 @@
 #include "nnet3bin/egs/get-egs.h"
 #include "train/chain/chain-example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct ChainEgsOptions {
-  GetEgsOptions common;
+  train::GetEgsOptions common;
   std::string transition_model;  // Makes the examples unconstrained.
   std::string deriv_weights;
   float normalization_fst_scale = 1;
@@ -34,13 +34,13 @@ class ChunkCutter {
   ChunkCutter(const ChainEgsOptions& options, const ChainEgsFiles& files)
       : options_(options), splitter_(options.common.chunks), supervisions_(files.supervision), writer_(files.examples) {
     if (!files.normalization_fst.empty())
-      normalizer_ = ReadNormalizer(files.normalization_fst, options.normalization_fst_scale);
-    if (!options.transition_model.empty()) model_ = ReadTransitionModel(options.transition_model);
+      normalizer_ = chain::ReadNormalizer(files.normalization_fst, options.normalization_fst_scale);
+    if (!options.transition_model.empty()) model_ = hmm::ReadTransitionModel(options.transition_model);
     if (!options.deriv_weights.empty()) deriv_weights_.emplace(options.deriv_weights);
   }
 
-  SkipReason Cut(SourceUtterance& utterance) {
-    const Supervision* supervision = supervisions_.Find(utterance.key);
+  SkipReason Cut(train::SourceUtterance& utterance) {
+    const chain::Supervision* supervision = supervisions_.Find(utterance.key);
     if (supervision == nullptr) return "it has no supervision";
     const int32_t output_frames = supervision->MaxFrames();
     if (SkipReason fault = utterance.CheckLength(output_frames, options_.supervision_length_tolerance)) return fault;
@@ -52,11 +52,11 @@ class ChunkCutter {
     if (weights != nullptr && FindNonFinite(*weights)) Fail("a derivative weight is NaN or infinite");
 
     const int32_t frames = std::min(utterance.features.rows(), output_frames * Factor());
-    const std::vector<Chunk> chunks = splitter_.Split(frames, utterance.random);
+    const std::vector<train::Chunk> chunks = splitter_.Split(frames, utterance.random);
     if (chunks.empty()) return fmt::format("its {} frames are too short for --num-frames", frames);
     const int64_t written_before = written_;
-    for (const Chunk& chunk : chunks) {
-      const SkipReason reason = WhyUnusable([&] { WriteChunk(utterance, chunk, *supervision, weights); });
+    for (const train::Chunk& chunk : chunks) {
+      const SkipReason reason = chain::WhyUnusable([&] { WriteChunk(utterance, chunk, *supervision, weights); });
       if (reason) Warn("Dropping chunk '{}': {}", utterance.ChunkKey(chunk), *reason);
       ++(reason ? dropped_ : written_);
     }
@@ -74,11 +74,13 @@ class ChunkCutter {
  private:
   int32_t Factor() const { return options_.common.chunks.frame_subsampling_factor; }
 
-  void WriteChunk(SourceUtterance& utterance, Chunk chunk, const Supervision& whole, const Vector* weights) {
+  void WriteChunk(train::SourceUtterance& utterance, train::Chunk chunk, const chain::Supervision& whole,
+                  const Vector* weights) {
     const int32_t begin = chunk.first_frame / Factor();
-    Supervision supervision = CutSupervision(whole, begin, begin + chunk.num_frames / Factor());
+    chain::Supervision supervision = chain::CutSupervision(whole, begin, begin + chunk.num_frames / Factor());
     if (model_)
-      supervision = MakeUnconstrained(supervision, *model_, Random(static_cast<int64_t>(utterance.random.Bits())));
+      supervision =
+          chain::MakeUnconstrained(supervision, *model_, Random(static_cast<int64_t>(utterance.random.Bits())));
     if (normalizer_) normalizer_->Apply(supervision);
     for (size_t t = 0; weights != nullptr && t < chunk.output_weights.size(); ++t) {
       chunk.output_weights[t] *= begin + t < weights->size() ? (*weights)[begin + t] : 0;
@@ -86,16 +88,16 @@ class ChunkCutter {
     std::string key = utterance.ChunkKey(chunk);
     if (options_.long_key)
       key += fmt::format("-{}-{}-{}-v1", chunk.left_context, chunk.num_frames, chunk.right_context);
-    writer_.Write(key, MakeExample(utterance, chunk, std::move(supervision)));
+    writer_.Write(key, train::MakeExample(utterance, chunk, std::move(supervision)));
   }
 
   const ChainEgsOptions& options_;
-  UtteranceSplitter splitter_;
-  std::optional<Normalizer> normalizer_;
-  std::optional<TransitionModel> model_;
-  TableLookup<Supervision> supervisions_;
-  std::optional<TableLookup<Vector>> deriv_weights_;
-  TableWriter<ChainExample> writer_;
+  train::UtteranceSplitter splitter_;
+  std::optional<chain::Normalizer> normalizer_;
+  std::optional<hmm::TransitionModel> model_;
+  io::TableLookup<chain::Supervision> supervisions_;
+  std::optional<io::TableLookup<Vector>> deriv_weights_;
+  io::TableWriter<train::ChainExample> writer_;
   int64_t written_ = 0;
   int64_t dropped_ = 0;
 };
@@ -126,7 +128,7 @@ void Nnet3ChainGetEgs(CommandLine& cli) {
 
   ChunkCutter cutter(options, {files[0], files[2], files[3]});
   cutter.Finish(ForEachSourceUtterance(options.common, files[1],
-                                       [&](SourceUtterance& utterance) { return cutter.Cut(utterance); }));
+                                       [&](train::SourceUtterance& utterance) { return cutter.Cut(utterance); }));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 #include "nnet3bin/egs/merge-egs.h"
 #include "train/chain/chain-example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ChainMergeEgs(CommandLine& cli) {
   cli.Usage("Merges chain examples of equal structure into minibatches.",
@@ -10,7 +10,7 @@ void Nnet3ChainMergeEgs(CommandLine& cli) {
   MergeOptions options{.minibatch_size = "64"};
   Declare(cli, options);
   const auto [input, output] = cli.Parse("egs-rspecifier", "egs-wspecifier");
-  MergeExamples<ChainExample>(options, input, output, options.multilingual_eg ? LanguageSuffix : nullptr);
+  MergeExamples<train::ChainExample>(options, input, output, options.multilingual_eg ? train::LanguageSuffix : nullptr);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,7 +3,7 @@
 #include "nnet3bin/common/map-table.h"
 #include "train/chain/chain-example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ChainNormalizeEgs(CommandLine& cli) {
   cli.Usage(
@@ -14,15 +14,15 @@ void Nnet3ChainNormalizeEgs(CommandLine& cli) {
   cli.Add(scale, "normalization-fst-scale", "Scale on the costs of normalization.fst").AtLeast(0);
   const auto [normalization_fst, input, output] = cli.Parse("normalization-fst", "egs-rspecifier", "egs-wspecifier");
 
-  const Normalizer normalizer = ReadNormalizer(normalization_fst, scale);
-  const auto normalize = [&](const std::string&, ChainExample& example) -> Mapped<ChainExample> {
-    const std::optional<std::string> fault = WhyUnusable([&] {
-      for (ChainOutput& part : example.outputs) normalizer.Apply(part.supervision);
+  const chain::Normalizer normalizer = chain::ReadNormalizer(normalization_fst, scale);
+  const auto normalize = [&](const std::string&, train::ChainExample& example) -> Mapped<train::ChainExample> {
+    const std::optional<std::string> fault = chain::WhyUnusable([&] {
+      for (train::ChainOutput& part : example.outputs) normalizer.Apply(part.supervision);
     });
     if (fault) return Skipped{*fault};
     return std::move(example);
   };
-  MapTable<ChainExample>(input, output, "example", normalize);
+  MapTable<train::ChainExample>(input, output, "example", normalize);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/copy-egs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3CopyEgs(CommandLine& cli) {
   cli.Usage("Copies examples, shares them among several tables, or changes their frames, times and weights.",
@@ -16,14 +16,14 @@ void Nnet3CopyEgs(CommandLine& cli) {
   const std::optional<int32_t> fixed_frame = ParseNumber<int32_t>(frame);
   if (!fixed_frame && !frame.empty() && frame != "random") Fail("--frame={} must be an integer or 'random'", frame);
 
-  const FrameEdits& edits = options.frames;
+  const train::FrameEdits& edits = options.frames;
   const bool selects = !frame.empty() || edits.left_context >= 0 || edits.right_context >= 0;
   CopyExamples<Example>(options, tables[0], std::span(tables).subspan(1), [&](Example& example, Random& random) {
-    const std::optional<int32_t> chosen = frame == "random" ? RandomOutputFrame(example, random) : fixed_frame;
-    if (selects && !SelectFrames(edits, chosen, example)) return false;
-    ShiftTimes(example.io, edits.frame_shift);
+    const std::optional<int32_t> chosen = frame == "random" ? train::RandomOutputFrame(example, random) : fixed_frame;
+    if (selects && !train::SelectFrames(edits, chosen, example)) return false;
+    train::ShiftTimes(example.io, edits.frame_shift);
     return true;
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,13 +1,13 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/get-egs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3GetEgsDenseTargets(CommandLine& cli) {
   cli.Usage("Cuts features and matrices of targets into training examples.",
             "nnet3-get-egs-dense-targets --num-targets=40 --num-frames=8 --left-context=12 --right-context=9 "
             "scp:noisy.scp scp:clean.scp ark:egs.ark");
-  GetEgsOptions options;
+  train::GetEgsOptions options;
   int32_t num_targets = -1;
   int32_t tolerance = 2;
   Declare(cli, options);
@@ -24,4 +24,4 @@ void Nnet3GetEgsDenseTargets(CommandLine& cli) {
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

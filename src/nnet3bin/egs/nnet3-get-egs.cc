@@ -1,13 +1,13 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/get-egs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3GetEgs(CommandLine& cli) {
   cli.Usage("Cuts features and class posteriors into frame-level training examples.",
             "nnet3-get-egs --num-pdfs=500 --num-frames=8 --left-context=12 --right-context=9 scp:feats.scp "
             "'ark:ali-to-post ark:pdfs.ark ark:- |' ark:egs.ark");
-  GetEgsOptions options;
+  train::GetEgsOptions options;
   int32_t num_pdfs = -1;
   int32_t tolerance = 2;
   Declare(cli, options);
@@ -16,8 +16,8 @@ void Nnet3GetEgs(CommandLine& cli) {
   const auto [features, posteriors, egs] = cli.Parse("features-rspecifier", "posteriors-rspecifier", "egs-wspecifier");
 
   if (num_pdfs <= 0) Fail("--num-pdfs is required: the number of classes, at least 1");
-  GetFrameExamples<Posterior>(options, tolerance, features, posteriors, egs,
-                              [&](const Posterior& posterior) { return ToSparse(posterior, num_pdfs); });
+  GetFrameExamples<io::Posterior>(options, tolerance, features, posteriors, egs,
+                                  [&](const io::Posterior& posterior) { return train::ToSparse(posterior, num_pdfs); });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/merge-egs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3MergeEgs(CommandLine& cli) {
   cli.Usage("Merges examples of equal structure into minibatches.",
@@ -16,4 +16,4 @@ void Nnet3MergeEgs(CommandLine& cli) {
   MergeExamples<Example>(options, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 #include "nnet3bin/egs/shuffle.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ShuffleEgs(CommandLine& cli) {
   cli.Usage("Puts examples in random order.", "nnet3-shuffle-egs --srand=1 --buffer-size=5000 ark:egs.ark ark:-");
@@ -12,4 +12,4 @@ void Nnet3ShuffleEgs(CommandLine& cli) {
   ShuffleExamples<Example>(options, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

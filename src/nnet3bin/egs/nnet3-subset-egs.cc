@@ -2,7 +2,7 @@
 #include "nnet3bin/egs/shuffle.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3SubsetEgs(CommandLine& cli) {
   cli.Usage("Keeps a random sample of the examples.", "nnet3-subset-egs --n=400 ark:egs.ark ark:diagnostic.egs");
@@ -12,4 +12,4 @@ void Nnet3SubsetEgs(CommandLine& cli) {
   SubsetExamples<Example>(options, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

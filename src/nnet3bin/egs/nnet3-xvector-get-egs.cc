@@ -16,7 +16,7 @@
 #include "nnet3bin/egs/many-tables.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct XvectorEgsOptions {
@@ -67,7 +67,7 @@ Example Cut(const XvectorEgsOptions& options, const Matrix& features, const Labe
       features.values().subspan(size_t{1} * first * features.cols(), size_t{1} * range.length * features.cols());
   GeneralMatrix input(Matrix(range.length, features.cols(), Vector(values.begin(), values.end())));
   if (options.compress) input.Compress();
-  SparseMatrix label(options.num_pdfs);
+  io::SparseMatrix label(options.num_pdfs);
   label.Add(range.label, 1);
   label.EndRow();
   Example example;
@@ -82,10 +82,10 @@ void GetXvectorExamples(const XvectorEgsOptions& options, const std::string& ran
   const LabelledRanges ranges =
       ReadRanges(ranges_rxfilename, static_cast<int32_t>(wspecifiers.size()), options.num_pdfs);
   auto writers = OpenManyTables<Example>(wspecifiers);
-  TableReader<Matrix> reader(features_rspecifier);
+  io::TableReader<Matrix> reader(features_rspecifier);
   Tally tally(features_rspecifier, "ranges");
   std::set<std::string> seen;
-  for (const TableEntry<Matrix>& entry : reader) {
+  for (const io::TableEntry<Matrix>& entry : reader) {
     const auto found = ranges.find(entry.key);
     if (found == ranges.end()) {
       tally.Skip(entry.key, "it is not in " + ranges_rxfilename);
@@ -108,7 +108,7 @@ void GetXvectorExamples(const XvectorEgsOptions& options, const std::string& ran
     for (const LabelledRange& range : list) tally.Skip(KeyOf(utterance, range), "its utterance has no features");
   }
   tally.Finish();
-  for (TableWriter<Example>& writer : writers) writer.Commit();
+  for (io::TableWriter<Example>& writer : writers) writer.Commit();
 }
 
 }  // namespace
@@ -127,4 +127,4 @@ void Nnet3XvectorGetEgs(CommandLine& cli) {
   GetXvectorExamples(options, args[0], args[1], std::span(args).subspan(2));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

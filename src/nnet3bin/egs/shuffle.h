@@ -11,7 +11,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct ShuffleOptions {
   int32_t srand = 0;
@@ -27,12 +27,13 @@ inline void Declare(CommandLine& cli, ShuffleOptions& options) {
 // With a buffer, each example takes a random slot, and the one that was there is written.
 template <typename Eg>
 void ShuffleExamples(const ShuffleOptions& options, const std::string& rspecifier, const std::string& wspecifier) {
-  TableWriter<Eg> writer(wspecifier);
+  io::TableWriter<Eg> writer(wspecifier);
   Random random(RandomStream(options.srand).Fork("shuffle"));
   Tally tally(rspecifier, "examples");
-  std::map<uint64_t, TableEntry<Eg>> slots;
-  for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
-    TableEntry<Eg>& slot = slots[options.buffer_size > 0 ? random.Integer(0, options.buffer_size - 1) : random.Bits()];
+  std::map<uint64_t, io::TableEntry<Eg>> slots;
+  for (io::TableEntry<Eg>& entry : io::TableReader<Eg>(rspecifier)) {
+    io::TableEntry<Eg>& slot =
+        slots[options.buffer_size > 0 ? random.Integer(0, options.buffer_size - 1) : random.Bits()];
     if (!slot.key.empty()) writer.Write(slot.key, slot.value);
     slot = std::move(entry);
     tally.Done();
@@ -57,11 +58,11 @@ inline void Declare(CommandLine& cli, SubsetOptions& options) {
 // Reservoir sampling: every subset of n is equally likely, and only n are in memory.
 template <typename Eg>
 void SubsetExamples(const SubsetOptions& options, const std::string& rspecifier, const std::string& wspecifier) {
-  TableWriter<Eg> writer(wspecifier);
+  io::TableWriter<Eg> writer(wspecifier);
   Random random(RandomStream(options.srand).Fork("subset"));
   Tally tally(rspecifier, "examples");
-  std::vector<TableEntry<Eg>> kept;
-  for (TableEntry<Eg>& entry : TableReader<Eg>(rspecifier)) {
+  std::vector<io::TableEntry<Eg>> kept;
+  for (io::TableEntry<Eg>& entry : io::TableReader<Eg>(rspecifier)) {
     tally.Done();
     if (std::ssize(kept) < options.n) {
       kept.push_back(std::move(entry));
@@ -70,9 +71,9 @@ void SubsetExamples(const SubsetOptions& options, const std::string& rspecifier,
     }
   }
   if (options.randomize_order) random.Shuffle(kept);
-  for (const TableEntry<Eg>& entry : kept) writer.Write(entry.key, entry.value);
+  for (const io::TableEntry<Eg>& entry : kept) writer.Write(entry.key, entry.value);
   tally.Finish();
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

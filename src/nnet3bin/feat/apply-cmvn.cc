@@ -9,12 +9,12 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ApplyCmvn(CommandLine& cli) {
   cli.Usage("Normalizes the means of features, and optionally their variances.",
             "apply-cmvn --utt2spk=ark:utt2spk scp:cmvn.scp scp:feats.scp ark:-");
-  CmvnOptions options;
+  feat::CmvnOptions options;
   cli.Add(options.norm_means, "norm-means", "Subtract the mean");
   cli.Add(options.norm_vars, "norm-vars", "Also divide by the standard deviation");
   cli.Add(options.reverse, "reverse", "Undo the normalization instead");
@@ -26,23 +26,23 @@ void ApplyCmvn(CommandLine& cli) {
 
   if (options.norm_vars && !options.norm_means) Fail("--norm-vars=true needs --norm-means=true");
 
-  TableWriter<Matrix> writer(output);
-  std::optional<TableLookup<DoubleMatrix>> table;
+  io::TableWriter<Matrix> writer(output);
+  std::optional<io::TableLookup<DoubleMatrix>> table;
   DoubleMatrix global;
-  if (options.norm_means && IsTableSpecifier(stats)) {
+  if (options.norm_means && io::IsTableSpecifier(stats)) {
     table.emplace(stats, utt2spk);
   } else if (options.norm_means) {
     if (!utt2spk.empty()) Fail("--utt2spk needs a table of statistics, such as 'scp:{}'", stats);
     global = ReadObject<DoubleMatrix>(stats);
   }
   Tally tally(input);
-  for (TableEntry<Matrix>& entry : TableReader<Matrix>(input)) {
+  for (io::TableEntry<Matrix>& entry : io::TableReader<Matrix>(input)) {
     const DoubleMatrix* found = table ? table->Find(entry.key) : &global;
     if (found == nullptr) {
       tally.Skip(entry.key, "it has no CMVN statistics");
       continue;
     }
-    WithContext(input + ": utterance", entry.key, [&] { ApplyCmvnStats(options, *found, entry.value); });
+    WithContext(input + ": utterance", entry.key, [&] { feat::ApplyCmvnStats(options, *found, entry.value); });
     writer.Write(entry.key, entry.value);
     tally.Done();
   }
@@ -51,4 +51,4 @@ void ApplyCmvn(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

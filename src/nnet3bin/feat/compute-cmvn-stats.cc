@@ -9,7 +9,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 class StatsGatherer {
@@ -31,7 +31,7 @@ class StatsGatherer {
       }
       weights = *found;
     }
-    WithContext(where_, key, [&] { AccumulateCmvnStats(*features, weights, stats); });
+    WithContext(where_, key, [&] { feat::AccumulateCmvnStats(*features, weights, stats); });
     tally_.Done();
   }
 
@@ -41,7 +41,7 @@ class StatsGatherer {
   }
 
  private:
-  std::optional<TableLookup<Vector>> weights_;
+  std::optional<io::TableLookup<Vector>> weights_;
   std::string where_;
   Tally tally_;
 };
@@ -62,24 +62,24 @@ void ComputeCmvnStats(CommandLine& cli) {
   const auto [input, stats] = cli.Parse("features-rspecifier", "stats-wspecifier-or-file");
 
   StatsGatherer gatherer(weights, input);
-  if (!IsTableSpecifier(stats)) {
+  if (!io::IsTableSpecifier(stats)) {
     if (!spk2utt.empty()) Fail("--spk2utt gives statistics by speaker, so write 'ark:{}'", stats);
     Output output(stats);
     DoubleMatrix sums;
-    for (const auto& [key, features] : TableReader<Matrix>(input)) gatherer.Add(key, &features, sums);
+    for (const auto& [key, features] : io::TableReader<Matrix>(input)) gatherer.Add(key, &features, sums);
     gatherer.Finish();
     return output.CommitObject(sums, binary);
   }
-  TableWriter<DoubleMatrix> writer(stats);
+  io::TableWriter<DoubleMatrix> writer(stats);
   if (spk2utt.empty()) {
-    for (const auto& [key, features] : TableReader<Matrix>(input)) {
+    for (const auto& [key, features] : io::TableReader<Matrix>(input)) {
       DoubleMatrix sums;
       gatherer.Add(key, &features, sums);
       if (!sums.empty()) writer.Write(key, sums);
     }
   } else {
-    TableLookup<Matrix> features(input);
-    for (const auto& [speaker, utterances] : TableReader<std::vector<std::string>>(spk2utt)) {
+    io::TableLookup<Matrix> features(input);
+    for (const auto& [speaker, utterances] : io::TableReader<std::vector<std::string>>(spk2utt)) {
       DoubleMatrix sums;
       for (const std::string& key : utterances) gatherer.Add(key, features.Find(key), sums);
       if (!sums.empty()) writer.Write(speaker, sums);
@@ -90,4 +90,4 @@ void ComputeCmvnStats(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

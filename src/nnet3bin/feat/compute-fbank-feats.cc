@@ -1,12 +1,12 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/feat/compute-features.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ComputeFbankFeats(CommandLine& cli) {
   cli.Usage("Computes mel filterbank features from audio.",
             "compute-fbank-feats --num-mel-bins=40 scp:wav.scp ark:feats.ark");
-  ComputeFeatures(cli, FeatureType::kFbank);
+  ComputeFeatures(cli, feat::FeatureType::kFbank);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -14,13 +14,13 @@
 #include "nnet3bin/common/tally.h"
 #include "recognizer/folder/feature-config.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct ComputeFeaturesOptions {
-  explicit ComputeFeaturesOptions(FeatureType type) : features(type) {}
+  explicit ComputeFeaturesOptions(feat::FeatureType type) : features(type) {}
 
-  FeatureOptions features;
+  feat::FeatureOptions features;
   bool allow_downsample = false;
   bool allow_upsample = false;
   int32_t channel = -1;
@@ -46,20 +46,21 @@ class FeatureWriter {
 
   void Write(const std::string& key, Matrix features) {
     if (kaldi_) return kaldi_->Write(key, features);
-    const uint16_t base = options_.type == FeatureType::kMfcc ? HtkFeatures::kMfcc : HtkFeatures::kFbank;
-    const uint16_t kind = base | (options_.use_energy ? HtkFeatures::kWithEnergy : HtkFeatures::kWithC0);
+    const uint16_t base =
+        options_.type == feat::FeatureType::kMfcc ? feat::HtkFeatures::kMfcc : feat::HtkFeatures::kFbank;
+    const uint16_t kind = base | (options_.use_energy ? feat::HtkFeatures::kWithEnergy : feat::HtkFeatures::kWithC0);
     htk_->Write(key, {std::move(features), static_cast<int32_t>(std::lround(options_.frame.frame_shift * 1e4)), kind});
   }
 
   void Commit() { kaldi_ ? kaldi_->Commit() : htk_->Commit(); }
 
  private:
-  const FeatureOptions& options_;
-  std::optional<TableWriter<Matrix>> kaldi_;
-  std::optional<TableWriter<HtkFeatures>> htk_;
+  const feat::FeatureOptions& options_;
+  std::optional<io::TableWriter<Matrix>> kaldi_;
+  std::optional<io::TableWriter<feat::HtkFeatures>> htk_;
 };
 
-std::optional<std::string> ReasonToSkip(const ComputeFeaturesOptions& options, const Wave& wave) {
+std::optional<std::string> ReasonToSkip(const ComputeFeaturesOptions& options, const audio::Wave& wave) {
   if (wave.seconds() < options.min_duration) {
     return fmt::format("it lasts {:g} seconds, less than --min-duration={}", wave.seconds(), options.min_duration);
   }
@@ -73,45 +74,45 @@ std::optional<std::string> ReasonToSkip(const ComputeFeaturesOptions& options, c
                      wanted, rate > wanted ? "down" : "up");
 }
 
-Matrix ComputeUtterance(const ComputeFeaturesOptions& options, const FeatureExtractor& extractor,
-                        const std::string& key, const Wave& wave) {
+Matrix ComputeUtterance(const ComputeFeaturesOptions& options, const feat::FeatureExtractor& extractor,
+                        const std::string& key, const audio::Wave& wave) {
   if (options.channel < 0 && wave.channels() > 1) {
     Warn("Key '{}' has {} channels; using channel 0, since --channel is not given", key, wave.channels());
   }
   std::span<const float> samples = wave.samples.Row(std::max(options.channel, 0));
   Vector resampled;
   if (const double wanted = options.features.frame.sample_frequency; wave.sample_rate != wanted) {
-    samples = resampled = Resample(samples, wave.sample_rate, wanted);
+    samples = resampled = audio::Resample(samples, wave.sample_rate, wanted);
   }
   Matrix features = extractor.Compute(samples, RandomStream(options.srand).Fork(key));
   if (features.empty()) {
     Warn("Key '{}' has {} samples, too short for one frame; its features are empty", key, samples.size());
   } else if (options.subtract_mean) {
     DoubleMatrix stats;
-    AccumulateCmvnStats(features, {}, stats);
-    ApplyCmvnStats({}, stats, features);
+    feat::AccumulateCmvnStats(features, {}, stats);
+    feat::ApplyCmvnStats({}, stats, features);
   }
   return features;
 }
 
 void ComputeFeatureTable(const ComputeFeaturesOptions& options, const std::string& wav_rspecifier,
                          const std::string& wspecifier) {
-  std::map<float, FeatureExtractor> extractors;  // By VTLN factor
+  std::map<float, feat::FeatureExtractor> extractors;  // By VTLN factor
   extractors.try_emplace(options.vtln_warp, options.features, options.vtln_warp);
   if (options.vtln_map.empty() && !options.utt2spk.empty()) Fail("--utt2spk has no use without --vtln-map");
-  std::optional<TableLookup<float>> warps;
+  std::optional<io::TableLookup<float>> warps;
   if (!options.vtln_map.empty()) warps.emplace(options.vtln_map, options.utt2spk);
   FeatureWriter writer(options, wspecifier);
-  std::optional<TableWriter<double>> durations;
+  std::optional<io::TableWriter<double>> durations;
   if (!options.write_utt2dur.empty()) durations.emplace(options.write_utt2dur);
 
   Tally tally(wav_rspecifier);
   std::unordered_set<std::string> keys;
-  TableReader<Wave> reader(wav_rspecifier);
-  for (const TableEntry<Wave>& entry : reader) {
+  io::TableReader<audio::Wave> reader(wav_rspecifier);
+  for (const io::TableEntry<audio::Wave>& entry : reader) {
     const auto& [key, wave] = entry;
     if (!keys.insert(key).second) Warn("Key '{}' is repeated ({}); writing it again", key, reader.origin());
-    WarnIfCutShort(key, reader.origin(), wave);
+    audio::WarnIfCutShort(key, reader.origin(), wave);
     const float* warp = warps ? warps->Find(key) : &options.vtln_warp;
     if (const auto reason = warp != nullptr ? ReasonToSkip(options, wave) : "it has no factor in --vtln-map") {
       tally.Skip(key, *reason);
@@ -133,9 +134,9 @@ void ComputeFeatureTable(const ComputeFeaturesOptions& options, const std::strin
 
 }  // namespace
 
-void ComputeFeatures(CommandLine& cli, FeatureType type) {
+void ComputeFeatures(CommandLine& cli, feat::FeatureType type) {
   ComputeFeaturesOptions options(type);
-  Declare(cli, options.features);
+  recognizer::Declare(cli, options.features);
   cli.Add(options.allow_downsample, "allow-downsample", "Resample audio whose rate is above --sample-frequency");
   cli.Add(options.allow_upsample, "allow-upsample", "Resample audio whose rate is below --sample-frequency");
   cli.Add(options.channel, "channel", "Channel to use, from 0; -1 expects only one").AtLeast(-1);
@@ -151,4 +152,4 @@ void ComputeFeatures(CommandLine& cli, FeatureType type) {
   ComputeFeatureTable(options, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

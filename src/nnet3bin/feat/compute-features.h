@@ -3,9 +3,9 @@
 #include "feat/feature-options.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // All of compute-mfcc-feats or compute-fbank-feats but the usage text.
-void ComputeFeatures(CommandLine& cli, FeatureType type);
+void ComputeFeatures(CommandLine& cli, feat::FeatureType type);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

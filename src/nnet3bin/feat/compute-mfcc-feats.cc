@@ -1,12 +1,12 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/feat/compute-features.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ComputeMfccFeats(CommandLine& cli) {
   cli.Usage("Computes mel-frequency cepstral coefficients from audio.",
             "compute-mfcc-feats --config=conf/mfcc.conf scp:wav.scp ark:feats.ark");
-  ComputeFeatures(cli, FeatureType::kMfcc);
+  ComputeFeatures(cli, feat::FeatureType::kMfcc);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -10,7 +10,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 struct CopyFeaturesOptions {
@@ -25,34 +25,34 @@ struct CopyFeaturesOptions {
 // NaN cannot be compressed, but a plain copy lets it through so that it can be looked at.
 GeneralMatrix Convert(const CopyFeaturesOptions& options, const std::string& name, Matrix frames) {
   if (options.compress) {
-    return WithContext(name,
-                       [&] { return CompressedMatrix(frames, static_cast<Compression>(options.compression_method)); });
+    return WithContext(
+        name, [&] { return io::CompressedMatrix(frames, static_cast<io::Compression>(options.compression_method)); });
   }
   if (const std::optional<std::string> fault = DescribeNonFinite(frames)) Warn("{}: found {}", name, *fault);
   return frames;
 }
 
 Matrix& FramesOf(Matrix& matrix) { return matrix; }
-Matrix& FramesOf(HtkFeatures& features) { return features.frames; }
-Matrix& FramesOf(SphinxFeatures& features) { return features.frames; }
+Matrix& FramesOf(feat::HtkFeatures& features) { return features.frames; }
+Matrix& FramesOf(feat::SphinxFeatures& features) { return features.frames; }
 
 template <typename Stored>
 void CopyFeatures(const CopyFeaturesOptions& options, const std::string& input, const std::string& output) {
-  if (!IsTableSpecifier(input) && !IsTableSpecifier(output)) {
+  if (!io::IsTableSpecifier(input) && !io::IsTableSpecifier(output)) {
     if (!options.write_num_frames.empty()) Fail("--write-num-frames needs tables, not single files");
     Stored stored;
     if constexpr (std::is_same_v<Stored, Matrix>) {
       stored = ReadMatrix(input);
     } else {
       ByteReader bytes = OpenInput(input);
-      WithContext(bytes.name(), [&] { TableFormat<Stored>::ReadEntry(bytes, stored); });
+      WithContext(bytes.name(), [&] { io::TableFormat<Stored>::ReadEntry(bytes, stored); });
       bytes.Close();
     }
     return WriteObject(output, Convert(options, input, std::move(FramesOf(stored))), options.binary);
   }
-  TableReader<Stored> reader(input);
-  TableWriter<GeneralMatrix> writer(output);
-  std::optional<TableWriter<int32_t>> lengths;
+  io::TableReader<Stored> reader(input);
+  io::TableWriter<GeneralMatrix> writer(output);
+  std::optional<io::TableWriter<int32_t>> lengths;
   if (!options.write_num_frames.empty()) lengths.emplace(options.write_num_frames);
   Tally tally(input);
   for (auto& [key, stored] : reader) {
@@ -83,9 +83,9 @@ void CopyFeats(CommandLine& cli) {
   const auto [input, output] = cli.Parse("features-rspecifier-or-file", "features-wspecifier-or-file");
 
   if (options.htk_in && options.sphinx_in) Fail("--htk-in and --sphinx-in cannot both be true");
-  if (options.htk_in) return CopyFeatures<HtkFeatures>(options, input, output);
-  if (options.sphinx_in) return CopyFeatures<SphinxFeatures>(options, input, output);
+  if (options.htk_in) return CopyFeatures<feat::HtkFeatures>(options, input, output);
+  if (options.sphinx_in) return CopyFeatures<feat::SphinxFeatures>(options, input, output);
   CopyFeatures<Matrix>(options, input, output);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

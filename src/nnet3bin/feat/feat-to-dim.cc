@@ -5,17 +5,17 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void FeatToDim(CommandLine& cli) {
   cli.Usage("Writes the dimension of the first features to a file, or that of all to a table.",
             "feat-to-dim scp:feats.scp -");
   const auto [input, output] = cli.Parse("features-rspecifier", "dim-wspecifier-or-file");
 
-  TableReader<GeneralMatrix> reader(input);
+  io::TableReader<GeneralMatrix> reader(input);
   Tally tally(input);
-  if (IsTableSpecifier(output)) {
-    TableWriter<int32_t> writer(output);
+  if (io::IsTableSpecifier(output)) {
+    io::TableWriter<int32_t> writer(output);
     for (const auto& [key, features] : reader) {
       writer.Write(key, features.cols());
       tally.Done();
@@ -36,4 +36,4 @@ void FeatToDim(CommandLine& cli) {
   tally.RequireSome();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

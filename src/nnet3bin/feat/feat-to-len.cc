@@ -4,18 +4,18 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void FeatToLen(CommandLine& cli) {
   cli.Usage("Writes the number of frames of each utterance, or without a second argument prints their sum.",
             "feat-to-len scp:feats.scp ark,t:utt2num_frames");
   const std::vector<std::string> tables = cli.ParseBetween(1, 2, "<features-rspecifier> [<length-wspecifier>]");
 
-  std::optional<TableWriter<int32_t>> writer;
+  std::optional<io::TableWriter<int32_t>> writer;
   if (tables.size() > 1) writer.emplace(tables[1]);
   Tally tally(tables[0]);
   int64_t total = 0;
-  for (const auto& [key, features] : TableReader<GeneralMatrix>(tables[0])) {
+  for (const auto& [key, features] : io::TableReader<GeneralMatrix>(tables[0])) {
     if (writer) writer->Write(key, features.rows());
     total += features.rows();
     tally.Done();
@@ -24,4 +24,4 @@ void FeatToLen(CommandLine& cli) {
   writer ? writer->Commit() : fmt::print("{}\n", total);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -7,10 +7,10 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
-std::string FormatCtm(std::string_view key, std::span<const PhoneSegment> segments, double frame_shift) {
+std::string FormatCtm(std::string_view key, std::span<const hmm::PhoneSegment> segments, double frame_shift) {
   const bool coarse = frame_shift > 0.01 && std::abs(std::remainder(frame_shift, 0.01)) < 1e-9;
   const int decimals = coarse ? 2 : 3;  // As Kaldi prints them.
   std::string text;
@@ -23,13 +23,13 @@ std::string FormatCtm(std::string_view key, std::span<const PhoneSegment> segmen
   return text;
 }
 
-std::vector<std::pair<int32_t, int32_t>> WithLengths(std::span<const PhoneSegment> segments) {
+std::vector<std::pair<int32_t, int32_t>> WithLengths(std::span<const hmm::PhoneSegment> segments) {
   std::vector<std::pair<int32_t, int32_t>> pairs;
   for (const auto& [phone, frames] : segments) pairs.emplace_back(phone, frames);
   return pairs;
 }
 
-std::vector<int32_t> Phones(std::span<const PhoneSegment> segments, bool per_frame) {
+std::vector<int32_t> Phones(std::span<const hmm::PhoneSegment> segments, bool per_frame) {
   std::vector<int32_t> phones;
   for (const auto& [phone, frames] : segments) phones.insert(phones.end(), per_frame ? frames : 1, phone);
   return phones;
@@ -50,12 +50,12 @@ void AliToPhones(CommandLine& cli) {
   const auto [model_name, input, output] = cli.Parse("model-in", "alignments-rspecifier", "phones-wspecifier|ctm-out");
   if (per_frame && write_lengths) Fail("--per-frame and --write-lengths cannot be used together");
 
-  const TransitionModel model = ReadTransitionModel(model_name);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(model_name);
   Tally tally(input);
   const auto convert = [&, rspecifier = input](auto& writer, auto write) {
-    for (const auto& entry : TableReader<std::vector<int32_t>>(rspecifier)) {
-      write(entry.key,
-            WithContext(rspecifier + ": utterance", entry.key, [&] { return SplitIntoPhones(entry.value, model); }));
+    for (const auto& entry : io::TableReader<std::vector<int32_t>>(rspecifier)) {
+      write(entry.key, WithContext(rspecifier + ": utterance", entry.key,
+                                   [&] { return hmm::SplitIntoPhones(entry.value, model); }));
       tally.Done();
     }
     tally.Finish();
@@ -65,12 +65,12 @@ void AliToPhones(CommandLine& cli) {
     Output ctm(output);
     convert(ctm, [&](const auto& key, const auto& segments) { ctm.Write(FormatCtm(key, segments, frame_shift)); });
   } else if (write_lengths) {
-    TableWriter<std::vector<std::pair<int32_t, int32_t>>> writer(output);
+    io::TableWriter<std::vector<std::pair<int32_t, int32_t>>> writer(output);
     convert(writer, [&](const auto& key, const auto& segments) { writer.Write(key, WithLengths(segments)); });
   } else {
-    TableWriter<std::vector<int32_t>> writer(output);
+    io::TableWriter<std::vector<int32_t>> writer(output);
     convert(writer, [&](const auto& key, const auto& segments) { writer.Write(key, Phones(segments, per_frame)); });
   }
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

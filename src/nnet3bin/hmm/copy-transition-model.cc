@@ -2,7 +2,7 @@
 #include "io/file.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void CopyTransitionModel(CommandLine& cli) {
   cli.Usage("Copies a transition model, or takes it from the head of an acoustic model.",
@@ -11,7 +11,7 @@ void CopyTransitionModel(CommandLine& cli) {
   cli.Add(binary, "binary", "Write a binary file");
   const auto [input, output] = cli.Parse("model-in", "transition-model-out");
 
-  WriteObject(output, ReadTransitionModel(input), binary);
+  WriteObject(output, hmm::ReadTransitionModel(input), binary);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -7,14 +7,14 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void MakeFlatStartTree(CommandLine& cli) {
   cli.Usage("Makes a monophone or left-biphone tree, and its transition model, without alignments.",
             "make-flat-start-tree --phone-sequences=ark:phones.ark data/lang tree 0.trans_mdl");
   std::string type = "biphone";
   std::string sequences;
-  BiphoneTying tying;
+  hmm::BiphoneTying tying;
   bool share_positions = true;
   bool binary = true;
   cli.Add(type, "type", "Whether pdfs depend on the phone before").OneOf({"mono", "biphone"});
@@ -25,32 +25,32 @@ void MakeFlatStartTree(CommandLine& cli) {
   cli.Add(binary, "binary", "Write binary files");
   const auto [directory, tree_name, model_name] = cli.Parse("lang-dir", "tree-out", "transition-model-out");
 
-  const Lang lang = ReadLang(directory);
+  const lang::Lang lang = lang::ReadLang(directory);
   Output tree_output(tree_name);
   Output model_output(model_name);
-  PhoneSets sets = lang.phone_sets;
+  hmm::PhoneSets sets = lang.phone_sets;
   if (!share_positions) {
     sets.clear();
     for (const int32_t phone : lang.topology.phones()) sets.push_back({phone});
   }
-  Tree tree;
+  hmm::Tree tree;
   if (type == "mono") {
-    tree = MakeMonophoneTree(lang.topology, sets);
+    tree = hmm::MakeMonophoneTree(lang.topology, sets);
   } else if (sequences.empty()) {
-    tree = MakeFullBiphoneTree(lang.topology, sets);
+    tree = hmm::MakeFullBiphoneTree(lang.topology, sets);
   } else {
-    BiphoneCounts counts;
+    hmm::BiphoneCounts counts;
     Tally tally(sequences);
-    for (const auto& [key, phones] : TableReader<std::vector<int32_t>>(sequences)) {
+    for (const auto& [key, phones] : io::TableReader<std::vector<int32_t>>(sequences)) {
       counts.Add(phones);
       tally.Done();
     }
     tally.RequireSome();
-    tree = MakeTiedBiphoneTree(lang.topology, sets, counts, tying);
+    tree = hmm::MakeTiedBiphoneTree(lang.topology, sets, counts, tying);
   }
-  model_output.CommitObject(TransitionModel(tree, lang.topology), binary);
+  model_output.CommitObject(hmm::TransitionModel(tree, lang.topology), binary);
   tree_output.CommitObject(tree, binary);
   Log("Wrote a tree with {} pdfs to {}", tree.NumPdfs(), tree_name);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

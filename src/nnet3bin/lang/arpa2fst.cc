@@ -5,12 +5,12 @@
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Arpa2fst(CommandLine& cli) {
   cli.Usage("Turns an ARPA language model into a graph over words.",
             "arpa2fst --disambig-symbol=#0 --read-symbol-table=data/lang/words.txt lm.arpa G.fst");
-  GrammarOptions options{.back_off_symbol = ""};
+  lang::GrammarOptions options{.back_off_symbol = ""};
   std::string table_in;
   std::string table_out;
   bool keep_symbols = false;
@@ -27,14 +27,15 @@ void Arpa2fst(CommandLine& cli) {
   const std::vector<std::string> files = cli.ParseBetween(1, 2, "<arpa-in> [<fst-out>]");
 
   Output output(files.size() == 2 ? files[1] : "-");
-  const NgramModel model = ReadArpa(files[0]);
-  const SymbolTable words = table_in.empty() ? NumberWords(model, options) : ReadSymbolTable(table_in);
-  Fst grammar = WithContext(files[0], [&] { return MakeGrammar(model, words, options); });
-  if (sort) SortArcs(grammar, Side::kInput);
-  if (!table_out.empty()) WriteWholeFile(table_out, ToText(words));
+  const lang::NgramModel model = lang::ReadArpa(files[0]);
+  const wfst::SymbolTable words =
+      table_in.empty() ? lang::NumberWords(model, options) : wfst::ReadSymbolTable(table_in);
+  Fst grammar = WithContext(files[0], [&] { return lang::MakeGrammar(model, words, options); });
+  if (sort) wfst::SortArcs(grammar, Side::kInput);
+  if (!table_out.empty()) io::WriteWholeFile(table_out, wfst::ToText(words));
   keep_symbols = keep_symbols || (table_in.empty() && table_out.empty());
-  CommitFst(output, grammar, FstType::kVector, keep_symbols ? &words : nullptr);
+  wfst::CommitFst(output, grammar, wfst::FstType::kVector, keep_symbols ? &words : nullptr);
   Log("Wrote a grammar with {} states and {} arcs.", grammar.NumStates(), grammar.NumArcs());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

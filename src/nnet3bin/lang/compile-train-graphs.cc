@@ -5,12 +5,12 @@
 #include "nnet3bin/common/map-table.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void CompileTrainGraphs(CommandLine& cli) {
   cli.Usage("Makes for each transcript the graph of all the ways to say it, for alignment and flat-start training.",
             "compile-train-graphs tree 0.trans_mdl data/lang/L.fst ark:text.int ark:graphs.ark");
-  GraphOptions options{.scales = {0, 0}};
+  lang::GraphOptions options{.scales = {0, 0}};
   std::string disambiguation;
   std::string symbols;
   cli.Add(disambiguation, "read-disambig-syms", "File that lists the ids of the disambiguation symbols");
@@ -24,11 +24,11 @@ void CompileTrainGraphs(CommandLine& cli) {
   const auto [tree_name, model_name, lexicon, input, output] =
       cli.Parse("tree-in", "model-in", "lexicon-fst-in", "word-ids-rspecifier", "graphs-wspecifier");
 
-  const auto tree = ReadObject<Tree>(tree_name);
-  const TransitionModel model = ReadTransitionModel(model_name);
-  const SymbolTable words = symbols.empty() ? SymbolTable() : ReadSymbolTable(symbols);
-  if (!disambiguation.empty()) options.disambiguation = ReadIntegers(disambiguation);
-  const TrainingGraphCompiler compiler(ReadFst(lexicon), tree, model, options);
+  const auto tree = ReadObject<hmm::Tree>(tree_name);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(model_name);
+  const wfst::SymbolTable words = symbols.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(symbols);
+  if (!disambiguation.empty()) options.disambiguation = lang::ReadIntegers(disambiguation);
+  const lang::TrainingGraphCompiler compiler(wfst::ReadFst(lexicon), tree, model, options);
   const auto compile = [&](const std::string&, const std::vector<int32_t>& transcript) -> Mapped<Fst> {
     Fst graph = compiler.Compile(transcript);
     if (graph.empty()) return Skipped{compiler.ExplainEmptyGraph(transcript, words)};
@@ -37,4 +37,4 @@ void CompileTrainGraphs(CommandLine& cli) {
   MapTable<std::vector<int32_t>, Fst>(input, output, "utterance", compile);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

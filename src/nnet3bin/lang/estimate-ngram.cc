@@ -5,7 +5,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void EstimateNgram(CommandLine& cli) {
   cli.Usage("Estimates a Kneser-Ney language model from transcripts, and writes it as an ARPA file.",
@@ -17,21 +17,21 @@ void EstimateNgram(CommandLine& cli) {
   const auto [input, arpa] = cli.Parse("text-rspecifier", "arpa-out");
 
   Output output(arpa);
-  NgramEstimator estimator(order);
+  lang::NgramEstimator estimator(order);
   if (!vocabulary.empty()) {
-    const SymbolTable words = ReadSymbolTable(vocabulary);
+    const wfst::SymbolTable words = wfst::ReadSymbolTable(vocabulary);
     for (const auto& [id, word] : words.symbols()) estimator.AddWord(word);
   }
   Tally tally(input);
-  for (const auto& entry : TableReader<std::vector<std::string>>(input)) {
+  for (const auto& entry : io::TableReader<std::vector<std::string>>(input)) {
     WithContext(input + ": utterance", entry.key, [&] { estimator.AddSentence(entry.value); });
     tally.Done();
   }
   tally.RequireSome();
-  const NgramModel model = estimator.Estimate();
-  WriteArpa(output, model);
+  const lang::NgramModel model = estimator.Estimate();
+  lang::WriteArpa(output, model);
   output.Commit();
   Log("Estimated {} n-grams from {} transcripts.", model.ngrams.size(), tally.done());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -5,13 +5,13 @@
 #include "nnet3bin/common/command-line.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void MakeDecodingGraph(CommandLine& cli) {
   cli.Usage("Makes the decoding graph HCLG.fst from a lexicon, a grammar, a tree and a model.",
             "make-decoding-graph --read-disambig-syms=lang/phones/disambig.int lang/L_disambig.fst lang/G.fst tree "
             "final.mdl HCLG.fst");
-  GraphOptions options{.scales = {1, -1}};
+  lang::GraphOptions options{.scales = {1, -1}};
   std::string disambiguation;
   cli.Add(disambiguation, "read-disambig-syms", "File that lists the ids of the disambiguation symbols");
   cli.Add(options.scales.transition, "transition-scale",
@@ -22,14 +22,15 @@ void MakeDecodingGraph(CommandLine& cli) {
       cli.Parse("lexicon-fst-in", "grammar-fst-in", "tree-in", "model-in", "graph-out");
 
   Output output(graph_name);
-  const TransitionModel model = ReadTransitionModel(model_name);
-  if (options.scales.self_loop < 0) options.scales.self_loop = DecodingScales(model).self_loop;
-  if (!disambiguation.empty()) options.disambiguation = ReadIntegers(disambiguation);
-  const Fst graph = MakeDecodingGraph(ReadFst(lexicon), ReadFst(grammar), ReadObject<Tree>(tree), model, options);
+  const hmm::TransitionModel model = hmm::ReadTransitionModel(model_name);
+  if (options.scales.self_loop < 0) options.scales.self_loop = lang::DecodingScales(model).self_loop;
+  if (!disambiguation.empty()) options.disambiguation = lang::ReadIntegers(disambiguation);
+  const Fst graph =
+      MakeDecodingGraph(wfst::ReadFst(lexicon), wfst::ReadFst(grammar), ReadObject<hmm::Tree>(tree), model, options);
   Writer out(output, true);
-  WriteDecodingGraph(out, graph, model);
+  lang::WriteDecodingGraph(out, graph, model);
   output.Commit();
   Log("Wrote a graph with {} states and {} arcs to {}", graph.NumStates(), graph.NumArcs(), graph_name);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

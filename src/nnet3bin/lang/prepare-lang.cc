@@ -2,14 +2,14 @@
 #include "lang/lang.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void PrepareLang(CommandLine& cli) {
   cli.Usage(
       "Makes a lang directory from a lexicon: symbol tables, L.fst, L_disambig.fst, the chain topology and lists of "
       "phones.",
       "prepare-lang lexicon.txt data/lang");
-  LangOptions options;
+  lang::LangOptions options;
   bool with_probabilities = false;
   cli.Add(options.silence_phone, "silence-phone", "Name of the phone that may stand between words");
   cli.Add(options.silence_probability, "silence-probability", "Its probability at each word boundary")
@@ -21,9 +21,9 @@ void PrepareLang(CommandLine& cli) {
   cli.Add(with_probabilities, "with-probabilities", "Each line has the pronunciation's probability after the word");
   const auto [lexicon, directory] = cli.Parse("lexicon-in", "lang-dir-out");
 
-  const Lang lang = MakeLang(ReadLexicon(lexicon, with_probabilities), options);
-  WriteLang(directory, lang);
+  const lang::Lang lang = lang::MakeLang(lang::ReadLexicon(lexicon, with_probabilities), options);
+  lang::WriteLang(directory, lang);
   Log("Wrote {} with {} words and {} phones.", directory, lang.pronunciations.size(), lang.phone_sets.size());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

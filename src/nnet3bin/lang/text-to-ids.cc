@@ -4,7 +4,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void TextToIds(CommandLine& cli) {
   cli.Usage("Maps the words of transcripts to their ids. An utterance with a missing word is named and dropped.",
@@ -13,21 +13,21 @@ void TextToIds(CommandLine& cli) {
   cli.Add(oov_word, "oov", "Put this word in place of missing ones, and keep their utterances");
   const auto [symbols, input, output] = cli.Parse("words.txt", "text-rspecifier", "ids-wspecifier");
 
-  const SymbolTable words = ReadSymbolTable(symbols);
+  const wfst::SymbolTable words = wfst::ReadSymbolTable(symbols);
   const std::optional<int32_t> oov = words.Find(oov_word);
   if (!oov_word.empty() && !oov) Fail("--oov: {} has no word '{}'", symbols, oov_word);
-  TableWriter<std::vector<int32_t>> writer(output);
+  io::TableWriter<std::vector<int32_t>> writer(output);
   Tally tally(input);
   int64_t patched = 0;
-  for (const auto& [key, transcript] : TableReader<std::vector<std::string>>(input)) {
-    const auto [ids, missing] = MapTranscript(transcript, words, oov);
+  for (const auto& [key, transcript] : io::TableReader<std::vector<std::string>>(input)) {
+    const auto [ids, missing] = lang::MapTranscript(transcript, words, oov);
     if (!missing.empty() && !oov) {
-      tally.Skip(key, DescribeMissingWords(missing));
+      tally.Skip(key, lang::DescribeMissingWords(missing));
       continue;
     }
     if (!missing.empty()) {
       ++patched;
-      Warn("Using '{}' in '{}': {}", oov_word, key, DescribeMissingWords(missing));
+      Warn("Using '{}' in '{}': {}", oov_word, key, lang::DescribeMissingWords(missing));
     }
     writer.Write(key, ids);
     tally.Done();
@@ -37,4 +37,4 @@ void TextToIds(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -9,7 +9,7 @@
 #include "io/table.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void ComputeWer(CommandLine& cli) {
   cli.Usage("Prints the word and sentence error rates of hypotheses against references.",
@@ -21,10 +21,10 @@ void ComputeWer(CommandLine& cli) {
   const auto [references, hypotheses] = cli.Parse("ref-rspecifier", "hyp-rspecifier");
 
   using Words = std::vector<std::string>;
-  TableLookup<Words> lookup(hypotheses);
-  ErrorRate rate;
+  io::TableLookup<Words> lookup(hypotheses);
+  decoder::ErrorRate rate;
   std::unordered_set<std::string> keys;
-  for (const auto& [key, reference] : TableReader<Words>(references)) {
+  for (const auto& [key, reference] : io::TableReader<Words>(references)) {
     if (!keys.insert(key).second) Fail("{}: key '{}' is repeated", references, Printable(key));
     if (const Words* hypothesis = lookup.Find(key)) {
       rate.Add(reference, *hypothesis);
@@ -40,4 +40,4 @@ void ComputeWer(CommandLine& cli) {
   Print(rate.Report());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -2,7 +2,7 @@
 #include "nnet3bin/common/map-table.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void LatticeAddPenalty(CommandLine& cli) {
   cli.Usage("Adds a constant to the graph cost of every word in lattices.",
@@ -11,10 +11,10 @@ void LatticeAddPenalty(CommandLine& cli) {
   cli.Add(penalty, "word-ins-penalty", "The cost to add");
   const auto [input, output] = cli.Parse("lattice-rspecifier", "lattice-wspecifier");
 
-  MapTable<CompactLattice>(input, output, "lattice", [&](const std::string&, CompactLattice& lattice) {
-    AddWordPenalty(lattice, penalty);
+  MapTable<wfst::CompactLattice>(input, output, "lattice", [&](const std::string&, wfst::CompactLattice& lattice) {
+    wfst::AddWordPenalty(lattice, penalty);
     return std::move(lattice);
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,12 +4,12 @@
 #include "nnet3bin/common/tally.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void LatticeBestPath(CommandLine& cli) {
   cli.Usage("Writes the words and the alignment of each lattice's best path.",
             "lattice-best-path --acoustic-scale=0.1 ark:lat.ark ark,t:words.int ark:ali.ark");
-  LatticeScales scale;
+  wfst::LatticeScales scale;
   std::string table;
   cli.Add(scale.acoustic, "acoustic-scale", "Factor for acoustic costs");
   cli.Add(scale.graph, "lm-scale", "Factor for graph costs");
@@ -18,18 +18,19 @@ void LatticeBestPath(CommandLine& cli) {
       cli.ParseBetween(1, 3, "<lattice-rspecifier> [<words-wspecifier> [<alignments-wspecifier>]]");
   files.resize(3);
 
-  std::optional<TableWriter<std::vector<int32_t>>> words;
-  std::optional<TableWriter<std::vector<int32_t>>> alignments;
+  std::optional<io::TableWriter<std::vector<int32_t>>> words;
+  std::optional<io::TableWriter<std::vector<int32_t>>> alignments;
   if (!files[1].empty()) words.emplace(files[1]);
   if (!files[2].empty()) alignments.emplace(files[2]);
-  const SymbolTable symbols = table.empty() ? SymbolTable() : ReadSymbolTable(table);
+  const wfst::SymbolTable symbols = table.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(table);
   Tally tally(files[0], "lattices");
   double graph = 0;
   double acoustic = 0;
   double frames = 0;
-  for (auto& entry : TableReader<Lattice>(files[0])) {
-    Scale(entry.value, scale);
-    const auto path = WithContext(files[0] + ": lattice", entry.key, [&] { return BestPath(std::move(entry.value)); });
+  for (auto& entry : io::TableReader<wfst::Lattice>(files[0])) {
+    wfst::Scale(entry.value, scale);
+    const auto path =
+        WithContext(files[0] + ": lattice", entry.key, [&] { return wfst::BestPath(std::move(entry.value)); });
     if (!path) {
       tally.Skip(entry.key, "its lattice has no complete path");
       continue;
@@ -52,4 +53,4 @@ void LatticeBestPath(CommandLine& cli) {
   Log("Done {} lattices, failed for {}", tally.done(), tally.skipped());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -7,7 +7,7 @@
 #include "nnet3bin/common/tally.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void LatticeCopy(CommandLine& cli) {
   cli.Usage("Copies lattices, or some of them, between binary and text and between the two kinds.",
@@ -26,11 +26,11 @@ void LatticeCopy(CommandLine& cli) {
   const std::string list = include + exclude;
   std::set<std::string> listed;
   if (!list.empty()) ForEachLine(list, [&](std::string_view line) { listed.emplace(SplitWords(line)[0]); });
-  TableWriter<AnyLattice> writer(output);
+  io::TableWriter<wfst::AnyLattice> writer(output);
   Tally tally(list.empty() ? input : fmt::format("{}, as selected by {}", input, list), "lattices");
-  for (auto& [key, lattice] : TableReader<AnyLattice>(input)) {
+  for (auto& [key, lattice] : io::TableReader<wfst::AnyLattice>(input)) {
     if (listed.contains(key) == include.empty()) continue;
-    ConvertLattice(lattice, compact);
+    wfst::ConvertLattice(lattice, compact);
     writer.Write(key, lattice);
     tally.Done();
   }
@@ -38,4 +38,4 @@ void LatticeCopy(CommandLine& cli) {
   writer.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,12 +3,12 @@
 #include "nnet3bin/common/map-table.h"
 #include "wfst/lattice-io.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void LatticeScale(CommandLine& cli) {
   cli.Usage("Scales the graph and acoustic costs of lattices.",
             "lattice-scale --inv-acoustic-scale=10 ark:lat.ark ark:-");
-  LatticeScales scale;
+  wfst::LatticeScales scale;
   float inverse_acoustic_scale = 1;
   bool compact = true;
   cli.Add(scale.acoustic, "acoustic-scale", "Factor for acoustic costs");
@@ -23,11 +23,11 @@ void LatticeScale(CommandLine& cli) {
     Fail("give --acoustic-scale or --inv-acoustic-scale, not both");
   scale.acoustic /= inverse_acoustic_scale;
 
-  MapTable<AnyLattice>(input, output, "lattice", [&](const std::string&, AnyLattice& lattice) {
-    ConvertLattice(lattice, compact);
-    std::visit([&](auto& kind) { Scale(kind, scale); }, lattice);
+  MapTable<wfst::AnyLattice>(input, output, "lattice", [&](const std::string&, wfst::AnyLattice& lattice) {
+    wfst::ConvertLattice(lattice, compact);
+    std::visit([&](auto& kind) { wfst::Scale(kind, scale); }, lattice);
     return std::move(lattice);
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -17,7 +17,7 @@
 #include "nnet3bin/launcher/tool-table.h"
 #include "train/distributed.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 constexpr std::string_view kLauncherName = "doppio";
@@ -30,7 +30,7 @@ void ListTools() {
 }
 
 void TidyUpAndDie(int signal_number) {
-  RemoveHiddenFiles();
+  io::RemoveHiddenFiles();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
 }
@@ -83,27 +83,27 @@ int RunAndFlush(std::vector<std::string> arguments, Context& context) {
 }
 
 int Report(const Error& error) {
-  AbortRanks(error);
+  train::AbortRanks(error);
   return error.exit_status();
 }
 
 }  // namespace
-}  // namespace doppio
+}  // namespace doppio::nnet3bin
 
 extern "C" int DoppioRunTool(int argc, char** argv) {
   using namespace doppio;
-  HandleSignals();
-  Context context{.tool = std::string(kLauncherName)};
+  nnet3bin::HandleSignals();
+  Context context{.tool = std::string(nnet3bin::kLauncherName)};
   const ContextScope scope(context);
   try {
-    const int status = RunAndFlush({argv, argv + argc}, context);
-    if (status == 0) LeaveRanks();
+    const int status = nnet3bin::RunAndFlush({argv, argv + argc}, context);
+    if (status == 0) train::LeaveRanks();
     return status;
   } catch (const Error& error) {
-    return Report(error);
+    return nnet3bin::Report(error);
   } catch (const std::bad_alloc&) {
-    return Report(Error("out of memory", ErrorKind::kOutOfMemory));
+    return nnet3bin::Report(Error("out of memory", ErrorKind::kOutOfMemory));
   } catch (const std::exception& error) {
-    return Report(Error(error.what()));
+    return nnet3bin::Report(Error(error.what()));
   }
 }

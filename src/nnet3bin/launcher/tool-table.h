@@ -5,7 +5,7 @@
 
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 struct Tool {
   std::string_view name;
@@ -15,4 +15,4 @@ struct Tool {
 // One entry per source file of src/nnet3bin; the build writes the list.
 std::vector<Tool> AllTools();
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,9 +3,9 @@
 #include "nnet3/model/edits.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
-inline void Declare(CommandLine& cli, EditOptions& options) {
+inline void Declare(CommandLine& cli, nnet3::EditOptions& options) {
   constexpr double kLargest = 1e30;
   cli.Add(options.nnet_config, "nnet-config", "Config lines that add to the network, or replace parts of it");
   cli.Add(options.learning_rate, "learning-rate",
@@ -20,4 +20,4 @@ inline void Declare(CommandLine& cli, EditOptions& options) {
           "Rewrite the components that Kaldi lacks, keeping the test-mode output");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,7 +4,7 @@
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3AmAdjustPriors(CommandLine& cli) {
   cli.Usage("Sets an acoustic model's priors from a vector of counts or summed posteriors.",
@@ -16,11 +16,11 @@ void Nnet3AmAdjustPriors(CommandLine& cli) {
   const auto [in, counts_file, out] = cli.Parse("model-in", "vector-in", "model-out");
 
   Output output(out);
-  AcousticModel model = ReadAcousticModel(in);
+  nnet3::AcousticModel model = nnet3::ReadAcousticModel(in);
   const auto counts = ReadObject<DoubleVector>(counts_file);
   WithContext(counts_file, [&] { model.SetPriors(counts, floor); });
   output.CommitObject(model, binary);
   Log("Wrote the model to {}", out);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

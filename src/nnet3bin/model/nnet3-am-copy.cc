@@ -6,14 +6,14 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/model/edit-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3AmCopy(CommandLine& cli) {
   cli.Usage("Copies an acoustic model, and can change its network or write that alone.",
             "nnet3-am-copy --raw=true --learning-rate=0.001 7.mdl -");
   bool binary = true;
   cli.Add(binary, "binary", "Write in binary form");
-  EditOptions options;
+  nnet3::EditOptions options;
   bool raw = false;
   std::string new_nnet;
   Declare(cli, options);
@@ -24,7 +24,7 @@ void Nnet3AmCopy(CommandLine& cli) {
   const auto [in, out] = cli.Parse("model-in", "model-out");
 
   Output output(out);
-  auto model = ReadObject<AcousticModel>(in);
+  auto model = ReadObject<nnet3::AcousticModel>(in);
   if (!new_nnet.empty()) model.nnet = ReadObject<Nnet>(new_nnet);
   WarnUnlessFinite(model.nnet, new_nnet.empty() ? in : new_nnet);
   if (repeated_to_block) ConvertRepeatedToBlock(model.nnet);
@@ -41,4 +41,4 @@ void Nnet3AmCopy(CommandLine& cli) {
   Log("Copied the model from {} to {}", in, out);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,7 +4,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3AmInit(CommandLine& cli) {
   cli.Usage("Joins a transition model, or a tree and a topology, and a network into an acoustic model.",
@@ -15,9 +15,10 @@ void Nnet3AmInit(CommandLine& cli) {
       cli.ParseBetween(3, 4, "(<transition-model-in> | <tree-in> <topology-in>) <nnet-in> <model-out>");
 
   Output output(files.back());
-  AcousticModel model;
-  model.transitions = files.size() == 3 ? ReadTransitionModel(files[0])
-                                        : TransitionModel(ReadObject<Tree>(files[0]), ReadObject<Topology>(files[1]));
+  nnet3::AcousticModel model;
+  model.transitions = files.size() == 3
+                          ? hmm::ReadTransitionModel(files[0])
+                          : hmm::TransitionModel(ReadObject<hmm::Tree>(files[0]), ReadObject<hmm::Topology>(files[1]));
   model.nnet = ReadNnet(files[files.size() - 2]);
   if (model.OutputDim() != model.transitions.NumPdfs()) {
     Warn("The network has {} outputs, but the transition model has {} pdfs", model.OutputDim(),
@@ -27,4 +28,4 @@ void Nnet3AmInit(CommandLine& cli) {
   Log("Wrote the acoustic model to {}", files.back());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -6,12 +6,12 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/tally.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3AmTrainTransitions(CommandLine& cli) {
   cli.Usage("Estimates an acoustic model's transition probabilities and priors from alignments.",
             "nnet3-am-train-transitions 0.mdl ark:ali.ark 1.mdl");
-  TransitionUpdateOptions options;
+  hmm::TransitionUpdateOptions options;
   bool binary = true;
   bool set_priors = true;
   float prior_floor = 5e-6F;
@@ -23,19 +23,19 @@ void Nnet3AmTrainTransitions(CommandLine& cli) {
   cli.Add(prior_floor, "prior-floor", "Least prior").Positive();
   const auto [input, alignments, output_name] = cli.Parse("model-in", "alignments-rspecifier", "model-out");
 
-  AcousticModel model = ReadAcousticModel(input);
+  nnet3::AcousticModel model = nnet3::ReadAcousticModel(input);
   Output output(output_name);
   std::vector<double> counts(model.transitions.NumTransitionIds() + 1);
   Tally tally(alignments, "alignments");
-  for (const auto& entry : TableReader<std::vector<int32_t>>(alignments)) {
+  for (const auto& entry : io::TableReader<std::vector<int32_t>>(alignments)) {
     WithContext(alignments + ": utterance", entry.key, [&] { model.transitions.CheckIds(entry.value); });
     for (const int32_t id : entry.value) ++counts[id];
     tally.Done();
   }
   tally.Finish();
-  UpdateTransitions(model.transitions, counts, options);
-  if (set_priors) model.priors = EstimatePriors(model.transitions, counts, prior_floor);
+  hmm::UpdateTransitions(model.transitions, counts, options);
+  if (set_priors) model.priors = hmm::EstimatePriors(model.transitions, counts, prior_floor);
   output.CommitObject(model, binary);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

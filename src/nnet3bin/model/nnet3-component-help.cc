@@ -3,7 +3,7 @@
 #include "nnet3/component/registry.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ComponentHelp(CommandLine& cli) {
   cli.Usage("Prints the config keys of one component type, or of all, as Markdown.",
@@ -13,4 +13,4 @@ void Nnet3ComponentHelp(CommandLine& cli) {
   for (const ComponentFactory& factory : ComponentTypes()) fmt::print("\n{}", ReferenceOf(factory.type));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

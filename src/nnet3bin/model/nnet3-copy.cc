@@ -5,14 +5,14 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/model/edit-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Copy(CommandLine& cli) {
   cli.Usage("Copies a network, and can change it on the way.",
             "nnet3-copy --learning-rate=0.001 --edits='set-batch-renorm-limits name=* r-max=1.6 d-max=0.8' 7.raw -");
   bool binary = true;
   cli.Add(binary, "binary", "Write in binary form");
-  EditOptions options;
+  nnet3::EditOptions options;
   Declare(cli, options);
   bool batchnorm_test_mode = false;
   cli.Add(batchnorm_test_mode, "batchnorm-test-mode", "The test mode that normalizing components are given");
@@ -28,4 +28,4 @@ void Nnet3Copy(CommandLine& cli) {
   Log("Copied the network from {} to {}", in, out);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,7 +3,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Info(CommandLine& cli) {
   cli.Usage("Describes a network: its context, nodes, components and statistics.", "nnet3-info final.raw");
@@ -13,4 +13,4 @@ void Nnet3Info(CommandLine& cli) {
   Print(Info(nnet));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -5,7 +5,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Init(CommandLine& cli) {
   cli.Usage("Makes a network from config lines, or adds them to an existing one.",
@@ -27,4 +27,4 @@ void Nnet3Init(CommandLine& cli) {
   Log("Wrote a network of {} parameters to {}", NumParameters(nnet), files.back());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -6,14 +6,14 @@
 #include "nnet3/xconfig/xconfig.h"
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Xconfig(CommandLine& cli) {
   cli.Usage(
       "Expands a network's layers into config lines for nnet3-init. It writes final.config, vars and the other files "
       "of a Kaldi recipe's configs folder, or prints the lines if the folder is '-'.",
       "nnet3-xconfig network.xconfig exp/tdnn/configs");
-  XconfigOptions options;
+  nnet3::XconfigOptions options;
   cli.Add(options.feat_dim, "feat-dim", "Dimension of the input called 'input', if its line gives none")
       .Between(1, kMaxDim);
   cli.Add(options.num_targets, "num-targets", "Dimension of every output-layer, whatever its line says")
@@ -27,15 +27,15 @@ void Nnet3Xconfig(CommandLine& cli) {
   const Nnet existing = existing_model.empty() ? Nnet() : ReadNnet(existing_model);
   const std::vector<ConfigLine> layers = ReadConfigFile(xconfig);
   if (layers.empty()) Fail("{}: it is empty, with no layers", xconfig);
-  const ExpandedXconfig expanded = ExpandXconfig(layers, options, folder == "-" ? "." : folder, existing);
+  const nnet3::ExpandedXconfig expanded = nnet3::ExpandXconfig(layers, options, folder == "-" ? "." : folder, existing);
   if (folder != "-") {
-    WriteConfigFolder(expanded, existing, edits, folder);
+    nnet3::WriteConfigFolder(expanded, existing, edits, folder);
     return Log("Expanded {} layers into {}/final.config", layers.size(), folder);
   }
   Nnet checked = existing;
-  ApplyConfig(ToConfigLines(expanded.reference), 0, checked);
+  ApplyConfig(nnet3::ToConfigLines(expanded.reference), 0, checked);
   expanded.WriteMatrices();
-  Print(ToConfigText(expanded.network));
+  Print(nnet3::ToConfigText(expanded.network));
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -7,15 +7,15 @@
 #include "recognizer/folder/vosk-folder.h"
 #include "recognizer/onnx/onnx.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 std::string OnnxOf(const std::string& model, int32_t factor) {
-  std::optional<ModelSettings> settings;
-  if (IsFolder(model)) settings = ReadModelSettings(model);
+  std::optional<recognizer::ModelSettings> settings;
+  if (io::IsFolder(model)) settings = recognizer::ReadModelSettings(model);
   if (factor == 0) factor = settings ? settings->frame_subsampling_factor : 1;
-  Nnet nnet = settings ? ReadModelOfFolder(model).nnet : ReadNnet(model);
-  return WithContext(model, [&] { return ToOnnx(std::move(nnet), factor, settings); });
+  Nnet nnet = settings ? recognizer::ReadModelOfFolder(model).nnet : ReadNnet(model);
+  return WithContext(model, [&] { return recognizer::ToOnnx(std::move(nnet), factor, settings); });
 }
 
 }  // namespace
@@ -34,12 +34,12 @@ void Nnet3Export(CommandLine& cli) {
   const auto [model, destination] = cli.Parse("model-dir", "destination");
 
   if (format == "onnx" || (format.empty() && destination.ends_with(".onnx"))) {
-    WriteWholeFile(destination, OnnxOf(model, factor));
+    io::WriteWholeFile(destination, OnnxOf(model, factor));
     return Log("Wrote the network to {}", destination);
   }
   if (factor != 0) Fail("--frame-subsampling-factor is for ONNX; Vosk gets the model's own");
-  WriteVoskFolder(ReadModelFolder(model), model, destination);
+  recognizer::WriteVoskFolder(recognizer::ReadModelFolder(model), model, destination);
   Log("Wrote a model for Vosk to {}", destination);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

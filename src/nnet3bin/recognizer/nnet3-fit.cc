@@ -3,7 +3,7 @@
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Fit(CommandLine& cli) {
   cli.Usage(
@@ -11,13 +11,13 @@ void Nnet3Fit(CommandLine& cli) {
       "No option is needed; the usual ones are --lexicon, --lm, --num-epochs, --noise, and --init for fine-tuning.\n"
       "If it is interrupted, the same command resumes. nnet3-transcribe uses the result.",
       "nnet3-fit --lexicon=lexicon.txt data/train exp/model");
-  FitOptions options;
+  fit::FitOptions options;
   Declare(cli, options.distributed);
   AddDeviceFlags(cli, "optional");
   Declare(cli, options.ivectors);
   options.Declare(cli);
   const auto [data, folder] = cli.Parse("data-dir", "model-dir");
-  Fit(options, data, folder);
+  fit::Fit(options, data, folder);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

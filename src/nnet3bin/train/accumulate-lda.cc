@@ -12,26 +12,26 @@
 #include "train/lda-stats.h"
 #include "train/unscored-minibatch.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 // The frames of "output", and the classes of their time-major rows.
 struct LabelledFrames {
   std::vector<int32_t> times;
   std::vector<int32_t> last_times;
-  Posterior classes;
+  io::Posterior classes;
   int32_t num_classes = 0;
 };
 
 std::span<const NnetIo> EntriesOf(const Example& example) { return example.io; }
-std::span<const NnetIo> EntriesOf(const ChainExample& example) { return example.inputs; }
+std::span<const NnetIo> EntriesOf(const train::ChainExample& example) { return example.inputs; }
 
 LabelledFrames FramesOf(const Example& example) {
   const NnetIo* output = FindIo(example.io, "output");
   if (output == nullptr) Fail("it has no entry called 'output'");
   const RowLayout layout(*output);
   const Matrix weights = layout.Arrange(output->features);
-  LabelledFrames frames{layout.times, layout.last_times, Posterior(weights.rows()), weights.cols()};
+  LabelledFrames frames{layout.times, layout.last_times, io::Posterior(weights.rows()), weights.cols()};
   for (int32_t row = 0; row < weights.rows(); ++row) {
     for (int32_t label = 0; label < weights.cols(); ++label) {
       if (weights(row, label) != 0) frames.classes[row].emplace_back(label, weights(row, label));
@@ -40,17 +40,17 @@ LabelledFrames FramesOf(const Example& example) {
   return frames;
 }
 
-LabelledFrames FramesOf(const ChainExample& example) {
-  const ChainOutput& output = example.outputs[0];
-  const Supervision& supervision = output.supervision;
+LabelledFrames FramesOf(const train::ChainExample& example) {
+  const train::ChainOutput& output = example.outputs[0];
+  const chain::Supervision& supervision = output.supervision;
   const int32_t num_frames = supervision.MaxFrames();
-  LabelledFrames frames{Times(output.first_t, num_frames, output.t_step), output.LastTimes(),
-                        Posterior(supervision.TotalFrames()), supervision.label_dim};
+  LabelledFrames frames{nnet3::Times(output.first_t, num_frames, output.t_step), output.LastTimes(),
+                        io::Posterior(supervision.TotalFrames()), supervision.label_dim};
   if (supervision.alignment_pdfs.size() == frames.classes.size()) {
     for (int32_t t = 0; t < num_frames; ++t) frames.classes[t] = {{supervision.alignment_pdfs[t], supervision.weight}};
     return frames;
   }
-  Numerator numerator;
+  chain::Numerator numerator;
   for (int32_t n = 0; n < supervision.NumSequences(); ++n) {
     std::vector<int32_t> pdfs;
     numerator.ListPdfs(supervision.sequences[n].graph, pdfs);
@@ -76,13 +76,13 @@ void AccumulateLda(CommandLine& cli) {
 
   const Nnet nnet = ReadNnet(model);
   Output output(stats_file);
-  Executor executor(nnet);
-  LdaStats stats(rand_prune);
+  nnet3::Executor executor(nnet);
+  train::LdaStats stats(rand_prune);
   Tally tally(examples, "examples");
-  for (const TableEntry<Eg>& entry : TableReader<Eg>(examples)) {
+  for (const io::TableEntry<Eg>& entry : io::TableReader<Eg>(examples)) {
     WithContext(examples + ": example", entry.key, [&] {
       const LabelledFrames frames = FramesOf(entry.value);
-      const UnscoredMinibatch minibatch(EntriesOf(entry.value), nnet, "output", frames.times, frames.last_times);
+      const train::UnscoredMinibatch minibatch(EntriesOf(entry.value), nnet, "output", frames.times, frames.last_times);
       stats.Add(Download(minibatch.Compute(executor)), frames.classes, frames.num_classes);
     });
     tally.Done();
@@ -94,6 +94,6 @@ void AccumulateLda(CommandLine& cli) {
 }  // namespace
 
 void AccumulateFrameLda(CommandLine& cli) { AccumulateLda<Example>(cli); }
-void AccumulateChainLda(CommandLine& cli) { AccumulateLda<ChainExample>(cli); }
+void AccumulateChainLda(CommandLine& cli) { AccumulateLda<train::ChainExample>(cli); }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,11 +4,11 @@
 
 #include "nnet3bin/common/command-line.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void AccumulateFrameLda(CommandLine& cli);
 
 // The classes are the stored alignment if there is one, else the posteriors of the supervision alone.
 void AccumulateChainLda(CommandLine& cli);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

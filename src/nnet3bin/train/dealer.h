@@ -9,7 +9,7 @@
 #include "io/table.h"
 #include "train/distributed.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 template <typename AnyExample>
 class Dealer {
@@ -25,11 +25,11 @@ class Dealer {
 
   // Nothing at the end. It is an Error if the table is empty.
   std::optional<Hand> Next() {
-    for (TableEntry<AnyExample> entry; table_.Next(entry);) {
+    for (io::TableEntry<AnyExample> entry; table_.Next(entry);) {
       if (!options_.Takes(count_++)) continue;
       Hand hand{fmt::format("{}: minibatch '{}'", table_.origin(), entry.key), std::move(entry.value)};
       if (!options_.Splits()) return hand;
-      hand.shard = ShardOfThisRank(WithContext(hand.name, [&] { return NumSequences(hand.example); }));
+      hand.shard = train::ShardOfThisRank(WithContext(hand.name, [&] { return NumSequences(hand.example); }));
       Agree(fmt::format("'{}' with {} sequences", entry.key, hand.shard.total));
       hand.example = SelectSequences(std::move(hand.example), hand.shard.first, hand.shard.count);
       return hand;
@@ -43,13 +43,13 @@ class Dealer {
 
  private:
   void Agree(std::string_view found) const {
-    CurrentRanks().Agree("the ranks read different examples from " + rspecifier_, found);
+    cluster::CurrentRanks().Agree("the ranks read different examples from " + rspecifier_, found);
   }
 
   std::string rspecifier_;
   DistributedOptions options_;
-  TableReader<AnyExample> table_;
+  io::TableReader<AnyExample> table_;
   int64_t count_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

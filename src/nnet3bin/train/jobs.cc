@@ -9,7 +9,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/context-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 std::unique_ptr<Minibatch> FrameMinibatchReader::Next(const Nnet& nnet) {
   auto hand = dealer_.Next();
@@ -38,7 +38,7 @@ void TrainModel(TrainerOptions options, Profiler& profiler, const std::string& r
                 const std::string& wxfilename, bool binary) {
   Nnet nnet = ReadNnet(rxfilename);
   std::optional<Output> output;
-  if (CurrentRanks().leads()) output.emplace(wxfilename);
+  if (cluster::CurrentRanks().leads()) output.emplace(wxfilename);
   options.profile = profiler.profile();
   Trainer trainer(options, nnet);
   while (const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet)) trainer.Train(*minibatch);
@@ -49,7 +49,7 @@ void TrainModel(TrainerOptions options, Profiler& profiler, const std::string& r
   }
   trainer.LogTotals();
   profiler.Report();
-  LogDeviceReport();
+  cudamatrix::LogDeviceReport();
   if (output) output->CommitObject(nnet, binary);
   Log("Wrote the model to {}", wxfilename);
 }
@@ -66,12 +66,12 @@ void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilenam
   Nnet nnet = ReadNnet(rxfilename);
   if (options.batchnorm_test_mode) SetBatchNormTestMode(true, nnet);
   if (options.dropout_test_mode) SetDropoutTestMode(true, nnet);
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   std::vector<Score> totals;
   for (int64_t position = 0; const std::unique_ptr<Minibatch> minibatch = reader.Next(nnet); ++position) {
-    Accumulate(ScoreMinibatch(*minibatch, position, options.accuracy.compute_accuracy, executor), totals);
+    Accumulate(train::ScoreMinibatch(*minibatch, position, options.accuracy.compute_accuracy, executor), totals);
   }
-  LogScores(totals, options.accuracy);
+  train::LogScores(totals, options.accuracy);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -11,7 +11,7 @@
 #include "train/chain/chain-objective.h"
 #include "train/frame-objective.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // Each entry of the table is one minibatch.
 class FrameMinibatchReader final : public MinibatchReader {
@@ -29,9 +29,9 @@ class FrameMinibatchReader final : public MinibatchReader {
 // Each entry of the table is one minibatch.
 class ChainMinibatchReader final : public MinibatchReader {
  public:
-  ChainMinibatchReader(const ChainObjectiveOptions& options, const std::string& den_fst, const std::string& rspecifier,
-                       const DistributedOptions& distributed = {})
-      : objective_(options, ReadDenominatorGraph(den_fst)), dealer_(rspecifier, distributed) {}
+  ChainMinibatchReader(const train::ChainObjectiveOptions& options, const std::string& den_fst,
+                       const std::string& rspecifier, const DistributedOptions& distributed = {})
+      : objective_(options, chain::ReadDenominatorGraph(den_fst)), dealer_(rspecifier, distributed) {}
 
   // At the end, reports the failures among the minibatches that have been evaluated by then.
   std::unique_ptr<Minibatch> Next(const Nnet& nnet) override;
@@ -39,8 +39,8 @@ class ChainMinibatchReader final : public MinibatchReader {
   void ReportFailures() const;
 
  private:
-  ChainObjective objective_;
-  Dealer<ChainExample> dealer_;
+  train::ChainObjective objective_;
+  Dealer<train::ChainExample> dealer_;
 };
 
 // Trains on all of the reader's minibatches, and only then writes the model.
@@ -48,7 +48,7 @@ void TrainModel(TrainerOptions options, Profiler& profiler, const std::string& r
                 const std::string& wxfilename, bool binary);
 
 struct ComputeProbOptions {
-  AccuracyOptions accuracy;
+  train::AccuracyOptions accuracy;
   bool batchnorm_test_mode = true;
   bool dropout_test_mode = true;
 };
@@ -56,4 +56,4 @@ struct ComputeProbOptions {
 void Declare(CommandLine& cli, ComputeProbOptions& options);
 void ComputeProb(const ComputeProbOptions& options, const std::string& rxfilename, MinibatchReader& reader);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -7,7 +7,7 @@
 #include "nnet3bin/common/context-flags.h"
 #include "train/combine.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Average(CommandLine& cli) {
   cli.Usage("Averages the parameters and statistics of networks of one structure.",
@@ -26,8 +26,8 @@ void Nnet3Average(CommandLine& cli) {
     weights.push_back(*weight);
   }
   Output output(files.back());
-  output.CommitObject(AverageModels(std::span(files).first(files.size() - 1), weights), binary);
+  output.CommitObject(train::AverageModels(std::span(files).first(files.size() - 1), weights), binary);
   Log("Wrote the average of {} networks to {}", files.size() - 1, files.back());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/accumulate-lda.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ChainAccLdaStats(CommandLine& cli) {
   cli.Usage("Gathers LDA statistics of a network's output, by the pdfs of chain examples.",
@@ -9,4 +9,4 @@ void Nnet3ChainAccLdaStats(CommandLine& cli) {
   AccumulateChainLda(cli);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

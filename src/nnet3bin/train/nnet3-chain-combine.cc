@@ -4,15 +4,15 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/jobs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ChainCombine(CommandLine& cli) {
   cli.Usage("Averages as many of the networks, newest first, as does best by LF-MMI, and recomputes its statistics.",
             "nnet3-chain-combine den.fst 30.raw 29.raw 28.raw "
             "'ark:nnet3-chain-merge-egs --minibatch-size=1:64 ark:combine.cegs ark:- |' final.raw");
   bool binary = true;
-  CombineOptions options;
-  ChainObjectiveOptions objective{.always_run_xent = true};
+  train::CombineOptions options;
+  train::ChainObjectiveOptions objective{.always_run_xent = true};
   cli.Add(binary, "binary", "Write in binary form");
   Declare(cli, options);
   Declare(cli, objective.lf_mmi);
@@ -21,10 +21,10 @@ void Nnet3ChainCombine(CommandLine& cli) {
 
   Output output(args.back());
   ChainMinibatchReader reader(objective, args[0], args[args.size() - 2]);
-  const Nnet combined = CombineModels(options, std::span(args).subspan(1, args.size() - 3), reader);
+  const Nnet combined = train::CombineModels(options, std::span(args).subspan(1, args.size() - 3), reader);
   reader.ReportFailures();
   output.CommitObject(combined, binary);
   Log("Wrote the model to {}", args.back());
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/jobs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ChainTrain(CommandLine& cli) {
   cli.Usage("Trains a network by LF-MMI on merged chain examples, one step per entry.",
@@ -9,7 +9,7 @@ void Nnet3ChainTrain(CommandLine& cli) {
             "'ark,bg:nnet3-chain-merge-egs --minibatch-size=1:64 ark:cegs.1.ark ark:- |' 2.raw");
   bool binary = true;
   TrainerOptions options;
-  ChainObjectiveOptions objective;
+  train::ChainObjectiveOptions objective;
   cli.Add(binary, "binary", "Write in binary form");
   Declare(cli, options);
   Profiler profiler(cli);
@@ -21,4 +21,4 @@ void Nnet3ChainTrain(CommandLine& cli) {
   TrainModel(options, profiler, in, reader, out, binary);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -10,15 +10,15 @@
 #include "nnet3bin/common/map-table.h"
 #include "train/unscored-minibatch.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 namespace {
 
 // Of the targets, only the frames matter.
-Matrix OutputFor(const Example& example, const std::string& name, const Pass& pass, Executor& executor) {
+Matrix OutputFor(const Example& example, const std::string& name, const nnet3::Pass& pass, nnet3::Executor& executor) {
   const NnetIo* targets = FindIo(example.io, name);
   if (targets == nullptr) Fail("it has no targets called '{}', which would give the frames to compute", name);
   const RowLayout layout(*targets);
-  const UnscoredMinibatch minibatch(example.io, executor.nnet(), name, layout.times, layout.last_times);
+  const train::UnscoredMinibatch minibatch(example.io, executor.nnet(), name, layout.times, layout.last_times);
   const Matrix arranged = Download(minibatch.Compute(executor, pass));
   Matrix output(static_cast<int32_t>(layout.rows.size()), arranged.cols());
   for (int32_t r = 0; r < output.rows(); ++r) {
@@ -43,8 +43,8 @@ void Nnet3ComputeFromEgs(CommandLine& cli) {
   const auto [model, examples, matrices] = cli.Parse("nnet-in", "egs-rspecifier", "matrix-wspecifier");
 
   const Nnet nnet = ReadNnet(model);
-  WithContext(model, [&] { nnet.NodeIndex(output_name, Node::Kind::kOutput); });
-  Executor executor(nnet);
+  WithContext(model, [&] { nnet.NodeIndex(output_name, nnet3::Node::Kind::kOutput); });
+  nnet3::Executor executor(nnet);
   executor.FreezeParameters();
   int64_t position = 0;
   const auto compute = [&](const std::string&, const Example& example) {
@@ -57,4 +57,4 @@ void Nnet3ComputeFromEgs(CommandLine& cli) {
   MapTable<Example, Matrix>(examples, matrices, "example", compute);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/jobs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ComputeProb(CommandLine& cli) {
   cli.Usage("Logs a network's objective and accuracy on examples.",
@@ -15,4 +15,4 @@ void Nnet3ComputeProb(CommandLine& cli) {
   ComputeProb(options, model, reader);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -6,12 +6,12 @@
 #include "nnet3bin/train/jobs.h"
 #include "train/progress.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3ShowProgress(CommandLine& cli) {
   cli.Usage("Logs how much each component changed between two networks and, given examples, what that gained.",
             "nnet3-show-progress 7.raw 8.raw");
-  AccuracyOptions options;
+  train::AccuracyOptions options;
   Declare(cli, options);
   AddDeviceFlags(cli, "no");
   int32_t segments = 1;
@@ -26,9 +26,9 @@ void Nnet3ShowProgress(CommandLine& cli) {
   }
   if (args.size() == 3) {
     FrameMinibatchReader reader(args[2]);
-    LogObjectiveChanges(old_nnet, new_nnet, ReadAll(reader, old_nnet), segments, options);
+    train::LogObjectiveChanges(old_nnet, new_nnet, train::ReadAll(reader, old_nnet), segments, options);
   }
-  LogParameterChanges(old_nnet, new_nnet);
+  train::LogParameterChanges(old_nnet, new_nnet);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -1,7 +1,7 @@
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/jobs.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Nnet3Train(CommandLine& cli) {
   cli.Usage("Trains a network on merged examples, one step per entry.",
@@ -17,4 +17,4 @@ void Nnet3Train(CommandLine& cli) {
   TrainModel(options, profiler, in, reader, out, binary);
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -3,7 +3,7 @@
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 void Declare(CommandLine& cli, TrainerOptions& options) {
   Declare(cli, options.distributed);
@@ -46,7 +46,7 @@ void Declare(CommandLine& cli, TrainerOptions& options) {
   cli.Ignore("cuda-memory-proportion", 0.5F);
 }
 
-void Declare(CommandLine& cli, LfMmiOptions& options) {
+void Declare(CommandLine& cli, chain::LfMmiOptions& options) {
   cli.Add(options.l2_regularize, "l2-regularize", "Weight of the penalty on the square of the network's output")
       .AtLeast(0);
   cli.Add(options.leaky_hmm_coefficient, "leaky-hmm-coefficient",
@@ -64,18 +64,18 @@ void Declare(CommandLine& cli, LfMmiOptions& options) {
   cli.Ignore("numerator-graph-threads", 4);
 }
 
-void Declare(CommandLine& cli, AccuracyOptions& options) {
+void Declare(CommandLine& cli, train::AccuracyOptions& options) {
   cli.Add(options.compute_accuracy, "compute-accuracy", "Also report how often the best class is the right one");
   cli.Add(options.per_dim, "compute-per-dim-accuracy", "Report that for each class too");
   cli.Ignore("debug-computation", false);
   IgnoreCompilerFlags(cli, true);
 }
 
-void Declare(CommandLine& cli, CombineOptions& options) {
+void Declare(CommandLine& cli, train::CombineOptions& options) {
   AddDeviceFlags(cli);
   cli.Add(options.max_objective_evaluations, "max-objective-evaluations", "Most averages to score").Positive();
   cli.Add(options.batchnorm_test_mode, "batchnorm-test-mode", "Score with the stored statistics, not the minibatch's");
   cli.Add(options.dropout_test_mode, "dropout-test-mode", "Score with dropout and masks off");
 }
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

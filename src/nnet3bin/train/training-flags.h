@@ -7,13 +7,13 @@
 #include "train/diagnostics.h"
 #include "train/trainer.h"
 
-namespace doppio {
+namespace doppio::nnet3bin {
 
 // With those of the ranks and the device.
 void Declare(CommandLine& cli, TrainerOptions& options);
 
-void Declare(CommandLine& cli, LfMmiOptions& options);
-void Declare(CommandLine& cli, AccuracyOptions& options);
-void Declare(CommandLine& cli, CombineOptions& options);
+void Declare(CommandLine& cli, chain::LfMmiOptions& options);
+void Declare(CommandLine& cli, train::AccuracyOptions& options);
+void Declare(CommandLine& cli, train::CombineOptions& options);
 
-}  // namespace doppio
+}  // namespace doppio::nnet3bin

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "io/file.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
-void Declare(Flags& flags, FrameOptions& options) {
+void Declare(Flags& flags, feat::FrameOptions& options) {
   flags.Add(options.sample_frequency, "sample-frequency", "Sample rate of the audio, in Hz").Positive();
   flags.Add(options.frame_length, "frame-length", "Length of a frame, in milliseconds").Positive();
   flags.Add(options.frame_shift, "frame-shift", "Step from frame to frame, in milliseconds").Positive();
@@ -23,7 +23,7 @@ void Declare(Flags& flags, FrameOptions& options) {
   flags.Ignore("max-feature-vectors", -1);
 }
 
-void Declare(Flags& flags, MelOptions& options) {
+void Declare(Flags& flags, feat::MelOptions& options) {
   flags.Add(options.num_mel_bins, "num-mel-bins", "Number of triangular filters").Between(3, 10000);
   flags.Add(options.low_freq, "low-freq", "Lower edge of the first filter, in Hz").AtLeast(0);
   flags.Add(options.high_freq, "high-freq",
@@ -34,9 +34,10 @@ void Declare(Flags& flags, MelOptions& options) {
 }
 
 // Resets the options to the defaults of their type.
-Flags FlagsOf(FeatureSettings& features) {
+Flags FlagsOf(feat::FeatureSettings& features) {
   Flags flags;
-  doppio::Declare(flags, features.options.emplace(features.type == "mfcc" ? FeatureType::kMfcc : FeatureType::kFbank));
+  recognizer::Declare(
+      flags, features.options.emplace(features.type == "mfcc" ? feat::FeatureType::kMfcc : feat::FeatureType::kFbank));
   flags.Ignore("allow-downsample", false);
   flags.Ignore("allow-upsample", false);
   return flags;
@@ -44,13 +45,13 @@ Flags FlagsOf(FeatureSettings& features) {
 
 }  // namespace
 
-void Declare(Flags& flags, FeatureOptions& options) {
+void Declare(Flags& flags, feat::FeatureOptions& options) {
   Declare(flags, options.frame);
   Declare(flags, options.mel);
   flags.Add(options.energy_floor, "energy-floor", "If positive, the least energy of a frame, before the logarithm")
       .Below(1e30);
   flags.Add(options.raw_energy, "raw-energy", "Measure the energy before pre-emphasis and the window");
-  if (options.type == FeatureType::kMfcc) {
+  if (options.type == feat::FeatureType::kMfcc) {
     flags.Add(options.use_energy, "use-energy", "Put the log energy in place of C0");
     flags.Add(options.htk_compat, "htk-compat", "Put the energy last, or C0 times sqrt(2)");
     flags.Add(options.num_ceps, "num-ceps", "Number of cepstra, C0 included").Positive();
@@ -66,15 +67,15 @@ void Declare(Flags& flags, FeatureOptions& options) {
   }
 }
 
-void ParseFeatureConfig(std::string config, FeatureSettings& features) {
+void ParseFeatureConfig(std::string config, feat::FeatureSettings& features) {
   features.config = std::move(config);
   Flags flags = FlagsOf(features);
   for (const std::string_view line : Split(Trim(features.config), '\n')) flags.Apply(line);
 }
 
-void ReadFeatureConfig(const std::string& path, FeatureSettings& features) {
+void ReadFeatureConfig(const std::string& path, feat::FeatureSettings& features) {
   FlagsOf(features).ApplyFile(path);
-  WithContext(path, [&] { FeatureExtractor{*features.options}; });
+  WithContext(path, [&] { feat::FeatureExtractor{*features.options}; });
   features.config.clear();
   ForEachLine(path, [&](std::string_view line) {
     const std::string_view option = Trim(line.substr(0, line.find('#')));
@@ -82,4 +83,4 @@ void ReadFeatureConfig(const std::string& path, FeatureSettings& features) {
   });
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -6,12 +6,12 @@
 #include "base/flags.h"
 #include "feat/front-end.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
-void Declare(Flags& flags, FeatureOptions& options);
+void Declare(Flags& flags, feat::FeatureOptions& options);
 
 // Each gives `features` the options for its type: from lines without comments, or from a file, which is checked.
-void ParseFeatureConfig(std::string config, FeatureSettings& features);
-void ReadFeatureConfig(const std::string& path, FeatureSettings& features);
+void ParseFeatureConfig(std::string config, feat::FeatureSettings& features);
+void ReadFeatureConfig(const std::string& path, feat::FeatureSettings& features);
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -8,24 +8,24 @@
 #include "io/folders.h"
 #include "lang/lang.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 std::string FindKaldiFeatureConfig(const std::string& folder) {
   for (const char* name : {"mfcc_hires.conf", "conf/mfcc_hires.conf", "conf/mfcc.conf", "conf/fbank.conf"}) {
-    if (PathExists(folder + "/" + name)) return folder + "/" + name;
+    if (io::PathExists(folder + "/" + name)) return folder + "/" + name;
   }
   return "";
 }
 
-void ReadKaldiNormalization(const std::string& folder, FeatureSettings& features) {
-  if (PathExists(folder + "/online_cmvn")) {
+void ReadKaldiNormalization(const std::string& folder, feat::FeatureSettings& features) {
+  if (io::PathExists(folder + "/online_cmvn")) {
     features.cmvn = "online";
     features.global_stats = ReadObject<DoubleMatrix>(folder + "/global_cmvn.stats");
     return;
   }
   const std::string path = folder + "/cmvn_opts";
-  if (!PathExists(path)) Fail("{} is missing; say with `cmvn` how the model's features are normalized", path);
-  CmvnOptions cmvn;
+  if (!io::PathExists(path)) Fail("{} is missing; say with `cmvn` how the model's features are normalized", path);
+  feat::CmvnOptions cmvn;
   Flags flags;
   flags.Add(cmvn.norm_means, "norm-means", "");
   flags.Add(cmvn.norm_vars, "norm-vars", "");
@@ -38,11 +38,11 @@ void ReadKaldiNormalization(const std::string& folder, FeatureSettings& features
 
 void ReadKaldiSubsampling(const std::string& folder, ModelSettings& settings) {
   const std::string path = folder + "/frame_subsampling_factor";
-  if (!PathExists(path)) return;
-  const std::vector<int32_t> numbers = ReadIntegers(path);
+  if (!io::PathExists(path)) return;
+  const std::vector<int32_t> numbers = lang::ReadIntegers(path);
   if (numbers.size() != 1 || numbers[0] < 1 || numbers[0] > 100)
     Fail("{}: expected a number from 1 to 100, such as 3", path);
   settings.frame_subsampling_factor = numbers[0];
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

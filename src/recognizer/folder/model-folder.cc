@@ -11,7 +11,7 @@
 #include "recognizer/folder/feature-config.h"
 #include "wfst/structure.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 constexpr int32_t kFormatVersion = 1;
@@ -19,21 +19,21 @@ constexpr int32_t kFormatVersion = 1;
 // Every feature option has a default, so only this shows that none was lost.
 constexpr std::string_view kEndOfFeatures = "# End of the options";
 
-void ReadFeatures(const std::string& path, FeatureSettings& features) {
+void ReadFeatures(const std::string& path, feat::FeatureSettings& features) {
   ReadFeatureConfig(path, features);
-  if (ReadWholeFile(path).find(kEndOfFeatures) != std::string::npos) return;
+  if (io::ReadWholeFile(path).find(kEndOfFeatures) != std::string::npos) return;
   Fail("{}: there is no line '{}'; the file may be truncated", path, kEndOfFeatures);
 }
 
 void CheckIsModelFolder(const std::string& folder) {
-  CheckFolderIsComplete(folder);
+  io::CheckFolderIsComplete(folder);
   if (IsModelFolder(folder)) return;
-  if (!PathExists(folder)) Fail(SystemKind(), "there is no model folder {}: {}", folder, SystemReason());
-  if (!IsFolder(folder)) Fail("{} is a file; give the folder that nnet3-fit wrote", folder);
-  if (PathExists(folder + "/checkpoint")) {
+  if (!io::PathExists(folder)) Fail(SystemKind(), "there is no model folder {}: {}", folder, SystemReason());
+  if (!io::IsFolder(folder)) Fail("{} is a file; give the folder that nnet3-fit wrote", folder);
+  if (io::PathExists(folder + "/checkpoint")) {
     Fail("the training in {} has not finished; the same nnet3-fit command resumes it", folder);
   }
-  if (PathExists(folder + "/final.mdl")) {
+  if (io::PathExists(folder + "/final.mdl")) {
     Fail("{0} has no model.conf, so it seems to be Kaldi's; nnet3-fit --init={0} --num-epochs=0 imports it", folder);
   }
   Fail("{} is not a model folder: it has no model.conf", folder);
@@ -57,14 +57,14 @@ void CheckVersion(const std::string& path) {
 }
 
 // The words of a lexicon that is spelt out. They come from transcripts, so "a(1)" and ";;;" mean nothing special.
-Lexicon ReadWordsOnly(const std::string& path) {
-  Lexicon lexicon;
+lang::Lexicon ReadWordsOnly(const std::string& path) {
+  lang::Lexicon lexicon;
   ForEachLine(path, [&](std::string_view line) { lexicon.push_back({std::string(SplitWords(line)[0])}); });
   return lexicon;
 }
 
-SymbolTable ReadPhones(const std::string& folder, const TransitionModel& transitions) {
-  SymbolTable phones = ReadSymbolTable(folder + "/phones.txt");
+wfst::SymbolTable ReadPhones(const std::string& folder, const hmm::TransitionModel& transitions) {
+  wfst::SymbolTable phones = wfst::ReadSymbolTable(folder + "/phones.txt");
   for (const int32_t phone : transitions.topology().phones()) {
     if (!phones.symbols().contains(phone)) Fail("{}/phones.txt lacks the model's phone {}", folder, phone);
   }
@@ -72,11 +72,11 @@ SymbolTable ReadPhones(const std::string& folder, const TransitionModel& transit
 }
 
 // Never both files, or an edit to one of them would be ignored.
-void WriteLexicon(FolderUpdate& folder, const Lexicon& lexicon) {
-  const bool weighted =
-      std::any_of(lexicon.begin(), lexicon.end(), [](const Pronunciation& entry) { return entry.probability != 1; });
+void WriteLexicon(io::FolderUpdate& folder, const lang::Lexicon& lexicon) {
+  const bool weighted = std::any_of(lexicon.begin(), lexicon.end(),
+                                    [](const lang::Pronunciation& entry) { return entry.probability != 1; });
   std::string lines;
-  for (const Pronunciation& entry : lexicon) {
+  for (const lang::Pronunciation& entry : lexicon) {
     const std::string probability = weighted ? fmt::format(" {}", entry.probability) : "";
     lines += fmt::format("{}{} {}\n", entry.word, probability, Join(entry.phones, " "));
   }
@@ -86,16 +86,16 @@ void WriteLexicon(FolderUpdate& folder, const Lexicon& lexicon) {
 
 }  // namespace
 
-bool IsModelFolder(const std::string& folder) { return PathExists(folder + "/model.conf"); }
+bool IsModelFolder(const std::string& folder) { return io::PathExists(folder + "/model.conf"); }
 
 ModelSettings ReadModelSettings(const std::string& folder) {
   CheckIsModelFolder(folder);
   CheckVersion(folder + "/model.conf");
   ModelSettings settings;
-  FeatureSettings& features = settings.features;
+  feat::FeatureSettings& features = settings.features;
   Flags flags;
   flags.Ignore("format-version", 1);
-  flags.Add(features.type, "feature-type", "").OneOf({"fbank", "mfcc", FeatureSettings::kExternal});
+  flags.Add(features.type, "feature-type", "").OneOf({"fbank", "mfcc", feat::FeatureSettings::kExternal});
   flags.Add(features.cmvn, "cmvn", "").OneOf({"online", "utterance", "speaker", "none"});
   flags.Add(features.norm_vars, "norm-vars", "");
   flags.Add(settings.frame_subsampling_factor, "frame-subsampling-factor", "").Between(1, 100);
@@ -106,7 +106,7 @@ ModelSettings ReadModelSettings(const std::string& folder) {
        {"feature-type", "cmvn", "norm-vars", "frame-subsampling-factor", "acoustic-scale", "letters"}) {
     if (!flags.Given(name)) Fail("{}/model.conf: there is no --{}; the file may be truncated", folder, name);
   }
-  if (features.type != FeatureSettings::kExternal) ReadFeatures(folder + "/features.conf", features);
+  if (features.type != feat::FeatureSettings::kExternal) ReadFeatures(folder + "/features.conf", features);
   if (features.cmvn == "online") features.global_stats = ReadObject<DoubleMatrix>(folder + "/global_cmvn.stats");
   return settings;
 }
@@ -114,19 +114,21 @@ ModelSettings ReadModelSettings(const std::string& folder) {
 ModelParts ReadModelFolder(const std::string& folder) {
   ModelParts contents{ReadModelSettings(folder), ReadModelOfFolder(folder)};
   contents.phones = ReadPhones(folder, contents.model.transitions);
-  contents.words = ReadSymbolTable(folder + "/graph/words.txt");
-  contents.graph = ReadDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
-  if (const int32_t word = MaxLabel(contents.graph, Side::kOutput); !contents.words.symbols().contains(word)) {
+  contents.words = wfst::ReadSymbolTable(folder + "/graph/words.txt");
+  contents.graph = lang::ReadDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
+  if (const int32_t word = wfst::MaxLabel(contents.graph, Side::kOutput); !contents.words.symbols().contains(word)) {
     Fail("{}/graph/words.txt lacks the graph's word {}; it is truncated, or belongs to another graph", folder, word);
   }
   return contents;
 }
 
-AcousticModel ReadModelOfFolder(const std::string& folder) { return ReadAcousticModel(folder + "/final.mdl"); }
+nnet3::AcousticModel ReadModelOfFolder(const std::string& folder) {
+  return nnet3::ReadAcousticModel(folder + "/final.mdl");
+}
 
 TrainableParts ReadTrainableParts(const std::string& folder, ModelSettings settings) {
-  TrainableParts parts{std::move(settings), ReadModelOfFolder(folder), ReadObject<Tree>(folder + "/tree")};
-  const TransitionModel& transitions = parts.model.transitions;
+  TrainableParts parts{std::move(settings), ReadModelOfFolder(folder), ReadObject<hmm::Tree>(folder + "/tree")};
+  const hmm::TransitionModel& transitions = parts.model.transitions;
   if (transitions.topology().IsPlain() || !parts.model.priors.empty()) {
     Fail(ErrorKind::kUnsupported, "{}/final.mdl is not a chain model, and only those can be fine-tuned here", folder);
   }
@@ -138,26 +140,27 @@ TrainableParts ReadTrainableParts(const std::string& folder, ModelSettings setti
   return parts;
 }
 
-Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
+lang::Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
   const std::string plain = folder + "/lexicon.txt";
-  if (PathExists(plain)) return letters ? ReadWordsOnly(plain) : ReadLexicon(plain);
+  if (io::PathExists(plain)) return letters ? ReadWordsOnly(plain) : lang::ReadLexicon(plain);
   const std::string weighted = folder + "/lexiconp.txt";
-  if (!PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with `lexicon`", folder);
-  return ReadLexicon(weighted, /*with_probabilities=*/true);
+  if (!io::PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with `lexicon`", folder);
+  return lang::ReadLexicon(weighted, /*with_probabilities=*/true);
 }
 
-void WriteModelFolder(FolderUpdate& folder, const ModelParts& contents, const Tree& tree, const Lexicon& lexicon) {
+void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, const hmm::Tree& tree,
+                      const lang::Lexicon& lexicon) {
   const ModelSettings& settings = contents.settings;
-  const FeatureSettings& features = settings.features;
+  const feat::FeatureSettings& features = settings.features;
   folder.WriteObject("final.mdl", contents.model, true);
   folder.WriteObject("tree", tree, true);
-  folder.WriteText("phones.txt", ToText(contents.phones));
-  folder.WriteText("graph/words.txt", ToText(contents.words));
+  folder.WriteText("phones.txt", wfst::ToText(contents.phones));
+  folder.WriteText("graph/words.txt", wfst::ToText(contents.words));
   folder.WriteBinary("graph/HCLG.fst",
-                     [&](Writer& out) { WriteDecodingGraph(out, contents.graph, contents.model.transitions); });
+                     [&](Writer& out) { lang::WriteDecodingGraph(out, contents.graph, contents.model.transitions); });
   WriteLexicon(folder, lexicon);
   for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);
-  if (features.type != FeatureSettings::kExternal) {
+  if (features.type != feat::FeatureSettings::kExternal) {
     folder.WriteText("features.conf", fmt::format("{}{}\n", features.config, kEndOfFeatures));
   }
   if (features.cmvn == "online") folder.WriteObject("global_cmvn.stats", features.global_stats, true);
@@ -168,4 +171,4 @@ void WriteModelFolder(FolderUpdate& folder, const ModelParts& contents, const Tr
                                settings.frame_subsampling_factor, settings.acoustic_scale, settings.letters));
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

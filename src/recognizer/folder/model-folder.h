@@ -8,7 +8,7 @@
 #include "lang/lexicon.h"
 #include "recognizer/folder/model-parts.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 // All that WriteModelFolder may replace.
 inline constexpr std::array kModelFolderEntries{"final.mdl",     "model.conf",        "tree",
@@ -23,11 +23,12 @@ ModelSettings ReadModelSettings(const std::string& folder);
 ModelParts ReadModelFolder(const std::string& folder);
 
 // These also take a chain folder of Kaldi's, which has its parts under the same names; see kaldi-folder.h.
-AcousticModel ReadModelOfFolder(const std::string& folder);
+nnet3::AcousticModel ReadModelOfFolder(const std::string& folder);
 TrainableParts ReadTrainableParts(const std::string& folder, ModelSettings settings);
-Lexicon ReadLexiconOfModel(const std::string& folder, bool letters);
+lang::Lexicon ReadLexiconOfModel(const std::string& folder, bool letters);
 
 // The tree and the lexicon are for fine-tuning.
-void WriteModelFolder(FolderUpdate& folder, const ModelParts& contents, const Tree& tree, const Lexicon& lexicon);
+void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, const hmm::Tree& tree,
+                      const lang::Lexicon& lexicon);
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

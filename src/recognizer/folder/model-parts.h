@@ -10,19 +10,19 @@
 #include "wfst/fst.h"
 #include "wfst/symbol-table.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 
 struct ModelSettings {
   static constexpr float kBeam = 15;
   static constexpr int32_t kMaxActive = 7000;
 
-  FeatureSettings features;
+  feat::FeatureSettings features;
   int32_t frame_subsampling_factor = 3;
   float acoustic_scale = 1;
   bool letters = false;  // Whether words are spelt out, so that new ones need no lexicon.
 
   // Whole utterances where that is affordable, since that is how the network was trained.
-  InferenceOptions inference() const {
+  nnet3::InferenceOptions inference() const {
     return {.acoustic_scale = acoustic_scale,
             .frames_per_chunk = 3000,
             .frame_subsampling_factor = frame_subsampling_factor,
@@ -36,18 +36,18 @@ struct ModelSettings {
 // For recognition.
 struct ModelParts {
   ModelSettings settings;
-  AcousticModel model;
-  SymbolTable phones;
-  SymbolTable words;
+  nnet3::AcousticModel model;
+  wfst::SymbolTable phones;
+  wfst::SymbolTable words;
   Fst graph;
 };
 
 // For fine-tuning.
 struct TrainableParts {
   ModelSettings settings;
-  AcousticModel model;
-  Tree tree;
-  SymbolTable phones;
+  nnet3::AcousticModel model;
+  hmm::Tree tree;
+  wfst::SymbolTable phones;
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -12,7 +12,7 @@
 #include "nnet3/model/operations.h"
 #include "wfst/fst-io.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 // Vosk multiplies the graph's costs by this before it chooses a result. Scaling the acoustic ones alike keeps the
@@ -20,8 +20,8 @@ namespace {
 constexpr float kVoskGraphScale = 0.9F;
 
 void CheckVoskCanRun(const ModelParts& folder) {
-  const FeatureSettings& features = folder.settings.features;
-  if (features.type == FeatureSettings::kExternal)
+  const feat::FeatureSettings& features = folder.settings.features;
+  if (features.type == feat::FeatureSettings::kExternal)
     Fail(ErrorKind::kUnsupported, "its features are of an unknown kind, so Vosk cannot make them");
   if (features.cmvn != "online" && features.cmvn != "none") {
     Fail(ErrorKind::kUnsupported,
@@ -46,7 +46,9 @@ constexpr std::string_view kSignature = "am/doppio-export";
 
 // Only a folder without files, or an earlier export, is written into.
 void CheckDestination(const std::string& folder) {
-  if (!PathExists(folder) || PathExists(fmt::format("{}/{}", folder, kSignature)) || !IsFolderComplete(folder)) return;
+  if (!io::PathExists(folder) || io::PathExists(fmt::format("{}/{}", folder, kSignature)) ||
+      !io::IsFolderComplete(folder))
+    return;
   std::error_code error;
   const std::filesystem::recursive_directory_iterator entries(folder, error);
   if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) { return entry.is_directory(); })) {
@@ -60,11 +62,11 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
   WithContext(name, [&] {
     CheckVoskCanRun(folder);
     PrepareForTest(folder.model.nnet);
-    ExportForKaldi(folder.model.nnet);
+    nnet3::ExportForKaldi(folder.model.nnet);
   });
-  const FeatureSettings& features = folder.settings.features;
+  const feat::FeatureSettings& features = folder.settings.features;
   CheckDestination(destination);
-  FolderUpdate update(destination);
+  io::FolderUpdate update(destination);
   for (const char* file :
        {"conf/mfcc.conf", "conf/fbank.conf", "am/global_cmvn.stats", "graph/phones/word_boundary.int"}) {
     update.Remove(file);
@@ -74,17 +76,17 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
   if (features.cmvn == "online") update.WriteObject("am/global_cmvn.stats", features.global_stats, true);
   update.WriteText(fmt::format("conf/{}.conf", features.type),
                    features.config + "--allow-downsample=true\n--allow-upsample=true\n");
-  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) { WriteFst(out, folder.graph, FstType::kConst); });
-  update.WriteText("graph/words.txt", ToText(folder.words));
+  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) { wfst::WriteFst(out, folder.graph, wfst::FstType::kConst); });
+  update.WriteText("graph/words.txt", wfst::ToText(folder.words));
 
   std::string boundaries;
   std::vector<int32_t> silences;
   for (const int32_t phone : folder.model.transitions.topology().phones()) {
     const std::string& symbol = folder.phones.Symbol(phone);
-    boundaries += fmt::format("{} {}\n", phone, WordBoundaryName(symbol));
-    if (silences.empty() || ToLower(WithoutPosition(symbol)) == "sil") silences.push_back(phone);
+    boundaries += fmt::format("{} {}\n", phone, lang::WordBoundaryName(symbol));
+    if (silences.empty() || ToLower(lang::WithoutPosition(symbol)) == "sil") silences.push_back(phone);
   }
-  if (HasWordPositions(folder.phones)) update.WriteText("graph/phones/word_boundary.int", boundaries);
+  if (lang::HasWordPositions(folder.phones)) update.WriteText("graph/phones/word_boundary.int", boundaries);
   update.WriteText(
       "conf/model.conf",
       fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=4\n--acoustic-scale={:g}\n"
@@ -94,4 +96,4 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
   update.Commit();
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

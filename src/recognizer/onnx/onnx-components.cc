@@ -11,7 +11,7 @@
 #include "nnet3/component/simple.h"
 #include "nnet3/plan/executor.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 constexpr float kProbe = 1 << 20;  // So large that subtracting the bias costs no precision.
@@ -25,11 +25,11 @@ bool IsAmong(std::string_view type, std::string_view types) {
 // A row of output for each row of spliced input.
 Matrix Responses(const Component& component, const Matrix& spliced) {
   Nnet nnet;
-  nnet.Edit([&](std::vector<Node>& nodes, std::vector<NamedComponent>& components) {
+  nnet.Edit([&](std::vector<nnet3::Node>& nodes, std::vector<NamedComponent>& components) {
     components.push_back({"c", component.Clone()});
-    nodes = {ParseNode(ConfigLine(fmt::format("input-node name=input dim={}", component.InputDim()))),
-             ParseNode(ConfigLine("component-node name=c component=c input=input")),
-             ParseNode(ConfigLine("output-node name=output input=c"))};
+    nodes = {nnet3::ParseNode(ConfigLine(fmt::format("input-node name=input dim={}", component.InputDim()))),
+             nnet3::ParseNode(ConfigLine("component-node name=c component=c input=input")),
+             nnet3::ParseNode(ConfigLine("output-node name=output input=c"))};
   });
   const std::vector<int32_t> offsets = component.Pattern().offsets;
   std::vector<int32_t> times = offsets;
@@ -42,7 +42,7 @@ Matrix Responses(const Component& component, const Matrix& spliced) {
       std::copy_n(spliced.Row(n).data() + k * dim, dim, input.Row(frame * spliced.rows() + n).data());
     }
   }
-  Executor executor(nnet);
+  nnet3::Executor executor(nnet);
   executor.Prepare({.inputs = {{"input", times}}, .outputs = {{"output", {0}}}}, spliced.rows());
   Upload(input, executor.Input("input"));
   executor.Forward();
@@ -90,7 +90,7 @@ std::string Permutation(const Component& component, const std::string& input, On
                   {{"axis", {2}}});
 }
 
-std::string Normalization(const NormalizeComponent::Record& record, const std::string& input, OnnxGraph& graph) {
+std::string Normalization(const nnet3::NormalizeComponent::Record& record, const std::string& input, OnnxGraph& graph) {
   const std::string blocks = graph.Op("Reshape", {input, graph.Integers({0, 0, -1, record.block_dim})});
   const std::string squares = graph.Op("ReduceSum", {graph.Op("Mul", {blocks, blocks}), graph.Integers({3})});
   const std::string mean = graph.Op("Mul", {squares, graph.Scalar(1 / static_cast<float>(record.block_dim))});
@@ -101,7 +101,8 @@ std::string Normalization(const NormalizeComponent::Record& record, const std::s
 }
 
 // Each frame becomes an image of time offsets by heights, with a channel for each filter.
-std::string Convolution(const TimeHeightConvolutionComponent& component, const std::string& input, OnnxGraph& graph) {
+std::string Convolution(const nnet3::TimeHeightConvolutionComponent& component, const std::string& input,
+                        OnnxGraph& graph) {
   const auto record = component.ToRecord();
   const std::vector<int32_t> times = component.Pattern().offsets;
   const int32_t last_start = (record.height_out - 1) * record.height_subsample;
@@ -155,9 +156,9 @@ std::string AddOnnxComponent(const Component& component, const std::string& inpu
     return Affine(component, input, graph);
   }
   if (type == "PermuteComponent") return Permutation(component, input, graph);
-  if (const auto* typed = dynamic_cast<const NormalizeComponent*>(&component))
+  if (const auto* typed = dynamic_cast<const nnet3::NormalizeComponent*>(&component))
     return Normalization(typed->ToRecord(), input, graph);
-  if (const auto* typed = dynamic_cast<const TimeHeightConvolutionComponent*>(&component)) {
+  if (const auto* typed = dynamic_cast<const nnet3::TimeHeightConvolutionComponent*>(&component)) {
     if (!typed->Pattern().optional_offsets.empty()) {
       Fail(ErrorKind::kUnsupported, "some of its time offsets are optional, which cannot be exported to ONNX");
     }
@@ -166,4 +167,4 @@ std::string AddOnnxComponent(const Component& component, const std::string& inpu
   Fail(ErrorKind::kUnsupported, "a {} cannot be exported to ONNX", type);
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/version.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
 constexpr int kFloat = 1;  // TensorProto.DataType
@@ -104,4 +104,4 @@ std::string OnnxGraph::Serialize() const {
          Bytes(8, Number(2, kOperatorSet)) + metadata_;
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

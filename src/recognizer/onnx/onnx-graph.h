@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace doppio {
+namespace doppio::recognizer {
 
 // Values are known by name. Each function that adds one returns its name.
 class OnnxGraph {
@@ -51,4 +51,4 @@ class OnnxGraph {
   int64_t count_ = 0;
 };
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

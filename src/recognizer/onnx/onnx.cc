@@ -13,10 +13,10 @@
 #include "nnet3/model/operations.h"
 #include "recognizer/onnx/onnx-components.h"
 
-namespace doppio {
+namespace doppio::recognizer {
 namespace {
 
-using Kind = Expression::Kind;
+using Kind = nnet3::Expression::Kind;
 
 // For T input frames, the times first, first + step, ... that are at most T - 1 + last. The step divides last - first.
 struct Grid {
@@ -42,7 +42,7 @@ class Converter {
       : nnet_(nnet), graph_(graph), grids_(nnet.nodes().size()), values_(grids_.size()) {}
 
   void Run(int32_t subsampling) {
-    const int32_t output = nnet_.NodeIndex("output", Node::Kind::kOutput);
+    const int32_t output = nnet_.NodeIndex("output", nnet3::Node::Kind::kOutput);
     grids_[output] = Grid{0, 0, subsampling};
     for (auto stage = nnet_.stages().rbegin(); stage != nnet_.stages().rend(); ++stage) {
       for (const int32_t index : stage->nodes) {
@@ -68,27 +68,27 @@ class Converter {
            nnet_.component(nnet_.nodes()[index].component).Type());
     }
     for (const int32_t offset : nnet_.PatternOf(index).offsets) {
-      for (const Expression& part : nnet_.nodes()[index].input) Need(part, grids_[index]->Shifted(offset));
+      for (const nnet3::Expression& part : nnet_.nodes()[index].input) Need(part, grids_[index]->Shifted(offset));
     }
   }
 
-  bool IsIvector(const Expression& e) const {
+  bool IsIvector(const nnet3::Expression& e) const {
     return e.kind == Kind::kName ? nnet_.nodes()[e.node].name == "ivector" : e.args.size() == 1 && IsIvector(e.args[0]);
   }
 
-  void Need(const Expression& e, Grid grid) {
+  void Need(const nnet3::Expression& e, Grid grid) {
     if (e.kind == Kind::kName) grids_[e.node] = grids_[e.node].value_or(grid).With(grid);
     const bool shifts = e.kind == Kind::kOffset && e.x_offset == 0;
     const bool holds = (e.kind == Kind::kReplaceT || e.kind == Kind::kRound) && IsIvector(e);
     if (!shifts && !holds && e.kind != Kind::kName && e.kind != Kind::kConst && e.kind != Kind::kSum) {
-      Fail(ErrorKind::kUnsupported, "{} cannot be exported to ONNX", ToString(e));
+      Fail(ErrorKind::kUnsupported, "{} cannot be exported to ONNX", nnet3::ToString(e));
     }
-    for (const Expression& arg : e.args) Need(arg, grid.Shifted(shifts ? e.number : 0));
+    for (const nnet3::Expression& arg : e.args) Need(arg, grid.Shifted(shifts ? e.number : 0));
   }
 
   // The first and the last frame are repeated, to give the network its context.
   void AddFeatures() {
-    input_ = nnet_.NodeIndex("input", Node::Kind::kInput);
+    input_ = nnet_.NodeIndex("input", nnet3::Node::Kind::kInput);
     const Grid grid = grids_[input_].emplace(grids_[input_].value_or(Grid()).With({0, 0, 1}));
     graph_.SetScope("input");
     graph_.AddInput("input", {"batch", "frames", std::to_string(nnet_.nodes()[input_].dim)});
@@ -97,9 +97,9 @@ class Converter {
   }
 
   void AddNode(int32_t index) {
-    const Node& node = nnet_.nodes()[index];
+    const nnet3::Node& node = nnet_.nodes()[index];
     graph_.SetScope(node.name);
-    if (node.kind == Node::Kind::kInput) {
+    if (node.kind == nnet3::Node::Kind::kInput) {
       if (node.name != "ivector")
         Fail(ErrorKind::kUnsupported, "only the inputs 'input' and 'ivector' can be exported to ONNX");
       graph_.AddInput("ivector", {"batch", std::to_string(node.dim)});
@@ -108,7 +108,7 @@ class Converter {
     }
     std::vector<Value> parts;
     for (const int32_t offset : nnet_.PatternOf(index).offsets) {
-      for (const Expression& part : node.input) parts.push_back(Evaluate(part, grids_[index]->Shifted(offset)));
+      for (const nnet3::Expression& part : node.input) parts.push_back(Evaluate(part, grids_[index]->Shifted(offset)));
     }
     Value& value = values_[index];
     if (parts.size() == 1) {
@@ -119,7 +119,7 @@ class Converter {
       for (const Value& part : parts) names.push_back(Repeated(part, *grids_[index]));
       value = {graph_.Op("Concat", names, {{"axis", {2}}})};
     }
-    if (node.kind == Node::Kind::kComponent)
+    if (node.kind == nnet3::Node::Kind::kComponent)
       value.name = AddOnnxComponent(nnet_.component(node.component), value.name, graph_);
   }
 
@@ -146,7 +146,7 @@ class Converter {
     return graph_.Op("Expand", {value.name, graph_.Op("Div", {shape, dim})});
   }
 
-  Value Evaluate(const Expression& e, Grid grid) {
+  Value Evaluate(const nnet3::Expression& e, Grid grid) {
     if (e.kind == Kind::kConst) return {graph_.Floats(Vector(e.dim, e.value), {1, 1, e.dim}), true};
     if (e.kind == Kind::kSum) {
       const Value a = Evaluate(e.args[0], grid);
@@ -184,4 +184,4 @@ std::string ToOnnx(Nnet nnet, int32_t frame_subsampling_factor, const std::optio
   return graph.Serialize();
 }
 
-}  // namespace doppio
+}  // namespace doppio::recognizer

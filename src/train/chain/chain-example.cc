@@ -6,7 +6,7 @@
 #include "base/integer-math.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 // Older files have <DW>, with each weight as a byte in binary mode.
@@ -28,7 +28,7 @@ std::vector<float> ReadDerivWeights(Reader& in) {
 
 void SetTimes(const std::vector<Index>& indexes, ChainOutput& output) {
   constexpr int32_t kLatestTime = 1 << 29;  // Leaves room for shifts and contexts.
-  const Supervision& supervision = output.supervision;
+  const chain::Supervision& supervision = output.supervision;
   if (std::ssize(indexes) != supervision.TotalFrames()) {
     Fail("damaged: it has {} indexes for {} frames of supervision", indexes.size(), supervision.TotalFrames());
   }
@@ -105,7 +105,7 @@ std::vector<Index> ChainOutput::Indexes() const {
 std::vector<int32_t> ChainOutput::LastTimes() const {
   std::vector<int32_t> times;
   times.reserve(supervision.sequences.size());
-  for (const SequenceSupervision& sequence : supervision.sequences) {
+  for (const chain::SequenceSupervision& sequence : supervision.sequences) {
     times.push_back(first_t + (sequence.num_frames - 1) * t_step);
   }
   return times;
@@ -141,7 +141,7 @@ ExampleStructure StructureOf(const ChainExample& example) {
   ExampleStructure structure;
   structure.Add(example.inputs);
   for (const ChainOutput& output : example.outputs) {
-    const Supervision& supervision = output.supervision;
+    const chain::Supervision& supervision = output.supervision;
     structure.Add(output.name, output.Indexes(), supervision.label_dim);
     structure.signature += fmt::format("{} {} ", supervision.end_to_end, supervision.weight);
   }
@@ -189,7 +189,7 @@ int32_t NumSequences(const ChainExample& example) {
 ChainExample SelectSequences(ChainExample example, int32_t first, int32_t count) {
   for (NnetIo& input : example.inputs) input = SelectSequences(input, first, count);
   for (ChainOutput& output : example.outputs) {
-    std::vector<SequenceSupervision>& sequences = output.supervision.sequences;
+    std::vector<chain::SequenceSupervision>& sequences = output.supervision.sequences;
     const size_t total = sequences.size();
     sequences.resize(first + count);
     sequences.erase(sequences.begin(), sequences.begin() + first);
@@ -202,7 +202,7 @@ ChainExample SelectSequences(ChainExample example, int32_t first, int32_t count)
   return example;
 }
 
-ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, Supervision supervision) {
+ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, chain::Supervision supervision) {
   ChainExample example{utterance.CutInputs(chunk)};
   example.outputs.push_back({.t_step = utterance.options.chunks.frame_subsampling_factor,
                              .supervision = std::move(supervision),
@@ -210,4 +210,4 @@ ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, Supervi
   return example;
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

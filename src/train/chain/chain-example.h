@@ -11,7 +11,7 @@
 #include "train/egs/utterance-source.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // The supervision of one output node. Its rows are time-major, unlike those of the inputs: row j * sequences + n is
 // sequence n at time first_t + j * t_step.
@@ -19,7 +19,7 @@ struct ChainOutput {
   std::string name = "output";
   int32_t first_t = 0;
   int32_t t_step = 1;
-  Supervision supervision;
+  chain::Supervision supervision;
   std::vector<float> deriv_weights;  // One per row. Empty means 1.
 
   std::vector<Index> Indexes() const;
@@ -52,6 +52,6 @@ void RenameOutput(ChainExample& example, const std::string& name);
 void ShiftAndTrim(const FrameEdits& options, ChainExample& example);
 
 // The inputs of the chunk, with this supervision.
-ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, Supervision supervision);
+ChainExample MakeExample(SourceUtterance& utterance, const Chunk& chunk, chain::Supervision supervision);
 
-}  // namespace doppio
+}  // namespace doppio::train

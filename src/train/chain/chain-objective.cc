@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "nnet3/plan/executor.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 constexpr std::string_view kMeasure = "log-probability";
@@ -31,10 +31,11 @@ class ChainObjective::ChainMinibatch final : public Minibatch {
     }
   }
 
-  std::vector<Score> Evaluate(Executor& executor, const Evaluation& evaluation) const override {
+  std::vector<Score> Evaluate(nnet3::Executor& executor, const Evaluation& evaluation) const override {
     std::vector<Score> scores;
     for (const ChainOutput& output : outputs_) {
-      const LfMmiResult result = objective_.lf_mmi_.Compute(output.supervision, ViewsOf(output, executor, evaluation));
+      const chain::LfMmiResult result =
+          objective_.lf_mmi_.Compute(output.supervision, ViewsOf(output, executor, evaluation));
       ++objective_.num_evaluated_;
       if (!result.failure.empty()) {
         Warn("Leaving out {}: {}", name(), result.failure);
@@ -56,12 +57,12 @@ class ChainObjective::ChainMinibatch final : public Minibatch {
   bool ScoresXent() const { return objective_.options_.lf_mmi.xent_regularize != 0; }
 
   void Want(const std::string& node, const ChainOutput& output, const Nnet& nnet) {
-    nnet.NodeIndex(node, Node::Kind::kOutput);  // Fails with the outputs that there are.
-    AddOutput(node, Times(output.first_t, output.supervision.MaxFrames(), output.t_step), output.LastTimes());
+    nnet.NodeIndex(node, nnet3::Node::Kind::kOutput);  // Fails with the outputs that there are.
+    AddOutput(node, nnet3::Times(output.first_t, output.supervision.MaxFrames(), output.t_step), output.LastTimes());
   }
 
-  LfMmiViews ViewsOf(const ChainOutput& output, Executor& executor, const Evaluation& evaluation) const {
-    LfMmiViews views{executor.Output(output.name)};
+  chain::LfMmiViews ViewsOf(const ChainOutput& output, nnet3::Executor& executor, const Evaluation& evaluation) const {
+    chain::LfMmiViews views{executor.Output(output.name)};
     if (ScoresXent()) views.xent_output = executor.Output(XentName(output));
     if (!evaluation.derivs) return views;
     views.deriv = executor.OutputDeriv(output.name);
@@ -85,4 +86,4 @@ void ChainObjective::ReportFailures() const {
   Warn("Left out {} of {} minibatches", num_failed_, num_evaluated_);
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

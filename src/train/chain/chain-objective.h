@@ -8,10 +8,10 @@
 #include "train/chain/chain-example.h"
 #include "train/minibatch.h"
 
-namespace doppio {
+namespace doppio::train {
 
 struct ChainObjectiveOptions {
-  LfMmiOptions lf_mmi;
+  chain::LfMmiOptions lf_mmi;
   bool apply_deriv_weights = true;
 
   // Computes "<output>-xent" wherever the network has it, even unscored, so that its layers gather statistics.
@@ -21,7 +21,7 @@ struct ChainObjectiveOptions {
 // What the minibatches of one run share. They are evaluated one at a time.
 class ChainObjective {
  public:
-  ChainObjective(const ChainObjectiveOptions& options, DenominatorGraph graph)
+  ChainObjective(const ChainObjectiveOptions& options, chain::DenominatorGraph graph)
       : options_(options), graph_(std::move(graph)), lf_mmi_(graph_, options.lf_mmi) {}
   ChainObjective(const ChainObjective&) = delete;
   ChainObjective& operator=(const ChainObjective&) = delete;
@@ -36,11 +36,11 @@ class ChainObjective {
   class ChainMinibatch;
 
   ChainObjectiveOptions options_;
-  DenominatorGraph graph_;
-  LfMmi lf_mmi_;
+  chain::DenominatorGraph graph_;
+  chain::LfMmi lf_mmi_;
   int64_t num_evaluated_ = 0;
   int64_t num_failed_ = 0;
   std::string last_failure_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 struct TimeSpan {
@@ -97,4 +97,4 @@ std::optional<int32_t> RandomOutputFrame(const Example& example, Random& random)
   return output->indexes[random.Integer(0, static_cast<int32_t>(output->indexes.size()) - 1)].t;
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

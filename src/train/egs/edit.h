@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::train {
 
 struct FrameEdits {
   int32_t frame_shift = 0;
@@ -30,4 +30,4 @@ std::optional<int32_t> RandomOutputFrame(const Example& example, Random& random)
 void ScaleOutput(Example& example, float weight);
 void RenameOutput(Example& example, const std::string& name);
 
-}  // namespace doppio
+}  // namespace doppio::train

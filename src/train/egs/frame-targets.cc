@@ -7,10 +7,10 @@
 #include "feat/frames.h"
 #include "io/finite.h"
 
-namespace doppio {
+namespace doppio::train {
 
-SparseMatrix ToSparse(const Posterior& posterior, int32_t num_pdfs) {
-  SparseMatrix labels(num_pdfs);
+io::SparseMatrix ToSparse(const io::Posterior& posterior, int32_t num_pdfs) {
+  io::SparseMatrix labels(num_pdfs);
   for (auto frame : posterior) {
     std::sort(frame.begin(), frame.end());
     for (size_t i = 0; i < frame.size();) {
@@ -29,8 +29,8 @@ SparseMatrix ToSparse(const Posterior& posterior, int32_t num_pdfs) {
   return labels;
 }
 
-NnetIo CutTargets(const SparseMatrix& labels, const Chunk& chunk, int32_t factor) {
-  SparseMatrix part(labels.cols());
+NnetIo CutTargets(const io::SparseMatrix& labels, const Chunk& chunk, int32_t factor) {
+  io::SparseMatrix part(labels.cols());
   int32_t row = chunk.first_frame / factor;
   for (const float weight : chunk.output_weights) {
     row < labels.rows() ? part.AppendRow(labels, row, weight) : part.EndRow();  // The labels may end a little early.
@@ -41,8 +41,8 @@ NnetIo CutTargets(const SparseMatrix& labels, const Chunk& chunk, int32_t factor
 
 // As in Kaldi, the last row fills in for targets that end early, and overlapping chunks are not weighted.
 NnetIo CutTargets(const Matrix& targets, const Chunk& chunk, int32_t factor) {
-  Matrix part = PaddedRows(targets, chunk.first_frame / factor, chunk.num_frames / factor);
+  Matrix part = feat::PaddedRows(targets, chunk.first_frame / factor, chunk.num_frames / factor);
   return {"output", FrameIndexes(0, part.rows(), factor), std::move(part)};
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

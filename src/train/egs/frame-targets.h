@@ -5,13 +5,13 @@
 #include "train/egs/splitter.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // Labels are sorted, repeated ones added up and those of weight 0 left out.
-SparseMatrix ToSparse(const Posterior& posterior, int32_t num_pdfs);
+io::SparseMatrix ToSparse(const io::Posterior& posterior, int32_t num_pdfs);
 
 // The entry "output" of a chunk, for the subsampling factor.
-NnetIo CutTargets(const SparseMatrix& labels, const Chunk& chunk, int32_t factor);
+NnetIo CutTargets(const io::SparseMatrix& labels, const Chunk& chunk, int32_t factor);
 NnetIo CutTargets(const Matrix& targets, const Chunk& chunk, int32_t factor);
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 // The distance in t between the rows, or 0 unless there are several, evenly spaced and with x = 0.
@@ -74,4 +74,4 @@ Example Merge(std::span<const Example> members, bool compress) {
   return {MergeIo(lists, compress)};
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -9,7 +9,7 @@
 
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::train {
 
 // What examples must share to be merged: their names, indexes and dimensions.
 struct ExampleStructure {
@@ -34,4 +34,4 @@ std::vector<NnetIo> MergeIo(std::span<const std::vector<NnetIo>* const> members,
 ExampleStructure StructureOf(const Example& example);
 Example Merge(std::span<const Example> members, bool compress);
 
-}  // namespace doppio
+}  // namespace doppio::train

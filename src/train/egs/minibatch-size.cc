@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::train {
 
 MinibatchSizes::MinibatchSizes(std::string_view spec) {
   const auto refuse = [&](std::string_view why) {
@@ -49,4 +49,4 @@ int32_t MinibatchSizes::Largest(int32_t example_size, int32_t available) const {
   return largest;
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace doppio {
+namespace doppio::train {
 
 class MinibatchSizes {
  public:
@@ -27,4 +27,4 @@ class MinibatchSizes {
   std::vector<Rule> rules_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

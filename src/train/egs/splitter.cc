@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace doppio {
+namespace doppio::train {
 namespace {
 
 // The gap before each chunk, in output frames; negative where it overlaps the one before.
@@ -152,4 +152,4 @@ std::vector<Chunk> UtteranceSplitter::Split(int32_t utterance_frames, Random& ra
   return Place(lengths, ChooseGaps(lengths, slack, random));
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -8,7 +8,7 @@
 
 #include "base/random.h"
 
-namespace doppio {
+namespace doppio::train {
 
 struct ChunkOptions {
   static constexpr int32_t kMostFrames = 10'000'000;
@@ -61,4 +61,4 @@ class UtteranceSplitter {
   std::vector<Candidate> candidates_;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

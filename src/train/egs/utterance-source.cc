@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 
-namespace doppio {
+namespace doppio::train {
 
 std::vector<NnetIo> SourceUtterance::CutInputs(const Chunk& chunk) {
   const int32_t first = chunk.first_frame - chunk.left_context;
@@ -38,4 +38,4 @@ std::optional<std::string> SourceUtterance::CheckLength(int32_t output_frames, i
                        output_frames, features.rows(), expected, factor);
 }
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -10,7 +10,7 @@
 #include "train/egs/splitter.h"
 #include "train/example.h"
 
-namespace doppio {
+namespace doppio::train {
 
 struct GetEgsOptions {
   ChunkOptions chunks;
@@ -38,4 +38,4 @@ struct SourceUtterance {
   std::optional<std::string> CheckLength(int32_t output_frames, int32_t tolerance) const;
 };
 
-}  // namespace doppio
+}  // namespace doppio::train

@@ -10,7 +10,7 @@
 #include <fst/script/rmepsilon.h>
 #include <fst/vector-fst.h>
 
-namespace doppio {
+namespace doppio::wfst {
 namespace {
 
 namespace script = fst::script;
@@ -97,4 +97,4 @@ const OpenFstBackend* DoppioOpenFstBackend() {
   return &backend;
 }
 
-}  // namespace doppio
+}  // namespace doppio::wfst

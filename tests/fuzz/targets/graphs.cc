@@ -22,18 +22,20 @@ constexpr int32_t kMostStates = 200;
 
 void RunLattices(std::string_view bytes) {
   const ToySystem& toy = Toy();
-  for (AnyLattice& any : ReadArchive<AnyLattice>(bytes)) {
+  for (wfst::AnyLattice& any : ReadArchive<wfst::AnyLattice>(bytes)) {
     if (std::visit([](const auto& kind) { return kind.NumStates(); }, any) > kMostStates) continue;
     CheckRewrite(any);
-    ConvertLattice(any, true);
-    auto& compact = std::get<CompactLattice>(any);
-    Attempt([&] { MakeConstrainedSupervision(TimedPhonesOf(compact, 0.5F), toy.tree, toy.transitions, {}); });
-    Scale(compact, {.graph = 2, .acoustic = 0.1F});
-    AddWordPenalty(compact, 1);
-    const Lattice lattice = ToLattice(compact);
-    if (const auto best = BestPath(lattice)) Attempt([&] { SplitIntoPhones(best->alignment, toy.transitions); });
-    DeterminizedLattice determinized = DeterminizeLattice(lattice, {.max_bytes = 100'000});
-    MinimizeLattice(determinized.lattice);
+    wfst::ConvertLattice(any, true);
+    auto& compact = std::get<wfst::CompactLattice>(any);
+    Attempt(
+        [&] { chain::MakeConstrainedSupervision(chain::TimedPhonesOf(compact, 0.5F), toy.tree, toy.transitions, {}); });
+    wfst::Scale(compact, {.graph = 2, .acoustic = 0.1F});
+    wfst::AddWordPenalty(compact, 1);
+    const wfst::Lattice lattice = wfst::ToLattice(compact);
+    if (const auto best = wfst::BestPath(lattice))
+      Attempt([&] { hmm::SplitIntoPhones(best->alignment, toy.transitions); });
+    wfst::DeterminizedLattice determinized = wfst::DeterminizeLattice(lattice, {.max_bytes = 100'000});
+    wfst::MinimizeLattice(determinized.lattice);
   }
 }
 
@@ -43,14 +45,15 @@ void Use(const Fst& graph) {
   const ToySystem& toy = Toy();
   CheckRewrite(graph);
   Attempt([&] { DecodeWith(graph, toy.transitions); });
-  Attempt([&] { Align(graph, GaussianMatrix(5, ToySystem::kNumPdfs, 0), toy.transitions, {.careful = true}); });
-  Attempt([&] { MakeFlatStartSupervision(graph, toy.transitions, 5); });
-  Attempt([&] { DenominatorGraph{graph}; });
+  Attempt(
+      [&] { decoder::Align(graph, GaussianMatrix(5, ToySystem::kNumPdfs, 0), toy.transitions, {.careful = true}); });
+  Attempt([&] { chain::MakeFlatStartSupervision(graph, toy.transitions, 5); });
+  Attempt([&] { chain::DenominatorGraph{graph}; });
   if (graph.NumArcs() < 20)
-    Attempt([&] { MakeNormalizationFst(MakeDenominatorFst(graph, toy.tree, toy.transitions)); });
+    Attempt([&] { chain::MakeNormalizationFst(chain::MakeDenominatorFst(graph, toy.tree, toy.transitions)); });
 }
 
-void RunFstFile(std::string_view bytes) { Use(ReadFst(MemoryFile(bytes).path())); }
+void RunFstFile(std::string_view bytes) { Use(wfst::ReadFst(MemoryFile(bytes).path())); }
 
 void RunFstArchive(std::string_view bytes) {
   for (const Fst& graph : ReadArchive<Fst>(bytes)) Use(graph);
@@ -61,14 +64,14 @@ void RunLattice(std::string_view bytes) { RunChosen(bytes, {RunLattices, RunFstF
 Seeds LatticeSeeds() {
   Seeds seeds;
   const auto compact =
-      FromBytes<CompactLattice>("\n0 1 2 1.5,2,4_3\n0 1 3 1,3,6_5\n1 2 3 0,1,6\n1 2 0 4,1,\n2 0.5,0,\n");
+      FromBytes<wfst::CompactLattice>("\n0 1 2 1.5,2,4_3\n0 1 3 1,3,6_5\n1 2 3 0,1,6\n1 2 0 4,1,\n2 0.5,0,\n");
   AddArchives("a", compact, seeds);
-  AddArchives("a", ToLattice(compact), seeds);
+  AddArchives("a", wfst::ToLattice(compact), seeds);
   for (const Fst& graph : {Toy().training_graph, Toy().phone_lm, Toy().den_fst}) AddFiles("ca ", graph, seeds);
-  for (const FstType type : {FstType::kVector, FstType::kConst, FstType::kCompactAcceptor}) {
+  for (const wfst::FstType type : {wfst::FstType::kVector, wfst::FstType::kConst, wfst::FstType::kCompactAcceptor}) {
     StringSink sink;
     Writer out(sink, true);
-    WriteFst(out, Toy().phone_lm, type);
+    wfst::WriteFst(out, Toy().phone_lm, type);
     seeds.push_back("b" + sink.bytes());
   }
   seeds.push_back("b" + BytesOf(Toy().training_graph, false));
@@ -80,24 +83,25 @@ void RunArpa(std::string_view bytes) {
   if (bytes.empty()) return;
   const auto chosen = [&](int bit) { return ((bytes[0] - 'a') >> bit & 1) != 0; };
   const std::vector<std::string> parts = SplitParts(bytes.substr(1), 3);
-  const NgramModel model = ReadArpa(MemoryFile(parts[0]).path());
+  const lang::NgramModel model = lang::ReadArpa(MemoryFile(parts[0]).path());
   StringSink written;
-  WriteArpa(written, model);
-  Require(ReadArpa(MemoryFile(written.bytes()).path()).ngrams.size() == model.ngrams.size(), "the same n-grams again");
+  lang::WriteArpa(written, model);
+  Require(lang::ReadArpa(MemoryFile(written.bytes()).path()).ngrams.size() == model.ngrams.size(),
+          "the same n-grams again");
   if (parts[1].empty()) {
-    const GrammarOptions options{.back_off_symbol = chosen(0) ? "" : "#0"};
-    const SymbolTable words =
-        parts[2].empty() ? NumberWords(model, options) : ReadSymbolTable(MemoryFile(parts[2]).path());
-    return CheckRewrite(MakeGrammar(model, words, options));
+    const lang::GrammarOptions options{.back_off_symbol = chosen(0) ? "" : "#0"};
+    const wfst::SymbolTable words =
+        parts[2].empty() ? lang::NumberWords(model, options) : wfst::ReadSymbolTable(MemoryFile(parts[2]).path());
+    return CheckRewrite(lang::MakeGrammar(model, words, options));
   }
-  const Lexicon lexicon = ReadLexicon(MemoryFile(parts[1]).path(), chosen(0));
-  const Lang lang = MakeLang(lexicon, {.position_dependent_phones = chosen(1)});
-  const Fst grammar = MakeGrammar(model, lang.words);
+  const lang::Lexicon lexicon = lang::ReadLexicon(MemoryFile(parts[1]).path(), chosen(0));
+  const lang::Lang lang = lang::MakeLang(lexicon, {.position_dependent_phones = chosen(1)});
+  const Fst grammar = lang::MakeGrammar(model, lang.words);
   if (lang.lexicon.NumStates() > 50) return;
-  const Tree tree = MakeMonophoneTree(lang.topology, lang.phone_sets);
-  const TransitionModel transitions(tree, lang.topology);
-  const GraphOptions options{.disambiguation = lang.disambiguation};
-  DecodeWith(MakeDecodingGraph(lang.disambiguated_lexicon, grammar, tree, transitions, options), transitions);
+  const hmm::Tree tree = hmm::MakeMonophoneTree(lang.topology, lang.phone_sets);
+  const hmm::TransitionModel transitions(tree, lang.topology);
+  const lang::GraphOptions options{.disambiguation = lang.disambiguation};
+  DecodeWith(lang::MakeDecodingGraph(lang.disambiguated_lexicon, grammar, tree, transitions, options), transitions);
 }
 
 Seeds ArpaSeeds() {

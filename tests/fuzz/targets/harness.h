@@ -66,7 +66,7 @@ template <typename T>
 std::vector<T> ReadArchive(std::string_view bytes) {
   const MemoryFile file(bytes);
   std::vector<T> values;
-  for (TableEntry<T>& entry : TableReader<T>("ark:" + file.path())) values.push_back(std::move(entry.value));
+  for (io::TableEntry<T>& entry : io::TableReader<T>("ark:" + file.path())) values.push_back(std::move(entry.value));
   return values;
 }
 

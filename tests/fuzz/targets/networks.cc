@@ -48,9 +48,9 @@ void TrainOneStep(Nnet nnet) {
   constexpr int32_t kContext = 8;
   constexpr int32_t kFrames = 3;
   Example example;
-  for (const Node& node : nnet.nodes()) {
-    if (node.kind != Node::Kind::kInput && node.kind != Node::Kind::kOutput) continue;
-    const int32_t context = node.kind == Node::Kind::kInput ? kContext : 0;
+  for (const nnet3::Node& node : nnet.nodes()) {
+    if (node.kind != nnet3::Node::Kind::kInput && node.kind != nnet3::Node::Kind::kOutput) continue;
+    const int32_t context = node.kind == nnet3::Node::Kind::kInput ? kContext : 0;
     const int32_t rows = kFrames + 2 * context;
     example.io.push_back({node.name, FrameIndexes(-context, rows), GaussianMatrix(rows, node.dim, 0)});
   }
@@ -58,26 +58,26 @@ void TrainOneStep(Nnet nnet) {
   Trainer({}, nnet).Train(*MakeFrameMinibatch("example", example, nnet, scratch));
 }
 
-void Infer(Nnet nnet, InferenceOptions::Chunking chunking, const Vector& priors) {
+void Infer(Nnet nnet, nnet3::InferenceOptions::Chunking chunking, const Vector& priors) {
   PrepareForTest(nnet);
-  const TimeContext context = ComputeContext(nnet);
+  const nnet3::TimeContext context = nnet3::ComputeContext(nnet);
   if (context.left + context.right > 100) return;
-  const Node* ivector = nnet.FindNode("ivector");
-  Inference(nnet, {.frames_per_chunk = 4, .chunking = chunking}, priors)
+  const nnet3::Node* ivector = nnet.FindNode("ivector");
+  nnet3::Inference(nnet, {.frames_per_chunk = 4, .chunking = chunking}, priors)
       .Compute(GaussianMatrix(6, nnet.FindNode("input")->dim, 0),
                {ivector == nullptr ? Matrix() : GaussianMatrix(1, ivector->dim, 0)});
 }
 
 void Use(const Nnet& nnet, const Vector& priors = {}) {
-  const auto is_large = [](const Node& node) { return node.dim > 256; };
+  const auto is_large = [](const nnet3::Node& node) { return node.dim > 256; };
   if (NumParameters(nnet) > 10'000 || std::any_of(nnet.nodes().begin(), nnet.nodes().end(), is_large)) return;
   Attempt([&] { CheckRewrite(nnet); });
   if (nnet.reach() > 100 || nnet.modulus() > 100) return;
   Attempt([&] { Info(nnet); });
   CheckFinite(nnet);
   Attempt([&] { TrainOneStep(nnet); });
-  Attempt([&] { Infer(nnet, InferenceOptions::Chunking::kSeparate, priors); });
-  Attempt([&] { Infer(nnet, InferenceOptions::Chunking::kCarried, priors); });
+  Attempt([&] { Infer(nnet, nnet3::InferenceOptions::Chunking::kSeparate, priors); });
+  Attempt([&] { Infer(nnet, nnet3::InferenceOptions::Chunking::kCarried, priors); });
 }
 
 // Config lines, more lines for the network that those made, and edits.
@@ -86,7 +86,7 @@ void RunConfig(std::string_view bytes) {
   const std::vector<std::string> parts = SplitParts(bytes, 3);
   Nnet nnet = NnetFromConfigText(parts[0]);
   if (!parts[1].empty()) ApplyConfig(ParseConfigText(parts[1], "more"), 0, nnet);
-  if (!parts[2].empty() && NumParameters(nnet) < 10'000) ApplyEdits(parts[2], nnet);
+  if (!parts[2].empty() && NumParameters(nnet) < 10'000) nnet3::ApplyEdits(parts[2], nnet);
   Use(nnet);
 }
 
@@ -133,10 +133,11 @@ Seeds ConfigSeeds() {
 }
 
 void RunXconfig(std::string_view bytes) {
-  const ExpandedXconfig expanded = ExpandXconfig(ParseConfigText(std::string(bytes), "xconfig"), {}, "folder");
-  RefuseFiles(ToConfigText(expanded.reference));
+  const nnet3::ExpandedXconfig expanded =
+      nnet3::ExpandXconfig(ParseConfigText(std::string(bytes), "xconfig"), {}, "folder");
+  RefuseFiles(nnet3::ToConfigText(expanded.reference));
   Nnet nnet;
-  ApplyConfig(ToConfigLines(expanded.reference), 0, nnet);
+  ApplyConfig(nnet3::ToConfigLines(expanded.reference), 0, nnet);
   Use(nnet);
 }
 
@@ -172,18 +173,18 @@ T ReadAsFile(std::string_view bytes) {
   return ReadObject<T>(MemoryFile(bytes).path());
 }
 
-bool IsSmall(const Topology& topology) { return topology.phones().back() < 100; }
+bool IsSmall(const hmm::Topology& topology) { return topology.phones().back() < 100; }
 
-void CompileAndDecode(const Tree& tree, const TransitionModel& transitions) {
+void CompileAndDecode(const hmm::Tree& tree, const hmm::TransitionModel& transitions) {
   if (transitions.NumPdfs() > 1000) return;
-  const TrainingGraphCompiler compiler(Toy().lang.lexicon, tree, transitions, {});
+  const lang::TrainingGraphCompiler compiler(Toy().lang.lexicon, tree, transitions, {});
   DecodeWith(compiler.Compile(std::vector{1, 2}), transitions);
 }
 
 void RunRawModel(std::string_view bytes) { Use(ReadAsFile<Nnet>(bytes)); }
 
 void RunAcousticModel(std::string_view bytes) {
-  const auto model = ReadAsFile<AcousticModel>(bytes);
+  const auto model = ReadAsFile<nnet3::AcousticModel>(bytes);
   if (!IsSmall(model.transitions.topology())) return;
   CheckRewrite(model.transitions);
   Attempt([&] { CompileAndDecode(Toy().tree, model.transitions); });
@@ -192,19 +193,19 @@ void RunAcousticModel(std::string_view bytes) {
 }
 
 void RunTree(std::string_view bytes) {
-  const auto tree = ReadAsFile<Tree>(bytes);
+  const auto tree = ReadAsFile<hmm::Tree>(bytes);
   CheckRewrite(tree);
-  CompileAndDecode(tree, TransitionModel(tree, Toy().lang.topology));
+  CompileAndDecode(tree, hmm::TransitionModel(tree, Toy().lang.topology));
 }
 
 void RunTopology(std::string_view bytes) {
-  const auto topology = ReadAsFile<Topology>(bytes);
+  const auto topology = ReadAsFile<hmm::Topology>(bytes);
   if (!IsSmall(topology)) return;
   CheckRewrite(topology);
-  PhoneSets sets;
+  hmm::PhoneSets sets;
   for (const int32_t phone : topology.phones()) sets.push_back({phone});
-  const Tree tree = MakeMonophoneTree(topology, sets);
-  CompileAndDecode(tree, TransitionModel(tree, topology));
+  const hmm::Tree tree = hmm::MakeMonophoneTree(topology, sets);
+  CompileAndDecode(tree, hmm::TransitionModel(tree, topology));
 }
 
 void RunModel(std::string_view bytes) { RunChosen(bytes, {RunRawModel, RunAcousticModel, RunTree, RunTopology}); }
@@ -216,15 +217,16 @@ Seeds ModelSeeds() {
     if (NumParameters(nnet) < 100) AddFiles("a", nnet, seeds);
   }
   const ToySystem& toy = Toy();
-  AddFiles("b", AcousticModel{toy.transitions, toy.nnet, Vector(ToySystem::kNumPdfs, 1.0F / ToySystem::kNumPdfs)},
+  AddFiles("b",
+           nnet3::AcousticModel{toy.transitions, toy.nnet, Vector(ToySystem::kNumPdfs, 1.0F / ToySystem::kNumPdfs)},
            seeds);
-  BiphoneCounts counts;
+  hmm::BiphoneCounts counts;
   counts.Add(std::vector{1, 2, 3, 2, 3});
   AddFiles("c", toy.tree, seeds);
-  AddFiles("c", MakeTiedBiphoneTree(toy.lang.topology, toy.lang.phone_sets, counts, {2, 0}), seeds);
-  Topology topology;
+  AddFiles("c", hmm::MakeTiedBiphoneTree(toy.lang.topology, toy.lang.phone_sets, counts, {2, 0}), seeds);
+  hmm::Topology topology;
   topology.Add({1}, {{0, 0, {{0, 0.5F}, {1, 0.25F}, {2, 0.25F}}}, {1, 1, {{1, 0.75F}, {2, 0.25F}}}, {}});
-  topology.Add({2, 3}, {{0, 0, {{1, 1.0F}}}, {kNoPdfClass, kNoPdfClass, {{0, 0.5F}, {2, 0.5F}}}, {}});
+  topology.Add({2, 3}, {{0, 0, {{1, 1.0F}}}, {hmm::kNoPdfClass, hmm::kNoPdfClass, {{0, 0.5F}, {2, 0.5F}}}, {}});
   AddFiles("d", topology, seeds);
   AddFiles("d", toy.lang.topology, seeds);
   return seeds;

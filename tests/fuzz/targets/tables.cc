@@ -32,8 +32,8 @@ void RunGeneralMatrices(std::string_view bytes) {
     if (matrix.rows() > 1000 || matrix.cols() > 1000) continue;
     GeneralMatrix dense = matrix.ToDense();
     if (matrix.rows() > 0) CheckRewrite(matrix.SelectRows(Integers{matrix.rows() - 1, 0}));
-    if (!parts[1].empty()) ApplyRange(parts[1], matrix);
-    dense.Compress(static_cast<Compression>(1 + bytes.size() % 7));
+    if (!parts[1].empty()) io::ApplyRange(parts[1], matrix);
+    dense.Compress(static_cast<io::Compression>(1 + bytes.size() % 7));
     CheckRewrite(dense);
   }
 }
@@ -41,7 +41,7 @@ void RunGeneralMatrices(std::string_view bytes) {
 void RunLookup(std::string_view bytes) {
   const MemoryFile file(bytes);
   for (const char* options : {"ark,p:", "ark,s,cs:", "ark,o:"}) {
-    TableLookup<Vector> table(options + file.path());
+    io::TableLookup<Vector> table(options + file.path());
     for (const char* key : {"a", "aa", "b"}) table.Find(key);
     table.Close();
   }
@@ -49,31 +49,31 @@ void RunLookup(std::string_view bytes) {
 
 // The names are taken apart, but never opened.
 void RunScript(std::string_view bytes) {
-  for (const auto& [key, line] : ReadScript(MemoryFile(bytes).path(), bytes.size() % 2 == 0)) {
-    Attempt([&line = line] { Rspecifier{line.file}; });
-    Attempt([&line = line] { Wspecifier{line.file}; });
-    IsTableSpecifier(line.file);
-    const RangedName name = SplitRange(line.file);
-    SplitOffset(name.rxfilename);
+  for (const auto& [key, line] : io::ReadScript(MemoryFile(bytes).path(), bytes.size() % 2 == 0)) {
+    Attempt([&line = line] { io::Rspecifier{line.file}; });
+    Attempt([&line = line] { io::Wspecifier{line.file}; });
+    io::IsTableSpecifier(line.file);
+    const io::RangedName name = io::SplitRange(line.file);
+    io::SplitOffset(name.rxfilename);
     Matrix matrix(5, 3);
     Vector vector(5);
     if (name.range.empty()) continue;
-    Attempt([&] { ApplyRange(name.range, vector); });
-    ApplyRange(name.range, matrix);
+    Attempt([&] { io::ApplyRange(name.range, vector); });
+    io::ApplyRange(name.range, matrix);
   }
 }
 
 void RunArchive(std::string_view bytes) {
   RunChosen(bytes, {RunGeneralMatrices, RunValues<Matrix>, RunValues<DoubleMatrix>, RunValues<Vector>,
                     RunValues<DoubleVector>, RunValues<int32_t>, RunValues<float>, RunValues<double>,
-                    RunValues<Integers>, RunValues<std::vector<Integers>>, RunValues<Pairs>, RunValues<Posterior>,
+                    RunValues<Integers>, RunValues<std::vector<Integers>>, RunValues<Pairs>, RunValues<io::Posterior>,
                     RunValues<std::string>, RunValues<std::vector<std::string>>, RunLookup, RunScript});
 }
 
 Seeds ArchiveSeeds() {
   Seeds seeds;
   const Matrix matrix = GaussianMatrix(9, 2, 0);
-  SparseMatrix sparse(5);
+  io::SparseMatrix sparse(5);
   for (const int32_t column : {1, 4}) {
     sparse.Add(0, 0.5F);
     sparse.Add(column, 1);
@@ -81,8 +81,9 @@ Seeds ArchiveSeeds() {
   }
   AddArchives("a", GeneralMatrix(sparse), seeds);
   AddArchives("a", GeneralMatrix(matrix), seeds);
-  for (const Compression method : {Compression::kSpeechFeature, Compression::kTwoByte, Compression::kOneByte}) {
-    const std::string entry = "a " + BytesOf(GeneralMatrix(CompressedMatrix(matrix, method)), true);
+  for (const io::Compression method :
+       {io::Compression::kSpeechFeature, io::Compression::kTwoByte, io::Compression::kOneByte}) {
+    const std::string entry = "a " + BytesOf(GeneralMatrix(io::CompressedMatrix(matrix, method)), true);
     seeds.insert(seeds.end(), {fmt::format("a{}{}1:3,0:1", entry, kNextPart), "b" + entry, "c" + entry});
   }
   AddArchives("b", matrix, seeds);
@@ -95,7 +96,7 @@ Seeds ArchiveSeeds() {
   AddArchives("i", Integers{3, 1, 2}, seeds);
   AddArchives("j", std::vector<Integers>{{1, 2}, {}, {3}}, seeds);
   AddArchives("k", Pairs{{1, 2}, {3, 4}}, seeds);
-  AddArchives("l", Posterior{{{1, 0.5F}, {2, 0.5F}}, {}}, seeds);
+  AddArchives("l", io::Posterior{{{1, 0.5F}, {2, 0.5F}}, {}}, seeds);
   AddArchives("m", std::string("speaker"), seeds);
   AddArchives("n", std::vector<std::string>{"two", "words"}, seeds);
   AddArchives("o", Vector{1, 2}, seeds);
@@ -105,19 +106,19 @@ Seeds ArchiveSeeds() {
 }
 
 void RunWaves(std::string_view bytes) {
-  for (const Wave& wave : ReadArchive<Wave>(bytes)) {
+  for (const audio::Wave& wave : ReadArchive<audio::Wave>(bytes)) {
     Require(wave.length() > 0 && wave.sample_rate > 0 && !DescribeNonFinite(wave.samples), "usable audio");
-    Require(FromBytes<Wave>(BytesOf(wave, true)).length() == wave.length(), "the same length when read again");
+    Require(FromBytes<audio::Wave>(BytesOf(wave, true)).length() == wave.length(), "the same length when read again");
   }
 }
 
 void RunNoisePack(std::string_view bytes) {
   const MemoryFile file(bytes);
-  NoiseCounters counters;
-  const std::unique_ptr<NoiseSet> pack = OpenNoisePack(file.path(), counters);
+  audio::NoiseCounters counters;
+  const std::unique_ptr<audio::NoiseSet> pack = audio::OpenNoisePack(file.path(), counters);
   for (int32_t i = 0; i < std::ssize(pack->keys()); ++i) {
-    const std::unique_ptr<Clip> clip = pack->OpenClip(i);
-    LoadSamples(*clip, 0, clip->length());
+    const std::unique_ptr<audio::Clip> clip = pack->OpenClip(i);
+    audio::LoadSamples(*clip, 0, clip->length());
   }
 }
 

@@ -14,9 +14,9 @@ struct ToySystem {
   static constexpr int32_t kFeatureDim = 3;
   static constexpr int32_t kNumPdfs = 6;
 
-  Lang lang;  // The words A and B, with a phone each.
-  Tree tree;
-  TransitionModel transitions;
+  lang::Lang lang;  // The words A and B, with a phone each.
+  hmm::Tree tree;
+  hmm::TransitionModel transitions;
   Fst phone_lm;
   Fst den_fst;
   Fst normalization_fst;
@@ -27,6 +27,6 @@ struct ToySystem {
 const ToySystem& Toy();
 
 // Searches the graph with made-up scores, and makes a lattice.
-void DecodeWith(const Fst& graph, const TransitionModel& transitions);
+void DecodeWith(const Fst& graph, const hmm::TransitionModel& transitions);
 
 }  // namespace doppio::testing
