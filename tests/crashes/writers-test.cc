@@ -59,7 +59,7 @@ const std::vector<Writing> kWritings{
     Twice("LangFolder", "prepare-lang {} inputs/lexicon.txt out/lang", "--oov=c", "--position-dependent-phones=false"),
     Twice("ConfigFolder", "nnet3-xconfig --num-targets={} inputs/network.xconfig out/configs", "5", "5000"),
     {"DataFolder", "for file in text wav.scp; do sort -r inputs/data/$file >out/$file; done", "fix-data-dir out"},
-    Twice("ModelParts", kFit, "--srand=1", "--lexicon=inputs/lexicon.txt"),
+    Twice("ModelFolder", kFit, "--srand=1", "--lexicon=inputs/lexicon.txt"),
     {"VoskFolder", "nnet3-fit --init=model --num-epochs=0 --lm-order=1 inputs/data other; nnet3-export other out/vosk",
      "nnet3-export model out/vosk"},
     {"Onnx", "echo old >out/model.onnx", "nnet3-export model out/model.onnx"},
@@ -142,12 +142,12 @@ TEST_P(Writers, LeaveOldOrWholeNewFilesWhenKilled) {
     Reset();
     Trace(work_.Path(""), GetParam().command, moment);
     Files now = ResultsIn(work_.Path("out"));
-    const bool marked = std::erase_if(now, [](const auto& file) { return file.first.ends_with("/INCOMPLETE"); }) > 0;
+    const bool marked = std::erase_if(now, [](const auto& file) { return file.first.ends_with("INCOMPLETE"); }) > 0;
     std::erase_if(now, [](const auto& file) { return file.first.ends_with(".tmp"); });  // Caught while being renamed.
     ExpectEachFileOldOrNew(now);
     unfinished += now != new_ ? 1 : 0;
     if (!GetParam().name.ends_with("Folder") || (now == new_ && !marked)) continue;
-    EXPECT_TRUE(marked || now == old_ || GetParam().name == "DataFolder") << "old and new files are mixed, unmarked";
+    EXPECT_TRUE(marked || now == old_) << "old and new files are mixed, unmarked";
     if (!marked && now == old_ && moment % 4 != 0) continue;
     work_.Run("OMP_NUM_THREADS=1 " + GetParam().command);
     now = ResultsIn(work_.Path("out"));

@@ -63,12 +63,12 @@ TEST_F(Cudnn, RunsAllThreePassesOfEvenlySpacedLayers) {
     SCOPED_TRACE(fmt::format("{} / {}", layer.offsets, layer.subsampling));
     const emulator::Controls before = emulator_ != nullptr ? *emulator_ : emulator::Controls();
     EXPECT_EQ(Check(layer, {.cudnn = CudnnUse::kAlways}), 3);
-    ExpectPaths(true, "--cudnn=true");
+    ExpectPaths(true, "cudnn=true");
     for (int pass = 0; emulator_ != nullptr && pass < 3; ++pass) {
       EXPECT_EQ(emulator_->convolutions[pass], before.convolutions[pass] + 1);
     }
     EXPECT_EQ(Check(layer, {.cudnn = CudnnUse::kNever}), 0);
-    ExpectPaths(false, "--cudnn=false");
+    ExpectPaths(false, "cudnn=false");
     Check(layer, {});
     EXPECT_THAT(gpu_->Paths().at(0).reason, Mentions("cuDNN took"));
   }
@@ -126,9 +126,9 @@ TEST_F(CudnnChoice, FallsBackOnlyIfAllowed) {
     ExpectPaths(false, reason);
     options.cudnn = CudnnUse::kAlways;
     gpu_->Configure(options);
-    EXPECT_THAT(ErrorOf([] { TdnnCase().Run(); }), Mentions("--cudnn=true", "layer 'c'", reason));
+    EXPECT_THAT(ErrorOf([] { TdnnCase().Run(); }), Mentions("cudnn=true", "layer 'c'", reason));
   };
-  expect_fallback({.cudnn_workspace_mb = 0}, "--cudnn-workspace-mb");
+  expect_fallback({.cudnn_workspace_mb = 0}, "cudnn_workspace_mb");
   emulator_->runs_convolutions = false;
   expect_fallback({.deterministic = true}, "refused");
   emulator_->supports_convolutions = false;

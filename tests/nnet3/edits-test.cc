@@ -21,7 +21,7 @@ TEST(Edits, RenameAndPrune) {
   EXPECT_EQ(nnet.nodes().size(), 4);
   EXPECT_EQ(RunPasses(nnet, SameFrames(1), Matrix(1, 2)).output, Matrix(1, 1, 0.5F));
   EXPECT_THAT(ErrorOf([&] { nnet3::ApplyEdits("set-dropout-proportoin proportion=0", nnet); }),
-              Mentions("--edits:1", "'set-dropout-proportion'"));
+              Mentions("edits:1", "'set-dropout-proportion'"));
   EXPECT_THAT(ErrorOf([&] { nnet3::ApplyEdits("remove-output-nodes name=*", nnet); }),
               Mentions("no output would remain"));
 }

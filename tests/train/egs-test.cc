@@ -40,7 +40,7 @@ TEST(MinibatchSizes, FollowsTheGrammar) {
   EXPECT_EQ(sizes.Largest(1, 17), 17);
   EXPECT_EQ(sizes.Largest(1, 15), 0);
   for (const char* spec : {"", "0", "8:4", "64/32", "a", "1:2:3", "5=", "64,", "9=1/9=2"}) {
-    EXPECT_THAT(ErrorOf([&] { train::MinibatchSizes{spec}; }), Mentions("--minibatch-size")) << spec;
+    EXPECT_THAT(ErrorOf([&] { train::MinibatchSizes{spec}; }), Mentions("minibatch_size")) << spec;
   }
 }
 
