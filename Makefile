@@ -7,6 +7,7 @@
 #   make fuzz           fuzz each parser for FUZZ_SECONDS, 60 by default; FUZZ_TARGETS="arpa egs" chooses some
 #   make demo           train a small recogniser and transcribe with it
 #   make test-oracle    compare the tools with Kaldi's binaries
+#   make test-accuracy  train short versions of the AN4 recipes, and compare their word error rates with the recorded ones
 #   make bench          time the tools beside Kaldi's and PyTorch
 #   make gpu-check      make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
 #   make install        copy the tools, the library and the recipes to PREFIX, /usr/local by default
@@ -31,7 +32,7 @@ WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_
 SANITIZED = cmake -S . -G Ninja -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DDOPPIO_CUDA=OFF -DDOPPIO_MPI=OFF
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
-.PHONY: all install package test test-sanitize test-threads fuzz docs demo test-oracle bench gpu-check lint format clean
+.PHONY: all install package test test-sanitize test-threads fuzz docs demo test-oracle test-accuracy bench gpu-check lint format clean
 .NOTPARALLEL:
 
 all:
@@ -87,6 +88,12 @@ test-oracle:
 	$(CONFIGURE)
 	$(COMPILE) oracle-test
 	$(WITH_KALDI) tools/run-tests.sh $(BUILD) oracle $(JOBS)
+
+test-accuracy:
+	@tools/install-packages.sh build test
+	$(CONFIGURE)
+	$(COMPILE) tools
+	tests/accuracy/run.sh --jobs $(JOBS)
 
 bench:
 	@tools/install-packages.sh build bench

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a build in a scratch folder and moves it. There it runs tools and a recipe's set-up, and builds and runs the
-# example that adds a component.
+# Installs a build in a scratch folder and moves it. There it runs tools and a recipe's set-up, compiles each header
+# by itself, and builds and runs the example that adds a component.
 #
 # usage: tools/check-install.sh <build folder>
 set -euo pipefail
@@ -19,6 +19,22 @@ unset DOPPIO_BIN
   prepare-lang --print-args=false lexicon.txt lang 2>/dev/null
   test -s lang/L.fst
 )
+mkdir headers
+for header in $(cd moved/include/doppio && find . -name '*.h' -printf '%P\n'); do
+  echo "#include \"$header\"" >"headers/${header//\//-}.cc"
+done
+cat >headers/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(Headers CXX)
+find_package(Doppio REQUIRED)
+file(GLOB sources *.cc)
+add_library(headers OBJECT ${sources})
+target_link_libraries(headers PRIVATE Doppio::doppio)
+END
+cmake -S headers -B headers/build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" >/dev/null
+cmake --build headers/build >/dev/null || cmake --build headers/build
+echo "Each of the $(find headers -maxdepth 1 -name '*.cc' | wc -l) installed headers compiles by itself"
+
 cmake -S moved/share/doppio/examples/own-component -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" >/dev/null
 cmake --build example >/dev/null || cmake --build example
 example/train-with-swish 2>/dev/null | grep -E 'SwishComponent|log-likelihood'
