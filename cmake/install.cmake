@@ -34,7 +34,7 @@ endwhile()
 install(DIRECTORY egs DESTINATION share/doppio USE_SOURCE_PERMISSIONS COMPONENT core
         REGEX "/s5/(data|exp|downloads)$" EXCLUDE)
 install(DIRECTORY docs examples DESTINATION share/doppio COMPONENT core)
-install(FILES README.md DESTINATION share/doppio COMPONENT core)
+install(FILES README.md CHANGELOG.md DESTINATION share/doppio COMPONENT core)
 
 install(EXPORT Doppio NAMESPACE Doppio:: FILE DoppioTargets.cmake DESTINATION lib/cmake/Doppio COMPONENT core)
 write_basic_package_version_file(DoppioConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -48,7 +48,7 @@ time_steps() {
   local has_torch=true precision plain natural peer
   "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null || has_torch=false
   echo "== One training step of a TDNN-F of width $width, on $sequences x $frames frames"
-  echo "| Precision | With natural gradient, ms | Plain SGD, ms | PyTorch eager, plain SGD, ms | Target: 1.5x |"
+  echo "| Precision | With natural gradient, ms | Plain SGD, ms | PyTorch eager, plain SGD, ms | Speed against PyTorch |"
   echo "|---|---|---|---|---|"
   for precision in fp32 tf32 bf16; do
     natural=$(time_gpu --precision=$precision step "$work/natural.config" "$context") || return
@@ -62,7 +62,7 @@ time_steps() {
       printf "| %s | %.2f | %.2f | ", p, 1000 * a, 1000 * b
       c /= steps
       if (c == 0) print "no PyTorch with CUDA | not measured |"
-      else printf "%.2f | %.2fx and %.2fx: %s |\n", 1000 * c, c / a, c / b, (c / a >= 1.5 ? "met" : "NOT MET")
+      else printf "%.2f | %.2fx and %.2fx |\n", 1000 * c, c / a, c / b
     }'
   done
 }

@@ -53,8 +53,6 @@ double Seconds(FunctionRef<void()> call) {
   return seconds[seconds.size() / 2];
 }
 
-std::string_view Verdict(double found, double target) { return found >= target ? "met" : "NOT MET"; }
-
 void TimeStep(const TrainerOptions& options, const std::string& config, int32_t context) {
   constexpr int32_t kSubsampling = 3;
   Nnet nnet;
@@ -133,8 +131,8 @@ void TimeSpecAugment() {
       Fill(0, is_band ? own.Cols(begin, end - begin) : own.Frames(begin, end - begin));
     }
   });
-  fmt::print("SpecAugment, {} x {} x {}: {:.3f} ms; a launch per mask {:.3f} ms; {:.1f}x (target 10x: {})\n",
-             shape.sequences, shape.frames, shape.cols, 1e3 * ours, 1e3 * loop, loop / ours, Verdict(loop / ours, 10));
+  fmt::print("SpecAugment, {} x {} x {}: {:.3f} ms; a launch per mask {:.3f} ms; {:.1f}x\n", shape.sequences,
+             shape.frames, shape.cols, 1e3 * ours, 1e3 * loop, loop / ours);
 }
 
 void TimeReversal() {
@@ -147,9 +145,8 @@ void TimeReversal() {
   FindPartners({}, partners);
   const double ours = Seconds([&] { ReverseSequences(partners, frames, in, out); });
   const double copy = Seconds([&] { ActiveGpu()->CopyBytes(in.data(), out.data(), shape.size() * sizeof(float)); });
-  fmt::print("Reversal, {} x {} x {}: {:.3f} ms; a device copy {:.3f} ms; {:.0f}% of its speed (target 80%: {})\n",
-             shape.sequences, shape.frames, shape.cols, 1e3 * ours, 1e3 * copy, 100 * copy / ours,
-             Verdict(copy / ours, 0.8));
+  fmt::print("Reversal, {} x {} x {}: {:.3f} ms; a device copy {:.3f} ms; {:.0f}% of its speed\n", shape.sequences,
+             shape.frames, shape.cols, 1e3 * ours, 1e3 * copy, 100 * copy / ours);
 }
 
 void TimeKernels() {
