@@ -40,7 +40,6 @@ foreach(folder ${folders})
     set_tests_properties(${folder} PROPERTIES LABELS sanitized)
   endif()
 endforeach()
-target_link_libraries(train-test PRIVATE doppio-tools)  # For the loops over tables of examples.
 add_subdirectory(fuzz)
 
 # These suites run once more on the emulated GPU. Without the toolkit, gpu-test says that it skips its tests.

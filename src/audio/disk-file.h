@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "base/pinned.h"
+
 namespace doppio::audio {
 
 struct NoiseCounters {
@@ -16,7 +18,7 @@ struct NoiseCounters {
   std::atomic<int64_t> seeks = 0;  // Reads that did not continue the one before in their file
 };
 
-class DiskFile {
+class DiskFile : Pinned {
  public:
   // Whether the path leads to a regular file, and not to a pipe or a device.
   static bool IsRegular(const std::string& path);
@@ -26,8 +28,6 @@ class DiskFile {
   // An empty file without a name, in $TMPDIR.
   explicit DiskFile(NoiseCounters& counters);
 
-  DiskFile(const DiskFile&) = delete;
-  DiskFile& operator=(const DiskFile&) = delete;
   ~DiskFile();
 
   int64_t size() const { return size_; }

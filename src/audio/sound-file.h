@@ -7,19 +7,19 @@
 #include <span>
 #include <string_view>
 
+#include "base/pinned.h"
+
 namespace doppio::audio {
 
 // Fails, with a command that converts it, unless a file that starts like this is of a kind that SoundFile is for.
 void CheckAudioSignature(std::string_view start);
 
-class SoundFile {
+class SoundFile : Pinned {
  public:
   // Fills `out` from this offset. It is never asked for bytes beyond the size.
   using ReadAt = std::function<void(int64_t offset, std::span<char> out)>;
 
   SoundFile(int64_t size, ReadAt read_at);
-  SoundFile(const SoundFile&) = delete;
-  SoundFile& operator=(const SoundFile&) = delete;
   ~SoundFile();
 
   int32_t sample_rate() const;

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/foreign-content.h"
+#include "base/pinned.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -20,12 +21,10 @@ namespace {
 constexpr size_t kFirstBufferSize = size_t{1} << 12;
 constexpr size_t kFullBufferSize = size_t{1} << 17;
 
-class DescriptorSource final : public ByteSource {
+class DescriptorSource final : public ByteSource, Pinned {
  public:
   DescriptorSource(int descriptor, std::string name, bool owned)
       : descriptor_(descriptor), name_(std::move(name)), owned_(owned) {}
-  DescriptorSource(const DescriptorSource&) = delete;
-  DescriptorSource& operator=(const DescriptorSource&) = delete;
   ~DescriptorSource() override {
     if (owned_) close(descriptor_);
   }

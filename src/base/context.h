@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/pinned.h"
+
 namespace doppio {
 
 namespace cluster {
@@ -44,12 +46,10 @@ struct Context {
 const Context& CurrentContext();
 
 // Makes a context current on this thread while it lives. The context must outlive it, and later changes to it count.
-class ContextScope {
+class ContextScope : Pinned {
  public:
   explicit ContextScope(const Context& context);
   explicit ContextScope(Context&&) = delete;
-  ContextScope(const ContextScope&) = delete;
-  ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
 
  private:

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/function-ref.h"
+#include "base/pinned.h"
 
 namespace doppio {
 
@@ -27,11 +28,9 @@ void ParallelForEach(int64_t count, FunctionRef<void(int64_t)> body);
 std::thread StartThread(std::function<void()> work);
 
 // While it lives, the libraries that ask OpenMP for a count on this thread, as oneDNN does, get this one.
-class OpenMpThreads {
+class OpenMpThreads : Pinned {
  public:
   explicit OpenMpThreads(int count);
-  OpenMpThreads(const OpenMpThreads&) = delete;
-  OpenMpThreads& operator=(const OpenMpThreads&) = delete;
   ~OpenMpThreads();
 
  private:

@@ -2,9 +2,6 @@
 // faster: it takes no exp or log per arc.
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "chain/supervision.h"
 #include "cudamatrix/lf-mmi.h"
 #include "cudamatrix/memory.h"

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
-#include "base/error.h"
 #include "chain/frame-graph.h"
 #include "wfst/algorithms.h"
 #include "wfst/fst-io.h"

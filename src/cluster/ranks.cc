@@ -10,7 +10,6 @@
 
 #include "base/log.h"
 #include "base/module.h"
-#include "base/text.h"
 #include "cudamatrix/device/gpu.h"
 
 namespace doppio::cluster {

@@ -1,6 +1,5 @@
 #include "data/fix-data-dir.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <vector>

@@ -1,8 +1,6 @@
 // The audio or the stored features of a data directory's utterances.
 #pragma once
 
-#include <optional>
-
 #include "audio/wave.h"
 #include "data/data-dir.h"
 #include "feat/front-end.h"

@@ -1,6 +1,5 @@
 #include "decoder/align.h"
 
-#include "base/error.h"
 #include "decoder/search/beam-search.h"
 #include "hmm/hmm-graph.h"
 #include "wfst/structure.h"

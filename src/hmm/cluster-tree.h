@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <span>
-#include <vector>
 
 #include "hmm/flat-start-tree.h"
 #include "io/matrix.h"

@@ -1,9 +1,7 @@
 // Re-estimates transition probabilities and pdf priors from alignments.
 #pragma once
 
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "hmm/transition-model.h"
 

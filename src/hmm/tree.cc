@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/function-ref.h"
 
 namespace doppio::hmm {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "base/byte-reader.h"
 #include "base/function-ref.h"
+#include "base/pinned.h"
 #include "io/reader.h"
 #include "io/writer.h"
 
@@ -24,11 +25,9 @@ void BlameFailedCommand(ByteReader& bytes);
 
 // A regular file is written under a temporary name and takes its own at Commit(); without a Commit() the old file
 // stays and nothing is left behind. Open it before long work, so that a bad path is reported at once.
-class Output final : public ByteSink {
+class Output final : public ByteSink, Pinned {
  public:
   explicit Output(const std::string& wxfilename);
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
   ~Output() override;
 
   void Write(std::string_view bytes) override;

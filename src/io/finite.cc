@@ -1,6 +1,5 @@
 #include "io/finite.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/function-ref.h"
+#include "base/pinned.h"
 #include "io/file.h"
 
 namespace doppio::io {
@@ -14,11 +15,9 @@ namespace doppio::io {
 // Nothing changes until Commit(), when every new file is complete, so an error such as a full disk leaves the folder as
 // it was. While the files then take their names, a file called INCOMPLETE stands beside them, and after a kill it
 // stays. Names are relative to the folder, and may be in subfolders.
-class FolderUpdate {
+class FolderUpdate : Pinned {
  public:
   explicit FolderUpdate(std::string folder);
-  FolderUpdate(const FolderUpdate&) = delete;
-  FolderUpdate& operator=(const FolderUpdate&) = delete;
   ~FolderUpdate();
 
   void WriteText(std::string_view name, std::string_view text);

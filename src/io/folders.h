@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/pinned.h"
+
 namespace doppio::io {
 
 bool PathExists(const std::string& path);
@@ -20,11 +22,9 @@ std::string ReadWholeFile(const std::string& path);
 void WriteWholeFile(const std::string& wxfilename, std::string_view bytes);
 
 // Keeps other processes that ask for it out of a folder, until this is destroyed or the process dies in any way.
-class FolderLock {
+class FolderLock : Pinned {
  public:
   explicit FolderLock(const std::string& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
   ~FolderLock();
 
  private:

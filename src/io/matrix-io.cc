@@ -1,6 +1,5 @@
 // Dense vectors and matrices in files. Declared in reader.h and writer.h.
 
-#include <algorithm>
 #include <type_traits>
 
 #include "base/error.h"

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/log.h"
+#include "base/pinned.h"
 #include "base/text.h"
 #include "io/file.h"
 #include "io/specifier.h"
@@ -38,15 +39,13 @@ std::optional<std::string> FindRegularFile(std::string path) {
 }
 
 // While it lives, a write to a closed pipe returns EPIPE and does not end the process.
-class SigpipeBlocker {
+class SigpipeBlocker : Pinned {
  public:
   SigpipeBlocker() {
     sigemptyset(&sigpipe_);
     sigaddset(&sigpipe_, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &sigpipe_, &before_);
   }
-  SigpipeBlocker(const SigpipeBlocker&) = delete;
-  SigpipeBlocker& operator=(const SigpipeBlocker&) = delete;
   ~SigpipeBlocker() {
     const timespec no_wait{};
     sigtimedwait(&sigpipe_, nullptr, &no_wait);

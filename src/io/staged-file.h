@@ -5,14 +5,14 @@
 
 #include <string>
 
+#include "base/pinned.h"
+
 namespace doppio::io {
 
-class StagedFile {
+class StagedFile : Pinned {
  public:
   // `path` is where the file will stand, and must not be a symbolic link. Errors give only the system's reason.
   explicit StagedFile(std::string path);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
   int descriptor() const { return descriptor_; }

@@ -4,15 +4,15 @@
 
 #include <string>
 
+#include "base/pinned.h"
+
 namespace doppio::io {
 
-class Subprocess {
+class Subprocess : Pinned {
  public:
   enum class Direction { kFromCommand, kToCommand };
 
   Subprocess(std::string command, Direction direction);
-  Subprocess(const Subprocess&) = delete;
-  Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess();
 
   // Our end of the pipe, or -1 once it is closed.

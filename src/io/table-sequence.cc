@@ -8,6 +8,7 @@
 
 #include "base/foreign-content.h"
 #include "base/log.h"
+#include "base/pinned.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "base/utf8.h"
@@ -143,12 +144,10 @@ class ScriptSequence final : public Sequence {
 };
 
 // Keeps a few entries of another sequence ready. An error arrives in its place, after the entries before it.
-class BackgroundSequence final : public Sequence {
+class BackgroundSequence final : public Sequence, Pinned {
  public:
   explicit BackgroundSequence(std::unique_ptr<Sequence> source)
       : source_(std::move(source)), thread_(StartThread([this] { ReadAhead(); })) {}
-  BackgroundSequence(const BackgroundSequence&) = delete;
-  BackgroundSequence& operator=(const BackgroundSequence&) = delete;
   ~BackgroundSequence() override { Stop(); }
 
   bool Next(Entry& entry) override {

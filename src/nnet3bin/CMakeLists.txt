@@ -31,7 +31,7 @@ add_library(doppio-tools SHARED ${sources} launcher/run-tool.cc ${CMAKE_CURRENT_
 target_link_libraries(doppio-tools PUBLIC doppio)
 target_link_options(doppio-tools PRIVATE ${DOPPIO_NO_UNDEFINED} LINKER:-Bsymbolic-functions)
 target_compile_options(doppio-tools PRIVATE -O1)  # Tools parse options and loop over tables; the work is in the library.
-target_precompile_headers(doppio-tools PRIVATE ${DOPPIO_COMMON_HEADERS})
+target_precompile_headers(doppio-tools PRIVATE ${DOPPIO_COMMON_HEADERS} common/tool.h)
 doppio_unite(doppio-tools)
 
 add_executable(launcher launcher/main.cc)

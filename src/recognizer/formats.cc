@@ -4,7 +4,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/message.h"
 #include "base/text.h"
 
 namespace doppio::recognizer {

@@ -1,6 +1,5 @@
 #include "train/diagnostics.h"
 
-#include <cmath>
 #include <numeric>
 
 #include "base/error.h"

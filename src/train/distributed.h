@@ -1,7 +1,6 @@
 // What the ranks of a distributed training do together.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "base/context.h"

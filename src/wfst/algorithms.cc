@@ -1,9 +1,7 @@
 #include "wfst/algorithms.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
-#include <string>
 
 #include "base/error.h"
 #include "base/module.h"

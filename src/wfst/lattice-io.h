@@ -1,8 +1,6 @@
 // Lattices in tables. Either kind can be read as the other.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <variant>
 
 #include "io/table.h"

@@ -1,9 +1,9 @@
-#include "nnet3bin/egs/merge-egs.h"
-#include "nnet3bin/egs/shuffle.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
+#include "train/egs/minibatch-size.h"
 #include "train/egs/splitter.h"
+#include "train/example.h"
 
 namespace doppio::testing {
 namespace {
@@ -85,7 +85,7 @@ TEST_F(Egs, SubsampledChunksHaveTheRightFramesLabelsAndWeights) {
 
 TEST_F(Egs, MergingIsSequenceMajorAndSurvivesBothModes) {
   Make({.num_frames = "6", .left_context = 130});
-  nnet3bin::MergeExamples<Example>({.minibatch_size = "4,1"}, Ark("egs"), Ark("merged"));
+  work_.Run("nnet3-merge-egs --minibatch-size=4,1 ark:egs ark:merged");
   EXPECT_THAT(Keys("merged"), ElementsAre("merged-0-4", "merged-1-4", "merged-2-1", "merged-3-1"));
   const auto merged = ReadTable<Example>(Ark("merged"));
   const NnetIo& output = merged.at("merged-1-4").io[1];
@@ -93,15 +93,14 @@ TEST_F(Egs, MergingIsSequenceMajorAndSurvivesBothModes) {
   EXPECT_EQ(output.features.sparse()->columns()[13], 37);
   WriteTable("ark,t:" + work_.Path("text"), merged);
   EXPECT_TRUE(ReadTable<Example>(Ark("text")) == merged);
-  EXPECT_THAT(ErrorOf([&] { nnet3bin::MergeExamples<Example>({}, Ark("merged"), Ark("again")); }),
-              Mentions("minibatch already"));
+  EXPECT_THAT(work_.Try("nnet3-merge-egs ark:merged ark:again").err, Mentions("minibatch already"));
 }
 
 TEST_F(Egs, ShufflingPermutesAndTheSeedRepeatsIt) {
   Make({.num_frames = "3"});
   for (const int32_t buffer_size : {0, 5}) {
     const auto shuffled = [&](int32_t seed) {
-      nnet3bin::ShuffleExamples<Example>({seed, buffer_size}, Ark("egs"), Ark("out"));
+      work_.Run(fmt::format("nnet3-shuffle-egs --srand={} --buffer-size={} ark:egs ark:out", seed, buffer_size));
       return Keys("out");
     };
     EXPECT_THAT(shuffled(1), ::testing::UnorderedElementsAreArray(Keys("egs")));
@@ -114,12 +113,12 @@ TEST_F(Egs, SubsetsAreFair) {
   Make({.num_frames = "12"});
   std::map<std::string, int> chosen;
   for (int32_t seed = 0; seed < 200; ++seed) {
-    nnet3bin::SubsetExamples<Example>({.n = 2, .srand = seed}, Ark("egs"), Ark("out"));
+    work_.Run(fmt::format("nnet3-subset-egs --n=2 --srand={} ark:egs ark:out", seed));
     for (const std::string& key : Keys("out")) ++chosen[key];
   }
   ASSERT_EQ(chosen.size(), 5U);
   for (const auto& [key, count] : chosen) EXPECT_NEAR(count, 80, 25) << key;
-  nnet3bin::SubsetExamples<Example>({.n = 0}, Ark("egs"), Ark("out"));
+  work_.Run("nnet3-subset-egs --n=0 ark:egs ark:out");
   EXPECT_EQ(work_.Read("out"), "");
 }
 

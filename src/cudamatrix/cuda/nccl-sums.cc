@@ -4,6 +4,7 @@
 #include "cudamatrix/cuda/nccl-sums.h"
 
 #include "base/error.h"
+#include "base/pinned.h"
 
 #if __has_include(<nccl.h>)
 
@@ -27,7 +28,7 @@ Function* Find(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-class NcclSums final : public cudamatrix::Collectives {
+class NcclSums final : public cudamatrix::Collectives, Pinned {
  public:
   NcclSums(cudamatrix::Gpu& gpu, int32_t rank, int32_t size, cudamatrix::Gpu::Broadcast from_rank_0) : gpu_(gpu) {
     ncclUniqueId id{};
@@ -37,8 +38,6 @@ class NcclSums final : public cudamatrix::Collectives {
     if (status == ncclInvalidUsage) Fail("NCCL refuses these ranks; each needs a GPU of its own");
     CheckNccl(status, "ncclCommInitRank");
   }
-  NcclSums(const NcclSums&) = delete;
-  NcclSums& operator=(const NcclSums&) = delete;
 
   // A destructor cannot report a failure, and the sums that anything depends on have been checked.
   ~NcclSums() override {

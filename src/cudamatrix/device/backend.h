@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "base/function-ref.h"
+#include "base/pinned.h"
 #include "cudamatrix/views.h"
 
 namespace doppio::cudamatrix {
@@ -41,11 +42,9 @@ class Backend {
 };
 
 // A GPU has one stream and one set of scratch buffers, so threads take turns on it. Turns may nest.
-class Turn {
+class Turn : Pinned {
  public:
   explicit Turn(Backend& backend, const char* kernel = nullptr) : backend_(backend) { backend.Enter(kernel); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
   ~Turn() { backend_.Leave(); }
 
  private:

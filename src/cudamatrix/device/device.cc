@@ -7,7 +7,6 @@
 
 #include "base/digest.h"
 #include "base/log.h"
-#include "cudamatrix/device/backend.h"
 #include "cudamatrix/device/gpu-module.h"
 #include "cudamatrix/device/self-test.h"
 

@@ -12,6 +12,7 @@
 
 #include "base/log.h"
 #include "base/module.h"
+#include "base/pinned.h"
 
 namespace doppio::cudamatrix {
 namespace {
@@ -34,7 +35,7 @@ std::string WhyNoCard() {
 
 // Jobs that start together choose one after another, so each sees the memory that those before it have taken. Without
 // the lock they only spread less well.
-class ChoiceLock {
+class ChoiceLock : Pinned {
  public:
   ChoiceLock() {
     constexpr int kPatience = 600;
@@ -46,8 +47,6 @@ class ChoiceLock {
       usleep(kMicroseconds);
     }
   }
-  ChoiceLock(const ChoiceLock&) = delete;
-  ChoiceLock& operator=(const ChoiceLock&) = delete;
   ~ChoiceLock() {
     if (file_ >= 0) close(file_);
   }

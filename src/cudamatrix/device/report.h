@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/pinned.h"
 
 namespace doppio::cudamatrix {
 
@@ -12,11 +13,9 @@ namespace doppio::cudamatrix {
 void LogDeviceReport();
 
 // While it lives, the work of this thread goes under this name in that report.
-class LayerScope {
+class LayerScope : Pinned {
  public:
   explicit LayerScope(std::string_view name);
-  LayerScope(const LayerScope&) = delete;
-  LayerScope& operator=(const LayerScope&) = delete;
   ~LayerScope();
 
  private:

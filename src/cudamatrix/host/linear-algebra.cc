@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/pinned.h"
 #include "base/threads.h"
 
 namespace doppio::cudamatrix {
@@ -15,7 +16,7 @@ namespace {
 
 // Keeps OpenBLAS on the calling thread. Its count is one for the process, so the program's own comes back as soon as
 // none of our calls is running.
-class SerialBlas {
+class SerialBlas : Pinned {
  public:
   SerialBlas() {
     const std::lock_guard lock(mutex_);
@@ -23,8 +24,6 @@ class SerialBlas {
     programs_count_ = openblas_get_num_threads();
     if (programs_count_ != 1) openblas_set_num_threads(1);
   }
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
   ~SerialBlas() {
     const std::lock_guard lock(mutex_);
     if (--users_ == 0 && programs_count_ != 1) openblas_set_num_threads(programs_count_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/function-ref.h"
+#include "base/pinned.h"
 #include "cudamatrix/memory.h"
 #include "cudamatrix/precision.h"
 #include "cudamatrix/products.h"
@@ -15,12 +16,10 @@ namespace doppio::cudamatrix {
 class PackedWeights {
  public:
   // While this lives, the calling thread's products keep any weights that lie within the parameters.
-  class Scope {
+  class Scope : Pinned {
    public:
     Scope(PackedWeights& kept, ConstCuSubVector parameters);
     ~Scope();
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
   };
 
   // After the parameters have changed. The memory stays.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "base/version.h"
 #include "fit/report/graphics.h"
 

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/message.h"
+#include "base/pinned.h"
 
 namespace doppio::fit {
 
@@ -30,11 +31,9 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-class Console {
+class Console : Pinned {
  public:
   Console();
-  Console(const Console&) = delete;
-  Console& operator=(const Console&) = delete;
   ~Console();
 
   // Appends all lines to this file too, the earlier ones included.

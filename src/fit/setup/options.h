@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/flags.h"
+#include "base/pinned.h"
 #include "data/ivector-table.h"
 #include "train/distributed.h"
 
@@ -23,7 +24,7 @@ struct AugmentOptions {
   int32_t mask_frames = 6;
 };
 
-class FitOptions {
+class FitOptions : Pinned {
  public:
   // The data and the language.
   std::string lexicon;
@@ -70,8 +71,6 @@ class FitOptions {
   bool overwrite = false;
 
   FitOptions() = default;
-  FitOptions(const FitOptions&) = delete;  // It refers to its own members.
-  FitOptions& operator=(const FitOptions&) = delete;
 
   // All but the i-vectors and the ranks. The names are also those of a run's settings.txt.
   void Declare(Flags& flags);

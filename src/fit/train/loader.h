@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/pinned.h"
 #include "fit/data/augmenter.h"
 #include "fit/train/targets.h"
 #include "nnet3/plan/time-context.h"
@@ -29,12 +30,10 @@ struct ExampleMaker {
 };
 
 // The examples come in the order of the plan, and only a few are held at a time.
-class Loader {
+class Loader : Pinned {
  public:
   // All arguments must outlive this.
   Loader(const ExampleMaker& maker, std::span<const Item> items, std::span<const PlannedMinibatch> plan, int threads);
-  Loader(const Loader&) = delete;
-  Loader& operator=(const Loader&) = delete;
   ~Loader();
 
   // Once for each planned minibatch. An Error in making it comes out here.

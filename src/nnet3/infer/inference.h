@@ -1,10 +1,6 @@
 // Runs a trained network over utterances, in Kaldi's chunks.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-
 #include "base/function-ref.h"
 #include "base/pool.h"
 #include "feat/ivector/ivectors.h"

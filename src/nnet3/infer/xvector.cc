@@ -1,7 +1,6 @@
 #include "nnet3/infer/xvector.h"
 
 #include <algorithm>
-#include <string>
 
 #include "base/error.h"
 #include "cudamatrix/cu-matrix.h"

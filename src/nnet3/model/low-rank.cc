@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "cudamatrix/elementwise.h"
 #include "cudamatrix/host/linear-algebra.h"
 #include "cudamatrix/products.h"
 

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "base/pinned.h"
 #include "cudamatrix/cu-matrix.h"
 #include "nnet3/graph/nnet.h"
 #include "nnet3/plan/request.h"
@@ -29,12 +30,10 @@ struct StreamingOptions {
   int32_t extra_left_context = 0;  // Before the first chunk.
 };
 
-class StreamingNetwork {
+class StreamingNetwork : Pinned {
  public:
   // The network must be prepared for test. It is copied.
   StreamingNetwork(const Nnet& nnet, const StreamingOptions& options);
-  StreamingNetwork(const StreamingNetwork&) = delete;
-  StreamingNetwork& operator=(const StreamingNetwork&) = delete;
   ~StreamingNetwork();
 
   // The first chunk takes this many frames from before the first output. They usually repeat the first frame.

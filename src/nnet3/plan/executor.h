@@ -10,9 +10,7 @@
 
 #include <any>
 #include <list>
-#include <map>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "cudamatrix/host/packed-weights.h"

@@ -1,8 +1,6 @@
 // Finds the chains  [rectifier] -> batch (re)norm -> [dropout] -> [NoOp of a bypass sum],  which TDNN-F layers end in.
 // Their inner values are never stored.
 
-#include <algorithm>
-
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/dropout.h"
 #include "nnet3/component/nonlinearity.h"

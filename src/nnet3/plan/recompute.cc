@@ -2,7 +2,6 @@
 // the one follows from the other in a single pass. So the outputs of the early layers are dropped, and computed again
 // when the backward pass gets there, by which time the later layers' storage is free.
 
-#include <algorithm>
 #include <utility>
 
 #include "nnet3/plan/draft.h"

@@ -4,12 +4,7 @@
 #include <string>
 
 #include "audio/segment.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "io/file.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 namespace {

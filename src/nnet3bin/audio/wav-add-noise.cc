@@ -6,10 +6,8 @@
 
 #include "audio/noise/noise-bank.h"
 #include "audio/noise/noise-mixer.h"
-#include "base/log.h"
 #include "base/threads.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 namespace {

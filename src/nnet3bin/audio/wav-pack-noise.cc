@@ -1,5 +1,5 @@
 #include "audio/noise/pack.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,7 +1,5 @@
-#include "base/error.h"
 #include "feat/perturb-speed.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

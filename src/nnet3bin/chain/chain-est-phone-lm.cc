@@ -1,8 +1,5 @@
-#include "base/log.h"
 #include "chain/phone-lm.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/fst-io.h"
 
 namespace doppio::nnet3bin {

@@ -1,7 +1,5 @@
 #include "chain/make-supervision.h"
-#include "io/file.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio::nnet3bin {

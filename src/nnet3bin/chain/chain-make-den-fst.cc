@@ -1,6 +1,5 @@
-#include "base/log.h"
 #include "chain/den-fst.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/fst-io.h"
 
 namespace doppio::nnet3bin {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/log.h"
 #include "cudamatrix/cpu/sgemm.h"
 #include "cudamatrix/device/gpu.h"
 #include "cudamatrix/precision.h"

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "train/distributed.h"
 
 namespace doppio::nnet3bin {

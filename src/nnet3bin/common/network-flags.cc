@@ -4,7 +4,6 @@
 #include <limits>
 #include <memory>
 
-#include "base/log.h"
 #include "nnet3/component/fields.h"
 
 namespace doppio::nnet3bin {

@@ -6,7 +6,7 @@
 #include "data/ivector-table.h"
 #include "nnet3/infer/inference.h"
 #include "nnet3/plan/executor.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

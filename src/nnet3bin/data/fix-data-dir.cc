@@ -1,6 +1,6 @@
 #include "data/fix-data-dir.h"
 
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
-#include "io/table.h"
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
-#include "nnet3bin/common/tally.h"
 
 namespace doppio::nnet3bin {
 

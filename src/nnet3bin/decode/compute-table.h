@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nnet3/infer/inference.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,9 +1,5 @@
 #include "nnet3bin/decode/decode-table.h"
 
-#include <algorithm>
-#include <memory>
-
-#include "base/log.h"
 #include "base/pool.h"
 #include "base/threads.h"
 #include "hmm/hmm-graph.h"

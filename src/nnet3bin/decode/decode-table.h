@@ -6,8 +6,7 @@
 #include <string>
 
 #include "decoder/decode.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

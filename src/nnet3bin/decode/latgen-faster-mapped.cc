@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/decode/decode-table.h"
 

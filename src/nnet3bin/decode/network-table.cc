@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "nnet3bin/decode/decode-table.h"
 
 namespace doppio::nnet3bin {

@@ -7,7 +7,6 @@
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
-#include "nnet3bin/common/tally.h"
 #include "recognizer/network-scorer.h"
 
 namespace doppio::nnet3bin {

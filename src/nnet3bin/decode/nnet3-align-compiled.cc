@@ -1,6 +1,4 @@
-#include "base/log.h"
 #include "decoder/align.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/decode/network-table.h"
 #include "wfst/fst-io.h"

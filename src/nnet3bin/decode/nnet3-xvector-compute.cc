@@ -1,11 +1,8 @@
-#include "base/error.h"
 #include "nnet3/component/fields.h"
 #include "nnet3/infer/xvector.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
-#include "nnet3bin/common/map-table.h"
 #include "nnet3bin/common/network-flags.h"
 
 namespace doppio::nnet3bin {

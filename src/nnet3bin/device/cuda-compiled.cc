@@ -1,4 +1,5 @@
-#include "nnet3bin/common/command-line.h"
+
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,9 +1,6 @@
-#include <string>
 
-#include "base/error.h"
-#include "base/log.h"
 #include "cudamatrix/device/gpu.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

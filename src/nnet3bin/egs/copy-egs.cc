@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "base/log.h"
-
 namespace doppio::nnet3bin {
 
 void Declare(CommandLine& cli, CopyEgsOptions& options) {

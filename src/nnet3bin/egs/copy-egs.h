@@ -8,13 +8,9 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "base/error.h"
 #include "base/random.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 #include "nnet3bin/egs/many-tables.h"
 #include "train/egs/edit.h"
 

@@ -1,7 +1,5 @@
 #include "nnet3bin/egs/get-egs.h"
 
-#include "base/error.h"
-
 namespace doppio::nnet3bin {
 namespace {
 

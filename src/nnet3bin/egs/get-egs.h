@@ -5,10 +5,7 @@
 #include <string>
 
 #include "base/function-ref.h"
-#include "base/log.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 #include "train/egs/frame-targets.h"
 #include "train/egs/utterance-source.h"
 

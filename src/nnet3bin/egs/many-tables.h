@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "io/table.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

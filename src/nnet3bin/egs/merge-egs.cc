@@ -1,7 +1,5 @@
 #include "nnet3bin/egs/merge-egs.h"
 
-#include "base/log.h"
-
 namespace doppio::nnet3bin {
 
 void Declare(CommandLine& cli, MergeOptions& options) {

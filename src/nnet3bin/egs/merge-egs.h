@@ -9,9 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "train/egs/merge.h"
 #include "train/egs/minibatch-size.h"
 

@@ -1,4 +1,3 @@
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/copy-egs.h"
 #include "train/chain/chain-example.h"
 

@@ -5,7 +5,6 @@
 #include "base/integer-math.h"
 #include "chain/make-supervision.h"
 #include "chain/normalizer.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/get-egs.h"
 #include "train/chain/chain-example.h"
 #include "wfst/fst-io.h"

@@ -2,11 +2,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "base/log.h"
 #include "chain/make-supervision.h"
 #include "chain/normalizer.h"
 #include "io/finite.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/get-egs.h"
 #include "train/chain/chain-example.h"
 

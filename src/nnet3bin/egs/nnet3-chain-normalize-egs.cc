@@ -1,6 +1,5 @@
 #include "chain/normalizer.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/map-table.h"
+#include "nnet3bin/common/tool.h"
 #include "train/chain/chain-example.h"
 
 namespace doppio::nnet3bin {

@@ -1,4 +1,3 @@
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/shuffle.h"
 #include "train/chain/chain-example.h"
 
@@ -6,10 +5,7 @@ namespace doppio::nnet3bin {
 
 void Nnet3ChainSubsetEgs(CommandLine& cli) {
   cli.Usage("Keeps a random sample of chain examples.", "nnet3-chain-subset-egs --n=400 ark:cegs.ark ark:sample.cegs");
-  SubsetOptions options;
-  Declare(cli, options);
-  const auto [input, output] = cli.Parse("egs-rspecifier", "egs-wspecifier");
-  SubsetExamples<train::ChainExample>(options, input, output);
+  SubsetExamples<train::ChainExample>(cli);
 }
 
 }  // namespace doppio::nnet3bin

@@ -1,5 +1,3 @@
-#include "base/text.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/copy-egs.h"
 
 namespace doppio::nnet3bin {

@@ -1,4 +1,3 @@
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/get-egs.h"
 
 namespace doppio::nnet3bin {

@@ -1,4 +1,3 @@
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/egs/shuffle.h"
 #include "train/example.h"
 
@@ -6,10 +5,7 @@ namespace doppio::nnet3bin {
 
 void Nnet3ShuffleEgs(CommandLine& cli) {
   cli.Usage("Puts examples in random order.", "nnet3-shuffle-egs --srand=1 --buffer-size=5000 ark:egs.ark ark:-");
-  ShuffleOptions options;
-  Declare(cli, options);
-  const auto [input, output] = cli.Parse("egs-rspecifier", "egs-wspecifier");
-  ShuffleExamples<Example>(options, input, output);
+  ShuffleExamples<Example>(cli);
 }
 
 }  // namespace doppio::nnet3bin

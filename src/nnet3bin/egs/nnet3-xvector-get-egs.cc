@@ -7,12 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "io/file.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
 #include "nnet3bin/egs/many-tables.h"
 #include "train/example.h"
 

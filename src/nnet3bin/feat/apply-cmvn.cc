@@ -1,13 +1,9 @@
 #include <optional>
 #include <string>
 
-#include "base/error.h"
 #include "feat/cmvn.h"
-#include "io/file.h"
 #include "io/specifier.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

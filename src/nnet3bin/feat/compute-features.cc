@@ -7,11 +7,9 @@
 
 #include "audio/resample.h"
 #include "audio/wave.h"
-#include "base/log.h"
 #include "feat/cmvn.h"
 #include "feat/feature-extractor.h"
 #include "feat/foreign-features.h"
-#include "nnet3bin/common/tally.h"
 #include "recognizer/folder/feature-config.h"
 
 namespace doppio::nnet3bin {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "feat/feature-options.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -2,13 +2,10 @@
 #include <optional>
 #include <string>
 
-#include "base/log.h"
 #include "feat/foreign-features.h"
-#include "io/file.h"
 #include "io/general-matrix.h"
 #include "io/specifier.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 namespace {

@@ -1,9 +1,6 @@
-#include "io/file.h"
 #include "io/general-matrix.h"
 #include "io/specifier.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,8 +1,5 @@
-#include "base/error.h"
 #include "io/general-matrix.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,11 +1,7 @@
 #include <cmath>
 
-#include "base/error.h"
 #include "hmm/alignment.h"
-#include "io/file.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 namespace {

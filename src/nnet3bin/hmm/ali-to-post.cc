@@ -1,5 +1,5 @@
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/map-table.h"
+
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

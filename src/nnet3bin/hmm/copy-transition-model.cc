@@ -1,6 +1,5 @@
 #include "hmm/transition-model.h"
-#include "io/file.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,11 +1,7 @@
-#include "base/log.h"
 #include "hmm/flat-start-tree.h"
 #include "hmm/transition-model.h"
-#include "io/file.h"
-#include "io/table.h"
 #include "lang/lang.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
 #include "hmm/tree.h"
-#include "io/file.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

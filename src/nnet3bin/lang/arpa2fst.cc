@@ -1,7 +1,6 @@
-#include "base/log.h"
 #include "io/folders.h"
 #include "lang/graph/grammar.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/fst-io.h"
 #include "wfst/structure.h"
 

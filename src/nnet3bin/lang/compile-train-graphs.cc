@@ -1,8 +1,6 @@
-#include "base/error.h"
 #include "lang/graph/compile.h"
 #include "lang/lang.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/map-table.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/fst-io.h"
 
 namespace doppio::nnet3bin {

@@ -1,9 +1,5 @@
-#include "base/log.h"
-#include "io/file.h"
-#include "io/table.h"
 #include "lang/ngram-estimator.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,6 +1,4 @@
-#include "base/error.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/map-table.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/symbol-table.h"
 
 namespace doppio::nnet3bin {

@@ -1,8 +1,7 @@
-#include "base/log.h"
 #include "lang/graph/compile.h"
 #include "lang/graph/graph-file.h"
 #include "lang/lang.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/fst-io.h"
 
 namespace doppio::nnet3bin {

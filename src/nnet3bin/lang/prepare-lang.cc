@@ -1,6 +1,5 @@
-#include "base/log.h"
 #include "lang/lang.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,8 +1,5 @@
-#include "base/log.h"
-#include "io/table.h"
 #include "lang/transcripts.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

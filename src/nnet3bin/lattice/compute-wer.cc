@@ -2,12 +2,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "decoder/word-errors.h"
-#include "io/file.h"
-#include "io/table.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

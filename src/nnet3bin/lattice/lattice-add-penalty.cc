@@ -1,5 +1,4 @@
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/map-table.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio::nnet3bin {

@@ -1,7 +1,4 @@
-#include "base/log.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/print-transcript.h"
-#include "nnet3bin/common/tally.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio::nnet3bin {

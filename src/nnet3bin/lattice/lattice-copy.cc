@@ -1,10 +1,6 @@
 #include <set>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "io/file.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 #include "wfst/lattice-io.h"
 
 namespace doppio::nnet3bin {

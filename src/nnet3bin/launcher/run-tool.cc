@@ -1,6 +1,5 @@
 // Finds the tool by the name it was called under, runs it, and turns an exception into one message and an exit status.
 
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -9,7 +8,6 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "io/staged-file.h"

@@ -1,8 +1,5 @@
-#include "base/error.h"
-#include "base/log.h"
-#include "io/file.h"
 #include "nnet3/model/acoustic-model.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

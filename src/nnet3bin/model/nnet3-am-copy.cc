@@ -1,9 +1,6 @@
-#include "base/log.h"
-#include "io/file.h"
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/model/edit-flags.h"
 
 namespace doppio::nnet3bin {

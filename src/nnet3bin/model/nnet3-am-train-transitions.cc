@@ -1,10 +1,6 @@
-#include "base/error.h"
 #include "hmm/transition-training.h"
-#include "io/file.h"
-#include "io/table.h"
 #include "nnet3/model/acoustic-model.h"
-#include "nnet3bin/common/command-line.h"
-#include "nnet3bin/common/tally.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "nnet3/component/registry.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

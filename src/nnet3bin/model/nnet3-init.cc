@@ -1,9 +1,6 @@
-#include "base/error.h"
-#include "base/log.h"
-#include "io/file.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

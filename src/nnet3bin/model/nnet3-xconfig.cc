@@ -1,10 +1,7 @@
-#include "base/error.h"
-#include "base/log.h"
-#include "io/file.h"
 #include "nnet3/component/fields.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3/xconfig/xconfig.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

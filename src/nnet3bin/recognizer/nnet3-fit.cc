@@ -1,5 +1,4 @@
 #include "fit/fit.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
 

@@ -1,9 +1,6 @@
 #include <cstdio>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "decoder/word-errors.h"
-#include "io/file.h"
 #include "io/folders.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"

@@ -1,13 +1,8 @@
 #include "nnet3bin/train/accumulate-lda.h"
 
-#include <algorithm>
-
 #include "chain/numerator.h"
 #include "cudamatrix/cu-matrix.h"
-#include "io/file.h"
-#include "io/table.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/tally.h"
 #include "train/chain/chain-example.h"
 #include "train/lda-stats.h"
 #include "train/unscored-minibatch.h"

@@ -2,7 +2,7 @@
 // spliced input. Each function is all of its tool but the usage text.
 #pragma once
 
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
 

@@ -5,8 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "base/error.h"
-#include "io/table.h"
+#include "nnet3bin/common/tool.h"
 #include "train/distributed.h"
 
 namespace doppio::nnet3bin {

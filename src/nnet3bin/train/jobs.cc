@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/log.h"
 #include "cudamatrix/device/report.h"
-#include "io/file.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/context-flags.h"

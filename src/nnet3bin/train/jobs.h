@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/network-flags.h"
 #include "nnet3bin/train/dealer.h"
 #include "nnet3bin/train/training-flags.h"

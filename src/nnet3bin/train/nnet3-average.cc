@@ -1,9 +1,3 @@
-#include "base/error.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "io/file.h"
-#include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
 #include "train/combine.h"
 

@@ -1,4 +1,3 @@
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/accumulate-lda.h"
 
 namespace doppio::nnet3bin {

@@ -1,7 +1,3 @@
-#include "base/log.h"
-#include "io/file.h"
-#include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/jobs.h"
 
 namespace doppio::nnet3bin {

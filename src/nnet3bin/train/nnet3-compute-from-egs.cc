@@ -2,12 +2,9 @@
 #include <cmath>
 #include <string>
 
-#include "base/error.h"
 #include "cudamatrix/cu-matrix.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
-#include "nnet3bin/common/map-table.h"
 #include "train/unscored-minibatch.h"
 
 namespace doppio::nnet3bin {

@@ -1,7 +1,5 @@
-#include "base/log.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "nnet3bin/common/command-line.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/train/jobs.h"
 #include "train/progress.h"

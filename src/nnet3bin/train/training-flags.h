@@ -2,7 +2,7 @@
 #pragma once
 
 #include "chain/lf-mmi.h"
-#include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/tool.h"
 #include "train/combine.h"
 #include "train/diagnostics.h"
 #include "train/trainer.h"

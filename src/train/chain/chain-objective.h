@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/pinned.h"
 #include "chain/lf-mmi.h"
 #include "train/chain/chain-example.h"
 #include "train/minibatch.h"
@@ -19,12 +20,10 @@ struct ChainObjectiveOptions {
 };
 
 // What the minibatches of one run share. They are evaluated one at a time.
-class ChainObjective {
+class ChainObjective : Pinned {
  public:
   ChainObjective(const ChainObjectiveOptions& options, chain::DenominatorGraph graph)
       : options_(options), graph_(std::move(graph)), lf_mmi_(graph_, options.lf_mmi) {}
-  ChainObjective(const ChainObjective&) = delete;
-  ChainObjective& operator=(const ChainObjective&) = delete;
 
   // The result refers to this objective. The sequences of the example may differ in length.
   std::unique_ptr<Minibatch> MakeMinibatch(std::string name, ChainExample example, const Nnet& nnet);

@@ -1,7 +1,6 @@
 #include "train/egs/edit.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
 
