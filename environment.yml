@@ -17,6 +17,7 @@ dependencies:
   - openfst >=1.8,<1.9
   - libsndfile
   - soxr
+  - libutf8proc
   - fmt
   - nlohmann_json
   - gtest

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set_target_properties(launcher PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(doppio-tools PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS doppio EXPORT Doppio LIBRARY DESTINATION lib COMPONENT core)
-install(TARGETS launcher doppio-tools doppio-openfst RUNTIME DESTINATION bin COMPONENT core
+install(TARGETS launcher doppio-tools  RUNTIME DESTINATION bin COMPONENT core
         LIBRARY DESTINATION lib COMPONENT core)
 
 # Each optional module is a package of its own, so that the tools do not depend on its libraries.

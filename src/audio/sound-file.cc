@@ -19,6 +19,7 @@
 namespace doppio::audio {
 namespace {
 
+constexpr std::array kSignatures{"RIFF", "RIFX", "RF64", "riff", "fLaC", "OggS", "FORM", ".snd", "caff", "ID3"};
 constexpr float kFullScale = 32768;
 constexpr int kHighestRate = 10'000'000;
 constexpr std::string_view kSoxPipe = "convert it with a pipe such as 'sox FILE -t wav -e signed -b 16 - |'";
@@ -49,9 +50,14 @@ bool LooksLikeText(std::string_view line) {
 
 }  // namespace
 
+bool HasAudioSignature(std::string_view start) {
+  return std::any_of(kSignatures.begin(), kSignatures.end(),
+                     [&](std::string_view magic) { return start.starts_with(magic); });
+}
+
 void CheckAudioSignature(std::string_view start) {
-  for (const std::string_view magic : {"RIFF", "RIFX", "RF64", "riff", "fLaC", "OggS", "FORM", ".snd", "caff", "ID3"}) {
-    if (start.starts_with(magic)) return;
+  if (HasAudioSignature(start)) return;
+  for (const std::string_view magic : kSignatures) {
     if (!start.empty() && magic.starts_with(start)) Fail("the audio is truncated inside its header");
   }
   if (start.empty()) Fail("the file is empty");

@@ -11,6 +11,8 @@
 
 namespace doppio::audio {
 
+bool HasAudioSignature(std::string_view start);
+
 // Fails, with a command that converts it, unless a file that starts like this is of a kind that SoundFile is for.
 void CheckAudioSignature(std::string_view start);
 

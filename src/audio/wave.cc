@@ -63,10 +63,14 @@ Wave ReadWave(ByteReader& bytes) {
   Vector samples = ReadInterleaved(file, audio.file.size());
   const int32_t channels = file.channels();
   const auto length = static_cast<int32_t>(samples.size() / channels);
-  const int64_t missing = std::max(audio.missing_samples, file.length() - length);
-  if (length == 0) Fail("the audio {}: it has a header but no samples", missing > 0 ? "is truncated" : "is empty");
+  const int64_t missing = CheckHasSamples(length, std::max(audio.missing_samples, file.length() - length));
   if (channels > 1) samples = Transposed(samples, length);
   return {file.sample_rate(), Matrix(channels, length, std::move(samples)), missing};
+}
+
+int64_t CheckHasSamples(int64_t length, int64_t missing) {
+  if (length == 0) Fail("the audio {}: it has a header but no samples", missing > 0 ? "is truncated" : "is empty");
+  return missing;
 }
 
 void WriteWave(Writer& out, const Wave& wave) {
@@ -94,10 +98,10 @@ float FitToSixteenBits(Wave& wave) {
   return factor;
 }
 
-void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {
-  if (wave.missing_samples == 0) return;
+void WarnIfCutShort(std::string_view key, std::string_view origin, int64_t length, int64_t missing) {
+  if (missing == 0) return;
   Warn("Key '{}' ({}) is truncated: its header says {} samples, but there are {}; using those", key, origin,
-       wave.length() + wave.missing_samples, wave.length());
+       length + missing, length);
 }
 
 void Downmix(Wave& wave) {

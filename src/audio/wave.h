@@ -25,6 +25,9 @@ struct Wave {
 // at least one sample, and all are finite.
 Wave ReadWave(ByteReader& bytes);
 
+// Fails unless a file had samples, and returns `missing`.
+int64_t CheckHasSamples(int64_t length, int64_t missing);
+
 // Writes 16-bit WAV. Samples are rounded, and clipped if they must be.
 void WriteWave(Writer& out, const Wave& wave);
 
@@ -35,7 +38,10 @@ void Downmix(Wave& wave);
 float FitToSixteenBits(Wave& wave);
 
 // Warns if the file was shorter than its header says. `origin` is TableReader's.
-void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave);
+void WarnIfCutShort(std::string_view key, std::string_view origin, int64_t length, int64_t missing);
+inline void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {
+  WarnIfCutShort(key, origin, wave.length(), wave.missing_samples);
+}
 
 }  // namespace doppio::audio
 

@@ -8,9 +8,6 @@
 #include "io/finite.h"
 
 namespace doppio::feat {
-namespace {
-
-constexpr double kVarianceFloor = 1e-20;
 
 std::vector<bool> SkippedDims(const std::string& list, int32_t dim) {
   std::vector<bool> skipped(dim);
@@ -22,8 +19,6 @@ std::vector<bool> SkippedDims(const std::string& list, int32_t dim) {
   }
   return skipped;
 }
-
-}  // namespace
 
 void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights, DoubleMatrix& stats) {
   if (features.empty()) return;

@@ -24,4 +24,9 @@ struct CmvnOptions {
 
 void ApplyCmvnStats(const CmvnOptions& options, const DoubleMatrix& stats, Matrix& features);
 
+inline constexpr double kVarianceFloor = 1e-20;
+
+// For each column, whether a list such as "13:14:15" has it.
+std::vector<bool> SkippedDims(const std::string& list, int32_t dim);
+
 }  // namespace doppio::feat

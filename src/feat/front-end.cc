@@ -4,7 +4,6 @@
 
 #include "audio/resample.h"
 #include "feat/cmvn.h"
-#include "feat/online-cmvn.h"
 
 namespace doppio::feat {
 namespace {
@@ -24,6 +23,8 @@ FrontEnd::FrontEnd(FeatureSettings settings) : settings_(std::move(settings)) {
   framing_ = options.frame;
   options.frame.dither = 0;
   extractor_.emplace(options);
+  options.frame.snip_edges = true;
+  snipping_extractor_.emplace(options);
   Random random(0);
   dither_.resize(4 * size_t{kDitherStretch});
   for (float& value : dither_) value = framing_.dither * random.Gaussian();
@@ -38,20 +39,27 @@ audio::Wave FrontEnd::Convert(audio::Wave wave) const {
   return {sample_rate(), Matrix(1, length, std::move(samples)), wave.missing_samples};
 }
 
-Matrix FrontEnd::Extract(std::span<float> samples, RandomStream dither, float gain) const {
-  for (size_t first = 0; first < samples.size(); first += kDitherStretch) {
-    const float* noise = dither_.data() + dither.Integer(first, 0, 3 * kDitherStretch);
-    float* stretch = samples.data() + first;
-    const size_t count = std::min<size_t>(kDitherStretch, samples.size() - first);
+void FrontEnd::Dither(std::span<float> samples, int64_t position, RandomStream dither, float gain) const {
+  while (!samples.empty()) {
+    const int64_t into = position % kDitherStretch;
+    const float* noise = dither_.data() + dither.Integer(position - into, 0, 3 * kDitherStretch) + into;
+    float* stretch = samples.data();
+    const int64_t count = std::min(kDitherStretch - into, std::ssize(samples));
 #pragma omp simd
-    for (size_t i = 0; i < count; ++i) stretch[i] = gain * stretch[i] + noise[i];
+    for (int64_t i = 0; i < count; ++i) stretch[i] = gain * stretch[i] + noise[i];
+    samples = samples.subspan(count);
+    position += count;
   }
+}
+
+Matrix FrontEnd::Extract(std::span<float> samples, RandomStream dither, float gain) const {
+  Dither(samples, 0, dither, gain);
   return extractor_->Compute(samples, {});
 }
 
 void FrontEnd::Normalize(const DoubleMatrix& speaker, Matrix& features) const {
   if (settings_.cmvn == "none") return;
-  if (settings_.cmvn == "online") return ApplyOnlineCmvn(settings_.global_stats, features);
+  if (settings_.cmvn == "online") return OnlineCmvn(settings_.online_cmvn, settings_.global_stats).Apply(features);
   DoubleMatrix stats = settings_.cmvn == "speaker" ? speaker : DoubleMatrix();
   if (stats.empty()) AccumulateCmvnStats(features, {}, stats);
   ApplyCmvnStats({.norm_vars = settings_.norm_vars}, stats, features);

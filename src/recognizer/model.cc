@@ -1,59 +1,74 @@
 #include "recognizer/model.h"
 
+#include "base/log.h"
+#include "base/text.h"
 #include "cudamatrix/precision.h"
-#include "lang/word-positions.h"
-#include "recognizer/engine.h"
-#include "recognizer/folder/model-folder.h"
+#include "lang/graph/phrases.h"
+#include "recognizer/engine/vocabulary.h"
+#include "recognizer/folder/any-folder.h"
 #include "recognizer/utterances.h"
 
 namespace doppio::recognizer {
-namespace {
-
-ModelSettings WithOptions(ModelSettings settings, const ModelOptions& options) {
-  if (!(options.beam >= 0 && options.acoustic_scale >= 0))
-    Fail(ErrorKind::kBadSetting, "`beam` and `acoustic_scale` cannot be negative");
-  if (options.acoustic_scale > 0) settings.acoustic_scale = options.acoustic_scale;
-  return settings;
-}
-
-nnet3::AcousticModel PreparedForSearch(nnet3::AcousticModel model) {
-  model.PrepareForSearch();
-  return model;
-}
-
-}  // namespace
-
-Engine::Engine(const ModelParts& parts, const ModelOptions& options)
-    : settings(WithOptions(parts.settings, options)),
-      front_end(settings.features),
-      model(PreparedForSearch(parts.model)),
-      network(model.nnet, settings.inference(), model.priors),
-      phones(parts.phones),
-      words(parts.words),
-      knows_times(lang::HasWordPositions(phones)),
-      graph(parts.graph, model.transitions.pdf_of_id()),
-      search_options{.beam = options.beam > 0 ? options.beam : ModelSettings::kBeam,
-                     .lattice_beam = 0,
-                     .max_active = ModelSettings::kMaxActive} {}
 
 Model::Model(const std::string& folder, const ModelOptions& options, Context context) {
   const ContextScope scope(context);
   WarnIfPrecisionIsMissing();
-  engine_ = std::make_shared<Engine>(ReadModelFolder(folder), options);
+  if (!(options.beam >= 0 && options.acoustic_scale >= 0))
+    Fail(ErrorKind::kBadSetting, "`beam` and `acoustic_scale` cannot be negative");
+  ModelParts parts = ReadAnyFolder(folder, options.graph);
+  *this = WithContext(folder, [&] { return Model(std::move(parts), options); });
 }
 
-Model::Model(const ModelParts& parts, const ModelOptions& options)
-    : engine_(std::make_shared<Engine>(parts, options)) {}
+Model::Model(ModelParts parts, const ModelOptions& options) {
+  if (options.acoustic_scale > 0) parts.settings.acoustic_scale = options.acoustic_scale;
+  if (options.beam > 0) parts.streaming.search.beam = options.beam;
+  engine_ = std::make_shared<Engine>(std::move(parts));
+  graph_ = engine_->MakeGraph(engine_->graph.right);
+}
 
 int32_t Model::sample_rate() const { return engine_->front_end.takes_audio() ? engine_->front_end.sample_rate() : 0; }
 
-bool Model::knows_times() const { return engine_->knows_times; }
+bool Model::knows_times() const { return !engine_->phone_places.empty() || engine_->rough_times; }
+
+Model Model::WithGrammar(const std::vector<std::string>& phrases) const {
+  const ContextScope scope(engine_->context);
+  const Vocabulary vocabulary(*engine_);
+  std::vector<std::vector<int32_t>> known;
+  std::vector<std::string> unknown;
+  for (const std::string& phrase : phrases) {
+    std::vector<int32_t> ids;
+    for (const std::string_view word : SplitWords(phrase)) {
+      if (const std::optional<int32_t> id = word == "[unk]" ? vocabulary.Unknown() : vocabulary.Find(word)) {
+        ids.push_back(*id);
+      } else {
+        unknown.emplace_back(word);
+      }
+    }
+    if (!ids.empty()) known.push_back(std::move(ids));
+  }
+  if (known.empty()) Fail("the grammar has no word that the model knows");
+  if (!unknown.empty())
+    Warn("The model lacks these words of the grammar, which are left out: {}", Printable(Join(unknown, " "), 400));
+  Fst bigram = lang::PhraseBigram(known);
+  for (Fst::State& state : bigram.states) {
+    for (Arc& arc : state.arcs) arc.ilabel = vocabulary.LabelOf(arc.olabel);
+  }
+  Model model = *this;
+  model.graph_ = engine_->MakeGraph(wfst::SourceOf(std::move(bigram)));
+  model.has_grammar_ = true;
+  return model;
+}
 
 Result Model::Transcribe(const std::string& audio_file) const {
-  const ContextScope scope(engine_->context);
   CheckTakesAudio(*this, audio_file);
-  data::UtteranceReader reader;
-  return Recognize(*this, data::UtteranceOfFile(audio_file), {}, reader);
+  const data::Utterance utterance = data::UtteranceOfFile(audio_file);
+  data::IvectorLookup none({});
+  Result result;
+  RecognizeAll(*this, {&utterance, 1}, {}, none, [&](const data::Utterance&, const Outcome& outcome) {
+    if (outcome.failure) throw Error(*outcome.failure);
+    result = JoinSentences(outcome.channels[0]);
+  });
+  return result;
 }
 
 }  // namespace doppio::recognizer

@@ -1,75 +1,97 @@
 #include "recognizer/stream.h"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
+#include <map>
 
-#include "base/log.h"
-#include "cudamatrix/precision.h"
-#include "hmm/alignment.h"
-#include "lang/word-positions.h"
-#include "recognizer/engine.h"
-#include "recognizer/network-scorer.h"
+#include "base/threads.h"
+#include "cudamatrix/device.h"
+#include "recognizer/engine/session.h"
 
 namespace doppio::recognizer {
-namespace {
 
-// A graph moves word labels away from their phones, but keeps their order.
-Result WordsOnPath(const Engine& engine, const wfst::LatticePath& path, int32_t frames) {
-  Result result;
-  std::vector<Word>& words = result.words;
-  // A path that was cut off may have a word before its phones.
-  const double unheard = engine.knows_times ? engine.front_end.SecondsOf(frames) : 0;
-  for (const int32_t id : path.words) words.push_back({engine.words.Symbol(id), unheard, unheard});
-  if (!engine.knows_times) return result;
-  size_t started = 0;
-  int32_t now = 0;
-  for (const hmm::PhoneSegment& segment : hmm::SplitIntoPhones(path.alignment, engine.model.transitions)) {
-    const char position = lang::PositionInWord(engine.phones.Symbol(segment.phone));
-    if (position == 'B' || position == 'S') {
-      if (started == words.size()) break;
-      words[started++].begin = engine.front_end.SecondsOf(now);
-    }
-    now = std::min(now + segment.frames * engine.settings.frame_subsampling_factor, frames);
-    if (position != 0 && started > 0) words[started - 1].end = engine.front_end.SecondsOf(now);
+struct Stream::State {
+  void Begin(Adaptation adaptation) {
+    session.emplace(model.engine(), model.graph(),
+                    SessionOptions{.sentence = {.alternatives = options.alternatives, .rescore = !model.has_grammar()},
+                                   .adaptation = std::move(adaptation)});
   }
-  return result;
+
+  Model model;
+  StreamOptions options;
+  std::optional<Session> session;
+};
+
+Stream::Stream(Model model, StreamOptions options) : state_(new State{std::move(model), options}) {
+  const Engine& engine = state_->model.engine();
+  const ContextScope scope(engine.context);
+  if (options.sample_rate < 0) Fail(ErrorKind::kBadSetting, "the sample rate is {}", options.sample_rate);
+  if (options.alternatives < 0) Fail(ErrorKind::kBadSetting, "`alternatives` is {}", options.alternatives);
+  if (!engine.front_end.takes_audio())
+    Fail(ErrorKind::kUnsupported, "the model was trained on features of an unknown kind, so it cannot take audio");
+  if (!engine.chunks)
+    Fail(ErrorKind::kUnsupported, "the model cannot follow live audio, since {}; it can transcribe files",
+         engine.needs_whole);
+  if (options.sample_rate == 0) state_->options.sample_rate = state_->model.sample_rate();
+  state_->Begin({});
 }
 
-}  // namespace
-
-Stream::Stream(Model model, StreamOptions options) : model_(std::move(model)), options_(std::move(options)) {
-  if (options_.sample_rate < 0) Fail(ErrorKind::kBadSetting, "the sample rate is {}", options_.sample_rate);
-  if (options_.sample_rate == 0) options_.sample_rate = model_.sample_rate();
-}
+Stream::Stream(Stream&& other) noexcept = default;
+Stream& Stream::operator=(Stream&& other) noexcept = default;
+Stream::~Stream() = default;
 
 void Stream::Accept(std::span<const float> samples) {
-  if (model_.sample_rate() == 0)
-    Fail(ErrorKind::kUnsupported, "the model was trained on features of an unknown kind, so it cannot take audio");
-  samples_.insert(samples_.end(), samples.begin(), samples.end());
+  constexpr size_t kMostAtOnce = 1 << 16;
+  Stream* const self = this;
+  for (size_t first = 0; first < samples.size(); first += kMostAtOnce) {
+    Queue(samples.subspan(first, std::min(kMostAtOnce, samples.size() - first)));
+    Advance({&self, 1});
+  }
 }
 
-void Stream::AcceptFeatures(Matrix features) { features_ = std::move(features); }
+void Stream::Queue(std::span<const float> samples) {
+  const ContextScope scope(state_->model.engine().context);
+  if (!std::all_of(samples.begin(), samples.end(), [](float sample) { return std::abs(sample) < 1e11F; })) {
+    Fail("the audio has samples that are NaN or far beyond full scale");  // Before they can spoil the stream.
+  }
+  state_->session->Accept(samples, state_->options.sample_rate);
+}
+
+void Stream::Advance(std::span<Stream* const> streams) {
+  std::map<const Engine*, std::vector<Session*>> by_engine;
+  for (Stream* stream : streams) by_engine[&stream->state_->model.engine()].push_back(&*stream->state_->session);
+  for (auto& [engine, list] : by_engine) {
+    const ContextScope scope(engine->context);
+    const std::span<Session*> sessions = list;
+    std::sort(sessions.begin(), sessions.end());
+    if (std::adjacent_find(sessions.begin(), sessions.end()) != sessions.end())
+      Fail(ErrorKind::kBadSetting, "a stream is in the batch twice");
+    ParallelFor(std::ssize(sessions), ActiveGpu() != nullptr ? std::ssize(sessions) : 1,
+                [&](int, int64_t begin, int64_t end) { Session::Advance(sessions.subspan(begin, end - begin)); });
+  }
+}
+
+std::vector<Result> Stream::TakeSentences() { return state_->session->TakeSentences(); }
+
+Hypothesis Stream::Partial() const {
+  const ContextScope scope(state_->model.engine().context);
+  return state_->session->Partial();
+}
 
 Result Stream::Flush() {
-  const Engine& engine = model_.engine();
-  const ContextScope scope(engine.context);
-  Matrix features = std::exchange(features_, {});
-  if (const auto length = static_cast<int32_t>(samples_.size()); length > 0) {
-    audio::Wave wave = engine.front_end.Convert({options_.sample_rate, Matrix(1, length, std::exchange(samples_, {}))});
-    features = engine.front_end.Extract(wave.samples.values());
+  const ContextScope scope(state_->model.engine().context);
+  Session* const session = &*state_->session;
+  std::vector<Result> sentences;
+  try {
+    session->End();
+    Session::Advance({&session, 1});
+    sentences = session->TakeSentences();
+  } catch (const Error&) {
+    state_->Begin({});
+    throw;
   }
-  if (features.empty()) return {};
-  engine.front_end.Normalize(options_.speaker_stats, features);
-
-  const int32_t frames = features.rows();
-  NetworkScorer scorer(engine.network, std::move(features), options_.ivectors);
-  const auto search = engine.searches.Take(engine.search_options);
-  search->Start(engine.graph);
-  search->Advance(scorer);
-  const std::optional<wfst::LatticePath> path = wfst::BestPath(search->RawLattice(search->ReachedFinalState()));
-  if (!path) return {};
-  VLog(1, "The best path over {} frames costs {}, in {}", frames, path->cost.Total(), NameOf(ActivePrecision()));
-  return WordsOnPath(engine, *path, frames);
+  state_->Begin(session->adaptation());
+  return JoinSentences(sentences, state_->options.alternatives);
 }
 
 }  // namespace doppio::recognizer

@@ -1,6 +1,7 @@
-// Recognition of the utterances of data directories.
+// Recognition of files, and of the utterances of data directories.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,30 +9,37 @@
 
 #include "base/function-ref.h"
 #include "data/ivector-table.h"
-#include "data/utterance-reader.h"
-#include "recognizer/stream.h"
+#include "data/utterance-audio.h"
+#include "recognizer/model.h"
 
 namespace doppio::recognizer {
 
 // The error names the audio.
 void CheckTakesAudio(const Model& model, const std::string& audio);
 
-// From its audio, or else from its stored features.
-Result Recognize(const Model& model, const data::Utterance& utterance, StreamOptions options,
-                 data::UtteranceReader& reader);
-
 // Empty unless the model normalizes by speaker.
 feat::SpeakerStats GatherSpeakerStats(const Model& model, std::span<const data::Utterance> utterances);
 
+struct RecognizeOptions {
+  int32_t alternatives = 0;
+  bool by_channel = false;  // If not, the channels are mixed.
+  data::RawFormat raw;
+  std::function<void(double)> progress;  // Gets the share of the work that is done.
+};
+
 struct Outcome {
-  Result result;
+  std::vector<std::vector<Result>> channels;  // The sentences of each.
+  double seconds = 0;
   std::optional<Error> failure;
 
+  // Of all channels, one after the other.
   std::vector<std::string> Words() const;
 };
 
-// Works on all of the model's threads, and reports in order, on the calling one.
+// Works on all of the model's threads, each with several utterances in a batch. It reports in order, from one thread at
+// a time. An utterance adapts to up to nine of the same speaker that come just before it.
 void RecognizeAll(const Model& model, std::span<const data::Utterance> utterances, const feat::SpeakerStats& speakers,
-                  data::IvectorLookup& ivectors, FunctionRef<void(const data::Utterance&, const Outcome&)> report);
+                  data::IvectorLookup& ivectors, FunctionRef<void(const data::Utterance&, const Outcome&)> report,
+                  const RecognizeOptions& options = {});
 
 }  // namespace doppio::recognizer

@@ -1,14 +1,20 @@
 doppio_folder(wfst MODULE openfst)
 
-# openfst/ is a module of its own, loaded on first use: OpenFst's libraries take 11 ms to load, and 1.7.9 needs C++17.
-
+# Each file of openfst/ is a module, loaded on first use: OpenFst's libraries take 11 ms to load, and 1.7.9 needs C++17.
 find_path(OPENFST_INCLUDE_DIR fst/vector-fst.h REQUIRED)
 find_library(OPENFST_LIBRARY fst REQUIRED)
 find_library(OPENFST_SCRIPT_LIBRARY fstscript REQUIRED)
-add_library(doppio-openfst MODULE openfst/backend.cc)
-set_target_properties(doppio-openfst PROPERTIES CXX_STANDARD 17)
-target_compile_options(doppio-openfst PRIVATE -O1)  # It only copies graphs; the algorithms are in libfstscript.
-target_include_directories(doppio-openfst PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(doppio-openfst SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
-target_link_libraries(doppio-openfst PRIVATE ${OPENFST_SCRIPT_LIBRARY} ${OPENFST_LIBRARY} ${CMAKE_DL_LIBS})
-add_dependencies(doppio doppio-openfst)
+find_library(OPENFST_NGRAM_LIBRARY fstngram REQUIRED)
+
+function(doppio_openfst_module name source library)
+  add_library(${name} MODULE openfst/${source})
+  set_target_properties(${name} PROPERTIES CXX_STANDARD 17)
+  target_compile_options(${name} PRIVATE -O1)  # They only copy arcs; the algorithms are in the library.
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${name} SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE ${library} ${OPENFST_LIBRARY} ${CMAKE_DL_LIBS})
+  add_dependencies(doppio ${name})
+  install(TARGETS ${name} LIBRARY DESTINATION lib COMPONENT core)
+endfunction()
+doppio_openfst_module(doppio-openfst backend.cc ${OPENFST_SCRIPT_LIBRARY})
+doppio_openfst_module(doppio-lookahead lookahead.cc ${OPENFST_NGRAM_LIBRARY})

@@ -28,13 +28,14 @@ void AppendString(std::string& bytes, std::string_view text) {
   bytes += text;
 }
 
-void SkipSymbolTable(Reader& in) {
+void ReadSymbols(Reader& in, SymbolList* symbols) {
   if (ReadRawValue<int32_t>(in) != kSymbolTableMagic) Fail("the graph's symbol table is damaged");
   ReadString(in);
   ReadRawValue<int64_t>(in);
   for (auto count = ReadRawValue<int64_t>(in); count > 0; --count) {
-    ReadString(in);
-    ReadRawValue<int64_t>(in);
+    std::string symbol = ReadString(in);
+    const auto id = ReadRawValue<int64_t>(in);
+    if (symbols != nullptr) symbols->emplace_back(id, std::move(symbol));
   }
 }
 
@@ -67,7 +68,7 @@ FstTextLine ParseFstLine(std::string_view line, size_t labels) {
 
 }  // namespace
 
-FstHeader ReadFstHeader(Reader& in) {
+FstHeader ReadFstHeader(Reader& in, SymbolList* output_symbols) {
   std::string magic;
   AppendRawValue(magic, kFstMagic);
   if (!magic.starts_with(in.bytes().Peek(magic.size()))) in.Unexpected("an FST");
@@ -84,8 +85,8 @@ FstHeader ReadFstHeader(Reader& in) {
   if (header.states < -1 || header.states >= kLimit || header.start < kNoState || header.start >= kLimit) {
     Fail("the graph is damaged: its header gives {} states and the start {}", header.states, header.start);
   }
-  if ((flags & kHasInputSymbols) != 0) SkipSymbolTable(in);
-  if ((flags & kHasOutputSymbols) != 0) SkipSymbolTable(in);
+  if ((flags & kHasInputSymbols) != 0) ReadSymbols(in, nullptr);
+  if ((flags & kHasOutputSymbols) != 0) ReadSymbols(in, output_symbols);
   return header;
 }
 

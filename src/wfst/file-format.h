@@ -1,4 +1,4 @@
-// What the files of transducers and lattices have in common. Only fst-io.cc and lattice-io.cc need this.
+// What the files of transducers and lattices have in common.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include "base/function-ref.h"
 #include "io/reader.h"
 #include "io/writer.h"
+#include "wfst/arc-source.h"
 #include "wfst/fst.h"
 
 namespace doppio::wfst {
@@ -41,8 +42,17 @@ struct FstHeader {
   bool aligned = false;
 };
 
-// Also consumes any symbol tables.
-FstHeader ReadFstHeader(Reader& in);
+// A state of an FST of type const.
+struct ConstState {
+  float final;
+  uint32_t first_arc;
+  uint32_t arcs;
+  uint32_t input_epsilons;
+  uint32_t output_epsilons;
+};
+
+// Also consumes any symbol tables, and gives that of the outputs to a caller that wants it.
+FstHeader ReadFstHeader(Reader& in, SymbolList* output_symbols = nullptr);
 void WriteFstHeader(Writer& out, const FstHeader& header, const SymbolTable* symbols = nullptr);
 
 inline constexpr uint64_t kVectorProperties = 3;  // Expanded and mutable.

@@ -10,14 +10,6 @@
 namespace doppio::wfst {
 namespace {
 
-struct ConstState {
-  float final;
-  uint32_t first_arc;
-  uint32_t arcs;
-  uint32_t input_epsilons;
-  uint32_t output_epsilons;
-};
-
 // A final state's first element has the label -1.
 struct CompactElement {
   int32_t label;

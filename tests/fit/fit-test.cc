@@ -196,7 +196,7 @@ TEST_F(FitTool, TakesStoredFeaturesAndIvectorsWithARecurrenceAndTwoOutputs) {
   EXPECT_THAT(Refusal(kFitTones + "train model"), Mentions("needs i-vectors of dimension 2"));
   Fit("--ivectors=ark:ivectors --cmvn=speaker --realign-at=0.5 --num-epochs=15 train model");
   EXPECT_EQ(Transcribe("--ivectors=ark:ivectors model test"), work_.Read("test/text"));
-  EXPECT_THAT(Refusal("nnet3-transcribe model test"), Mentions("does not extract", "--ivectors"));
+  EXPECT_THAT(Refusal("nnet3-transcribe model test"), Mentions("has no extractor", "--ivectors"));
   EXPECT_THAT(Refusal("nnet3-transcribe --ivectors=ark:ivectors model test/test00.wav"), Mentions("feats.scp"));
   EXPECT_THAT(Refusal("nnet3-export model vosk"), Mentions("unknown kind"));
   EXPECT_THAT(Refusal("nnet3-export model a.onnx"), Mentions("recurrence"));

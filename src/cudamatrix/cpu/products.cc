@@ -47,10 +47,11 @@ class RoundedOperands {
 
 void Run(ProductJob job, RowsDone done) {
   if (job.out.empty()) return;
-  if (job.out.rows() < (cudamatrix::PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
+  const int64_t rows = cudamatrix::PackedWeights::RowsAreApart() ? kFewestRows : job.out.rows();
+  if (rows < (cudamatrix::PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
     return LibraryProduct(job, done);
   }
-  const Precision precision = job.out.rows() < kFewestRows ? Precision::kFp32 : ActivePrecision();
+  const Precision precision = rows < kFewestRows ? Precision::kFp32 : ActivePrecision();
   if (precision == Precision::kBf16) return Bf16Product(job, done);
   if (precision == Precision::kBf16Emulated) {
     const RoundedOperands rounded;

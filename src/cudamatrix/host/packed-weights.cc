@@ -10,7 +10,8 @@ thread_local PackedWeights* in_scope = nullptr;
 
 }  // namespace
 
-PackedWeights::Scope::Scope(PackedWeights& kept, ConstCuSubVector parameters) {
+PackedWeights::Scope::Scope(PackedWeights& kept, ConstCuSubVector parameters, bool rows_apart) {
+  kept.rows_apart_ = rows_apart;
   kept.parameters_ = parameters;
   in_scope = &kept;
 }
@@ -27,6 +28,8 @@ bool PackedWeights::Keeps(ConstCuSubMatrix weights) {
   return std::less_equal()(parameters.data(), weights.data()) &&
          std::less()(weights.data(), parameters.data() + parameters.size());
 }
+
+bool PackedWeights::RowsAreApart() { return in_scope != nullptr && in_scope->rows_apart_; }
 
 float* PackedWeights::Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack) {
   thread_local Entry passing;

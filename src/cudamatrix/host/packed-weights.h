@@ -18,7 +18,8 @@ class PackedWeights {
   // While this lives, the calling thread's products keep any weights that lie within the parameters.
   class Scope : Pinned {
    public:
-    Scope(PackedWeights& kept, ConstCuSubVector parameters);
+    // With `rows_apart`, the bits of a row do not depend on how many rows a product has.
+    Scope(PackedWeights& kept, ConstCuSubVector parameters, bool rows_apart = false);
     ~Scope();
   };
 
@@ -35,6 +36,7 @@ class PackedWeights {
   };
 
   static bool Keeps(ConstCuSubMatrix weights);
+  static bool RowsAreApart();
 
   // Calls `pack` unless the result is kept. One that is not lasts until this thread's next call.
   static float* Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack);
@@ -48,6 +50,7 @@ class PackedWeights {
   };
 
   ConstCuSubVector parameters_;
+  bool rows_apart_ = false;
   std::vector<Entry> entries_;
 };
 

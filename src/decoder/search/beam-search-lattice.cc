@@ -16,8 +16,7 @@ size_t BeamSearch::EndOfLinks(size_t frame) const {
 
 // Relative to the token that the link leads to. It repeats the search's arithmetic, so the best link gives exactly 0.
 float BeamSearch::Slack(const Link& link, float offset) const {
-  return (tokens_[link.from].cost - offset) + (graph_->arcs[link.arc].cost + link.acoustic_cost) -
-         tokens_[link.to].cost;
+  return (tokens_[link.from].cost - offset) + (link.graph_cost + link.acoustic_cost) - tokens_[link.to].cost;
 }
 
 // `slack` comes with the values for ending at each token, and leaves with each token's own, infinite beyond the lattice
@@ -65,25 +64,36 @@ void BeamSearch::Prune() {
   std::vector<Frame> frames = frames_;
   const std::vector<Link> kept = SurvivingLinks(slack, frames);
 
+  // A token that survives keeps its best link, which has no slack of its own.
+  std::vector<uint32_t> best_links(num_tokens_, kNoLink);
+  for (uint32_t i = 0; i < kept.size(); ++i) {
+    const uint32_t best = tokens_[kept[i].to].best_link;
+    if (best != kNoLink && links_[best].from == kept[i].from && links_[best].arc == kept[i].arc)
+      best_links[kept[i].to] = i;
+  }
+
   std::vector<uint32_t> new_index(num_tokens_ + 1);
   uint32_t count = 0;
   for (uint32_t i = 0; i < num_tokens_; ++i) {
     new_index[i] = count;
-    if (slack[i] != kInfiniteCost) tokens_[count++] = tokens_[i];
+    if (slack[i] != kInfiniteCost) tokens_[count++] = {tokens_[i].state, tokens_[i].cost, best_links[i]};
   }
   new_index.back() = num_tokens_ = count;
   for (Frame& frame : frames) frame.first_token = new_index[frame.first_token];
   frames_ = std::move(frames);
   num_links_ = 0;
-  for (const Link& link : kept) {
-    links_[num_links_++] = {new_index[link.from], new_index[link.to], link.arc, link.acoustic_cost};
+  for (Link link : kept) {
+    link.from = new_index[link.from];
+    link.to = new_index[link.to];
+    links_[num_links_++] = link;
   }
   prune_at_ = 2 * num_links_ + options_.links_between_prunings;
 }
 
 wfst::Lattice BeamSearch::RawLattice(bool use_final_costs) const {
   const uint32_t first = frames_.back().first_token;
-  const auto final_cost = [&](uint32_t i) { return use_final_costs ? graph_->final_costs[tokens_[i].state] : 0; };
+  const std::vector<float> final_costs = FinalCosts(use_final_costs);
+  const auto final_cost = [&](uint32_t i) { return final_costs[i - first]; };
   float best = kInfiniteCost;
   for (uint32_t i = first; i < num_tokens_; ++i) best = std::min(best, tokens_[i].cost + final_cost(i));
   if (best == kInfiniteCost) return {};
@@ -105,9 +115,8 @@ wfst::Lattice BeamSearch::RawLattice(bool use_final_costs) const {
   }
   std::vector<Frame> frames = frames_;
   for (const Link& link : SurvivingLinks(slack, frames)) {
-    const auto [input, output] = graph_->labels[link.arc];
     const int32_t from = state(link.from);
-    lattice.AddArc(from, {input, output, {graph_->arcs[link.arc].cost, link.acoustic_cost}, state(link.to)});
+    lattice.AddArc(from, {link.input, link.output, {link.graph_cost, link.acoustic_cost}, state(link.to)});
   }
   wfst::TopSort(lattice);
   return lattice;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/function-ref.h"
 #include "decoder/search/scorer.h"
 #include "decoder/search/search-graph.h"
 #include "io/matrix.h"
@@ -39,21 +40,37 @@ class BeamSearch {
   void Advance(decoder::Scorer& scorer);
 
   int32_t NumFrames() const { return static_cast<int32_t>(frames_.size()) - 1; }
-  bool ReachedFinalState() const;
+  bool ReachedFinalState() const { return FinalRelativeCost() != kInfiniteCost; }
+
+  // How much more the best path costs if it must end in a final state.
+  float FinalRelativeCost() const;
+
+  // Calls visit(input, output) for the arcs of the best path, from the last backwards, until it returns false.
+  void TraceBack(bool use_final_costs, FunctionRef<bool(int32_t, int32_t)> visit) const;
+
+  // Drops what can no longer be part of the lattice. Advance does so by itself, when there is much of it.
+  void Prune();
 
   // Every arc on a path within the lattice beam of the best, with scaled acoustic costs. Without final costs, as in
   // the middle of an utterance, a path may end in any state. Empty if no path is left.
   wfst::Lattice RawLattice(bool use_final_costs) const;
 
  private:
+  using View = decoder::SearchGraph::View;
+  static constexpr uint32_t kNoLink = std::numeric_limits<uint32_t>::max();
+
   struct Token {
     int32_t state;
-    float cost;  // Of the best path here, less the offsets of all frames so far.
+    float cost;          // Of the best path here, less the offsets of all frames so far.
+    uint32_t best_link;  // The last of that path.
   };
   struct Link {
     uint32_t from;
     uint32_t to;
-    uint32_t arc;
+    uint32_t arc;  // Its place among those of its state. The rest is copied, since the graph's cache may drop it.
+    int32_t input;
+    int32_t output;
+    float graph_cost;
     float acoustic_cost;
   };
   // The tokens that exist after some number of rows, and the links into them: first the emitting, then the epsilons.
@@ -69,19 +86,22 @@ class BeamSearch {
     float beam;  // For the tokens of the next frame.
   };
 
+  View OpenGraph();
+  std::vector<float> FinalCosts(bool use_final_costs) const;
   Cutoff ChooseCutoff();
-  float ExtendEmitting(const float* scores, const Cutoff& cutoff, uint32_t begin, uint32_t end);
-  void FollowEpsilons(float cutoff);
+  float ExtendEmitting(const View& graph, const float* scores, const Cutoff& cutoff, uint32_t begin, uint32_t end);
+  void FollowEpsilons(const View& graph, float cutoff);
   void Reserve(size_t more);
-  bool Arrive(Link link, int32_t state, float cost, uint32_t first_token);
+  bool Arrive(uint32_t from, uint32_t index, const decoder::SearchGraph::Arc& arc, float acoustic_cost, float cost,
+              uint32_t first_token);
 
   size_t EndOfLinks(size_t frame) const;
   float Slack(const Link& link, float offset) const;
   std::vector<Link> SurvivingLinks(std::vector<float>& slack, std::vector<Frame>& frames) const;
-  void Prune();
 
   SearchOptions options_;
   const decoder::SearchGraph* graph_ = nullptr;
+  decoder::SearchGraph::Numbering numbering_;  // Of the newest frame's states.
   std::vector<Frame> frames_;
 
   // Both only grow; the counts say how much is in use.
@@ -91,8 +111,7 @@ class BeamSearch {
   size_t num_links_ = 0;
   size_t prune_at_ = 0;
 
-  // Never cleared: an entry holds if it points at a token of the newest frame that has this state.
-  std::vector<uint32_t> token_of_state_;
+  uint32_t* token_of_state_ = nullptr;  // The calling thread's, for the length of a frame.
   std::vector<uint32_t> pending_;
   std::vector<float> costs_;
 };

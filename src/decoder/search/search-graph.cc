@@ -1,40 +1,176 @@
 #include "decoder/search/search-graph.h"
 
 #include <algorithm>
-#include <limits>
+#include <atomic>
+#include <bit>
 
 #include "base/error.h"
+#include "base/zeroed-array.h"
 #include "wfst/structure.h"
 
 namespace doppio::decoder {
 
-SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label) : start(fst.start) {
-  if (fst.empty()) Fail("the graph is empty");
-  const int64_t count = fst.NumArcs();
-  if (count >= std::numeric_limits<uint32_t>::max()) Fail("the graph has {} arcs, too many to search", count);
-  arcs.reserve(count);
-  labels.reserve(count);
-  const auto add_arcs = [&](const Fst::State& state, bool emitting) {
-    const auto first = static_cast<uint32_t>(arcs.size());
-    for (const Fst::Arc& arc : state.arcs) {
-      if ((arc.ilabel != kEpsilon) != emitting) continue;
-      if (arc.ilabel >= std::ssize(column_of_label)) {
-        Fail("the graph was made for another model: it has transition-id {}, and this model has only {}", arc.ilabel,
-             column_of_label.size() - 1);
+struct SearchGraph::Keys {
+  ZeroedArray<StateSource::Key> of_state;
+};
+
+class SearchGraph::Cache {
+ public:
+  explicit Cache(size_t capacity) : states(capacity), final_costs(capacity) {}
+
+  // Publishes the state, whose arcs lead to the numbers that `number` gives.
+  template <typename Number>
+  void Store(int32_t state, float final_cost, std::span<const StateSource::Arc> arcs,
+             std::span<const int32_t> column_of_label, const Number& number) {
+    Arc* const first = Allocate(arcs.size());
+    Arc* next = first;
+    for (const bool emitting : {false, true}) {
+      states[state].epsilons = next - first;
+      for (const StateSource::Arc& arc : arcs) {
+        if ((arc.input != kEpsilon) != emitting) continue;
+        if (arc.input >= std::ssize(column_of_label)) {
+          Fail("the graph was made for another model: it has transition-id {}, and this model has only {}", arc.input,
+               column_of_label.size() - 1);
+        }
+        *next++ = {number(arc.next), emitting ? column_of_label[arc.input] : 0, arc.cost, arc.input, arc.output};
       }
-      arcs.push_back({arc.next, emitting ? column_of_label[arc.ilabel] : 0, arc.weight});
-      labels.push_back({arc.ilabel, arc.olabel});
-      columns = std::max(columns, arcs.back().column + 1);
     }
-    return first;
-  };
-  for (const Fst::State& state : fst.states) {
-    ranges.push_back({add_arcs(state, false), add_arcs(state, true)});
-    final_costs.push_back(state.final);
+    states[state].count = arcs.size();
+    final_costs[state] = final_cost;
+    __atomic_store_n(&states[state].arcs, first, __ATOMIC_RELEASE);
   }
-  ranges.push_back({static_cast<uint32_t>(count), static_cast<uint32_t>(count)});
+
+  int32_t Number(StateSource::Key key) {
+    if (2 * count_ >= slots_.size()) Rehash();
+    int32_t& slot = SlotOf(key);
+    if (slot != kNoState) return slot;
+    if (count_ == states.size())
+      Fail(ErrorKind::kOutOfMemory, "the search reaches too many states of the graph at once; narrow the beam");
+    keys->of_state[count_] = key;
+    slot = static_cast<int32_t>(count_++);
+    return slot;
+  }
+
+  void Prefetch(StateSource::Key key) const { __builtin_prefetch(slots_.data() + Hash(key)); }
+
+  size_t Bytes() const {
+    return arc_bytes_ + count_ * (sizeof(State) + sizeof(float) + sizeof(StateSource::Key)) +
+           slots_.size() * sizeof(int32_t);
+  }
+
+  ZeroedArray<State> states;
+  ZeroedArray<float> final_costs;
+  std::shared_ptr<Keys> keys;  // Null for a whole graph.
+  int32_t start = 0;
+  std::atomic<bool> full = false;
+  std::vector<StateSource::Arc> scratch;
+
+ private:
+  // Never null, even for no arcs.
+  Arc* Allocate(size_t count) {
+    constexpr size_t kLargestBlock = 1 << 15;
+    if (blocks_.empty() || used_ + count > blocks_.back().size()) {
+      blocks_.emplace_back(std::max(count, std::clamp<size_t>(arc_bytes_ / sizeof(Arc), 64, kLargestBlock)));
+      arc_bytes_ += blocks_.back().size() * sizeof(Arc);
+      used_ = 0;
+    }
+    used_ += count;
+    return blocks_.back().data() + used_ - count;
+  }
+
+  size_t Hash(StateSource::Key key) const { return ((key ^ (key >> 31)) * 0x9E3779B97F4A7C15) >> shift_; }
+
+  int32_t& SlotOf(StateSource::Key key) {
+    size_t at = Hash(key);
+    while (slots_[at] != kNoState && keys->of_state[slots_[at]] != key) at = (at + 1) & (slots_.size() - 1);
+    return slots_[at];
+  }
+
+  void Rehash() {
+    const size_t size = std::max<size_t>(2 * slots_.size(), 1024);
+    slots_ = {};
+    slots_.resize(size, kNoState);
+    shift_ = 64 - std::countr_zero(size);
+    for (size_t state = 0; state < count_; ++state) SlotOf(keys->of_state[state]) = static_cast<int32_t>(state);
+  }
+
+  std::vector<ZeroedArray<Arc>> blocks_;
+  size_t used_ = 0;  // Of the last block.
+  size_t arc_bytes_ = 0;
+  size_t count_ = 0;
+  std::vector<int32_t> slots_;  // Open addressing.
+  int shift_ = 0;
+};
+
+SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label)
+    : cache_(std::make_shared<Cache>(fst.states.size())) {
+  if (fst.empty()) Fail("the graph is empty");
+  cache_->start = fst.start;
+  std::vector<StateSource::Arc> arcs;
+  for (int32_t s = 0; s < fst.NumStates(); ++s) {
+    arcs.clear();
+    for (const Fst::Arc& arc : fst.states[s].arcs)
+      arcs.push_back({arc.ilabel, arc.olabel, arc.weight, static_cast<StateSource::Key>(arc.next)});
+    cache_->Store(s, fst.states[s].final, arcs, column_of_label,
+                  [](StateSource::Key next) { return static_cast<int32_t>(next); });
+    for (size_t a = 0; a < arcs.size(); ++a) columns_ = std::max(columns_, cache_->states[s].arcs[a].column + 1);
+  }
   if (wfst::HasInputEpsilonCycle(fst))
     Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
+}
+
+SearchGraph::SearchGraph(std::unique_ptr<StateSource> source, std::span<const int32_t> column_of_label,
+                         size_t cache_bytes)
+    : column_of_label_(column_of_label.begin(), column_of_label.end()),
+      columns_(*std::max_element(column_of_label.begin(), column_of_label.end()) + 1),
+      source_(std::move(source)),
+      cache_bytes_(cache_bytes) {}
+
+SearchGraph::View SearchGraph::Open() const {
+  constexpr size_t kSpareStates = size_t{1} << 22;  // For the frames that are under way when the cache fills.
+  const std::lock_guard opening(opening_);
+  if (cache_ == nullptr || cache_->full) {
+    const std::lock_guard growing(growing_);
+    cache_.reset();
+    source_->Forget();
+    auto cache = std::make_shared<Cache>(cache_bytes_ / sizeof(State) / 2 + kSpareStates);
+    cache->keys = std::make_shared<Keys>(Keys{ZeroedArray<StateSource::Key>(cache->states.size())});
+    cache->start = cache->Number(source_->Start());
+    cache_ = std::move(cache);
+  }
+  View view;
+  view.graph_ = this;
+  view.cache_ = cache_;
+  view.states_ = cache_->states.data();
+  return view;
+}
+
+void SearchGraph::View::Expand(int32_t state) const {
+  const std::lock_guard lock(graph_->growing_);
+  Cache& cache = *cache_;
+  if (cache.states[state].arcs != nullptr) return;
+  cache.scratch.clear();
+  const float final_cost = graph_->source_->Expand(cache.keys->of_state[state], cache.scratch);
+  for (const StateSource::Arc& arc : cache.scratch) cache.Prefetch(arc.next);
+  cache.Store(state, final_cost, cache.scratch, graph_->column_of_label_,
+              [&](StateSource::Key key) { return cache.Number(key); });
+  if (cache.Bytes() + graph_->source_->BytesKept() > graph_->cache_bytes_) cache.full = true;
+}
+
+float SearchGraph::View::FinalCost(int32_t state) const {
+  (*this)[state];
+  return cache_->final_costs[state];
+}
+
+int32_t SearchGraph::View::Start() const { return cache_->start; }
+
+size_t SearchGraph::View::capacity() const { return cache_->states.size(); }
+
+SearchGraph::Numbering SearchGraph::View::numbering() const { return cache_->keys; }
+
+int32_t SearchGraph::View::Renumber(const Keys& earlier, int32_t state) const {
+  const std::lock_guard lock(graph_->growing_);
+  return cache_->Number(earlier.of_state[state]);
 }
 
 }  // namespace doppio::decoder

@@ -1,7 +1,14 @@
-// A decoding graph laid out for the search: what it reads on every frame is packed together, and labels lie apart.
+// A decoding graph laid out for the search. It is either whole, or expands its states on demand into a cache that all
+// searches share.
+//
+// The cache numbers the states as it meets them, and never moves or changes one, so reading takes no lock. When it is
+// full, an empty one takes its place. Each search then renumbers its newest tokens, by the keys that the old numbers
+// stood for, and only those keys stay in memory for a search that is idle.
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -9,31 +16,97 @@
 
 namespace doppio::decoder {
 
-struct SearchGraph {
+// A graph whose states are made when they are asked for, by one thread at a time.
+class StateSource {
+ public:
+  using Key = uint64_t;
+  struct Arc {
+    int32_t input;
+    int32_t output;
+    float cost;
+    Key next;
+  };
+
+  virtual ~StateSource() = default;
+  virtual Key Start() = 0;
+
+  // Appends the state's arcs, and returns its final cost.
+  virtual float Expand(Key state, std::vector<Arc>& arcs) = 0;
+
+  // What it keeps to save work counts toward the cache, and is dropped with it.
+  virtual size_t BytesKept() const { return 0; }
+  virtual void Forget() {}
+};
+
+class SearchGraph {
+ public:
+  static constexpr size_t kCacheBytes = size_t{64} << 20;
+
   struct Arc {
     int32_t next;
     int32_t column;  // Of the scores.
     float cost;
-  };
-  struct Labels {
     int32_t input;
     int32_t output;
   };
-  struct Ranges {  // A state's arcs end where the next state's begin.
-    uint32_t first_epsilon;
-    uint32_t first_emitting;
+  struct State {
+    const Arc* arcs;    // Those without an input label come first. Null until the state is expanded.
+    uint32_t epsilons;  // How many those are.
+    uint32_t count;
+  };
+  struct Keys;
+  using Numbering = std::shared_ptr<const Keys>;
+  class Cache;
+
+  // The graph as a search sees it for one frame.
+  class View {
+   public:
+    const State& operator[](int32_t state) const {
+      if (__atomic_load_n(&states_[state].arcs, __ATOMIC_ACQUIRE) == nullptr) [[unlikely]]
+        Expand(state);
+      return states_[state];
+    }
+    void PrefetchState(int32_t state) const { __builtin_prefetch(states_ + state); }
+    void PrefetchArcs(int32_t state) const {
+      __builtin_prefetch(__atomic_load_n(&states_[state].arcs, __ATOMIC_RELAXED));
+    }
+
+    float FinalCost(int32_t state) const;
+    int32_t Start() const;
+    size_t capacity() const;  // All states are below this.
+
+    // While this stays the same, so do the numbers of the states.
+    Numbering numbering() const;
+    int32_t Renumber(const Keys& earlier, int32_t state) const;
+
+   private:
+    friend class SearchGraph;
+    void Expand(int32_t state) const;
+
+    const SearchGraph* graph_ = nullptr;
+    std::shared_ptr<Cache> cache_;
+    const State* states_ = nullptr;
   };
 
   // An arc with input label i > 0 is scored by column_of_label[i], such as TransitionModel::pdf_of_id(). An empty
   // graph, a label without a column and a cycle of input epsilons are Errors.
   SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label);
+  SearchGraph(std::unique_ptr<StateSource> source, std::span<const int32_t> column_of_label,
+              size_t cache_bytes = kCacheBytes);
 
-  int32_t start;
-  int32_t columns = 0;         // How many a row of scores needs.
-  std::vector<Ranges> ranges;  // For each state, and one more.
-  std::vector<float> final_costs;
-  std::vector<Arc> arcs;
-  std::vector<Labels> labels;  // For each arc.
+  View Open() const;
+
+  // How many a row of scores needs.
+  int32_t columns() const { return columns_; }
+
+ private:
+  std::vector<int32_t> column_of_label_;
+  int32_t columns_ = 0;
+  std::unique_ptr<StateSource> source_;  // Null for a whole graph.
+  size_t cache_bytes_ = 0;
+  mutable std::mutex growing_;  // Held while the source works or a cache grows.
+  mutable std::mutex opening_;
+  mutable std::shared_ptr<Cache> cache_;
 };
 
 }  // namespace doppio::decoder

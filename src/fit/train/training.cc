@@ -139,12 +139,13 @@ void Training::AdoptTargets() {
 
   setup_.console.ShowProgress(0, "making the decoding graph");
   model_.model.transitions = targets.transitions;
-  model_.graph = lang::MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
-                                         {.disambiguation = lang.disambiguation});
+  Fst graph = lang::MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
+                                      {.disambiguation = lang.disambiguation});
   const Vector costs = WordCosts(lang, options.word_penalty);
-  for (Fst::State& state : model_.graph.states) {
+  for (Fst::State& state : graph.states) {
     for (Arc& arc : state.arcs) arc.weight += costs[arc.olabel];
   }
+  model_.graph.left = wfst::SourceOf(std::move(graph));
 }
 
 // Moves the position past the minibatches that begin before `end_epoch`, and gives the epoch at which each begins.

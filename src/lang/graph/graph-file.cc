@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "hmm/hmm-graph.h"
 #include "wfst/fst-io.h"
+#include "wfst/structure.h"
 
 namespace doppio::lang {
 namespace {
@@ -20,6 +21,14 @@ std::string Trailer(const hmm::TransitionModel& model) {
   return fmt::format("{}{:016x}\n", kTag, hash);
 }
 
+// From what follows the graph in its file. It is an Error if that is the digest of another model.
+bool HasDigestOf(const hmm::TransitionModel& model, std::string_view trailer) {
+  const std::string expected = Trailer(model);
+  if (trailer.starts_with(expected)) return true;
+  if (!trailer.starts_with(kTag) || trailer.size() < expected.size()) return false;
+  Fail("the graph was made for another model, with another tree or other phones; make it again for this one");
+}
+
 }  // namespace
 
 void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model) {
@@ -32,13 +41,19 @@ Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel&
   ReadFile(rxfilename, [&](Reader& in) {
     graph = wfst::ReadFstFile(in);
     if (graph.empty()) Fail("the graph is empty");
-    const std::string expected = Trailer(model);
-    const std::string_view found = in.bytes().Peek(expected.size());
-    if (found == expected) return;
-    if (found.starts_with(kTag) && found.size() == expected.size()) {
-      Fail("the graph was made for another model, with another tree or other phones; make it again for this one");
-    }
-    hmm::CheckGraphMatchesModel(graph, model);
+    if (!HasDigestOf(model, in.bytes().Peek(Trailer(model).size()))) hmm::CheckGraphMatchesModel(graph, model);
+  });
+  return graph;
+}
+
+wfst::OpenedGraph OpenDecodingGraph(const std::string& path, const hmm::TransitionModel& model) {
+  wfst::OpenedGraph graph = wfst::OpenGraph(path);
+  WithContext(path, [&] {
+    if (HasDigestOf(model, graph.trailer) || graph.mapped) return;
+    const Fst fst = ToFst(*graph.source);
+    hmm::CheckGraphMatchesModel(fst, model);
+    if (wfst::HasInputEpsilonCycle(fst))
+      Fail("the graph has a cycle of arcs without input labels, so it cannot be searched");
   });
   return graph;
 }

@@ -188,13 +188,17 @@ Matrix Inference::Compute(const Matrix& features, const feat::Ivectors& ivectors
   } else {
     RunInChunks(features, ivectors, merge, output);
   }
+  ToScores(output);
+  return output;
+}
+
+void Inference::ToScores(Matrix& output) const {
   for (int32_t r = 0; r < output.rows(); ++r) {
     float* row = output.Row(r).data();
 #pragma omp simd
     for (int32_t c = 0; c < output_dim_; ++c) row[c] = (row[c] - log_priors_[c]) * options_.acoustic_scale;
   }
   WithContext("the network's output", [&] { CheckFinite(output); });
-  return output;
 }
 
 void ForEachUtterance(int64_t count, FunctionRef<void(int64_t)> body) {

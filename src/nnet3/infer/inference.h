@@ -40,6 +40,9 @@ class Inference {
   // utterance repeats its first and last frame. Features that are not finite, or of another dimension, are an Error.
   Matrix Compute(const Matrix& features, const feat::Ivectors& ivectors = {}) const;
 
+  // What Compute does to the network's output.
+  void ToScores(Matrix& output) const;
+
   int32_t OutputDim() const { return output_dim_; }
 
   // For use by one thread.

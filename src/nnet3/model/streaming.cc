@@ -1,129 +1,11 @@
 #include "nnet3/model/streaming.h"
 
-#include <algorithm>
-#include <limits>
 #include <numeric>
-#include <set>
 
-#include "base/error.h"
 #include "base/integer-math.h"
-#include "cudamatrix/elementwise.h"
-#include "nnet3/model/carried-state.h"
-#include "nnet3/plan/executor.h"
-#include "nnet3/plan/frames.h"
-#include "nnet3/plan/time-context.h"
+#include "nnet3/model/chunked-network.h"
 
 namespace doppio {
-namespace {
-
-constexpr int32_t kLongestWindow = 10000;
-constexpr int32_t kNothing = std::numeric_limits<int32_t>::max();
-constexpr int32_t kEverything = std::numeric_limits<int32_t>::min();
-
-// Makes the requests of successive chunks. In each, time starts at the chunk's first output.
-class ChunkSequence {
- public:
-  // `keep_from` has, for each original node, the earliest time that the next chunk may read of it, or kNothing.
-  ChunkSequence(const Nnet& carrying, const StreamingOptions& options, nnet3::TimeContext context,
-                std::vector<int32_t> keep_from)
-      : nnet_(carrying),
-        options_(options),
-        context_(context),
-        keep_from_(std::move(keep_from)),
-        past_(keep_from_.size()) {}
-
-  // Lowers `earliest_read` to the times of each node's past that this chunk reads.
-  nnet3::Request Next(std::vector<int32_t>& earliest_read) {
-    nnet3::Request request = NewFrames();
-    for (size_t node = 0; node < past_.size(); ++node) {
-      if (!past_[node].empty()) request.inputs.push_back({nnet3::PastName(nnet_.nodes()[node].name), past_[node]});
-    }
-    nnet3::FrameAnalysis frames(nnet_, request);
-    frames.FindNeeded();
-    for (int32_t node = 0; node < std::ssize(past_); ++node) {
-      if (keep_from_[node] == kNothing || frames.InstancesOf(node).empty()) continue;
-      const std::string& name = nnet_.nodes()[node].name;
-      const int32_t past = nnet_.NodeIndex(nnet3::PastName(name), nnet3::Node::Kind::kInput);
-      const std::vector<int32_t> read = frames.Needed(frames.InstancesOf(past)[0]);
-      if (!read.empty()) earliest_read[node] = std::min(earliest_read[node], read.front());
-
-      const auto supplied = std::find_if(request.inputs.begin(), request.inputs.end(),
-                                         [&](const nnet3::Request::Io& io) { return io.name == name; });
-      const std::vector<int32_t> kept =
-          Keep(node, supplied != request.inputs.end() ? supplied->times : frames.Needed(frames.InstancesOf(node)[0]));
-      if (!kept.empty()) request.outputs.push_back({nnet3::KeptName(name), kept});
-    }
-    return request;
-  }
-
- private:
-  nnet3::Request NewFrames() {
-    const int32_t size = options_.frames_per_chunk;
-    const int32_t factor = options_.frame_subsampling_factor;
-    const int32_t first = started_ ? context_.right : -context_.left - options_.extra_left_context;
-    const int32_t end = size + context_.right;
-    nnet3::Request request{.inputs = {{"input", nnet3::Times(first, end - first)}},
-                           .outputs = {{"output", nnet3::Times(0, size / factor, factor)}}};
-    if (const nnet3::Node* node = nnet_.FindNode("ivector");
-        node != nullptr && node->kind == nnet3::Node::Kind::kInput) {
-      const int32_t from = started_ ? RoundUp(first, size) : first - FloorMod(first, size);
-      request.inputs.push_back({"ivector", nnet3::Times(from, CeilDiv(end - from, size), size)});
-    }
-    started_ = true;
-    return request;
-  }
-
-  // The times to hand on, of the past and of the new ones. They become the past, in the next chunk's time.
-  std::vector<int32_t> Keep(int32_t node, const std::vector<int32_t>& fresh) {
-    std::set<int32_t> all(past_[node].begin(), past_[node].end());
-    all.insert(fresh.begin(), fresh.end());
-    std::vector<int32_t> kept;
-    past_[node].clear();
-    for (const int32_t t : all) {
-      if (t - options_.frames_per_chunk < keep_from_[node]) continue;
-      kept.push_back(t);
-      past_[node].push_back(t - options_.frames_per_chunk);
-    }
-    return kept;
-  }
-
-  const Nnet& nnet_;
-  StreamingOptions options_;
-  nnet3::TimeContext context_;
-  std::vector<int32_t> keep_from_;
-  std::vector<std::vector<int32_t>> past_;
-  bool started_ = false;
-};
-
-// After this many chunks, nothing but a recurrence remembers the start of the utterance.
-int32_t ChunksToSettle(const Nnet& nnet, int32_t chunk_frames) {
-  int64_t memory = nnet.reach();
-  for (int32_t node = 0; node < std::ssize(nnet.nodes()); ++node) {
-    const std::optional<InputPattern::Window>& window = nnet.PatternOf(node).window;
-    if (!window) continue;
-    if (window->first < -kLongestWindow) {
-      Fail("{} reads the whole utterance or more than {} frames back, so it cannot run chunk after chunk",
-           Describe(nnet.nodes()[node]), kLongestWindow);
-    }
-    memory -= window->first;
-  }
-  return static_cast<int32_t>(memory / chunk_frames) + 3;
-}
-
-// A window may need more frames than its context says. The error is clearest in terms of the original network.
-void CheckFirstChunk(const Nnet& nnet, const StreamingOptions& options, nnet3::TimeContext context) {
-  std::vector<int32_t> none;
-  ChunkSequence(nnet, options, context, {}).Next(none);
-}
-
-std::vector<bool> Carried(const std::vector<int32_t>& keep_from) {
-  std::vector<bool> carried;
-  carried.reserve(keep_from.size());
-  for (const int32_t t : keep_from) carried.push_back(t != kNothing);
-  return carried;
-}
-
-}  // namespace
 
 int32_t RoundedChunk(int32_t wanted, int32_t frame_subsampling_factor, const Nnet& nnet) {
   // Unsigned, because GCC 12.2's peephole pass can get the absolute values of the signed version wrong.
@@ -131,66 +13,25 @@ int32_t RoundedChunk(int32_t wanted, int32_t frame_subsampling_factor, const Nne
   return RoundUp(wanted, static_cast<int32_t>(period));
 }
 
-StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& options) {
-  StreamingOptions rounded = options;
-  const int32_t size = rounded.frames_per_chunk =
-      RoundedChunk(options.frames_per_chunk, options.frame_subsampling_factor, nnet);
-  const nnet3::TimeContext context = nnet3::ComputeContext(nnet);
-  const int32_t settled = ChunksToSettle(nnet, size);
+struct StreamingNetwork::Parts {
+  Parts(const Nnet& nnet, const StreamingOptions& options) : network(nnet, options) {}
 
-  CheckFirstChunk(nnet, rounded, context);
+  nnet3::ChunkedNetwork network;
+  nnet3::ChunkedNetwork::State state;
+  nnet3::Executor executor{network.nnet()};
+};
 
-  // A dry run that keeps everything shows what is ever read again.
-  std::vector<int32_t> everything;
-  for (const nnet3::Node& node : nnet.nodes()) {
-    everything.push_back(
-        node.kind == nnet3::Node::Kind::kInput || node.kind == nnet3::Node::Kind::kComponent ? kEverything : kNothing);
-  }
-  std::vector<int32_t> earliest_read(everything.size(), kNothing);
-  nnet_ = nnet3::WithCarriedState(nnet, Carried(everything), size);
-  ChunkSequence dry_run(nnet_, rounded, context, everything);
-  for (int32_t chunk = 0; chunk < settled; ++chunk) dry_run.Next(earliest_read);
-
-  nnet_ = nnet3::WithCarriedState(nnet, Carried(earliest_read), size);
-  ChunkSequence sequence(nnet_, rounded, context, earliest_read);
-  for (nnet3::Request next = sequence.Next(earliest_read); steps_.empty() || next != steps_.back();
-       next = sequence.Next(earliest_read)) {
-    if (std::ssize(steps_) > 2 * int64_t{settled}) Fail("the frames that each chunk needs never settle into a pattern");
-    steps_.push_back(next);
-  }
-  executor_ = std::make_unique<nnet3::Executor>(nnet_);
-  executor_->FreezeParameters();
-}
-
+StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& options)
+    : parts_(std::make_unique<Parts>(nnet, options)) {}
 StreamingNetwork::~StreamingNetwork() = default;
 
+int32_t StreamingNetwork::LeftContext() const { return parts_->network.LeftContext(); }
+void StreamingNetwork::Restart() { parts_->state.step = 0; }
+int32_t StreamingNetwork::FramesWanted() const { return parts_->network.FramesWanted(parts_->state); }
+
 ConstCuSubMatrix StreamingNetwork::Advance(const Matrix& frames, std::span<const float> ivector) {
-  const nnet3::Request& request = steps_[step_];
-  executor_->Prepare(request, 1);
-  auto kept = kept_.begin();
-  for (const nnet3::Request::Io& io : request.inputs) {
-    const CuSubMatrix input = executor_->Input(io.name);
-    if (io.name != "input" && io.name != "ivector") {
-      Copy((kept++)->View(), input);
-    } else if (!input.empty()) {
-      const bool features = io.name == "input";
-      const Shape given{features ? frames.rows() : input.frames(), 1,
-                        features ? frames.cols() : static_cast<int32_t>(ivector.size())};
-      if (given != input.shape()) {
-        Fail("'{}' is {} x {}, but this chunk takes {} x {}", io.name, given.frames, given.cols, input.frames(),
-             input.cols());
-      }
-      Upload({features ? frames.data() : ivector.data(), given, features ? given.cols : 0, given.cols}, input);
-    }
-  }
-  executor_->Forward();
-  kept_.resize(std::max(kept_.size(), request.outputs.size() - 1));
-  for (size_t i = 1; i < request.outputs.size(); ++i) {
-    const ConstCuSubMatrix output = executor_->Output(request.outputs[i].name);
-    Copy(output, kept_[i - 1].Resize(output.shape()));
-  }
-  step_ = std::min(step_ + 1, steps_.size() - 1);
-  return executor_->Output("output");
+  const nnet3::ChunkedNetwork::Chunk chunk{&parts_->state, &frames, ivector};
+  return parts_->network.Advance(parts_->executor, {&chunk, 1});
 }
 
 }  // namespace doppio

@@ -195,7 +195,7 @@ cudamatrix::PackedWeights::Scope Executor::KeepWeights(int32_t site) {
   const bool repeats = frozen_ || rows.count < std::ssize(plan().tracks[rows.track].times);
   const auto* updatable =
       repeats ? dynamic_cast<const UpdatableComponent*>(&nnet_.component(ComponentAt(site))) : nullptr;
-  return {packed_[ComponentAt(site)], updatable != nullptr ? updatable->parameters() : ConstCuSubVector()};
+  return {packed_[ComponentAt(site)], updatable != nullptr ? updatable->parameters() : ConstCuSubVector(), apart_};
 }
 
 void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {

@@ -60,6 +60,9 @@ class Executor {
   // Promises that the parameters will not change any more, which lets products keep their weights packed.
   void FreezeParameters() { frozen_ = true; }
 
+  // Makes the products of a sequence the same, to the bit, whatever others run with it.
+  void KeepSequencesApart() { apart_ = true; }
+
   // From now on, adds each command's time to the profile.
   void ProfileInto(Profile* profile) { profile_ = profile; }
 
@@ -101,6 +104,7 @@ class Executor {
   Arena scratch_;
   std::vector<cudamatrix::PackedWeights> packed_;  // One per component.
   bool frozen_ = false;
+  bool apart_ = false;
   std::vector<ConstCuSubMatrix> pieces_;
   std::vector<CuSubMatrix> deriv_pieces_;
   std::vector<ComponentUse> uses_;

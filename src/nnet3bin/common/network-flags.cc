@@ -1,7 +1,6 @@
 #include "nnet3bin/common/network-flags.h"
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 
 #include "nnet3/component/fields.h"
@@ -24,23 +23,6 @@ void ReportTimes(std::string_view title, const std::map<std::string, double>& ti
 }
 
 }  // namespace
-
-void IgnoreCompilerFlags(CommandLine& cli, bool compiler) {
-  for (const std::string_view name : {"optimize", "consolidate-model-update", "propagate-in-place", "backprop-in-place",
-                                      "optimize-row-ops", "split-row-ops", "snip-row-ops", "extend-matrices",
-                                      "convert-addition", "remove-assignments", "allow-left-merge", "allow-right-merge",
-                                      "initialize-undefined", "move-sizing-commands", "allocate-from-other"}) {
-    cli.Ignore(fmt::format("optimization.{}", name), true);
-  }
-  cli.Ignore("optimization.memory-compression-level", 1);
-  cli.Ignore("optimization.min-deriv-time", std::numeric_limits<int32_t>::min());
-  cli.Ignore("optimization.max-deriv-time", std::numeric_limits<int32_t>::max());
-  cli.Ignore("optimization.max-deriv-time-relative", std::numeric_limits<int32_t>::max());
-  cli.Ignore("computation.debug", false);
-  if (!compiler) return;
-  cli.Ignore("compiler.cache-capacity", 64);
-  cli.Ignore("compiler.use-shortcut", true);
-}
 
 Profiler::Profiler(CommandLine& cli) {
   cli.Add(enabled_, "profile", "Log the time by kind of kernel and by component");
@@ -75,7 +57,7 @@ void Declare(CommandLine& cli, nnet3::InferenceOptions& options) {
           "Input frames per output frame; 3 for chain models")
       .Between(1, kMaxTimeOffset);
   cli.Ignore("debug-computation", false);
-  IgnoreCompilerFlags(cli, false);
+  recognizer::IgnoreCompilerFlags(cli, false);
   if (options.chunking == nnet3::InferenceOptions::Chunking::kCarried) {
     cli.Add(options.extra_left_context, "extra-left-context-initial",
             "Frames before the first chunk, beyond what the model needs")

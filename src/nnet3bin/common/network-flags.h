@@ -7,11 +7,9 @@
 #include "nnet3/infer/inference.h"
 #include "nnet3/plan/executor.h"
 #include "nnet3bin/common/tool.h"
+#include "recognizer/folder/decoder-flags.h"
 
 namespace doppio::nnet3bin {
-
-// Kaldi's --optimization.* and --computation.debug, and with `compiler` also --compiler.*, all without effect.
-void IgnoreCompilerFlags(CommandLine& cli, bool compiler);
 
 // --profile
 class Profiler {

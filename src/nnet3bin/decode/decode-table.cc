@@ -2,41 +2,18 @@
 
 #include "base/pool.h"
 #include "base/threads.h"
+#include "decoder/graph/sources.h"
 #include "hmm/hmm-graph.h"
 #include "io/specifier.h"
 #include "lang/graph/graph-file.h"
 #include "nnet3bin/common/print-transcript.h"
+#include "recognizer/folder/decoder-flags.h"
+#include "recognizer/folder/graph-folder.h"
 #include "wfst/fst-io.h"
 #include "wfst/symbol-table.h"
 
 namespace doppio::nnet3bin {
 namespace {
-
-void Declare(CommandLine& cli, SearchOptions& options) {
-  cli.Add(options.beam, "beam", "Paths that cost this much more than the best are dropped; wider is slower").Positive();
-  cli.Add(options.lattice_beam, "lattice-beam", "The lattice keeps the paths within this cost of the best").AtLeast(0);
-  cli.Add(options.max_active, "max-active", "Narrow the beam to extend at most this many states on a frame").Positive();
-  cli.Add(options.min_active, "min-active", "Widen the beam to extend at least this many states on a frame").AtLeast(0);
-  cli.Add(options.beam_delta, "beam-delta", "Added to a beam that one of those two limits has set").AtLeast(0);
-  cli.Ignore("prune-interval", 25);
-  cli.Ignore("hash-ratio", 2.0F);
-  cli.Ignore("memory-pool-tokens-block-size", 256);
-  cli.Ignore("memory-pool-links-block-size", 256);
-}
-
-void Declare(CommandLine& cli, decoder::DecodeOptions& options) {
-  Declare(cli, options.search);
-  cli.Add(options.allow_partial, "allow-partial",
-          "If no path reaches a final state, take the best of those that do not");
-  cli.Add(options.determinize_lattice, "determinize-lattice",
-          "If false, write every surviving arc, as a plain lattice");
-  cli.Add(options.word_determinize, "word-determinize", "Keep only the best path for each word sequence");
-  cli.Add(options.phone_determinize, "phone-determinize",
-          "With --word-determinize=false, keep only the best path for each sequence of words and phones");
-  cli.Add(options.minimize, "minimize", "Merge equivalent states after determinizing by words");
-  cli.Add(options.delta, "delta", "Costs that differ by less count as equal in determinization").Positive();
-  cli.Add(options.max_mem, "max-mem", "Bytes that determinization may use before it narrows the lattice beam");
-}
 
 class TableDecoder {
  public:
@@ -54,9 +31,7 @@ class TableDecoder {
   }
 
   void DecodeWithOneGraph() {
-    Fst graph = lang::ReadDecodingGraph(job_.graph, model_);
-    const SharedGraph shared = WithContext(job_.graph, [&] { return Prepare(graph); });
-    graph = {};
+    const SharedGraph shared = ReadGraph();
     for (auto& [key, input] : io::TableReader<Matrix>(job_.input)) Add(key, std::move(input), shared);
   }
 
@@ -97,6 +72,18 @@ class TableDecoder {
     int32_t frames = 0;
     std::optional<decoder::Decoding> result;
   };
+
+  SharedGraph ReadGraph() const {
+    if (!job_.composed) {
+      const Fst graph = lang::ReadDecodingGraph(job_.graph, model_);
+      return WithContext(job_.graph, [&] { return Prepare(graph); });
+    }
+    wfst::SymbolTable unused;
+    const recognizer::GraphParts parts =
+        recognizer::ReadLookAheadGraph(job_.graph, job_.grammar, job_.disambiguation, unused);
+    return std::make_shared<decoder::SearchGraph>(
+        decoder::ComposedStates(parts.left, parts.right, parts.disambiguation), model_.pdf_of_id());
+  }
 
   SharedGraph Prepare(const Fst& graph) const {
     return std::make_shared<decoder::SearchGraph>(graph, model_.pdf_of_id());
@@ -179,16 +166,17 @@ class TableDecoder {
 }  // namespace
 
 void DecodeJob::Parse(CommandLine& cli, std::string_view input_name) {
-  Declare(cli, options);
+  recognizer::Declare(cli, options);
+  cli.Add(options.allow_partial, "allow-partial",
+          "If no path reaches a final state, take the best of those that do not");
   cli.Add(word_symbol_table, "word-symbol-table", "With this table, each best path is printed on standard error");
-  std::vector<std::string> arguments =
-      cli.ParseBetween(4, 6,
-                       fmt::format("<model-in> <fst-in|fsts-rspecifier> <{}> <lattice-wspecifier> [<words-wspecifier> "
-                                   "[<alignments-wspecifier>]]",
-                                   input_name));
-  arguments.resize(6);
-  auto argument = arguments.begin();
-  for (std::string* member : {&model, &graph, &input, &lattices, &words, &alignments}) *member = *argument++;
+  std::vector<std::string*> members{&model, &graph, &input, &lattices, &words, &alignments};
+  if (composed) members.insert(members.begin() + 2, {&grammar, &disambiguation});
+  const std::vector<std::string> arguments = cli.ParseBetween(
+      members.size() - 2, members.size(),
+      fmt::format("<model-in> {} <{}> <lattice-wspecifier> [<words-wspecifier> [<alignments-wspecifier>]]",
+                  composed ? "<HCLr-fst-in> <Gr-fst-in> <disambig-tids-in>" : "<fst-in|fsts-rspecifier>", input_name));
+  for (size_t i = 0; i < arguments.size(); ++i) *members[i] = arguments[i];
 }
 
 void DecodeTable(const DecodeJob& job, const hmm::TransitionModel& model, float acoustic_scale,

@@ -15,7 +15,10 @@ struct DecodeJob {
   std::string word_symbol_table;
 
   std::string model;
-  std::string graph;  // A file, or a table with a graph for each utterance.
+  std::string graph;      // A file, or a table with a graph for each utterance.
+  bool composed = false;  // Whether that is HCLr, and the next two are given.
+  std::string grammar;
+  std::string disambiguation;
   std::string input;
   std::string lattices;
   std::string words;  // These two may be empty.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "nnet3bin/decode/decode-table.h"
-
 namespace doppio::nnet3bin {
 
 NetworkTable::NetworkTable(const std::string& model_file, const nnet3::InferenceOptions& options,
@@ -27,9 +25,8 @@ void AddDecoderThreadsFlag(CommandLine& cli) {
   cli.AfterParsing([&threads] { threads = std::max(threads, 1); });
 }
 
-void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options) {
+void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options, DecodeJob job) {
   data::IvectorOptions ivectors;
-  DecodeJob job;
   Declare(cli, options);
   Declare(cli, ivectors);
   job.Parse(cli, "features-rspecifier");

@@ -7,6 +7,7 @@
 #include "nnet3/model/acoustic-model.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
+#include "nnet3bin/decode/decode-table.h"
 #include "recognizer/network-scorer.h"
 
 namespace doppio::nnet3bin {
@@ -29,7 +30,7 @@ class NetworkTable {
 };
 
 // All of nnet3-latgen-faster but its usage text and its flags for threads.
-void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options = {});
+void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options = {}, DecodeJob job = {});
 
 // Declares --num-threads with Kaldi's default of 1, for the tools that scripts start with a count of their own.
 void AddDecoderThreadsFlag(CommandLine& cli);

@@ -26,7 +26,7 @@ void Nnet3XvectorCompute(CommandLine& cli) {
   cli.Ignore("use-shortcut", true);
   IgnoreCompilerCache(cli, "cached-compiler-in");
   cli.Ignore("cached-compiler-out", std::string());
-  IgnoreCompilerFlags(cli, false);
+  recognizer::IgnoreCompilerFlags(cli, false);
   AddDeviceFlags(cli, "no");
   const auto [model, features, output] = cli.Parse("nnet-in", "features-rspecifier", "vector-wspecifier");
 

@@ -2,7 +2,7 @@
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/tool.h"
 #include "recognizer/folder/model-folder.h"
-#include "recognizer/folder/vosk-folder.h"
+#include "recognizer/folder/vosk-export.h"
 #include "recognizer/onnx/onnx.h"
 
 namespace doppio::nnet3bin {

@@ -1,105 +1,101 @@
-#include <cstdio>
-
 #include "decoder/word-errors.h"
 #include "io/folders.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
-#include "recognizer/engine.h"
-#include "recognizer/formats.h"
+#include "nnet3bin/recognizer/live-audio.h"
+#include "nnet3bin/recognizer/status-line.h"
+#include "recognizer/engine/engine.h"
+#include "recognizer/text/grammar-file.h"
 #include "recognizer/utterances.h"
 
 namespace doppio::nnet3bin {
 namespace {
 
-std::vector<data::Utterance> ListUtterances(const recognizer::Model& model, std::span<const std::string> inputs) {
-  std::vector<data::Utterance> utterances;
-  for (const std::string& path : inputs) {
-    if (!io::IsFolder(path)) {
-      recognizer::CheckTakesAudio(model, path);
-      utterances.push_back(data::UtteranceOfFile(path));
-      continue;
-    }
-    data::DataDir dir = data::ReadDataDir(path);
-    if (model.sample_rate() == 0 && !dir.has_features) {
-      Fail("the model was trained on features of an unknown kind, so it needs {}/feats.scp", path);
-    }
-    for (const data::DataFault& fault : dir.faults)
-      Warn("Skipping '{}' ({}): {}", Printable(fault.key), fault.location, fault.cause);
-    std::move(dir.utterances.begin(), dir.utterances.end(), std::back_inserter(utterances));
-  }
-  return utterances;
-}
-
-// It names the utterance, once.
-std::string DescribeFailure(const data::Utterance& utterance, const std::string& cause) {
-  const bool is_file = utterance.id == utterance.audio.file;
-  const bool named = cause.find(is_file ? utterance.id : "'" + utterance.id + "'") != std::string::npos;
-  return named ? cause : fmt::format("'{}': {}", Printable(utterance.id), cause);
-}
-
 // An utterance that cannot be read does not stop the others, but is an Error at the end.
-void PrintResults(const recognizer::Model& model, std::span<const data::Utterance> utterances,
-                  const std::string& format, data::IvectorLookup& ivectors) {
-  const auto write = format == "text"  ? recognizer::ToTextLine
-                     : format == "ctm" ? recognizer::ToCtm
-                                       : recognizer::ToJson;
-  Output output("-");
+void TranscribeAll(const recognizer::Model& model, std::span<const data::Utterance> utterances,
+                   const LiveOptions& options, const OutputOptions& output_options, data::IvectorLookup& ivectors) {
+  TranscriptOutput output(output_options, utterances);
+  StatusLine status;
   decoder::ErrorRate score;
-  int64_t failures = 0;
-  const feat::SpeakerStats speakers = recognizer::GatherSpeakerStats(model, utterances);
-  recognizer::RecognizeAll(model, utterances, speakers, ivectors,
-                           [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
-                             if (outcome.failure) {
-                               const std::string text = DescribeFailure(utterance, outcome.failure->what());
-                               if (utterances.size() == 1) Fail("{}", text);
-                               Warn("Skipping: {}", text);
-                               ++failures;
-                               return;
-                             }
-                             if (utterance.words) score.Add(*utterance.words, outcome.Words());
-                             output.Write(write(utterance, outcome.result));
-                             output.Flush();
-                           });
+  const auto report = [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
+    status.Show("");
+    if (outcome.failure) return output.Skip(utterance, *outcome.failure);
+    if (utterance.words) score.Add(*utterance.words, outcome.Words());
+    if (options.by_channel)
+      return output.Write(utterance, recognizer::PassagesByChannel(utterance, outcome.seconds, outcome.channels));
+    std::vector<recognizer::Passage> whole;
+    whole.push_back(
+        recognizer::PassageOf(utterance, outcome.seconds, JoinSentences(outcome.channels[0], options.alternatives)));
+    output.Write(utterance, std::move(whole));
+  };
+  RecognizeAll(
+      model, utterances, GatherSpeakerStats(model, utterances), ivectors, report,
+      {options.alternatives, options.by_channel, options.raw, [&](double share) { status.ShowProgress(share); }});
   ivectors.Close();
-  output.Commit();
   if (score.words > 0) fmt::print(stderr, "{}\n", Split(score.Report(), '\n')[0]);
-  if (failures > 0) Fail("{} of {} utterances could not be transcribed", failures, utterances.size());
+  output.Finish("transcribed");
 }
 
 }  // namespace
 
 void Nnet3Transcribe(CommandLine& cli) {
   cli.Usage(
-      "Transcribes audio files, at any sample rate, or data directories, with a model from nnet3-fit. If a directory "
-      "has transcripts,\nthe word error rate follows on standard error.",
-      "nnet3-transcribe exp/model a.wav b.flac");
-  recognizer::ModelOptions options{.beam = recognizer::ModelSettings::kBeam};
+      "Transcribes audio files, data directories or live audio with a model from Vosk, from Kaldi's online recipes or "
+      "from nnet3-fit.\nIf a directory has transcripts, the word error rate follows on standard error.",
+      "nnet3-transcribe vosk-model-small-en-us talk.flac");
+  recognizer::ModelOptions model_options;
   data::IvectorOptions tables;
-  std::string format = "text";
+  OutputOptions output{"text"};
+  LiveOptions options;
+  std::string grammar;
   AddDeviceFlags(cli, "no");
   Declare(cli, tables);
-  cli.Add(format, "format",
-          "text: an id and its words on each line; ctm: a word with its times; json: an object per utterance")
-      .OneOf({"text", "ctm", "json"});
-  cli.Add(options.beam, "beam", "Width of the search; a wider one is slower, and may make fewer errors").Positive();
-  cli.Add(options.acoustic_scale, "acoustic-scale",
+  Declare(cli, output);
+  cli.Add(output.format, "format",
+          "text: an id and its words on each line; ctm: a word with its times; json: an object per utterance; srt, "
+          "vtt: subtitles; textgrid: for Praat")
+      .OneOf({"text", "ctm", "json", "srt", "vtt", "textgrid"});
+  cli.Add(options.alternatives, "nbest", "List up to this many of the best paths, in text or JSON").Between(0, 1000);
+  cli.Add(options.by_channel, "by-channel", "Transcribe each channel apart, and give the sentences in order of time");
+  cli.Add(options.raw.sample_rate, "raw-rate",
+          "Sample rate of 16-bit little-endian audio without a header; on standard input it is followed live")
+      .Between(1000, 1000000);
+  cli.Add(options.raw.channels, "raw-channels", "Channels of such audio").Between(1, 64);
+  cli.Add(
+      options.partial, "partial",
+      "Follow one input live, and show the words of a sentence before it ends: on standard error, or as JSON objects");
+  cli.Add(grammar, "grammar",
+          "Listen only for these phrases: a file with one on each line, or a JSON array; [unk] absorbs other speech");
+  cli.Add(model_options.graph, "graph", "A folder with HCLG.fst and words.txt, in place of the model's own");
+  cli.Add(model_options.beam, "beam",
+          "Width of the search; a wider one is slower, and may make fewer errors; 0 for the model's own")
+      .AtLeast(0);
+  cli.Add(model_options.acoustic_scale, "acoustic-scale",
           "Weight of the audio against the language model; 0 for the model's own")
       .AtLeast(0);
   const std::vector<std::string> arguments =
       cli.ParseBetween(2, CommandLine::kUnlimited, "<model-dir> <audio-file or data-dir>...");
+  if (options.alternatives > 0 && output.format != "text" && output.format != "json")
+    Fail("--nbest needs --format=text or json");
 
-  const recognizer::Model model(arguments[0], options);
+  const std::vector<std::string> phrases =
+      grammar.empty() ? std::vector<std::string>() : recognizer::ReadPhrases(grammar);
+  recognizer::Model model(arguments[0], model_options);
+  if (!grammar.empty()) model = WithContext(Printable(grammar), [&] { return model.WithGrammar(phrases); });
   data::IvectorLookup ivectors(tables);
-  if (format != "text" && !model.knows_times()) {
-    Fail("--format={} needs word times, but the phones of {} are not marked with their places in words", format,
-         arguments[0]);
+  if (output.format != "text" || options.by_channel)
+    RequireTimes(model, arguments[0], options.by_channel ? "--by-channel" : "--format=" + output.format);
+  const nnet3::Node* node = model.engine().model.nnet.FindNode("ivector");
+  if (node != nullptr && !model.engine().extractor && tables.ivectors.empty() && tables.online_ivectors.empty()) {
+    Fail("{} needs i-vectors of dimension {}, and has no extractor; give --ivectors or --online-ivectors", arguments[0],
+         node->dim);
   }
-  if (const nnet3::Node* node = model.engine().model.nnet.FindNode("ivector");
-      node != nullptr && tables.ivectors.empty() && tables.online_ivectors.empty()) {
-    Fail("{} needs i-vectors of dimension {}, which Doppio does not extract; give --ivectors or --online-ivectors",
-         arguments[0], node->dim);
-  }
-  PrintResults(model, ListUtterances(model, std::span(arguments).subspan(1)), format, ivectors);
+  const std::vector<data::Utterance> utterances = ListUtterances(model, std::span(arguments).subspan(1));
+  const bool one_file = arguments.size() == 2 && !io::IsFolder(arguments[1]);
+  if (options.partial && !one_file) Fail("--partial follows one input, such as - for standard input");
+  if (options.partial || (one_file && arguments[1] == "-" && options.raw.sample_rate > 0))
+    return FollowLiveAudio(model, utterances[0], options, output);
+  TranscribeAll(model, utterances, options, output, ivectors);
 }
 
 }  // namespace doppio::nnet3bin

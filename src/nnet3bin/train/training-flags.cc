@@ -8,7 +8,7 @@ namespace doppio::nnet3bin {
 void Declare(CommandLine& cli, TrainerOptions& options) {
   Declare(cli, options.distributed);
   AddDeviceFlags(cli);
-  IgnoreCompilerFlags(cli, true);
+  recognizer::IgnoreCompilerFlags(cli, true);
   cli.Add(options.seed, "srand", "Seed of masks and other random choices");
   cli.Add(options.max_param_change, "max-param-change", "Limit on the norm of one step over all components; 0 for none")
       .AtLeast(0);
@@ -68,7 +68,7 @@ void Declare(CommandLine& cli, train::AccuracyOptions& options) {
   cli.Add(options.compute_accuracy, "compute-accuracy", "Also report how often the best class is the right one");
   cli.Add(options.per_dim, "compute-per-dim-accuracy", "Report that for each class too");
   cli.Ignore("debug-computation", false);
-  IgnoreCompilerFlags(cli, true);
+  recognizer::IgnoreCompilerFlags(cli, true);
 }
 
 void Declare(CommandLine& cli, train::CombineOptions& options) {

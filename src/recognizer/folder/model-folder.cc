@@ -9,7 +9,7 @@
 #include "io/folders.h"
 #include "lang/graph/graph-file.h"
 #include "recognizer/folder/feature-config.h"
-#include "wfst/structure.h"
+#include "recognizer/folder/graph-folder.h"
 
 namespace doppio::recognizer {
 namespace {
@@ -29,7 +29,8 @@ void CheckIsModelFolder(const std::string& folder) {
   io::CheckFolderIsComplete(folder);
   if (IsModelFolder(folder)) return;
   if (!io::PathExists(folder)) Fail(SystemKind(), "there is no model folder {}: {}", folder, SystemReason());
-  if (!io::IsFolder(folder)) Fail("{} is a file; give the folder that nnet3-fit wrote", folder);
+  if (!io::IsFolder(folder))
+    Fail("{} is a file; give a model's folder, and unpack it first if it is an archive", folder);
   if (io::PathExists(folder + "/checkpoint")) {
     Fail("the training in {} has not finished; the same nnet3-fit command resumes it", folder);
   }
@@ -115,10 +116,9 @@ ModelParts ReadModelFolder(const std::string& folder) {
   ModelParts contents{ReadModelSettings(folder), ReadModelOfFolder(folder)};
   contents.phones = ReadPhones(folder, contents.model.transitions);
   contents.words = wfst::ReadSymbolTable(folder + "/graph/words.txt");
-  contents.graph = lang::ReadDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
-  if (const int32_t word = wfst::MaxLabel(contents.graph, Side::kOutput); !contents.words.symbols().contains(word)) {
-    Fail("{}/graph/words.txt lacks the graph's word {}; it is truncated, or belongs to another graph", folder, word);
-  }
+  const wfst::OpenedGraph graph = lang::OpenDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
+  CheckHasWords(contents.words, folder + "/graph/words.txt", graph);
+  contents.graph.left = graph.source;
   return contents;
 }
 
@@ -156,8 +156,9 @@ void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, cons
   folder.WriteObject("tree", tree, true);
   folder.WriteText("phones.txt", wfst::ToText(contents.phones));
   folder.WriteText("graph/words.txt", wfst::ToText(contents.words));
-  folder.WriteBinary("graph/HCLG.fst",
-                     [&](Writer& out) { lang::WriteDecodingGraph(out, contents.graph, contents.model.transitions); });
+  folder.WriteBinary("graph/HCLG.fst", [&](Writer& out) {
+    lang::WriteDecodingGraph(out, ToFst(*contents.graph.left), contents.model.transitions);
+  });
   WriteLexicon(folder, lexicon);
   for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);
   if (features.type != feat::FeatureSettings::kExternal) {

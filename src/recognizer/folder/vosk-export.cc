@@ -1,4 +1,4 @@
-#include "recognizer/folder/vosk-folder.h"
+#include "recognizer/folder/vosk-export.h"
 
 #include <filesystem>
 
@@ -14,10 +14,6 @@
 
 namespace doppio::recognizer {
 namespace {
-
-// Vosk multiplies the graph's costs by this before it chooses a result. Scaling the acoustic ones alike keeps the
-// balance.
-constexpr float kVoskGraphScale = 0.9F;
 
 void CheckVoskCanRun(const ModelParts& folder) {
   const feat::FeatureSettings& features = folder.settings.features;
@@ -76,7 +72,8 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
   if (features.cmvn == "online") update.WriteObject("am/global_cmvn.stats", features.global_stats, true);
   update.WriteText(fmt::format("conf/{}.conf", features.type),
                    features.config + "--allow-downsample=true\n--allow-upsample=true\n");
-  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) { wfst::WriteFst(out, folder.graph, wfst::FstType::kConst); });
+  update.WriteBinary("graph/HCLG.fst",
+                     [&](Writer& out) { wfst::WriteFst(out, ToFst(*folder.graph.left), wfst::FstType::kConst); });
   update.WriteText("graph/words.txt", wfst::ToText(folder.words));
 
   std::string boundaries;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nnet3/model/streaming.h"
+#include "nnet3/plan/executor.h"
+
+namespace doppio::nnet3 {
+
+// What StreamingNetwork does, for any number of streams. They share this, and each has a State.
+class ChunkedNetwork : Pinned {
+ public:
+  struct State {
+    size_t step = 0;             // The first chunks have plans of their own.
+    std::vector<CuMatrix> kept;  // For each output but the first of the step that ran last.
+  };
+  struct Chunk {
+    State* state;
+    const Matrix* frames;
+    std::span<const float> ivector;
+  };
+
+  ChunkedNetwork(const Nnet& nnet, const StreamingOptions& options);
+
+  // For making an Executor.
+  const Nnet& nnet() const { return nnet_; }
+
+  int32_t LeftContext() const { return -steps_.front().inputs[0].times.front(); }
+  int32_t FramesWanted(const State& state) const {
+    return static_cast<int32_t>(steps_[state.step].inputs[0].times.size());
+  }
+
+  // For chunks at the same step. The outputs have a sequence for each, and are the executor's.
+  ConstCuSubMatrix Advance(Executor& executor, std::span<const Chunk> chunks) const;
+
+ private:
+  Nnet nnet_;
+  std::vector<Request> steps_;  // The last one repeats for ever.
+};
+
+}  // namespace doppio::nnet3

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "recognizer/engine/engine.h"
+
+namespace doppio::recognizer {
+
+// The words that a model's left graph can put out, for composing that with a grammar or a transcript.
+class Vocabulary {
+ public:
+  // It reads the whole graph. The engine must outlive this.
+  explicit Vocabulary(const Engine& engine);
+
+  // The id of the word as it is, or else of one that differs only in case and in punctuation at its ends.
+  std::optional<int32_t> Find(std::string_view word) const;
+
+  // The word that stands for all others.
+  std::optional<int32_t> Unknown() const;
+
+  // What the left graph puts out for a word, which Gr.fst may have renumbered.
+  int32_t LabelOf(int32_t word) const { return word < std::ssize(labels_) ? labels_[word] : word; }
+
+ private:
+  bool IsSpoken(int32_t word) const;
+
+  const wfst::SymbolTable& words_;
+  std::vector<int32_t> labels_;  // Empty if they are the ids.
+  std::vector<bool> has_label_;
+  std::unordered_map<std::string, int32_t> folded_;  // Only the words that folding changes.
+};
+
+}  // namespace doppio::recognizer

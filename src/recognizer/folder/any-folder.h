@@ -1,0 +1,14 @@
+// Model folders of every kind. docs/transcribing.md lists their files.
+#pragma once
+
+#include <string>
+
+#include "recognizer/folder/model-parts.h"
+
+namespace doppio::recognizer {
+
+// Ours, Vosk's in either layout, or one from Kaldi's prepare_online_decoding.sh. `graph` names a folder with another
+// graph for it, or is empty.
+ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph = "");
+
+}  // namespace doppio::recognizer

@@ -1,0 +1,76 @@
+#include "recognizer/folder/graph-folder.h"
+
+#include <map>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "io/file.h"
+#include "io/folders.h"
+#include "lang/graph/graph-file.h"
+#include "lang/lang.h"
+#include "lang/word-positions.h"
+
+namespace doppio::recognizer {
+namespace {
+
+std::vector<char> ReadWordBoundaries(const std::string& path, const hmm::TransitionModel& model) {
+  static const std::map<std::string_view, char> kPlaces{
+      {"nonword", 0}, {"begin", 'B'}, {"internal", 'I'}, {"end", 'E'}, {"singleton", 'S'}};
+  std::map<int32_t, char> listed;
+  ForEachLine(path, [&](std::string_view line) {
+    const std::vector<std::string_view> fields = SplitWords(line);
+    const std::optional<int32_t> phone = ParseNumber<int32_t>(fields[0]);
+    if (fields.size() != 2 || !phone || !kPlaces.contains(fields[1]))
+      Fail("expected a phone's id and its place, as in '5 begin', found '{}'", Printable(line));
+    listed[*phone] = kPlaces.at(fields[1]);
+  });
+  std::vector<char> places(model.topology().phones().back() + 1);
+  for (const int32_t phone : model.topology().phones()) {
+    if (!listed.contains(phone))
+      Fail("{} lacks the model's phone {}; it is truncated, or belongs to another model", path, phone);
+    places[phone] = listed[phone];
+  }
+  return places;
+}
+
+}  // namespace
+
+void CheckHasWords(const wfst::SymbolTable& words, const std::string& path, const wfst::OpenedGraph& graph) {
+  if (graph.mapped) return;
+  const auto last = static_cast<int32_t>(OutputLabels(*graph.source).size() - 1);
+  if (!words.symbols().contains(last))
+    Fail("{} lacks the graph's word {}; it is truncated, or belongs to another graph", path, last);
+}
+
+GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right, const std::string& disambiguation,
+                              wfst::SymbolTable& symbols) {
+  wfst::OpenedGraph grammar = wfst::OpenGraph(right);
+  symbols = std::move(grammar.output_symbols);
+  return {wfst::OpenGraph(left).source, grammar.source, lang::ReadIntegers(disambiguation)};
+}
+
+void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
+  wfst::OpenedGraph with_words;
+  if (io::PathExists(folder + "/HCLG.fst")) {
+    with_words = lang::OpenDecodingGraph(folder + "/HCLG.fst", parts.model.transitions);
+    parts.graph = {with_words.source};
+    parts.words = std::move(with_words.output_symbols);
+  } else {
+    parts.graph =
+        ReadLookAheadGraph(folder + "/HCLr.fst", folder + "/Gr.fst", folder + "/disambig_tid.int", parts.words);
+    with_words.source = parts.graph.right;
+  }
+  if (parts.words.symbols().empty()) {
+    parts.words = wfst::ReadSymbolTable(folder + "/words.txt");
+    CheckHasWords(parts.words, folder + "/words.txt", with_words);
+  }
+  if (io::PathExists(folder + "/phones.txt")) parts.phones = wfst::ReadSymbolTable(folder + "/phones.txt");
+  for (const char* name : {"/word_boundary.int", "/phones/word_boundary.int"}) {
+    if (io::PathExists(folder + name)) parts.phone_places = ReadWordBoundaries(folder + name, parts.model.transitions);
+  }
+  parts.rough_times = parts.phone_places.empty() && !lang::HasWordPositions(parts.phones);
+  if (parts.rough_times) Log("{} has no word_boundary.int, so the times of words are rough", folder);
+}
+
+}  // namespace doppio::recognizer
