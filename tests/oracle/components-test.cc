@@ -106,11 +106,11 @@ TEST_P(KaldisType, InitializesWritesTrainsAndComputesAlike) {
        Layer("final", fmt::format("Affine input-dim={} output-dim=30", c.output_dim), c.reader) +
        Layer("log", "LogSoftmax dim=30", "final") + "output-node name=output input=log\n");
   CompareFiles();
-  const std::string structure = "nnet3-info 0.raw | grep -v '^component name'";
-  EXPECT_EQ(work_.Run(structure).out, work_.RunKaldi(structure).out);
+  CompareInfoText("nnet3-info 0.raw");
 
   TdnnfShape{.strides = {7}}.WriteMinibatches(work_.Path("egs.ark"), 14, 12, 12);
   EXPECT_LT(TrainingError(""), c.tolerance);
+  CompareInfoText("nnet3-info kaldi.raw");
   WriteFeatures(20);
   EXPECT_LT(OutputError("--frames-per-chunk=42 --extra-left-context=4", "ours.raw"), 1e-4);
   EXPECT_LT(OutputError("--frame-subsampling-factor=3", "kaldi.raw"), 1e-4);
@@ -119,6 +119,45 @@ TEST_P(KaldisType, InitializesWritesTrainsAndComputesAlike) {
 INSTANTIATE_TEST_SUITE_P(Types, KaldisType, ::testing::ValuesIn(kCases), [](const auto& info) {
   return info.param.type.substr(0, info.param.type.find(' ')) + std::to_string(info.index);
 });
+
+// Kaldi's line leaves these settings out, or changes its form, when they have their defaults.
+TEST_F(AgainstKaldi, InfoShowsTheSettingsThatAreOffByDefault) {
+  std::string config = "input-node name=input dim=2\noutput-node name=output input=input\n";
+  int32_t count = 0;
+  for (const char* type : {
+           ("AffineComponent input-dim=4 output-dim=3 orthonormal-constraint=1 learning-rate-factor=0.5 max-change=1 "
+            "l2-regularize=0.1"),
+           "LinearComponent input-dim=4 output-dim=3 orthonormal-constraint=-1 use-natural-gradient=false",
+           ("TdnnComponent input-dim=1 output-dim=3 use-natural-gradient=false use-bias=false "
+            "time-offsets=0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17"),
+           "NoOpComponent dim=3 backprop-scale=0.5",
+           "NormalizeComponent dim=24 block-dim=6 add-log-stddev=true target-rms=0.5",
+           "GeneralDropoutComponent dim=24 block-dim=6 time-period=3 continuous=true",
+           "GeneralDropoutComponent dim=24 time-period=3 specaugment-max-proportion=0.3 specaugment-max-regions=2",
+           "DropoutComponent dim=4 dropout-proportion=0.2 dropout-per-frame=true test-mode=true",
+           "DropoutMaskComponent output-dim=3 continuous=true dropout-proportion=0.1",
+           ("RectifiedLinearComponent dim=24 block-dim=6 self-repair-scale=0.01 self-repair-lower-threshold=0.1 "
+            "self-repair-upper-threshold=0.8"),
+           "ClipGradientComponent dim=24 self-repair-scale=0 norm-based-clipping=true",
+           "BackpropTruncationComponent dim=2 scale=0.666667 clipping-threshold=1.2345 zeroing-threshold=2.3456",
+           "LstmNonlinearityComponent cell-dim=4 use-dropout=true",
+           "PermuteComponent column-map=1,0,2,3,4",
+           "ScaleAndOffsetComponent dim=4",
+       }) {
+    config += fmt::format("component name=c{} type={}\n", count++, type);
+  }
+  Init(config);
+  work_.Run(
+      "nnet3-copy --binary=false 0.raw - | sed 's/<NumZeroingBoundaries> 0/<NumZeroingBoundaries> 5774100.5/' "
+      ">edited.raw");
+  CompareInfoText("nnet3-info edited.raw");
+}
+
+TEST_F(AgainstKaldi, AmInfoShowsATrainedModel) {
+  const std::string model = SharedPath("kaldi-fixtures/an4-chain/final.mdl");
+  if (model.empty()) GTEST_SKIP() << "needs the reference data";
+  CompareInfoText("nnet3-am-info " + model);
+}
 
 TEST(KaldisTypes, AllHaveACase) {
   std::set<std::string> tested;

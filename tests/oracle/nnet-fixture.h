@@ -1,6 +1,8 @@
 // Trains and runs a network with both Doppio's tools and Kaldi's.
 #pragma once
 
+#include <regex>
+
 #include "base/text.h"
 #include "nnet3/component/values.h"
 #include "support/data.h"
@@ -27,6 +29,25 @@ class AgainstKaldi : public ::testing::Test {
     EXPECT_EQ(work_.Run("nnet3-copy kaldi0.raw -").out, work_.Read("kaldi0.raw"));
     EXPECT_EQ(work_.RunKaldi("nnet3-copy --binary=false 0.raw -").out,
               work_.Run("nnet3-copy --binary=false 0.raw -").out);
+  }
+
+  // Both print the same text. Kaldi's means and deviations depend on its BLAS kernel, so they may differ by a rounding.
+  void CompareInfoText(const std::string& command) const {
+    const std::regex moments(R"((mean=|stddev\}?=|-rms=)([-+.,0-9e]*[0-9]|-nan))");
+    const auto split = [&](const std::string& text) {
+      DoubleVector numbers;
+      for (std::sregex_iterator match(text.begin(), text.end(), moments), end; match != end; ++match) {
+        const std::string list = match->str(2);
+        for (const std::string_view number : Split(list, ','))
+          numbers.push_back(number == "-nan" ? 0 : std::stod(std::string(number)));
+      }
+      return std::pair(std::regex_replace(text, moments, "$1"), numbers);
+    };
+    const auto [our_text, ours] = split(work_.Run(command).out);
+    const auto [their_text, theirs] = split(work_.RunKaldi(command).out);
+    ASSERT_EQ(our_text, their_text);
+    ASSERT_EQ(ours.size(), theirs.size());
+    for (size_t i = 0; i < ours.size(); ++i) EXPECT_NEAR(ours[i], theirs[i], 5e-4 + 1e-2 * std::abs(theirs[i])) << i;
   }
 
   // The largest relative difference, over the components, in how training changed the parameters. With `pinned`,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 #include "nnet3/component/summary.h"
@@ -17,11 +18,6 @@ Vector CheckedParameters(const AffineRecord& record) {
 
 void BackwardThrough(ConstCuSubMatrix weights, const BackpropViews& views) {
   AffineBackward(views.out_deriv, weights.Cols(views.first_col, views.in_deriv.cols()), views.add, views.in_deriv);
-}
-
-std::string DescribeParameters(const AffineRecord& record) {
-  return DescribeMatrix("linear-params", record.weights) +
-         (record.bias.empty() ? ", has-bias=false" : DescribeVector("bias", record.bias));
 }
 
 // One step toward W W^T = scale^2 I, for the smaller of W's two dimensions (Povey et al., 2018):
@@ -63,7 +59,13 @@ AffineRecord AffineFamily::Settings() const {
   return record;
 }
 
-std::string AffineFamily::DescribeState() const { return DescribeDims() + DescribeParameters(Settings()); }
+std::string AffineFamily::DescribeState() const {
+  const AffineRecord record = Settings();
+  if (Type() == LinearComponent::kType) return DescribeMatrix("params", record.weights);
+  return (Type() == TdnnComponent::kType ? ", time-offsets=" + Join(record.time_offsets, ",") : "") +
+         DescribeMatrix("linear-params", record.weights) +
+         (record.bias.empty() ? ", has-bias=false" : DescribeVector("bias", record.bias));
+}
 
 void AffineFamily::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
   AffineForward(in, WeightsIn(parameters()), BiasIn(parameters()), out);
@@ -135,7 +137,10 @@ FixedAffineComponent::Record FixedAffineComponent::ToRecord() const {
 
 bool FixedAffineComponent::IsFinite() const { return AllFinite(weights_.View()) && AllFinite(AsRow(bias_.View())); }
 
-std::string FixedAffineComponent::DescribeState() const { return DescribeDims() + DescribeParameters(ToRecord()); }
+std::string FixedAffineComponent::DescribeState() const {
+  const AffineRecord record = ToRecord();
+  return DescribeRms("linear-params", record.weights.values()) + DescribeVector("bias", record.bias);
+}
 
 void FixedAffineComponent::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, std::any& /*memo*/) const {
   AffineForward(in, weights_.View(), bias_.View(), out);

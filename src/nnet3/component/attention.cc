@@ -65,10 +65,19 @@ RestrictedAttentionComponent::Record RestrictedAttentionComponent::ToRecord() co
 }
 
 std::string RestrictedAttentionComponent::DescribeState() const {
-  std::string text = DescribeDims();
+  constexpr int32_t kHeadsShown = 5;
+  const int32_t positions = Layout().positions;
+  std::string text = fmt::format(
+      ", context-dim={}, num-left-inputs-required={}, num-right-inputs-required={}, output-context={}, key-scale={:g}",
+      positions, settings_.left_required, settings_.right_required, settings_.output_context, settings_.key_scale);
   if (stats()[kEntropies].count == 0) return text;
-  return text + fmt::format(", stats-count={:.3g}, entropy={}, posterior-stats={}", stats()[kEntropies].count,
-                            Summarize(stats()[kEntropies].Means()), Summarize(stats()[kPosteriors].Means()));
+  text += ", entropy=" + ListValues(stats()[kEntropies].Means());
+  const DoubleVector posteriors = stats()[kPosteriors].Means();
+  for (int32_t head = 0; head < std::min(settings_.heads, kHeadsShown); ++head) {
+    text += fmt::format(", posterior-stats[{}]={}", head,
+                        ListValues(std::span(posteriors).subspan(static_cast<size_t>(head) * positions, positions)));
+  }
+  return text + fmt::format(", stats-count={:g}", stats()[kEntropies].count);
 }
 
 AttentionLayout RestrictedAttentionComponent::Layout() const {

@@ -57,11 +57,10 @@ BatchNormRecord BatchNormFamily::Settings() const {
 
 std::string BatchNormFamily::DescribeState() const {
   const BatchNormRecord record = Settings();
-  std::string count = fmt::format(", count={:g}", record.count);
-  if (record.count <= 0) return count;
+  if (record.count <= 0) return "";
   DoubleVector stddevs;
   for (const float variance : record.variance) stddevs.push_back(std::sqrt(std::max(variance, 0.0F)));
-  return count + ", data-mean=" + Summarize(Converted<double>(record.mean)) + ", data-stddev=" + Summarize(stddevs);
+  return ", data-mean=" + Summarize(Converted<double>(record.mean)) + ", data-stddev=" + Summarize(stddevs);
 }
 
 StoredMoments BatchNormFamily::TestMoments() const {

@@ -117,7 +117,7 @@ std::string BatchRenormComponent::DescribeState() const {
     text += fmt::format(", moving-count={:g}, moving-mean={}, moving-stddev={}", record.moving_count,
                         Summarize(record.moving_mean), Summarize(record.moving_stddev));
   }
-  return text + BatchNormFamily::DescribeState();
+  return text + fmt::format(", count={:g}", record.count) + BatchNormFamily::DescribeState();
 }
 
 StoredMoments BatchRenormComponent::TestMoments() const {

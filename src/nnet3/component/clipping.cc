@@ -1,6 +1,7 @@
 #include "nnet3/component/clipping.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "cudamatrix/dropout.h"
@@ -64,9 +65,13 @@ BackpropTruncationComponent::Record BackpropTruncationComponent::ToRecord() cons
 
 std::string BackpropTruncationComponent::DescribeState() const {
   const Record record = ToRecord();
-  return fmt::format(", count={:.3g}, clipped-proportion={:.3g}, zeroed-proportion={:.3g}", record.processed,
-                     record.processed > 0 ? record.clipped / record.processed : 0,
-                     record.boundaries > 0 ? record.zeroed / record.boundaries : 0);
+  const auto& rule = record.rule;
+  return fmt::format(
+      ", count={:.3g}, recurrence-interval={}, clipping-threshold={:g}, clipped-proportion={:g}, "
+      "zeroing-threshold={:g}, zeroing-interval={}, zeroed-proportion={:g}, count-zeroing-boundaries={:.0f}",
+      record.processed, rule.recurrence_interval, rule.clipping_threshold,
+      record.processed > 0 ? record.clipped / record.processed : 0, rule.zeroing_threshold, rule.zeroing_interval,
+      record.boundaries > 0 ? record.zeroed / record.boundaries : 0, std::floor(record.boundaries));
 }
 
 void BackpropTruncationComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
@@ -126,8 +131,7 @@ double ClipGradientComponent::ClippedShare() const {
 }
 
 std::string ClipGradientComponent::DescribeState() const {
-  return fmt::format(", clipped-proportion={:.3g}, num-self-repaired={:g}, num-backpropped={:g}", ClippedShare(),
-                     stats()[kCallsRepaired].Means()[0], stats()[kCalls].count);
+  return fmt::format(", clipped-proportion={:g}", ClippedShare());
 }
 
 ClipGradientComponent::Memo ClipGradientComponent::ReserveMemo(const Batch& batch, Arena& arena) const {

@@ -39,7 +39,7 @@ class ComponentType : public Base {
     auto record = self().ToRecord();
     Fields fields;
     record.Declare(fields);
-    return std::string(T::kType) + fields.Describe() + this->DescribeState();
+    return this->InfoLine(fields);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cudamatrix/elementwise.h"
+#include "nnet3/component/info-line.h"
 
 namespace doppio {
 
@@ -50,6 +51,10 @@ void Component::ZeroStats() { Component::Scale(0); }
 
 void Component::ListStatistics(std::vector<Statistic*>& list) {
   for (Statistic& statistic : stats_) list.push_back(&statistic);
+}
+
+std::string Component::InfoLine(const Fields& fields) const {
+  return nnet3::FormatInfoLine(*this, fields, DescribeState());
 }
 
 std::string Component::DescribeDims() const {

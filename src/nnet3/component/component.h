@@ -18,6 +18,8 @@
 
 namespace doppio {
 
+class Fields;
+
 // The input frames that the output at time t reads.
 struct InputPattern {
   // The computable ones of anchor + first, anchor + first + step, ... anchor + last, where the anchor is t rounded down
@@ -124,6 +126,7 @@ class Component {
   // What nnet3-info shows after the settings, as ", key=value" items.
   virtual std::string DescribeState() const { return ""; }
   std::string DescribeDims() const;
+  std::string InfoLine(const Fields& fields) const;
 
  private:
   std::vector<Statistic> stats_;

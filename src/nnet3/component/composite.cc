@@ -106,7 +106,7 @@ CompositeComponent::Record CompositeComponent::ToRecord() const {
 std::string CompositeComponent::DescribeState() const {
   std::string text;
   for (size_t i = 0; i < parts_.size(); ++i)
-    text += fmt::format(", sub-component{} = {{ {} }}", i + 1, parts_[i]->Info());
+    text += fmt::format("{} sub-component{} = {{ {} }}", i > 0 ? "," : "", i + 1, parts_[i]->Info());
   return text;
 }
 

@@ -34,7 +34,11 @@ ConstantFamily::Settings ConstantFamily::CurrentSettings() const {
 }
 
 std::string ConstantFamily::DescribeState() const {
-  return fmt::format(", output-dim={}", OutputDim()) + DescribeVector("output", Download(values()));
+  const std::string dims =
+      Type() == ConstantComponent::kType ? fmt::format(", output-dim={}", OutputDim()) : DescribeDims();
+  return fmt::format(", {}{}, is-updatable={}, use-natural-gradient={}", Type(), dims, settings_.is_updatable,
+                     settings_.use_natural_gradient) +
+         DescribeVector("output", Download(values()));
 }
 
 bool ConstantFamily::IsFinite() const { return AllFinite(AsRow(values())); }

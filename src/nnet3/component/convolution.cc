@@ -206,8 +206,14 @@ TimeHeight::Record TimeHeight::ToRecord() const {
 std::string TimeHeight::DescribeState() const {
   std::vector<std::string> pairs;
   for (const auto& [time, height] : settings_.offsets.pairs) pairs.push_back(fmt::format("{},{}", time, height));
-  return fmt::format(", offsets={}, required-time-offsets={}", Join(pairs, ";"), Join(settings_.required_times, ",")) +
-         PatchFamily::DescribeState();
+  return fmt::format(" num-filters-in={}, num-filters-out={}, height-in={}, height-out={}, height-subsample-out={}",
+                     settings_.filters_in, settings_.filters_out, settings_.height_in, settings_.height_out,
+                     settings_.height_subsample) +
+         fmt::format(", {{time,height}}-offsets=[{}], required-time-offsets=[{}]", Join(pairs, " "),
+                     Join(settings_.required_times, ",")) +
+         DescribeDims() + DescribeParameters("filter-params", "bias-params") +
+         fmt::format(", num-params={}, max-memory-mb={:g}, use-natural-gradient={:d}", parameters().size(),
+                     settings_.max_memory_mb, settings_.use_natural_gradient);
 }
 
 InputPattern TimeHeight::Pattern() const {
@@ -270,6 +276,11 @@ ConvolutionComponent::Record ConvolutionComponent::ToRecord() const {
   Record record = settings_;
   StoreIn(record);
   return record;
+}
+
+std::string ConvolutionComponent::DescribeState() const {
+  return fmt::format(", num-filters={}", OutputDim() / NumPatches()) +
+         DescribeParameters("filter-params", "bias-params");
 }
 
 }  // namespace doppio::nnet3

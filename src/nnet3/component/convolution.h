@@ -87,6 +87,9 @@ class ConvolutionComponent final : public ComponentType<ConvolutionComponent, Pa
   explicit ConvolutionComponent(Record record);
   Record ToRecord() const;
 
+ protected:
+  std::string DescribeState() const override;
+
  private:
   Record settings_;
 };

@@ -156,6 +156,13 @@ bool Fields::Given(std::string_view key_or_token) const {
   });
 }
 
+std::string Fields::ValueText(std::string_view key_or_token) const {
+  for (const Field& field : fields_) {
+    if (field.key_ == key_or_token || field.token_ == key_or_token) return field.ValueText();
+  }
+  Fail("no field is declared as '{}'", key_or_token);
+}
+
 std::string Fields::Describe() const {
   std::string text;
   for (const Field& field : fields_) {

@@ -137,6 +137,9 @@ class Fields {
   // Whether the config line had this key, or the file this token.
   bool Given(std::string_view key_or_token) const;
 
+  // The value of a declared setting, as nnet3-info shows it.
+  std::string ValueText(std::string_view key_or_token) const;
+
   // ", key=value" for every setting that is stored.
   std::string Describe() const;
 

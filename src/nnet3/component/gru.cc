@@ -50,9 +50,12 @@ GruRecord GruFamily::Settings() const {
 
 std::string GruFamily::DescribeState() const {
   const GruRecord record = Settings();
-  std::string text = DescribeDims() + DescribeVector("w_h", Download(parameters()));
+  std::string text =
+      DescribeRms("w_h", Download(parameters())) +
+      fmt::format(", self-repair-threshold={:g}, self-repair-scale={:g}", record.repair_threshold, record.repair_scale);
   if (record.count <= 0) return text;
-  return text + fmt::format(", count={:.3g}, value-avg={}, deriv-avg={}", record.count,
+  return text + fmt::format(", count={:.3g}, self-repaired-proportion={:g}, value-avg={}, deriv-avg={}", record.count,
+                            record.repair_total / (record.count * record.cell_dim),
                             Summarize(Converted<double>(record.value_avg)),
                             Summarize(Converted<double>(record.deriv_avg)));
 }

@@ -41,7 +41,8 @@ LearnedScaleFamily::LearnedScaleFamily(const VectorRecord& record)
     : ComponentWithMemo(record.learning, nnet3::NotEmpty(record.values)) {}
 
 std::string LearnedScaleFamily::DescribeState() const {
-  return fmt::format(", dim={}", InputDim()) + nnet3::DescribeVector("scales", Download(parameters()));
+  const Vector scales = Download(parameters());
+  return nnet3::DescribeRange("scales", scales) + nnet3::DescribeVector("scales", scales);
 }
 
 void LearnedScaleFamily::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& /*memo*/) const {
@@ -119,7 +120,10 @@ PerElementOffsetComponent::PerElementOffsetComponent(const Record& record)
 }
 
 std::string PerElementOffsetComponent::DescribeState() const {
-  return fmt::format(", block-dim={}", BlockDim()) + nnet3::DescribeVector("offsets", Download(parameters()));
+  const Vector offsets = Download(parameters());
+  return nnet3::DescribeRange("offsets", offsets) +
+         fmt::format(", block-dim={}, use-natural-gradient={}", BlockDim(), use_natural_gradient_) +
+         nnet3::DescribeVector("offsets", offsets);
 }
 
 void PerElementOffsetComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,
@@ -177,8 +181,8 @@ ScaleAndOffsetComponent::Record ScaleAndOffsetComponent::ToRecord() const {
 }
 
 std::string ScaleAndOffsetComponent::DescribeState() const {
-  return fmt::format(", block-dim={}", block_dim_) + nnet3::DescribeVector("scales", Download(scales())) +
-         nnet3::DescribeVector("offsets", Download(offsets()));
+  return (block_dim_ != dim_ ? fmt::format(", block-size={}", block_dim_) : "") +
+         nnet3::DescribeVector("scales", Download(scales())) + nnet3::DescribeVector("offsets", Download(offsets()));
 }
 
 void ScaleAndOffsetComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out,

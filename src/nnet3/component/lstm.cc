@@ -71,16 +71,16 @@ std::string LstmNonlinearityComponent::DescribeState() const {
   constexpr std::array<std::string_view, kLstmUnits> kUnits{"i_t_sigmoid", "f_t_sigmoid", "c_t_tanh", "o_t_sigmoid",
                                                             "m_t_tanh"};
   const Record record = ToRecord();
-  std::string text = DescribeDims() + fmt::format(", cell-dim={}", cells_);
+  std::string text = fmt::format(", cell-dim={}, use-dropout={}", cells_, record.use_dropout);
   for (int32_t k = 0; k < kLstmPeepholes; ++k) {
-    text += DescribeVector(kPeepholes[k], Converted<float>(record.peepholes.Row(k)));
+    text += DescribeRms(kPeepholes[k], record.peepholes.Row(k));
   }
   if (record.count > 0) text += fmt::format(", count={:.3g}", record.count);
   for (int32_t k = 0; k < kLstmUnits; ++k) {
     text += fmt::format(", {}={{ self-repair-lower-threshold={:g}, self-repair-scale={:g}", kUnits[k],
                         rule_.thresholds[k], rule_.scales[k]);
     if (record.count > 0) {
-      text += fmt::format(", self-repaired-proportion={:.3g}, value-avg={}, deriv-avg={}", record.repair_shares[k],
+      text += fmt::format(", self-repaired-proportion={:g}, value-avg={}, deriv-avg={}", record.repair_shares[k],
                           Summarize(Converted<double>(record.value_avg.Row(k))),
                           Summarize(Converted<double>(record.deriv_avg.Row(k))));
     }

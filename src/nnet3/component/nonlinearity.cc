@@ -71,12 +71,12 @@ std::string Nonlinearity::DescribeState() const {
   const Record record = ToRecord();
   std::string text;
   if (record.count > 0) {
-    text += fmt::format(", count={:.3g}, self-repaired-proportion={:.3g}, value-avg={}", record.count,
+    text += fmt::format(", count={:.3g}, self-repaired-proportion={:g}, value-avg={}", record.count,
                         stats()[kRepairs].Means()[0], Summarize(Converted<double>(record.value_avg)));
     if (IsPointwise()) text += ", deriv-avg=" + Summarize(Converted<double>(record.deriv_avg));
   }
   if (record.oderiv_count > 0) {
-    text += fmt::format(", oderiv-rms={}, oderiv-count={:.3g}", Summarize(Converted<double>(record.oderiv_rms)),
+    text += fmt::format(", oderiv-rms={}, oderiv-count={:g}", Summarize(Converted<double>(record.oderiv_rms)),
                         record.oderiv_count);
   }
   return text;

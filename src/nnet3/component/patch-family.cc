@@ -68,9 +68,10 @@ void PatchFamily::StoreIn(PatchRecord& record) const {
   record.bias = Download(bias());
 }
 
-std::string PatchFamily::DescribeState() const {
-  return DescribeDims() + DescribeMatrix("linear-params", Download(weights())) +
-         DescribeVector("bias", Download(bias()));
+std::string PatchFamily::DescribeState() const { return DescribeParameters("linear-params", "bias"); }
+
+std::string PatchFamily::DescribeParameters(std::string_view weights_name, std::string_view bias_name) const {
+  return DescribeRms(weights_name, Download(weights()).values()) + DescribeVector(bias_name, Download(bias()));
 }
 
 // The memo is the zeros that stand for what lies outside the input.

@@ -50,6 +50,7 @@ class PatchFamily : public UpdatableComponent {
  protected:
   void StoreIn(PatchRecord& record) const;
   std::string DescribeState() const override;
+  std::string DescribeParameters(std::string_view weights_name, std::string_view bias_name) const;
   Shape weight_shape() const { return weight_shape_; }
   int32_t NumPatches() const { return static_cast<int32_t>(geometry_.patches.size()); }
 

@@ -54,7 +54,7 @@ FixedVectorComponent::FixedVectorComponent(const Vector& values) : values_(NotEm
 bool FixedVectorComponent::IsFinite() const { return AllFinite(AsRow(values())); }
 
 std::string FixedVectorComponent::DescribeState() const {
-  return fmt::format(", dim={}", InputDim()) + DescribeVector("values", Download(values()));
+  return DescribeVector(Type() == FixedScaleComponent::kType ? "scales" : "bias", Download(values()));
 }
 
 void FixedScaleComponent::Record::Declare(Fields& f) {

@@ -1,8 +1,10 @@
 #include "nnet3/component/simple.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cudamatrix/activations.h"
 #include "cudamatrix/elementwise.h"
 
@@ -61,6 +63,17 @@ void PermuteComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, Cu
 
 void PermuteComponent::Backprop(const Batch& /*batch*/, const BackpropViews& views, const Memo& /*memo*/) const {
   GatherColumns(views.out_deriv, inverse_.View(), views.in_deriv);
+}
+
+std::string PermuteComponent::DescribeState() const {
+  constexpr size_t kShown = 5;
+  const std::vector<int32_t> columns = ToRecord().column_map;
+  return fmt::format(" , column-map=[ {}{} ]", Join(std::span(columns).first(std::min(columns.size(), kShown)), " "),
+                     columns.size() > kShown ? " ..." : "");
+}
+
+std::string NormalizeComponent::DescribeState() const {
+  return NumBlocks() > 1 ? fmt::format(", block-dim={}", settings_.block_dim) : "";
 }
 
 void NormalizeComponent::Record::Declare(Fields& f) {

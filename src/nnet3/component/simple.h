@@ -55,6 +55,9 @@ class PermuteComponent final : public ComponentType<PermuteComponent, ComponentW
   void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
   void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
 
+ protected:
+  std::string DescribeState() const override;
+
  private:
   CuArray<int32_t> map_;
   CuArray<int32_t> inverse_;
@@ -81,6 +84,9 @@ class NormalizeComponent final : public ComponentType<NormalizeComponent, Compon
   Traits traits() const override { return {.backprop_reads_input = true, .in_place = !settings_.add_log_stddev}; }
   void Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const override;
   void Backprop(const Batch& batch, const BackpropViews& views, const Memo& memo) const override;
+
+ protected:
+  std::string DescribeState() const override;
 
  private:
   int32_t NumBlocks() const { return settings_.dim / settings_.block_dim; }

@@ -1,6 +1,7 @@
 // The summaries in nnet3-info's output. Kaldi's scripts parse their shape.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "io/matrix.h"
@@ -9,6 +10,15 @@ namespace doppio::nnet3 {
 
 // Percentiles, mean and deviation; or the values themselves if there are under ten.
 std::string Summarize(DoubleVector values);
+
+// The values between commas.
+std::string ListValues(std::span<const double> values);
+
+// ", name-rms=..."
+std::string DescribeRms(std::string_view name, std::span<const float> values);
+
+// ", name-min=..., name-max=..."
+std::string DescribeRange(std::string_view name, const Vector& vector);
 
 // ", name-rms=..., name-row-norms=[...], name-col-norms=[...]"
 std::string DescribeMatrix(std::string_view name, const Matrix& matrix);
