@@ -23,6 +23,7 @@ void InputLayer(Layer& layer) {
 }
 
 void PlainOutput(Layer& layer) {
+  layer.Has("dim");  // Kaldi takes it, to no effect.
   const int32_t delay = layer.Int("output-delay", 0);
   layer.AddLine(fmt::format("output-node name={} input={} objective={}", layer.name(),
                             delay == 0 ? layer.output() : fmt::format("Offset({}, {})", layer.output(), delay),
@@ -70,11 +71,12 @@ void FixedAffineLayer(Layer& layer) {
 void IdctLayer(Layer& layer) {
   constexpr int32_t kLargest = 4096;
   const int32_t dim = layer.Dim("dim", layer.InputDim());
-  if (dim != layer.InputDim()) Fail("dim={}, but the input has dimension {}", dim, layer.InputDim());
-  if (dim > kLargest) Fail("the input has dimension {}, which is too large for MFCCs", dim);
+  const int32_t cepstra = layer.InputDim();
+  if (cepstra > kLargest) Fail("the input has dimension {}, which is too large for MFCCs", cepstra);
+  if (dim > kLargest) Fail("dim={} is too large for a filterbank", dim);
   const double lifter = layer.Real("cepstral-lifter", 22);
-  Matrix transform(dim, dim + 1);
-  for (int32_t k = 0; k < dim; ++k) {
+  Matrix transform(dim, cepstra + 1);
+  for (int32_t k = 0; k < cepstra; ++k) {
     const double lift = lifter == 0 ? 1 : 1 + 0.5 * lifter * std::sin(std::numbers::pi * k / lifter);
     const double scale = std::sqrt((k == 0 ? 1.0 : 2.0) / dim) / lift;
     for (int32_t bin = 0; bin < dim; ++bin) {
@@ -90,6 +92,33 @@ void IdctLayer(Layer& layer) {
 void LinearComponent(Layer& layer) {
   AddLinearMap(layer, layer.name(), "Linear", layer.Dim("dim", layer.InputDim()),
                layer.Pass("orthonormal-constraint max-change=0.75 l2-regularize param-stddev learning-rate-factor"));
+}
+
+// Kaldi's affine-layer takes learning-rate-factor and drops it. Here it has its effect.
+void AffineLayer(Layer& layer) {
+  // The component's own default is rounded differently, and would change the last bit of the weights.
+  const std::string stddev =
+      layer.type() == "affine-layer" ? fmt::format("param-stddev={}", 1 / std::sqrt(layer.InputDim())) : "param-stddev";
+  const std::string keys = layer.Pass(
+      "max-change=0.75 l2-regularize learning-rate-factor bias-mean bias-stddev orthonormal-constraint " + stddev);
+  AddLinearMap(layer, layer.name(), "NaturalGradientAffine", layer.Dim("dim", layer.InputDim()),
+               WithOptions(layer, "ng-affine-options", keys));
+}
+
+void PerElementLayer(Layer& layer) {
+  layer.AddSameDim(layer.name(),
+                   layer.type() == "scale-component" ? "NaturalGradientPerElementScale" : "PerElementOffset",
+                   layer.Pass("max-change=0.75 l2-regularize learning-rate-factor param-mean param-stddev"));
+}
+
+void RenormComponent(Layer& layer) { layer.AddSameDim(layer.name(), "Normalize", layer.Pass("target-rms=1.0")); }
+
+// The mean of the input's blocks, which after a convolution is each filter's mean over the heights.
+void ChannelAverageLayer(Layer& layer) {
+  const int32_t dim = layer.Dim("dim");
+  if (layer.InputDim() % dim != 0) Fail("dim={} does not divide the input's dimension {}", dim, layer.InputDim());
+  AddLinearMap(layer, layer.name(), "SumBlock", dim,
+               fmt::format(" scale={}", static_cast<double>(dim) / layer.InputDim()));
 }
 
 void BatchNormComponent(Layer& layer) {
@@ -235,13 +264,18 @@ struct LayerType {
   void (*expand)(Layer&);
 };
 
-constexpr std::array<LayerType, 18> kTypes{{
+constexpr auto kTypes = std::to_array<LayerType>({
     {"input", InputLayer},
     {"output", PlainOutput},
     {"output-layer", OutputLayer},
     {"fixed-affine-layer", FixedAffineLayer},
     {"idct-layer", IdctLayer},
     {"linear-component", LinearComponent},
+    {"affine-layer", AffineLayer},
+    {"affine-component", AffineLayer},
+    {"scale-component", PerElementLayer},
+    {"offset-component", PerElementLayer},
+    {"renorm-component", RenormComponent},
     {"batchnorm-component", BatchNormComponent},
     {"batchrenorm-component", BatchNormComponent},
     {"no-op-component", NoOpComponent},
@@ -254,7 +288,10 @@ constexpr std::array<LayerType, 18> kTypes{{
     {"stats-layer", StatsLayer},
     {"tdnnf-layer", TdnnfLayer},
     {"prefinal-layer", PrefinalLayer},
-}};
+    {"res-block", ResBlock},
+    {"res2-block", Res2Block},
+    {"channel-average-layer", ChannelAverageLayer},
+});
 
 }  // namespace
 

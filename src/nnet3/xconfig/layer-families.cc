@@ -17,8 +17,8 @@ using Words = std::vector<std::string_view>;
 class Stages {
  public:
   static bool Knows(std::string_view word) {
-    constexpr std::array<std::string_view, 10> kWords{"relu",   "sigmoid", "tanh",    "batchnorm", "batchrenorm",
-                                                      "renorm", "so",      "dropout", "conv",      "attention"};
+    constexpr std::array<std::string_view, 11> kWords{"relu", "sigmoid", "tanh", "batchnorm", "batchrenorm", "renorm",
+                                                      "so",   "dropout", "conv", "noconv",    "attention"};
     return std::find(kWords.begin(), kWords.end(), word) != kWords.end();
   }
 
@@ -88,17 +88,16 @@ void ConvolutionLayer(Layer& layer, const Words& words) {
   int32_t filters = layer.InputDim() / height;
   if (layer.Dim("num-filters-in", filters) != filters)
     Fail("the input has {} filters; leave num-filters-in out", filters);
+  const std::string shape = layer.Pass(
+      "num-filters-out height-in height-out height-subsample-out=1 height-offsets time-offsets required-time-offsets");
+  const std::string training = ConvolutionTrainingKeys(layer);
   for (const std::string_view word : words) {
+    if (word == "noconv") continue;
     if (word != "conv") {
       stages.Add(word, filters);
       continue;
     }
-    const std::string keys =
-        fmt::format("num-filters-in={}", filters) +
-        layer.Pass(
-            "num-filters-out height-in height-out height-subsample-out=1 height-offsets time-offsets "
-            "required-time-offsets max-change=0.75 param-stddev bias-stddev l2-regularize learning-rate-factor "
-            "use-natural-gradient rank-in rank-out alpha-in alpha-out num-minibatches-history");
+    const std::string keys = fmt::format("num-filters-in={}{}{}", filters, shape, training);
     filters = layer.Dim("num-filters-out");
     layer.Add(layer.name() + ".conv", "TimeHeightConvolution", keys, DimProduct(filters, layer.Dim("height-out")));
   }
@@ -136,7 +135,7 @@ bool ExpandFamilyLayer(Layer& layer) {
   words.pop_back();
   if (!std::all_of(words.begin(), words.end(), Stages::Knows)) return false;
   const auto has = [&](std::string_view word) { return std::find(words.begin(), words.end(), word) != words.end(); };
-  if (has("conv")) {
+  if (has("conv") || has("noconv")) {
     ConvolutionLayer(layer, words);
   } else if (has("attention")) {
     AttentionLayer(layer, words);

@@ -192,10 +192,28 @@ std::string WithOptions(Layer& layer, std::string_view options_key, const std::s
 }
 
 void AddBatchNorm(Layer& layer, const std::string& node, std::string_view word, const std::string& keys) {
+  const int32_t dim = layer.OutputDim();
+  AddBatchNormComponent(layer, node, word, dim, keys);
+  layer.AddNode(node, node, layer.output(), dim);
+}
+
+void AddBatchNormComponent(Layer& layer, const std::string& component, std::string_view word, int32_t dim,
+                           const std::string& keys) {
   if (word != "batchnorm" && word != "batchrenorm") {
     Fail("norm={}, but it must be batchnorm or batchrenorm", Printable(word));
   }
-  layer.AddSameDim(node, word == "batchnorm" ? "BatchNorm" : "BatchRenorm", keys + " " + layer.Text("norm-options"));
+  layer.AddComponent(component, word == "batchnorm" ? "BatchNorm" : "BatchRenorm",
+                     fmt::format("dim={}{} {}", dim, keys, layer.Text("norm-options")));
+}
+
+std::string Pair(std::string_view op, const std::string& a, const std::string& b) {
+  return fmt::format("{}({}, {})", op, a, b);
+}
+
+std::string ConvolutionTrainingKeys(Layer& layer) {
+  return layer.Pass(
+      "max-change=0.75 param-stddev bias-stddev l2-regularize learning-rate-factor use-natural-gradient rank-in "
+      "rank-out alpha-in alpha-out num-minibatches-history");
 }
 
 }  // namespace doppio::nnet3

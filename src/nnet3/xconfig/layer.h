@@ -92,14 +92,29 @@ std::string WithOptions(Layer& layer, std::string_view options_key, const std::s
 // `word` is batchnorm or batchrenorm. The layer's key norm-options goes to the component.
 void AddBatchNorm(Layer& layer, const std::string& node, std::string_view word, const std::string& keys = "");
 
+// The same without a node.
+void AddBatchNormComponent(Layer& layer, const std::string& component, std::string_view word, int32_t dim,
+                           const std::string& keys = "");
+
+// The descriptor op(a, b).
+std::string Pair(std::string_view op, const std::string& a, const std::string& b);
+
+// The layer's keys on how its convolutions start and learn.
+std::string ConvolutionTrainingKeys(Layer& layer);
+
+void ResBlock(Layer& layer);
+void Res2Block(Layer& layer);
+
 // These expand a layer and return true if they know its type.
 bool ExpandFeedForwardLayer(Layer& layer);
 bool ExpandFamilyLayer(Layer& layer);
-bool ExpandRecurrentLayer(Layer& layer);
+bool ExpandLstmLayer(Layer& layer);
+bool ExpandGruLayer(Layer& layer);
 
 // The types that they know, with one example for each family, for suggestions.
 std::vector<std::string_view> FeedForwardLayerTypes();
 std::vector<std::string_view> FamilyLayerTypes();
-std::vector<std::string_view> RecurrentLayerTypes();
+std::vector<std::string_view> LstmLayerTypes();
+std::vector<std::string_view> GruLayerTypes();
 
 }  // namespace doppio::nnet3

@@ -21,13 +21,8 @@ namespace {
 std::string LiteralPath(const std::string& path) { return std::filesystem::absolute(path).string(); }
 
 [[noreturn]] void FailOnType(const std::string& type) {
-  for (const std::string_view mark : {"gru", "lstmb", "res-block", "res2-block", "channel-average"}) {
-    if (type.find(mark) == std::string::npos) continue;
-    Fail(ErrorKind::kUnsupported,
-         "Kaldi's {} is not supported; expand this network with Kaldi's script, and use its config lines", type);
-  }
   std::vector<std::string_view> types = FeedForwardLayerTypes();
-  for (const auto& more : {FamilyLayerTypes(), RecurrentLayerTypes()})
+  for (const auto& more : {FamilyLayerTypes(), LstmLayerTypes(), GruLayerTypes()})
     types.insert(types.end(), more.begin(), more.end());
   Fail(ErrorKind::kUnsupported, "the layer type '{}' is not supported.{}", Printable(type), DidYouMean(type, types));
 }
@@ -56,7 +51,8 @@ ExpandedXconfig ExpandXconfig(std::span<const ConfigLine> layers, const XconfigO
       Layer layer(line, scope);
       if (!names.insert(layer.name()).second) Fail("an earlier layer is called '{}' too", layer.name());
       WithContext("layer", layer.name(), [&] {
-        if (!ExpandRecurrentLayer(layer) && !ExpandFeedForwardLayer(layer) && !ExpandFamilyLayer(layer))
+        if (!ExpandLstmLayer(layer) && !ExpandGruLayer(layer) && !ExpandFeedForwardLayer(layer) &&
+            !ExpandFamilyLayer(layer))
           FailOnType(layer.type());
         layer.Finish();
       });
