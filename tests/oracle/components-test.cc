@@ -153,10 +153,12 @@ TEST_F(AgainstKaldi, InfoShowsTheSettingsThatAreOffByDefault) {
   CompareInfoText("nnet3-info edited.raw");
 }
 
-TEST_F(AgainstKaldi, AmInfoShowsATrainedModel) {
-  const std::string model = SharedPath("kaldi-fixtures/an4-chain/final.mdl");
-  if (model.empty()) GTEST_SKIP() << "needs the reference data";
-  CompareInfoText("nnet3-am-info " + model);
+TEST_F(AgainstKaldi, AmInfoShowsAModelWithAndWithoutPriors) {
+  Init(TdnnfShape{}.Config());
+  WriteMonophones();
+  work_.RunKaldi("nnet3-am-init mono.mdl 0.raw 0.mdl; echo [ $(seq 30) ] | nnet3-am-adjust-priors 0.mdl - priors.mdl");
+  CompareInfoText("nnet3-am-info 0.mdl");
+  CompareInfoText("nnet3-am-info priors.mdl");
 }
 
 TEST(KaldisTypes, AllHaveACase) {
