@@ -8,7 +8,7 @@
 #   make demo           train a small recogniser and transcribe with it
 #   make test-oracle    compare the tools with Kaldi's binaries
 #   make test-accuracy  train short versions of the AN4 recipes, and compare their word error rates with the recorded ones
-#   make bench          time the tools beside Kaldi's and PyTorch
+#   make bench          time the tools beside Kaldi's, Vosk and PyTorch
 #   make gpu-check      make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
 #   make install        copy the tools, the library and the recipes to PREFIX, /usr/local by default
 #   make package        make Debian packages in the build folder
@@ -98,7 +98,7 @@ test-accuracy:
 bench:
 	@tools/install-packages.sh build bench
 	$(CONFIGURE)
-	$(COMPILE) tools peak-flops time-planner
+	$(COMPILE) tools peak-flops time-planner time-streams
 	$(WITH_KALDI) bench/run.sh
 
 gpu-check:

@@ -24,6 +24,7 @@ class Contender:
     times_itself: bool = False  # If so, its last line of output is the seconds.
     seconds: list[float] = field(default_factory=list, init=False)
     megabytes: float = 0.0
+    processor_seconds: float = 0.0  # Of the last run.
 
     def run(self, folder: Path) -> None:
         env = {name: value for name, value in os.environ.items() if name not in SLOWING_VARIABLES}
@@ -40,6 +41,7 @@ class Contender:
             sys.exit(f"{self.name} failed: {self.command}\n{log.read_text()}")
         if self.times_itself:
             self.seconds[-1] = float(log.read_text().split()[-1])
+        self.processor_seconds = usage.ru_utime + usage.ru_stime
         self.megabytes = max(self.megabytes, usage.ru_maxrss * 1024 / 1e6)
 
     def median(self) -> float:

@@ -1,29 +1,31 @@
 #pragma once
 
-#include <cstdlib>
+#include <cstddef>
 #include <memory>
-#include <new>
 
 namespace doppio {
 
-// A fixed number of plain values, zero at first. The pages of a large one take memory only once they are touched.
+struct ZeroedBytesDeleter {
+  size_t size = 0;
+  void operator()(void* bytes) const;
+};
+using ZeroedBytes = std::unique_ptr<void, ZeroedBytesDeleter>;
+ZeroedBytes AllocateZeroed(size_t size);
+
+// A fixed number of plain values, zero at first. A large one takes memory only where it is touched, and in huge pages,
+// which make random access quicker.
 template <typename T>
 class ZeroedArray {
  public:
   ZeroedArray() = default;
-  explicit ZeroedArray(size_t size) : values_(static_cast<T*>(std::calloc(size + 1, sizeof(T)))), size_(size) {
-    if (values_ == nullptr) throw std::bad_alloc();
-  }
+  explicit ZeroedArray(size_t size) : bytes_(AllocateZeroed(size * sizeof(T))), size_(size) {}
 
   size_t size() const { return size_; }
-  T* data() const { return values_.get(); }
+  T* data() const { return static_cast<T*>(bytes_.get()); }
   T& operator[](size_t i) const { return data()[i]; }
 
  private:
-  struct Free {
-    void operator()(T* values) const { std::free(values); }
-  };
-  std::unique_ptr<T, Free> values_;
+  ZeroedBytes bytes_;
   size_t size_ = 0;
 };
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "wfst/fst.h"
@@ -16,11 +15,17 @@ struct LabelInterval {
   int32_t end;
 };
 
-// The output labels that can come next from a state, as ascending intervals.
-struct Reach {
-  const LabelInterval* intervals = nullptr;
-  int32_t count = 0;
-  bool final = false;  // Whether a path can end without another label.
+// For each state, the output labels that can come next from it. States with the same labels share a set.
+struct ReachTable {
+  struct Set {
+    int32_t first;  // Of its intervals, which ascend.
+    int32_t count;
+    bool final;  // Whether a path can end without another label.
+  };
+
+  std::vector<int32_t> set_of_state;
+  std::vector<Set> sets;
+  std::vector<LabelInterval> intervals;
 };
 
 // Several threads may read it at once.
@@ -35,17 +40,17 @@ class ArcSource {
   // They are as the file has them; ReadState checks them.
   virtual void GetArcs(int32_t state, std::vector<Arc>& arcs) const = 0;
 
-  // True for OpenFst's type olabel_lookahead.
-  virtual bool KnowsReach() const { return false; }
-  virtual Reach ReachOf(int32_t /*state*/) const { return {}; }
+  // In an n-gram graph, where an arc leads is slow to find and seldom needed. Such a graph gives its arcs without that,
+  // by label, and returns true.
+  virtual bool GetArcsWithoutTargets(int32_t /*state*/, std::vector<Arc>& /*arcs*/) const { return false; }
+  virtual Arc ArcAt(int32_t /*state*/, size_t /*arc*/) const { return {}; }
 
+  ReachTable reach;                // Empty unless the graph is of OpenFst's type olabel_lookahead.
   std::string name = "the graph";  // For messages.
 };
 
-using SymbolList = std::vector<std::pair<int64_t, std::string>>;
-
-// In the module libdoppio-lookahead.so: reads a file of type olabel_lookahead or ngram, and its output symbols. It
-// returns null, or throws a standard exception, if the file is damaged.
-extern "C" ArcSource* DoppioReadWithOpenFst(const char* path, SymbolList* output_symbols);
+// In the module libdoppio-lookahead.so: reads a file of type olabel_lookahead or ngram, whose symbol tables end at the
+// byte `body`. It returns null, or throws a standard exception, if the file is damaged.
+extern "C" ArcSource* DoppioReadWithOpenFst(const char* path, uint64_t body);
 
 }  // namespace doppio::wfst

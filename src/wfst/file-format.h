@@ -5,13 +5,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
 #include "base/function-ref.h"
 #include "io/reader.h"
 #include "io/writer.h"
-#include "wfst/arc-source.h"
 #include "wfst/fst.h"
 
 namespace doppio::wfst {
@@ -50,6 +50,8 @@ struct ConstState {
   uint32_t input_epsilons;
   uint32_t output_epsilons;
 };
+
+using SymbolList = std::vector<std::pair<int64_t, std::string>>;
 
 // Also consumes any symbol tables, and gives that of the outputs to a caller that wants it.
 FstHeader ReadFstHeader(Reader& in, SymbolList* output_symbols = nullptr);

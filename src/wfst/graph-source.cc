@@ -75,11 +75,11 @@ class MappedSource final : public ArcSource {
   const char* arcs_ = nullptr;
 };
 
-std::shared_ptr<ArcSource> ReadWithOpenFst(const std::string& path, SymbolList& symbols) {
+std::shared_ptr<ArcSource> ReadWithOpenFst(const std::string& path, uint64_t body) {
   const Module module("libdoppio-lookahead.so", "DoppioReadWithOpenFst");
   if (!module) Fail(ErrorKind::kSystem, "cannot load OpenFst: {}", module.failure());
   try {
-    std::shared_ptr<ArcSource> source(module.Entry<decltype(DoppioReadWithOpenFst)>()(path.c_str(), &symbols));
+    std::shared_ptr<ArcSource> source(module.Entry<decltype(DoppioReadWithOpenFst)>()(path.c_str(), body));
     if (source != nullptr) return source;
   } catch (const std::ios_base::failure&) {
     Fail("the graph is truncated");
@@ -145,8 +145,7 @@ OpenedGraph OpenGraph(const std::string& path, int64_t least_mapped_bytes) {
       const FstHeader header = ReadFstHeader(in, &symbols);
       const bool standard = header.arc_type == "standard";
       if (standard && (header.fst_type == "ngram" || header.fst_type == "olabel_lookahead")) {
-        symbols.clear();
-        source = ReadWithOpenFst(path, symbols);
+        source = ReadWithOpenFst(path, bytes.offset());
       } else if (standard && header.fst_type == "const" &&
                  static_cast<int64_t>(bytes.BytesLeft().value_or(0)) >= least_mapped_bytes) {
         auto mapped = std::make_shared<MappedSource>(path, header, bytes.offset());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace doppio::decoder {
 namespace {
@@ -12,62 +11,128 @@ constexpr uint64_t kKnownBit = uint64_t{1} << 63;  // No word has it.
 
 uint64_t BitOf(int32_t label) { return uint64_t{1} << (static_cast<uint32_t>(label) * 0x9E3779B1U >> 8) % 62; }
 
+bool HasAnyOf(const WordState& words, uint64_t bits) {
+  if ((bits & kEndBit) != 0 && words.final_cost() != kInfiniteCost) return true;
+  return std::any_of(words.labels().begin(), words.labels().end(),
+                     [&](int32_t label) { return (BitOf(label) & bits) != 0; });
+}
+
+// Rounding can lose a sum below this. Any finite cost is valid, since it is taken back.
+constexpr double kLeastSum = 1e-15;
+
+constexpr size_t kFewestWordsToKeepCosts = 1024;
+
+float CostOfSum(double sum) { return sum > 0 ? -std::log(static_cast<float>(sum)) : kInfiniteCost; }
+
 }  // namespace
 
-WordState::WordState(const wfst::ArcSource& graph, int32_t state) {
-  final_cost = ReadState(graph, state, arcs);
-  const auto by_label = [](const Arc& a, const Arc& b) { return a.ilabel < b.ilabel; };
-  if (!std::is_sorted(arcs.begin(), arcs.end(), by_label)) std::stable_sort(arcs.begin(), arcs.end(), by_label);
-  const auto first_word =
-      std::partition_point(arcs.begin(), arcs.end(), [](const Arc& arc) { return arc.ilabel == kEpsilon; });
-  back_offs.assign(arcs.begin(), first_word);
-  arcs = std::vector<Arc>(first_word, arcs.end());
-  labels.reserve(arcs.size());
-  sums.reserve(arcs.size() + 1);
-  sums.push_back(0);
-  for (const Arc& arc : arcs) {
-    labels.push_back(arc.ilabel);
-    sums.push_back(sums.back() + std::exp(-std::max(arc.weight, -50.0F)));
-    bits |= BitOf(arc.ilabel);
-  }
-  if (final_cost != kInfiniteCost) bits |= kEndBit;
-}
-
-size_t WordState::Bytes() const {
-  return 2 * sizeof(*this) + arcs.size() * (sizeof(Arc) + sizeof(int32_t) + sizeof(double));
-}
-
-LookAhead::LookAhead(const wfst::ArcSource& left) : left_(left), bits_(left.KnowsReach() ? 0 : left.NumStates()) {}
+LookAhead::LookAhead(const wfst::ArcSource& left)
+    : left_(left), reach_(left.reach), exact_(!reach_.sets.empty()), bits_(exact_ ? 0 : left.NumStates()) {}
 
 float LookAhead::Cost(int32_t state, const WordState& words) {
-  constexpr double kLeastSum =
-      1e-15;  // Rounding can lose a smaller one. Any finite cost is valid, since it is taken back.
-  if (!left_.KnowsReach()) return (BitsOf(state, 0) & words.bits) != 0 ? 0 : kInfiniteCost;
-  const wfst::Reach reach = left_.ReachOf(state);
-  bool any = reach.final && words.final_cost != kInfiniteCost;
-  double sum = any ? std::exp(-std::max(words.final_cost, -50.0F)) : 0;
-  auto from = words.labels.begin();
-  for (int32_t i = 0; i < reach.count; ++i) {
-    from = std::lower_bound(from, words.labels.end(), reach.intervals[i].begin);
-    if (from == words.labels.end()) break;
-    if (*from >= reach.intervals[i].end) continue;
-    // Labels are seldom repeated, so the end of the interval is no further off than it is wide.
-    const auto near = from + std::min<int64_t>(words.labels.end() - from, int64_t{reach.intervals[i].end} - *from);
-    auto to = std::lower_bound(from, near, reach.intervals[i].end);
-    while (to != words.labels.end() && *to < reach.intervals[i].end) ++to;
-    sum += words.sums[to - words.labels.begin()] - words.sums[from - words.labels.begin()];
-    any = true;
-    from = to;
+  if (!exact_) return HasAnyOf(words, BitsOf(state, 0)) ? 0 : kInfiniteCost;
+  const int32_t set = reach_.set_of_state[state];
+  if (words.labels().size() < std::max(reach_.sets.size() / 8, kFewestWordsToKeepCosts)) return CostOfSet(set, words);
+  auto known =
+      std::find_if(known_costs_.begin(), known_costs_.end(), [&](const auto& each) { return each.first == &words; });
+  if (known == known_costs_.end()) {
+    known = known_costs_.emplace(known, &words, std::vector<float>(reach_.sets.size(), std::nanf("")));
+    bytes_kept_ += reach_.sets.size() * sizeof(float);
   }
-  return any ? -std::log(static_cast<float>(std::max(sum, kLeastSum))) : kInfiniteCost;
+  float& cost = known->second[set];
+  if (std::isnan(cost)) cost = CostOfSet(set, words);
+  return cost;
 }
 
-bool LookAhead::AreAlike(int32_t state, int32_t other) const {
-  if (state == other || !left_.KnowsReach()) return state == other;
-  const wfst::Reach a = left_.ReachOf(state);
-  const wfst::Reach b = left_.ReachOf(other);
-  return a.count == b.count && a.count > 0 &&
-         std::memcmp(a.intervals, b.intervals, a.count * sizeof(wfst::LabelInterval)) == 0;
+float LookAhead::CostOfSet(int32_t number, const WordState& words) const {
+  const wfst::ReachTable::Set set = reach_.sets[number];
+  double sum = set.final ? words.final_probability() : 0;
+  size_t end = 0;
+  for (const wfst::LabelInterval interval : std::span(reach_.intervals).subspan(set.first, set.count)) {
+    const size_t begin = words.Find(interval.begin, end);
+    if (begin == words.labels().size()) break;
+    end = words.labels()[begin] < interval.end ? words.Find(interval.end, begin) : begin;
+    if (end > begin) sum += std::max(words.Sum(begin, end), kLeastSum);
+  }
+  return CostOfSum(sum);
+}
+
+void LookAhead::CostsAfter(int32_t state, std::span<const Arc> arcs, const WordState& words,
+                           std::vector<float>& costs) {
+  constexpr size_t kFewestArcsOfFan = 16;
+  constexpr size_t kMostWordsPerArc = 16;
+  costs.resize(arcs.size());
+  if (!exact_ || arcs.size() < kFewestArcsOfFan || words.labels().size() > kMostWordsPerArc * arcs.size()) {
+    for (size_t a = 0; a < arcs.size(); ++a) costs[a] = NeedsCost(state, arcs[a]) ? Cost(arcs[a].next, words) : 0;
+    return;
+  }
+  const auto& [fan, places] = FanOf(state, arcs);
+  sums_.assign(fan->sets.size(), 0);
+  if (const double ending = words.final_probability(); ending > 0) {
+    for (size_t i = 0; i < sums_.size(); ++i) sums_[i] = reach_.sets[fan->sets[i]].final ? ending : 0;
+  }
+  size_t after = 0;
+  for (size_t w = 0; w < words.labels().size(); ++w) {
+    after = FirstNotBelow(fan->cuts, words.labels()[w] + 1, after);
+    if (after == fan->cuts.size()) break;
+    if (after == 0) continue;
+    const double probability = std::max(words.Sum(w, w + 1), kLeastSum);
+    for (int32_t m = fan->first_member[after - 1]; m < fan->first_member[after]; ++m)
+      sums_[fan->members[m]] += probability;
+  }
+  for (size_t a = 0; a < arcs.size(); ++a) costs[a] = places[a] >= 0 ? CostOfSum(sums_[places[a]]) : 0;
+}
+
+const LookAhead::FanOfState& LookAhead::FanOf(int32_t state, std::span<const Arc> arcs) {
+  FanOfState& found = fan_of_state_[state];
+  if (found.fan != nullptr) return found;
+  std::vector<int32_t> sets;
+  for (const Arc& arc : arcs) {
+    if (NeedsCost(state, arc)) sets.push_back(reach_.set_of_state[arc.next]);
+  }
+  std::sort(sets.begin(), sets.end());
+  sets.erase(std::unique(sets.begin(), sets.end()), sets.end());
+  const auto [place, added] = fans_.try_emplace(sets);
+  Fan& fan = place->second;
+  if (added) fan = MakeFan(sets);
+  found.fan = &fan;
+  for (const Arc& arc : arcs) {
+    const auto at = std::lower_bound(sets.begin(), sets.end(), reach_.set_of_state[arc.next]);
+    found.places.push_back(NeedsCost(state, arc) ? static_cast<int32_t>(at - sets.begin()) : -1);
+  }
+  bytes_kept_ += 2 * sizeof(int32_t) * (arcs.size() + (added ? sets.size() + fan.cuts.size() + fan.members.size() : 0));
+  return found;
+}
+
+LookAhead::Fan LookAhead::MakeFan(std::vector<int32_t> sets) const {
+  Fan fan{std::move(sets)};
+  const auto intervals_of = [&](int32_t set) {
+    return std::span(reach_.intervals).subspan(reach_.sets[set].first, reach_.sets[set].count);
+  };
+  for (const int32_t set : fan.sets) {
+    for (const auto [begin, end] : intervals_of(set)) fan.cuts.insert(fan.cuts.end(), {begin, end});
+  }
+  std::sort(fan.cuts.begin(), fan.cuts.end());
+  fan.cuts.erase(std::unique(fan.cuts.begin(), fan.cuts.end()), fan.cuts.end());
+  std::vector<std::vector<int32_t>> members(fan.cuts.size());
+  for (int32_t i = 0; i < std::ssize(fan.sets); ++i) {
+    for (const auto [begin, end] : intervals_of(fan.sets[i])) {
+      for (auto cut = std::lower_bound(fan.cuts.begin(), fan.cuts.end(), begin); *cut < end; ++cut)
+        members[cut - fan.cuts.begin()].push_back(i);
+    }
+  }
+  for (const std::vector<int32_t>& list : members) {
+    fan.first_member.push_back(static_cast<int32_t>(fan.members.size()));
+    fan.members.insert(fan.members.end(), list.begin(), list.end());
+  }
+  return fan;
+}
+
+void LookAhead::Forget() {
+  fan_of_state_.clear();
+  fans_.clear();
+  known_costs_.clear();
+  bytes_kept_ = 0;
 }
 
 // Too many bits only cost time, so a state on a cycle, or a very deep one, gets them all.

@@ -7,7 +7,8 @@ class Static final : public StateSource {
  public:
   explicit Static(wfst::SharedSource graph) : graph_(std::move(graph)) {}
 
-  Key Start() override { return graph_->Start(); }
+  std::unique_ptr<StateSource> Clone() const override { return std::make_unique<Static>(graph_); }
+  Key Start() const override { return graph_->Start(); }
 
   float Expand(Key state, std::vector<Arc>& arcs) override {
     const float final_cost = ReadState(*graph_, static_cast<int32_t>(state), stored_);

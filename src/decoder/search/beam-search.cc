@@ -95,18 +95,18 @@ inline void BeamSearch::Reserve(size_t more) {
 
 // Records a path into a state of the newest frame, and says whether it is the best so far. A link that is already
 // worse than the state's best by more than the lattice beam can never be in the lattice.
-inline bool BeamSearch::Arrive(uint32_t from, uint32_t index, const SearchGraph::Arc& arc, float acoustic_cost,
-                               float cost, uint32_t first_token) {
-  uint32_t to = token_of_state_[arc.next];
+inline bool BeamSearch::Arrive(uint32_t from, uint32_t index, const SearchGraph::Arc& arc, int32_t state,
+                               float acoustic_cost, float cost, uint32_t first_token) {
+  uint32_t to = token_of_state_[state];
   bool best = true;
-  if (to - first_token < num_tokens_ - first_token && tokens_[to].state == arc.next) {
+  if (to - first_token < num_tokens_ - first_token && tokens_[to].state == state) {
     if (cost - tokens_[to].cost > options_.lattice_beam) return false;
     best = cost < tokens_[to].cost;
   } else {
     to = num_tokens_++;
-    token_of_state_[arc.next] = to;
+    token_of_state_[state] = to;
   }
-  if (best) tokens_[to] = {arc.next, cost, static_cast<uint32_t>(num_links_)};
+  if (best) tokens_[to] = {state, cost, static_cast<uint32_t>(num_links_)};
   links_[num_links_++] = {from, to, index, arc.input, arc.output, arc.cost, acoustic_cost};
   return best;
 }
@@ -134,8 +134,9 @@ float BeamSearch::ExtendEmitting(const View& graph, const float* scores, const C
       const float cost = base + (arcs[a].cost + acoustic_cost);
       if (cost > next_cutoff || cost == kInfiniteCost) continue;
       next_cutoff = std::min(next_cutoff, cost + beam);
-      graph.PrefetchState(arcs[a].next);
-      Arrive(from, a, arcs[a], acoustic_cost, cost, end);
+      const int32_t next = graph.Next(arcs[a]);
+      graph.PrefetchState(next);
+      Arrive(from, a, arcs[a], next, acoustic_cost, cost, end);
     }
   }
   return next_cutoff;
@@ -162,8 +163,9 @@ void BeamSearch::FollowEpsilons(const View& graph, float cutoff) {
       const SearchGraph::Arc& arc = state.arcs[a];
       const float cost = token.cost + arc.cost;
       if (cost > cutoff || cost == kInfiniteCost) continue;
-      if (Arrive(from, a, arc, 0, cost, begin) && graph[arc.next].epsilons > 0)
-        pending_.push_back(token_of_state_[arc.next]);
+      const int32_t next = graph.Next(arc);
+      if (Arrive(from, a, arc, next, 0, cost, begin) && graph[next].epsilons > 0)
+        pending_.push_back(token_of_state_[next]);
     }
   }
 }

@@ -92,8 +92,8 @@ class BeamSearch {
   float ExtendEmitting(const View& graph, const float* scores, const Cutoff& cutoff, uint32_t begin, uint32_t end);
   void FollowEpsilons(const View& graph, float cutoff);
   void Reserve(size_t more);
-  bool Arrive(uint32_t from, uint32_t index, const decoder::SearchGraph::Arc& arc, float acoustic_cost, float cost,
-              uint32_t first_token);
+  bool Arrive(uint32_t from, uint32_t index, const decoder::SearchGraph::Arc& arc, int32_t state, float acoustic_cost,
+              float cost, uint32_t first_token);
 
   size_t EndOfLinks(size_t frame) const;
   float Slack(const Link& link, float offset) const;

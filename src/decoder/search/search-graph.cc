@@ -18,10 +18,9 @@ class SearchGraph::Cache {
  public:
   explicit Cache(size_t capacity) : states(capacity), final_costs(capacity) {}
 
-  // Publishes the state, whose arcs lead to the numbers that `number` gives.
-  template <typename Number>
+  // Publishes the state. In a whole graph, the keys are the numbers.
   void Store(int32_t state, float final_cost, std::span<const StateSource::Arc> arcs,
-             std::span<const int32_t> column_of_label, const Number& number) {
+             std::span<const int32_t> column_of_label) {
     Arc* const first = Allocate(arcs.size());
     Arc* next = first;
     for (const bool emitting : {false, true}) {
@@ -32,7 +31,8 @@ class SearchGraph::Cache {
           Fail("the graph was made for another model: it has transition-id {}, and this model has only {}", arc.input,
                column_of_label.size() - 1);
         }
-        *next++ = {number(arc.next), emitting ? column_of_label[arc.input] : 0, arc.cost, arc.input, arc.output};
+        *next++ = {keys != nullptr ? arc.next : ~arc.next, emitting ? column_of_label[arc.input] : 0, arc.cost,
+                   arc.input, arc.output};
       }
     }
     states[state].count = arcs.size();
@@ -41,21 +41,23 @@ class SearchGraph::Cache {
   }
 
   int32_t Number(StateSource::Key key) {
-    if (2 * count_ >= slots_.size()) Rehash();
-    int32_t& slot = SlotOf(key);
-    if (slot != kNoState) return slot;
+    if (4 * count_ >= 3 * slots_.size()) Rehash();
+    Slot& slot = SlotOf(key);
+    if (slot.tag != 0) return slot.state;
     if (count_ == states.size())
       Fail(ErrorKind::kOutOfMemory, "the search reaches too many states of the graph at once; narrow the beam");
     keys->of_state[count_] = key;
-    slot = static_cast<int32_t>(count_++);
-    return slot;
+    slot = {TagOf(key), static_cast<int32_t>(count_++)};
+    return slot.state;
   }
 
   void Prefetch(StateSource::Key key) const { __builtin_prefetch(slots_.data() + Hash(key)); }
 
+  // It counts the next growth of the table when that is near, so that the cache is renewed instead.
   size_t Bytes() const {
-    return arc_bytes_ + count_ * (sizeof(State) + sizeof(float) + sizeof(StateSource::Key)) +
-           slots_.size() * sizeof(int32_t);
+    const size_t tables = 3 * count_ >= 2 * slots_.size() ? 2 : 1;
+    return arc_bytes_ - (blocks_.empty() ? 0 : blocks_.back().size() - used_) * sizeof(Arc) +
+           count_ * (sizeof(State) + sizeof(float) + sizeof(StateSource::Key)) + tables * slots_.size() * sizeof(Slot);
   }
 
   ZeroedArray<State> states;
@@ -63,12 +65,17 @@ class SearchGraph::Cache {
   std::shared_ptr<Keys> keys;  // Null for a whole graph.
   int32_t start = 0;
   std::atomic<bool> full = false;
-  std::vector<StateSource::Arc> scratch;
 
  private:
+  // The tag is some bits of the key, which spare most comparisons a read of the key itself. It is 0 for a free slot.
+  struct Slot {
+    uint32_t tag;
+    int32_t state;
+  };
+
   // Never null, even for no arcs.
   Arc* Allocate(size_t count) {
-    constexpr size_t kLargestBlock = 1 << 15;
+    constexpr size_t kLargestBlock = (size_t{4} << 20) / sizeof(Arc);
     if (blocks_.empty() || used_ + count > blocks_.back().size()) {
       blocks_.emplace_back(std::max(count, std::clamp<size_t>(arc_bytes_ / sizeof(Arc), 64, kLargestBlock)));
       arc_bytes_ += blocks_.back().size() * sizeof(Arc);
@@ -78,28 +85,35 @@ class SearchGraph::Cache {
     return blocks_.back().data() + used_ - count;
   }
 
-  size_t Hash(StateSource::Key key) const { return ((key ^ (key >> 31)) * 0x9E3779B97F4A7C15) >> shift_; }
+  static uint64_t Mix(uint64_t key) { return (key ^ (key >> 31)) * 0x9E3779B97F4A7C15; }
+  static uint32_t TagOf(StateSource::Key key) { return static_cast<uint32_t>(Mix(key) >> 12) | 1; }
+  size_t Hash(StateSource::Key key) const { return Mix(key) >> shift_; }
 
-  int32_t& SlotOf(StateSource::Key key) {
+  Slot& SlotOf(StateSource::Key key) {
+    const uint32_t tag = TagOf(key);
     size_t at = Hash(key);
-    while (slots_[at] != kNoState && keys->of_state[slots_[at]] != key) at = (at + 1) & (slots_.size() - 1);
+    while (slots_[at].tag != 0 && (slots_[at].tag != tag || keys->of_state[slots_[at].state] != key))
+      at = (at + 1) & (slots_.size() - 1);
     return slots_[at];
   }
 
   void Rehash() {
+    constexpr size_t kAhead = 8;
     const size_t size = std::max<size_t>(2 * slots_.size(), 1024);
-    slots_ = {};
-    slots_.resize(size, kNoState);
+    slots_ = ZeroedArray<Slot>(size);
     shift_ = 64 - std::countr_zero(size);
-    for (size_t state = 0; state < count_; ++state) SlotOf(keys->of_state[state]) = static_cast<int32_t>(state);
+    for (size_t state = 0; state < count_; ++state) {
+      if (state + kAhead < count_) Prefetch(keys->of_state[state + kAhead]);
+      SlotOf(keys->of_state[state]) = {TagOf(keys->of_state[state]), static_cast<int32_t>(state)};
+    }
   }
 
   std::vector<ZeroedArray<Arc>> blocks_;
   size_t used_ = 0;  // Of the last block.
   size_t arc_bytes_ = 0;
   size_t count_ = 0;
-  std::vector<int32_t> slots_;  // Open addressing.
-  int shift_ = 0;
+  ZeroedArray<Slot> slots_;  // Open addressing.
+  int shift_ = 63;
 };
 
 SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_label)
@@ -111,8 +125,7 @@ SearchGraph::SearchGraph(const Fst& fst, std::span<const int32_t> column_of_labe
     arcs.clear();
     for (const Fst::Arc& arc : fst.states[s].arcs)
       arcs.push_back({arc.ilabel, arc.olabel, arc.weight, static_cast<StateSource::Key>(arc.next)});
-    cache_->Store(s, fst.states[s].final, arcs, column_of_label,
-                  [](StateSource::Key next) { return static_cast<int32_t>(next); });
+    cache_->Store(s, fst.states[s].final, arcs, column_of_label);
     for (size_t a = 0; a < arcs.size(); ++a) columns_ = std::max(columns_, cache_->states[s].arcs[a].column + 1);
   }
   if (wfst::HasInputEpsilonCycle(fst))
@@ -132,7 +145,7 @@ SearchGraph::View SearchGraph::Open() const {
   if (cache_ == nullptr || cache_->full) {
     const std::lock_guard growing(growing_);
     cache_.reset();
-    source_->Forget();
+
     auto cache = std::make_shared<Cache>(cache_bytes_ / sizeof(State) / 2 + kSpareStates);
     cache->keys = std::make_shared<Keys>(Keys{ZeroedArray<StateSource::Key>(cache->states.size())});
     cache->start = cache->Number(source_->Start());
@@ -145,16 +158,28 @@ SearchGraph::View SearchGraph::Open() const {
   return view;
 }
 
+// Threads work side by side, each with a source of its own. If two expand the same state, the first result stands.
 void SearchGraph::View::Expand(int32_t state) const {
-  const std::lock_guard lock(graph_->growing_);
+  thread_local std::vector<StateSource::Arc> arcs;
   Cache& cache = *cache_;
-  if (cache.states[state].arcs != nullptr) return;
-  cache.scratch.clear();
-  const float final_cost = graph_->source_->Expand(cache.keys->of_state[state], cache.scratch);
-  for (const StateSource::Arc& arc : cache.scratch) cache.Prefetch(arc.next);
-  cache.Store(state, final_cost, cache.scratch, graph_->column_of_label_,
-              [&](StateSource::Key key) { return cache.Number(key); });
-  if (cache.Bytes() + graph_->source_->BytesKept() > graph_->cache_bytes_) cache.full = true;
+  std::vector<std::unique_ptr<StateSource>>& idle = graph_->idle_sources_;
+  std::unique_lock lock(graph_->growing_);
+  if (idle.empty()) idle.push_back(graph_->source_->Clone());
+  std::unique_ptr<StateSource> source = std::move(idle.back());
+  idle.pop_back();
+  lock.unlock();
+  arcs.clear();
+  const float final_cost = source->Expand(cache.keys->of_state[state], arcs);
+  lock.lock();
+  idle.push_back(std::move(source));
+  if (cache.states[state].arcs == nullptr) cache.Store(state, final_cost, arcs, graph_->column_of_label_);
+  if (cache.Bytes() > graph_->cache_bytes_) cache.full = true;
+}
+
+int32_t SearchGraph::View::NumberNext(const Arc& arc) const {
+  const std::lock_guard lock(graph_->growing_);
+  if (arc.next >= 0) __atomic_store_n(&arc.next, ~int64_t{cache_->Number(arc.next)}, __ATOMIC_RELEASE);
+  return static_cast<int32_t>(~arc.next);
 }
 
 float SearchGraph::View::FinalCost(int32_t state) const {

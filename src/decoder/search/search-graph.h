@@ -1,9 +1,9 @@
 // A decoding graph laid out for the search. It is either whole, or expands its states on demand into a cache that all
 // searches share.
 //
-// The cache numbers the states as it meets them, and never moves or changes one, so reading takes no lock. When it is
-// full, an empty one takes its place. Each search then renumbers its newest tokens, by the keys that the old numbers
-// stood for, and only those keys stay in memory for a search that is idle.
+// The cache numbers the states as a search enters them, and never moves or changes one, so reading takes no lock. When
+// it is full, an empty one takes its place. Each search then renumbers its newest tokens, by the keys that the old
+// numbers stood for, and only those keys stay in memory for a search that is idle.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ namespace doppio::decoder {
 // A graph whose states are made when they are asked for, by one thread at a time.
 class StateSource {
  public:
-  using Key = uint64_t;
+  using Key = int64_t;  // Never negative.
   struct Arc {
     int32_t input;
     int32_t output;
@@ -28,22 +28,22 @@ class StateSource {
   };
 
   virtual ~StateSource() = default;
-  virtual Key Start() = 0;
+  virtual Key Start() const = 0;
 
   // Appends the state's arcs, and returns its final cost.
   virtual float Expand(Key state, std::vector<Arc>& arcs) = 0;
 
-  // What it keeps to save work counts toward the cache, and is dropped with it.
-  virtual size_t BytesKept() const { return 0; }
-  virtual void Forget() {}
+  // For another thread.
+  virtual std::unique_ptr<StateSource> Clone() const = 0;
 };
 
 class SearchGraph {
  public:
-  static constexpr size_t kCacheBytes = size_t{64} << 20;
+  static constexpr size_t kCacheBytes = size_t{58} << 20;
 
   struct Arc {
-    int32_t next;
+    mutable int64_t
+        next;        // A key, or the complement of a number. Most arcs are never taken, and never need the latter.
     int32_t column;  // Of the scores.
     float cost;
     int32_t input;
@@ -66,6 +66,10 @@ class SearchGraph {
         Expand(state);
       return states_[state];
     }
+    int32_t Next(const Arc& arc) const {
+      const int64_t next = __atomic_load_n(&arc.next, __ATOMIC_ACQUIRE);
+      return next < 0 ? static_cast<int32_t>(~next) : NumberNext(arc);
+    }
     void PrefetchState(int32_t state) const { __builtin_prefetch(states_ + state); }
     void PrefetchArcs(int32_t state) const {
       __builtin_prefetch(__atomic_load_n(&states_[state].arcs, __ATOMIC_RELAXED));
@@ -82,6 +86,7 @@ class SearchGraph {
    private:
     friend class SearchGraph;
     void Expand(int32_t state) const;
+    int32_t NumberNext(const Arc& arc) const;
 
     const SearchGraph* graph_ = nullptr;
     std::shared_ptr<Cache> cache_;
@@ -102,9 +107,11 @@ class SearchGraph {
  private:
   std::vector<int32_t> column_of_label_;
   int32_t columns_ = 0;
-  std::unique_ptr<StateSource> source_;  // Null for a whole graph.
+
+  std::unique_ptr<const StateSource> source_;  // Null for a whole graph. Its clones do the work.
+  mutable std::vector<std::unique_ptr<StateSource>> idle_sources_;
   size_t cache_bytes_ = 0;
-  mutable std::mutex growing_;  // Held while the source works or a cache grows.
+  mutable std::mutex growing_;  // Held while a cache grows, and for the idle sources.
   mutable std::mutex opening_;
   mutable std::shared_ptr<Cache> cache_;
 };

@@ -45,9 +45,11 @@ void CheckHasWords(const wfst::SymbolTable& words, const std::string& path, cons
 
 GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right, const std::string& disambiguation,
                               wfst::SymbolTable& symbols) {
+  const wfst::SharedSource lexicon =
+      wfst::OpenGraph(left).source;  // First, since reading it takes more memory than it keeps.
   wfst::OpenedGraph grammar = wfst::OpenGraph(right);
   symbols = std::move(grammar.output_symbols);
-  return {wfst::OpenGraph(left).source, grammar.source, lang::ReadIntegers(disambiguation)};
+  return {lexicon, grammar.source, lang::ReadIntegers(disambiguation)};
 }
 
 void ReadGraphFolder(const std::string& folder, ModelParts& parts) {

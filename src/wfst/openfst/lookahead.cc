@@ -5,6 +5,8 @@
 
 #include <fstream>
 #include <memory>
+#include <string_view>
+#include <unordered_map>
 
 #include "wfst/arc-source.h"
 
@@ -25,10 +27,12 @@ class Source : public ArcSource {
   float Final(int32_t state) const override { return graph_->Final(state).Value(); }
 
   void GetArcs(int32_t state, std::vector<Arc>& arcs) const override {
-    arcs.clear();
-    for (fst::ArcIterator<Graph> each(*graph_, state); !each.Done(); each.Next()) {
+    arcs.resize(graph_->NumArcs(state));
+    fst::ArcIterator<Graph> each(*graph_, state);
+    for (Arc& copy : arcs) {
       const fst::StdArc& arc = each.Value();
-      arcs.push_back({arc.ilabel, arc.olabel, arc.weight.Value(), arc.nextstate});
+      copy = {arc.ilabel, arc.olabel, arc.weight.Value(), arc.nextstate};
+      each.Next();
     }
   }
 
@@ -36,46 +40,69 @@ class Source : public ArcSource {
   std::unique_ptr<Graph> graph_;
 };
 
-class LookaheadSource final : public Source<LookaheadFst> {
+class NgramSource final : public Source<NgramFst> {
  public:
   using Source::Source;
 
-  bool IsWhole() const { return data_ != nullptr && data_->NumIntervalSets() >= NumStates(); }
-  bool KnowsReach() const override { return true; }
-
-  Reach ReachOf(int32_t state) const override {
-    const auto& set = data_->GetIntervalSet(state);
-    static_assert(sizeof(*set.Intervals()) == sizeof(LabelInterval));
-    return {reinterpret_cast<const LabelInterval*>(set.Intervals()), static_cast<int32_t>(set.Size()),
-            set.Member(data_->FinalLabel())};
+  bool GetArcsWithoutTargets(int32_t state, std::vector<Arc>& arcs) const override {
+    arcs.clear();
+    fst::ArcIterator<NgramFst> each(*graph_, state);
+    each.SetFlags(fst::kArcILabelValue | fst::kArcWeightValue, fst::kArcValueFlags);
+    for (; !each.Done(); each.Next()) {
+      const fst::StdArc& arc = each.Value();
+      arcs.push_back({arc.ilabel, arc.ilabel, arc.weight.Value(), kNoState});
+    }
+    return true;
   }
 
- private:
-  const LookaheadFst::MatcherData* data_ = graph_->GetData(fst::MATCH_OUTPUT);
+  Arc ArcAt(int32_t state, size_t arc) const override {
+    fst::ArcIterator<NgramFst> each(*graph_, state);
+    each.Seek(arc);
+    const fst::StdArc& found = each.Value();
+    return {found.ilabel, found.olabel, found.weight.Value(), found.nextstate};
+  }
 };
 
-template <typename Graph, typename Wrapper>
-std::unique_ptr<Wrapper> Read(std::istream& file, const fst::FstReadOptions& options, SymbolList& symbols) {
-  std::unique_ptr<Graph> graph(Graph::Read(file, options));
-  if (graph == nullptr) return nullptr;
-  if (const fst::SymbolTable* table = graph->OutputSymbols()) {
-    for (const auto& entry : *table) symbols.emplace_back(entry.Label(), entry.Symbol());
+// OpenFst's own form of the table is ten times as large, so only the graph inside it is kept.
+std::unique_ptr<ArcSource> WithReach(const LookaheadFst& graph) {
+  const LookaheadFst::MatcherData* data = graph.GetData(fst::MATCH_OUTPUT);
+  if (data == nullptr || data->NumIntervalSets() < graph.NumStates()) return nullptr;
+  auto source = std::make_unique<Source<fst::StdConstFst>>(std::make_unique<fst::StdConstFst>(graph.GetFst()));
+  ReachTable& table = source->reach;
+  std::unordered_map<std::string_view, int32_t> numbers;
+  for (int32_t state = 0; state < graph.NumStates(); ++state) {
+    const auto& set = data->GetIntervalSet(state);
+    const std::string_view bytes(reinterpret_cast<const char*>(set.Intervals()), set.Size() * sizeof(*set.Intervals()));
+    const auto [place, added] = numbers.try_emplace(bytes, table.sets.size());
+    table.set_of_state.push_back(place->second);
+    if (!added) continue;
+    table.sets.push_back({static_cast<int32_t>(table.intervals.size()), static_cast<int32_t>(set.Size()),
+                          set.Member(data->FinalLabel())});
+    int32_t last = 0;
+    for (const auto& interval : set) {
+      if (interval.begin < last || interval.end < interval.begin) return nullptr;
+      table.intervals.push_back({interval.begin, last = interval.end});
+    }
   }
-  return std::make_unique<Wrapper>(std::move(graph));
+  return source;
 }
 
 }  // namespace
 
-ArcSource* DoppioReadWithOpenFst(const char* path, SymbolList* output_symbols) {
+ArcSource* DoppioReadWithOpenFst(const char* path, uint64_t body) {
   std::ifstream file(path, std::ios::binary);
   file.exceptions(std::ios::failbit);  // So that a truncated file ends here, before OpenFst logs a message of its own.
   fst::FstHeader header;
   if (!header.Read(file, path)) return nullptr;
-  fst::FstReadOptions options(path, &header);
-  options.read_isymbols = false;
-  if (header.FstType() == "ngram") return Read<NgramFst, Source<NgramFst>>(file, options, *output_symbols).release();
-  auto source = Read<LookaheadFst, LookaheadSource>(file, options, *output_symbols);
-  return source != nullptr && source->IsWhole() ? source.release() : nullptr;
+  header.SetFlags(header.GetFlags() & ~(fst::FstHeader::HAS_ISYMBOLS | fst::FstHeader::HAS_OSYMBOLS));
+  file.seekg(static_cast<std::streamoff>(body));
+  const fst::FstReadOptions options(path, &header);
+  if (header.FstType() == "ngram") {
+    std::unique_ptr<NgramFst> graph(NgramFst::Read(file, options));
+    return graph != nullptr ? new NgramSource(std::move(graph)) : nullptr;
+  }
+  const std::unique_ptr<LookaheadFst> graph(LookaheadFst::Read(file, options));
+  return graph != nullptr ? WithReach(*graph).release() : nullptr;
 }
 
 }  // namespace doppio::wfst
