@@ -50,6 +50,7 @@ include(cmake/install.cmake)
 add_subdirectory(bench/components EXCLUDE_FROM_ALL)
 add_subdirectory(bench/gpu EXCLUDE_FROM_ALL)
 add_subdirectory(bench/peak EXCLUDE_FROM_ALL)
+add_subdirectory(bench/streams EXCLUDE_FROM_ALL)
 
 # For the linter; tools/check-install.sh builds it as a user would.
 add_executable(train-with-swish EXCLUDE_FROM_ALL examples/own-component/train-with-swish.cc)

@@ -84,7 +84,7 @@ demo:
 	egs/prompts/s5/fit.sh
 
 test-oracle:
-	@tools/install-packages.sh build oracle
+	@tools/install-packages.sh build test oracle
 	$(CONFIGURE)
 	$(COMPILE) oracle-test
 	$(WITH_KALDI) tools/run-tests.sh $(BUILD) oracle $(JOBS)

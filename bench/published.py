@@ -96,7 +96,8 @@ class Benchmarks:
         """Kaldi's decoder takes only a static graph, so both get one that its tools compose."""
         self.run(
             f"""export LD_LIBRARY_PATH={shlex.quote(str(self.kaldi))}/../lib/fst:{shlex.quote(str(self.kaldi))}/../lib
-            [ -s HCLG.fst ] || fstcompose model/graph/HCLr.fst model/graph/Gr.fst |
+            [ -s HCLG.fst ] || fstsymbols --clear_isymbols --clear_osymbols model/graph/Gr.fst |
+                fstcompose model/graph/HCLr.fst - |
                 fstrmsymbols model/graph/disambig_tid.int | fstconvert --fst_type=const >HCLG.fst
             cat model/conf/mfcc.conf - <<<--dither=0 >mfcc.conf
             printf '%s\\n' {EXTRACTOR} --max-count=100 >ivector.conf

@@ -139,11 +139,10 @@ float ConstArpa::LogProbability(std::span<const int32_t> history, int32_t word) 
 }
 
 float ConstArpa::Advance(History& history, int32_t word) const {
-  if (UnigramOf(word) == kNoRecord) word = symbols_.unknown;
-  const float cost = -LogProbability(history, word);
+  const float cost = -LogProbability(history, UnigramOf(word) != kNoRecord ? word : symbols_.unknown);
   if (!(cost > -kInfiniteCost)) Fail("the language model for rescoring is damaged");
   history.push_back(word);
-  // Words that can matter no more are dropped, so that histories meet.
+  // Words that can matter no more are dropped, so that histories meet. As in Kaldi, an unknown word leaves none.
   while (!history.empty() && (std::ssize(history) >= order_ || RecordOf(history) == kNoRecord))
     history.erase(history.begin());
   return cost;

@@ -89,11 +89,14 @@ TEST(Cmvn, NormalizesAndReverses) {
 
 TEST(OnlineCmvn, BorrowsFromGlobalStatisticsThatAreSound) {
   Matrix features(2, 1, {211, 10});
-  feat::ApplyOnlineCmvn(DoubleMatrix(2, 2, {50, 5, 0, 0}),
-                        features);  // 200 frames of their mean, 10, join each window.
+  feat::OnlineCmvn({}, DoubleMatrix(2, 2, {50, 5, 0, 0}))
+      .Apply(features);  // 200 frames of their mean, 10, join each window.
   EXPECT_LT(RelativeError(features, DoubleMatrix(2, 1, {211 - 2211.0 / 201, 10 - 2221.0 / 202})), 1e-6);
-  EXPECT_THAT(ErrorOf([&] { feat::ApplyOnlineCmvn(DoubleMatrix(2, 2, {NAN, 5, 0, 0}), features); }), Mentions("NaN"));
-  EXPECT_THAT(ErrorOf([&] { feat::ApplyOnlineCmvn(DoubleMatrix(2, 2), features); }), Mentions("count 0 frames"));
+  EXPECT_THAT(ErrorOf([&] {
+                feat::OnlineCmvn({}, DoubleMatrix(2, 2, {NAN, 5, 0, 0})).Apply(features);
+              }),
+              Mentions("NaN"));
+  EXPECT_THAT(ErrorOf([&] { feat::OnlineCmvn({}, DoubleMatrix(2, 2)).Apply(features); }), Mentions("count 0 frames"));
 }
 
 }  // namespace

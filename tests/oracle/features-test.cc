@@ -139,7 +139,7 @@ TEST(OnlineCmvn, IsKaldis) {
   WriteObject(work.Path("global"), global, true);
   WriteTable<Matrix>("ark:" + work.Path("in"), {{"a", features}});
   work.RunKaldi("apply-cmvn-online global ark:in ark:out");
-  feat::ApplyOnlineCmvn(global, features);
+  feat::OnlineCmvn({}, global).Apply(features);
   EXPECT_LT(RelativeError(features, ReadTable<Matrix>("ark:" + work.Path("out")).at("a")), 1e-6);
 }
 

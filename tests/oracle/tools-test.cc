@@ -23,6 +23,7 @@ std::map<std::string, std::string> FlagsIn(const std::string& help) {
 }
 
 bool SameValue(const std::string& ours, const std::string& theirs) {
+  if (ours == theirs) return true;
   const std::optional<double> a = ParseNumber<double>(ours);
   const std::optional<double> b = ParseNumber<double>(theirs);
   return a && b ? std::abs(*a - *b) <= 1e-5 * std::abs(*b) : ours == theirs;

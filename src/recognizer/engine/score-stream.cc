@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/integer-math.h"
@@ -39,11 +40,13 @@ void ScoreStream::End() {
 void ScoreStream::ArriveAll() {
   arrived_ = frames();
   all_arrived_ = ended_;
+  weights_due_ = true;
 }
 
 void ScoreStream::ArriveForOneChunk() {
   if (FramesNeeded() <= frames()) {
     arrived_ = FramesNeeded();
+    weights_due_ = true;
   } else if (ended_) {
     ArriveAll();
   }
@@ -53,7 +56,7 @@ void ScoreStream::WeighSilence(const BeamSearch& search, int64_t first_output) {
   constexpr int64_t kOutputsRevised = 100;
   const int64_t factor = engine_.settings.frame_subsampling_factor;
   const int64_t end = CeilDiv(arrived_, factor);
-  if (!ivectors_ || !engine_.streaming.silence.active() || end <= outputs_weighted_) return;
+  if (!ivectors_ || !engine_.streaming.silence.active() || !std::exchange(weights_due_, false)) return;
   const int64_t begin = std::max(outputs_weighted_ - kOutputsRevised, first_output);
   outputs_weighted_ = end;
   Vector weights;

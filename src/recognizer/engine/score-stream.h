@@ -60,6 +60,7 @@ class ScoreStream {
   bool ended_ = false;
   int64_t arrived_ = 0;
   bool all_arrived_ = false;
+  bool weights_due_ = false;
   int64_t outputs_weighted_ = 0;
 
   nnet3::ChunkedNetwork::State state_;
