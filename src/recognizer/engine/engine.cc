@@ -79,11 +79,13 @@ void CheckDimensions(const ModelParts& parts) {
 
 Engine::Engine(ModelParts parts)
     : ModelParts(Completed(std::move(parts))),
+      texts(words.symbols().begin(), words.symbols().end()),
       front_end(settings.features),
       network(model.nnet, settings.inference(), model.priors),
       pauses(streaming.endpoint.silence_phones, model.transitions),
       unweighted(streaming.silence.silence_phones, model.transitions),
       needs_whole(ReasonForWholeUtterances(*this)) {
+  words = wfst::SymbolTable();
   CheckDimensions(*this);
   streaming.frames_per_chunk = RoundedChunk(streaming.frames_per_chunk, settings.frame_subsampling_factor, model.nnet);
   if (!needs_whole.empty()) return;
@@ -100,6 +102,14 @@ std::shared_ptr<const decoder::SearchGraph> Engine::MakeGraph(wfst::SharedSource
       right ? decoder::ComposedStates(graph.left, std::move(right), graph.disambiguation)
             : decoder::StaticStates(graph.left),
       model.transitions.pdf_of_id());
+}
+
+const std::string& Engine::TextOf(int32_t word) const {
+  const auto found =
+      std::partition_point(texts.begin(), texts.end(), [&](const auto& entry) { return entry.first < word; });
+  if (found == texts.end() || found->first != word)
+    Fail("words.txt lacks the graph's word {}; it is truncated, or belongs to another graph", word);
+  return found->second;
 }
 
 }  // namespace doppio::recognizer

@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/pool.h"
 #include "nnet3/model/chunked-network.h"
@@ -18,10 +20,14 @@ struct Engine : ModelParts, Pinned {
   // The left graph, composed with this one unless it is null.
   std::shared_ptr<const decoder::SearchGraph> MakeGraph(wfst::SharedSource right) const;
 
+  // It is an Error if there is no such word.
+  const std::string& TextOf(int32_t word) const;
+
   // Of output frames.
   double SecondsOf(int64_t outputs) const { return front_end.SecondsOf(outputs * settings.frame_subsampling_factor); }
 
   Context context = CurrentContext();
+  std::vector<std::pair<int32_t, std::string>> texts;  // By id. It replaces `words`, which takes four times the memory.
   feat::FrontEnd front_end;
   nnet3::Inference network;
   decoder::PhoneFilter pauses;

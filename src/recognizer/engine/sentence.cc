@@ -12,7 +12,7 @@ namespace doppio::recognizer {
 namespace {
 
 Word WordAt(const Engine& engine, int32_t id, decoder::FrameSpan span, Place place) {
-  Word word{WithContext("the table of words", [&] { return engine.words.Symbol(id); })};
+  Word word{engine.TextOf(id)};
   if (engine.phone_places.empty() && !engine.rough_times) return word;
   word.begin = place.Seconds(engine, span.begin);
   word.end = place.Seconds(engine, span.end);

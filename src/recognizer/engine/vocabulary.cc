@@ -26,25 +26,28 @@ std::vector<int32_t> InputLabelsOfWords(const wfst::ArcSource& grammar, int32_t 
 
 }  // namespace
 
-Vocabulary::Vocabulary(const Engine& engine) : words_(engine.words), has_label_(OutputLabels(*engine.graph.left)) {
-  if (engine.graph.right) labels_ = InputLabelsOfWords(*engine.graph.right, words_.NextId());
-  for (const auto& [id, word] : words_.symbols()) {
-    if (!IsSpoken(id)) continue;
+Vocabulary::Vocabulary(const Engine& engine) {
+  if (engine.graph.right && !engine.texts.empty())
+    labels_ = InputLabelsOfWords(*engine.graph.right, engine.texts.back().first + 1);
+  const std::vector<bool> has_label = OutputLabels(*engine.graph.left);
+  for (const auto& [id, word] : engine.texts) {
+    const int32_t label = LabelOf(id);
+    if (label == kEpsilon || label >= std::ssize(has_label) || !has_label[label] || word == "#0") continue;
+    ids_.emplace(word, id);
     if (std::string folded = FoldCase(word); folded != word) folded_.emplace(std::move(folded), id);
   }
 }
 
-bool Vocabulary::IsSpoken(int32_t word) const {
-  const int32_t label = LabelOf(word);
-  return label != kEpsilon && label < std::ssize(has_label_) && has_label_[label] && words_.Symbol(word) != "#0";
+std::optional<int32_t> Vocabulary::FindExactly(std::string_view word) const {
+  const auto found = ids_.find(word);
+  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::optional<int32_t> Vocabulary::Find(std::string_view word) const {
   for (const std::string_view form : {word, TrimPunctuation(word)}) {
+    if (const std::optional<int32_t> id = FindExactly(form)) return id;
     const std::string folded = FoldCase(form);
-    for (const std::optional<int32_t> id : {words_.Find(form), words_.Find(folded)}) {
-      if (id && IsSpoken(*id)) return id;
-    }
+    if (const std::optional<int32_t> id = FindExactly(folded)) return id;
     if (const auto found = folded_.find(folded); found != folded_.end()) return found->second;
   }
   return std::nullopt;
@@ -52,7 +55,7 @@ std::optional<int32_t> Vocabulary::Find(std::string_view word) const {
 
 std::optional<int32_t> Vocabulary::Unknown() const {
   for (const char* name : {"[unk]", "<unk>", "<UNK>", "[UNK]", "<SPOKEN_NOISE>"}) {
-    if (const std::optional<int32_t> id = words_.Find(name); id && IsSpoken(*id)) return id;
+    if (const std::optional<int32_t> id = FindExactly(name)) return id;
   }
   return std::nullopt;
 }

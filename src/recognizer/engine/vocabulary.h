@@ -25,11 +25,10 @@ class Vocabulary {
   int32_t LabelOf(int32_t word) const { return word < std::ssize(labels_) ? labels_[word] : word; }
 
  private:
-  bool IsSpoken(int32_t word) const;
+  std::optional<int32_t> FindExactly(std::string_view word) const;
 
-  const wfst::SymbolTable& words_;
   std::vector<int32_t> labels_;  // Empty if they are the ids.
-  std::vector<bool> has_label_;
+  std::unordered_map<std::string_view, int32_t> ids_;
   std::unordered_map<std::string, int32_t> folded_;  // Only the words that folding changes.
 };
 

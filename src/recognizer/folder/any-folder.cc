@@ -213,7 +213,10 @@ ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph) {
   if (!IsModelFolder(folder) && !files.Has("checkpoint")) {
     if (files.HasAny({"am", "conf/model.conf"})) return ReadVoskFolder(folder, graph, false);
     if (IsOnlineFolder(files)) return ReadOnlineFolder(folder, graph);
-    if (files.HasAny({"mfcc.conf", "fbank.conf", "HCLG.fst", "HCLr.fst"})) return ReadVoskFolder(folder, graph, true);
+    const bool from_training =
+        files.Has("cmvn_opts") && !files.Has("ivector");  // Vosk's rules would skip its normalization.
+    if (!from_training && files.HasAny({"mfcc.conf", "fbank.conf", "HCLG.fst", "HCLr.fst"}))
+      return ReadVoskFolder(folder, graph, true);
     if (!files.Has("final.mdl")) {
       if (files.HasAny({"ivector", "graph", "conf/mfcc.conf"})) return ReadVoskFolder(folder, graph, false);
       const std::vector<std::string> inner = Subfolders(folder, [](const Inventory& each) {
