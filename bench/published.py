@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from timing import Contender, race
 
 HERE = Path(__file__).resolve().parent
@@ -30,8 +29,8 @@ Words = list[dict[str, Any]]
 
 
 def shared_words(ours: Words, theirs: Words) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-    texts = ([word["word"] for word in words] for words in (ours, theirs))
-    blocks = difflib.SequenceMatcher(None, *texts, autojunk=False).get_matching_blocks()
+    a, b = ([word["word"] for word in words] for words in (ours, theirs))
+    blocks = difflib.SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks()
     return [(ours[block.a + i], theirs[block.b + i]) for block in blocks for i in range(block.size)]
 
 
@@ -66,7 +65,10 @@ class Benchmarks:
 
     def beside_vosk(self, condition: str) -> None:
         print(f"\nLibriSpeech, {condition}: processor time, peak memory, word error rate")
-        commands = {"Vosk": f"{VOSK} {condition}/wav.scp", "Doppio": f"nnet3-transcribe --format=json model {condition}"}
+        commands = {
+            "Vosk": f"{VOSK} {condition}/wav.scp",
+            "Doppio": f"nnet3-transcribe --format=json model {condition}",
+        }
         runs = {name: self.run(f"{command} >{condition}.{name}") for name, command in commands.items()}
         for name, run in runs.items():
             share = run.processor_seconds / runs["Vosk"].processor_seconds
@@ -121,7 +123,9 @@ class Benchmarks:
     def streams(self) -> None:
         print("\nLive streams on one core", flush=True)
         program = DOPPIO.parent / "bench/time-streams"
-        subprocess.run([program, "model", "40", "60", *sorted(self.folder.glob("clean/*.wav"))], cwd=self.folder, check=True)
+        subprocess.run(
+            [program, "model", "40", "60", *sorted(self.folder.glob("clean/*.wav"))], cwd=self.folder, check=True
+        )
 
     def long(self) -> None:
         """The same ten minutes over and over, so that the last must have the times of the second."""

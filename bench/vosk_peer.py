@@ -1,4 +1,7 @@
-"""Transcribes WAV files with Vosk, and prints what nnet3-transcribe --format=json would: vosk_peer.py <model> <wav.scp>"""
+"""Transcribes WAV files with Vosk, and prints what nnet3-transcribe --format=json would.
+
+vosk_peer.py <model> <wav.scp>
+"""
 
 import json
 import sys

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/text.h"
+
 namespace doppio {
 namespace {
 
@@ -47,6 +49,21 @@ std::string_view TrimPunctuation(std::string_view word) {
     end = word.size() - rest.size();
   }
   return word.substr(begin, end - begin);
+}
+
+std::vector<std::string_view> SplitAtAnySpace(std::string_view text) {
+  std::vector<std::string_view> words;
+  std::string_view from = text;
+  while (!text.empty()) {
+    const size_t length = from.size() - text.size();
+    const int32_t code = NextCharacter(text);
+    const utf8proc_category_t kind = utf8proc_category(code);
+    if (!IsSpace(code) && (kind < UTF8PROC_CATEGORY_ZS || kind > UTF8PROC_CATEGORY_ZP)) continue;
+    if (length > 0) words.push_back(from.substr(0, length));
+    from = text;
+  }
+  if (!from.empty()) words.push_back(from);
+  return words;
 }
 
 }  // namespace doppio

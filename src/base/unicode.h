@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace doppio {
 
@@ -14,5 +15,8 @@ std::string FoldCase(std::string_view word);
 
 // Without the punctuation at its ends.
 std::string_view TrimPunctuation(std::string_view word);
+
+// As SplitWords, but any kind of space separates, such as a no-break or an ideographic one.
+std::vector<std::string_view> SplitAtAnySpace(std::string_view text);
 
 }  // namespace doppio

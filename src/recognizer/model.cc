@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "cudamatrix/precision.h"
 #include "lang/graph/phrases.h"
 #include "recognizer/engine/vocabulary.h"
@@ -37,7 +38,7 @@ Model Model::WithGrammar(const std::vector<std::string>& phrases) const {
   std::vector<std::string> unknown;
   for (const std::string& phrase : phrases) {
     std::vector<int32_t> ids;
-    for (const std::string_view word : SplitWords(phrase)) {
+    for (const std::string_view word : SplitAtAnySpace(phrase)) {
       if (const std::optional<int32_t> id = word == "[unk]" ? vocabulary.Unknown() : vocabulary.Find(word)) {
         ids.push_back(*id);
       } else {

@@ -80,6 +80,17 @@ TEST_F(Published, EveryKindOfFolderGivesTheWords) {
   EXPECT_THAT(rough.out, ::testing::ContainsRegex("talk.wav 1 0.[12]. 0.[345]. cab\n.*dec\n.*be\n"));
 }
 
+TEST_F(Published, WordsMayBeInAnyScript) {
+  WriteLookAheadModel(work_, "other", "const");
+  work_.Run("sed -i 's/^cab /ёлка /; s/^be /你好 /; s/^dec /Straße /' other/graph/words.txt");
+  work_.Write("talk.wav", WavBytes(SpeakTones("cab be dec", 44100, 1).samples, 44100));
+  work_.Write("talk.txt", "«Е\u0308лка»\u00A0你好。\u3000STRASSE");
+  EXPECT_EQ(Transcribe("other talk.wav"), "talk.wav ёлка 你好 Straße\n");
+  EXPECT_EQ(Transcribe("--grammar=talk.txt other talk.wav"), "talk.wav ёлка 你好 Straße\n");
+  EXPECT_EQ(work_.Run("nnet3-align --confidences other talk.wav talk.txt | cut -d' ' -f5,6").out,
+            "«Е\u0308лка» 1.00\n你好。 1.00\nSTRASSE 1.00\n");
+}
+
 TEST_F(Published, WhatIsMissingOrUnsupportedIsNamed) {
   WriteLookAheadModel(work_, "ngram", "ngram");
   WriteOnlineFolder(work_, "online");

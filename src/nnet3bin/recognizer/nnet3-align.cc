@@ -1,4 +1,5 @@
 #include "base/threads.h"
+#include "base/unicode.h"
 #include "io/folders.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/recognizer/transcript-output.h"
@@ -11,7 +12,7 @@ namespace {
 std::vector<std::string> ReadTranscript(const std::string& path) {
   std::vector<std::string> words;
   ForEachLine(path, [&](std::string_view line) {
-    for (const std::string_view word : SplitWords(line)) words.emplace_back(word);
+    for (const std::string_view word : SplitAtAnySpace(line)) words.emplace_back(word);
   });
   return words;
 }
