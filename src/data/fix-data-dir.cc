@@ -110,7 +110,7 @@ std::string Format(const DataFile& file) {
 std::string NewBackupFolder(const std::string& folder) {
   for (int number = 1;; ++number) {
     std::string name = fmt::format(".backup/{}", number);
-    if (!io::PathExists(folder + "/" + name)) return name;
+    if (!io::PathExists(fmt::format("{}/{}", folder, name))) return name;
   }
 }
 

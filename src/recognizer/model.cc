@@ -11,7 +11,7 @@
 
 namespace doppio::recognizer {
 
-Model::Model(const std::string& folder, const ModelOptions& options, Context context) {
+Model::Model(const std::string& folder, const ModelOptions& options, const Context& context) {
   const ContextScope scope(context);
   WarnIfPrecisionIsMissing();
   if (!(options.beam >= 0 && options.acoustic_scale >= 0))

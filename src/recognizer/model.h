@@ -33,7 +33,8 @@ class Model {
  public:
   // The folder is ours, Vosk's, or one that Kaldi has prepared for online decoding.
   // All work on this model is done in the context, whichever thread asks for it.
-  explicit Model(const std::string& folder, const ModelOptions& options = {}, Context context = CurrentContext());
+  explicit Model(const std::string& folder, const ModelOptions& options = {},
+                 const Context& context = CurrentContext());
 
   // The rate that audio is converted to, or 0 if the model takes only features.
   int32_t sample_rate() const;
