@@ -9,6 +9,7 @@
 #include "io/file.h"
 #include "io/table.h"
 #include "support/bytes.h"
+#include "base/error.h"
 
 namespace doppio::testing {
 
