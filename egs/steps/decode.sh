@@ -21,16 +21,22 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 3 "<graph> <data> <decode-dir>"
 graph=$1 data=$2 dir=$3
-source=$(dirname "$dir")
+as_folders graph data dir
+as_files model
+expect_integers nj
+source=
+parent_folder source "$dir"
 model=${model:-$source/final.mdl}
 
-for file in "$model" "$graph/HCLG.fst" "$data/feats.scp" "$data/cmvn.scp"; do
-  [[ -s $file ]] || die "$file is missing or empty"
-done
+expect_whole "$source"
+[[ -s $model ]] || die "$model is missing or empty"
 subsampling=1 cmvn_opts=
 [[ ! -f $source/cmvn_opts ]] || cmvn_opts=$(clean_lines "$source/cmvn_opts")
+[[ $cmvn_opts != *\|* ]] || die "$source/cmvn_opts has a '|', and commands in a model's folder are not run"
 if [[ -f $source/frame_subsampling_factor ]]; then
   subsampling=$(clean_lines "$source/frame_subsampling_factor") acwt=${acwt:-1}
 fi
@@ -38,16 +44,24 @@ acwt=${acwt:-0.1}
 read -ra decode_flags <<<"$decode_opts"
 read -ra scoring_flags <<<"$scoring_opts"
 
-mkdir -p "$dir"
-rm -f "$dir"/lat.*.ark "$dir"/feats.*.scp "$dir"/{hyp.txt,wer}
+begin_update "$dir"
+depend_on "$graph"/{HCLG.fst,words.txt} "$data"/{feats.scp,cmvn.scp}
 total=$(clean_lines "$data/feats.scp" | wc -l)
 ((total > 0)) || die "$data/feats.scp is empty"
 ((nj <= total)) || nj=$total
-for ((job = 1; job <= nj; job++)); do clean_lines "$data/feats.scp" | split -n "r/$job/$nj" >"$dir/feats.$job.scp"; done
-submit "JOB=1:$nj" "$dir/log/decode.JOB.log" nnet3-latgen-faster --acoustic-scale="$acwt" --beam="$beam" \
+for ((job = 1; job <= nj; job++)); do clean_lines "$data/feats.scp" | split -n "r/$job/$nj" >"$scratch/$job.scp"; done
+submit "$JOB=1:$nj" "$dir/log/decode.$JOB.log" nnet3-latgen-faster --acoustic-scale="$acwt" --beam="$beam" \
   --lattice-beam="$lattice_beam" --max-active="$max_active" --min-active="$min_active" --allow-partial=true \
   --frame-subsampling-factor="$subsampling" --frames-per-chunk="$frames_per_chunk" "${decode_flags[@]}" \
-  "$model" "$graph/HCLG.fst" "ark,bg:$(with_cmvn "$data" "$dir/feats.JOB.scp" "$cmvn_opts")" "ark:$dir/lat.JOB.ark"
-rm "$dir"/feats.*.scp
+  "$model" "$graph/HCLG.fst" "ark,bg:$(with_cmvn "$data" "$scratch/$JOB.scp" "$cmvn_opts")" "ark:$staged/lat.$JOB.ark"
+echo "$nj" >"$staged/num_jobs"
 
-steps/score.sh --cmd "$cmd" --acwt "$acwt" "${scoring_flags[@]}" "$graph" "$data" "$dir"
+if ! steps/score.sh --cmd "$cmd" --acwt "$acwt" --log-dir "$dir/log" "${scoring_flags[@]}" "$graph" "$data" "$staged" \
+  >/dev/null 9>&-; then
+  unscored=$(mktemp -d "$dir/unscored.XXXX")
+  mv -T "$staged" "$unscored"
+  die "the scoring failed; the new lattices are in $unscored, which steps/score.sh takes"
+fi
+rm -r "${staged:?}/$_state"
+commit_update --sweep 'lat.*.ark' --sweep ref.txt wer
+[[ ! -f $dir/wer ]] || echo "$dir: $(head -n 1 "$dir/wer")"

@@ -15,29 +15,35 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 1 "<data>"
 data=$1
+as_folders data
+expect_integers nj
 
+[[ -d $data ]] || die "$data is not a folder"
+begin_update "$data"
 [[ -s $data/wav.scp ]] || die "$data/wav.scp is missing or empty"
-rm -rf "$data/feats" "$data/feats.scp" "$data/utt2num_frames" "$data/cmvn.scp"
-mkdir -p "$data/feats"
-dir=$(realpath "$data/feats")
+use_listable_paths
+mkdir "$staged/feats"
 
-list=$data/wav.scp audio=scp:$dir/list.JOB
-[[ ! -e $data/segments ]] || list=$data/segments audio=$(with_segments "$data" "$dir/list.JOB")
+list=$data/wav.scp audio=scp:$scratch/list.$JOB
+[[ ! -e $data/segments ]] || list=$data/segments audio=$(with_segments "$data" "$scratch/list.$JOB")
 total=$(clean_lines "$list" | wc -l)
 ((total > 0)) || die "$list is empty"
 ((nj <= total)) || nj=$total
-clean_lines "$list" |
-  awk -v dir="$dir" -v nj="$nj" -v total="$total" '{ print > (dir "/list." (int((NR - 1) * nj / total) + 1)) }'
+clean_lines "$list" | list=$scratch/list awk -v nj="$nj" -v total="$total" '
+  { print > (ENVIRON["list"] "." (int((NR - 1) * nj / total) + 1)) }'
 
-submit "JOB=1:$nj" "$data/feats/log/make_$type.JOB.log" \
+submit "$JOB=1:$nj" "$data/feats/log/make_$type.$JOB.log" \
   "compute-$type-feats" --config="${feat_config:-conf/$type.conf}" "$audio" ark:- \| \
-  copy-feats --compress="$compress" --write-num-frames="ark,t:$dir/frames.JOB" ark:- \
-  "ark,scp:$dir/feats.JOB.ark,$dir/feats.JOB.scp"
+  copy-feats --compress="$compress" --write-num-frames="ark,t:$scratch/frames.$JOB" ark:- \
+  "ark,scp:$staged/feats/feats.$JOB.ark,$scratch/feats.$JOB.scp"
 
-for ((job = 1; job <= nj; job++)); do cat "$dir/frames.$job"; done >"$data/utt2num_frames"
-for ((job = 1; job <= nj; job++)); do cat "$dir/feats.$job.scp"; done >"$data/feats.scp"
+for ((job = 1; job <= nj; job++)); do cat "$scratch/frames.$job"; done >"$staged/utt2num_frames"
+for ((job = 1; job <= nj; job++)); do final_script "$scratch/feats.$job.scp"; done >"$staged/feats.scp"
+commit_update --sweep 'feats/feats.*.ark' --sweep feats/cmvn.ark cmvn.scp
 made=$(wc -l <"$data/feats.scp")
 echo "$data: $type features for $made of $total utterances"
 ((made == total)) || echo "$0: $data/feats/log says why the others were skipped" >&2

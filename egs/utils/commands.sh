@@ -3,24 +3,31 @@
 # argument that ends in '|'. So that no name from a folder or a file is ever run as code, start jobs with submit, and
 # write ${name@Q} inside such an argument.
 
-# submit [JOB=1:N] <log> <word>...: runs the command through the runner in $cmd. Each word reaches it as it is, except
-# for JOB, for arithmetic on it such as $((JOB+1)), and for the words |, > and >>.
+# The word that stands for a job's number. It is not plain JOB, since a folder's name may have that in it.
+# shellcheck disable=SC2034
+JOB=JOB_${RANDOM}_
+
+# submit [$JOB=1:N] <log> <word>...: runs the command through the runner in $cmd. Each word reaches it as it is, except
+# for $JOB, for arithmetic on it such as "\$(($JOB+1))", and for the words |, > and >>.
 submit() {
-  local words=("$1") word plain='^([-+=:.,/@%_[:alnum:]]+|[|>]|>>)$'
-  # shellcheck disable=SC2016
-  local arithmetic='\\\$(\(\([(]*[JOB0-9][-JOB0-9+*/%()]*\)\))'
-  if [[ $1 == JOB=* ]]; then words+=("$2") && shift; fi
+  local words=("$1") word variable=''
+  if [[ $1 =~ ^(JOB[_0-9]*)=[0-9]+(:[0-9]+)?$ ]]; then variable=${BASH_REMATCH[1]} words+=("$2") && shift; fi
   shift
   for word in "$@"; do
-    if [[ ! $word =~ $plain ]]; then
-      word=${word//\\/\\\\} word=${word//\$/\\\$} word=${word//\`/\\\`}
-      while [[ $word =~ $arithmetic ]]; do word=${word/"${BASH_REMATCH[0]}"/"\$${BASH_REMATCH[1]}"}; done
-      [[ -z $word || $word == *[[:space:]]* ]] || word=\"${word//\"/\\\"}\" # The runner quotes the others.
-    fi
+    _quote_word
     words+=("$word")
   done
   # shellcheck disable=SC2154
-  $cmd "${words[@]}"
+  $cmd "${words[@]}" 9>&- # Jobs do not hold the lock of outputs.sh.
+}
+
+_quote_word() {
+  local LC_ALL=C plain='^([-+=:.,/@%_[:alnum:]]+|[|>]|>>)$' terms='[-0-9+*/%()]*'
+  local arithmetic="\\\\\\\$(\\(\\(($terms$variable)+$terms\\)\\))"
+  [[ ! $word =~ $plain ]] || return 0
+  word=${word//\\/\\\\} word=${word//\$/\\\$} word=${word//\`/\\\`}
+  while [[ -n $variable && $word =~ $arithmetic ]]; do word=${word/"${BASH_REMATCH[0]}"/"\$${BASH_REMATCH[1]}"}; done
+  [[ -z $word || $word == *[$' \t\n\r\f\v']* ]] || word=\"${word//\"/\\\"}\" # The runner quotes the others.
 }
 
 # clean_lines <file>: prints the lines as the tools read them: without byte order marks, carriage returns or blank lines,

@@ -10,6 +10,8 @@ corpus=
 
 # shellcheck source=parse_options.sh
 . "$(dirname "$0")/parse_options.sh"
+# shellcheck source=paths.sh
+. "$(dirname "$0")/paths.sh"
 expect_arguments $# 3 "<name> <git-url> <commit>"
 name=$1 url=$2 commit=$3
 
@@ -22,13 +24,18 @@ else
   corpus=downloads/$name
   if [[ ! -d $corpus ]]; then
     echo "Downloading $url into $corpus" >&2
-    partial=$corpus.partial
-    rm -rf "$partial"
+    mkdir -p downloads
+    work=$(mktemp -d downloads/.doppio-XXXXXXXX)
+    trap 'rm -rf "$work"' EXIT
+    partial=$work/corpus
     git init --quiet "$partial"
-    git -C "$partial" fetch --quiet --depth 1 "$url" "$commit" ||
+    git -C "$partial" fetch --quiet --depth 1 -- "$url" "$commit" ||
       die "cannot download $url; fetch commit $commit some other way and give its folder with --corpus"
     git -C "$partial" checkout --quiet "$commit"
-    mv "$partial" "$corpus"
+    sync --file-system "$partial"
+    mv -T "$partial" "$corpus" || [[ -d $corpus ]] # Another run may have been quicker.
   fi
 fi
-realpath "$corpus"
+absolute_path corpus "$corpus"
+[[ $corpus != *$'\n' ]] || corpus+=/. # The caller's $(...) would drop the line break.
+printf '%s\n' "$corpus"

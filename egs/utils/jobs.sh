@@ -15,13 +15,14 @@ if [[ ${1:-} =~ ^([A-Za-z_][A-Za-z0-9_]*)=(.*)$ ]]; then
 fi
 (($# >= 2)) || die "usage: $0 [options] [JOB=1:N] <log> <command>..."
 log=$1
+[[ $log != -* ]] || log=./$log
 shift
 count=$((last - first + 1))
 [[ $count == 1 || $log == *"$variable"* ]] || die "the log's name must contain $variable, or the jobs would share it"
 
 command=
 for word in "$@"; do
-  if [[ -z $word || $word == *[[:space:]]* ]]; then
+  if [[ -z $word || $word == *[$' \t\n\r\f\v']* ]]; then
     word=\"${word//\"/\\\"}\"
   fi
   command+="$word "
@@ -50,23 +51,23 @@ start_logs() {
   logs=()
   for ((job = first; job <= last; job++)); do
     find_log "$job"
-    { mkdir -p "$(dirname "$job_log")" && : >"$job_log"; } || die "cannot write the log $job_log"
+    { { [[ $job_log != ?*/* ]] || mkdir -p "${job_log%/*}"; } && : >"$job_log"; } || die "cannot write the log $job_log"
     logs+=("$job_log")
   done
 }
 
-# Prints the logs whose last line does not begin with this text.
+# Prints the logs whose last line does not begin with this text, each followed by a zero byte.
 logs_not_ending_in() {
   local each
   for each in "${logs[@]}"; do
-    [[ $(tail -n 1 "$each") == "$1"* ]] || echo "$each"
+    [[ $(tail -n 1 "$each") == "$1"* ]] || printf '%s\0' "$each"
   done
 }
 
 # Fails unless every job succeeded, with the cause and the log of the first that did not.
 check_logs() {
   local failed
-  mapfile -t failed < <(logs_not_ending_in '# Ended (code 0)')
+  mapfile -d '' failed < <(logs_not_ending_in '# Ended (code 0)')
   ((${#failed[@]} > 0)) || return 0
   grep -m 1 '^ERROR' "${failed[0]}" >&2 || grep -v '^#' "${failed[0]}" | tail -n 3 >&2 || true
   die "${#failed[@]} of $count jobs failed; see ${failed[0]}"

@@ -8,8 +8,13 @@ set -euo pipefail
 . "$(dirname "$0")/parse_options.sh"
 # shellcheck source=commands.sh
 . "$(dirname "$0")/commands.sh"
+# shellcheck source=outputs.sh
+. "$(dirname "$0")/outputs.sh"
+# shellcheck source=data_dir.sh
+. "$(dirname "$0")/data_dir.sh"
 expect_arguments $# 1 "<data>"
+data=$1
+as_folders data
 
-clean_lines "$1/utt2spk" |
-  awk '{ list[$2] = list[$2] " " $1 } END { for (speaker in list) print speaker list[speaker] }' |
-  LC_ALL=C sort >"$1/spk2utt"
+[[ -f $data/utt2spk ]] || die "$data/utt2spk is missing"
+save "$data/spk2utt" print_spk2utt "$data/utt2spk"

@@ -13,17 +13,23 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=commands.sh
 . utils/commands.sh
+# shellcheck source=outputs.sh
+. utils/outputs.sh
 expect_arguments $# 3 "<lang-test> <model-dir> <graph>"
 lang=$1 source=$2 dir=$3
+as_folders lang source dir
 
+begin_update "$dir"
 model=$source/final.mdl
 [[ -f $model || ! -f $source/0.trans_mdl ]] || model=$source/0.trans_mdl
+depend_on "$lang"/{words.txt,L_disambig.fst,G.fst} "$source/tree" "$model"
 phones_of() { clean_lines "$1/phones.txt" | awk '$1 !~ /^#/ { print $1, $2 }'; }
 if [[ -f $source/phones.txt ]] && ! cmp -s <(phones_of "$source") <(phones_of "$lang"); then
   die "$lang/phones.txt differs from $source/phones.txt, which the model was trained with"
 fi
 submit "$dir/log/mkgraph.log" make-decoding-graph --transition-scale="$transition_scale" \
   --self-loop-scale="$self_loop_scale" --read-disambig-syms="$lang/phones/disambig.int" \
-  "$lang/L_disambig.fst" "$lang/G.fst" "$source/tree" "$model" "$dir/HCLG.fst"
-cp "$lang/words.txt" "$lang/phones.txt" "$dir"
-sed -n 's/^LOG .*) Wrote a graph with \(.*\) to \(.*\)/\2: \1/p' "$dir/log/mkgraph.log"
+  "$lang/L_disambig.fst" "$lang/G.fst" "$source/tree" "$model" "$staged/HCLG.fst"
+cp --no-preserve=mode "$lang/words.txt" "$lang/phones.txt" "$staged"
+commit_update
+echo "$dir/HCLG.fst: $(sed -n 's/^LOG .*) Wrote a graph with \([0-9]* states and [0-9]* arcs\).*/\1/p' "$dir/log/mkgraph.log")"

@@ -3,7 +3,8 @@
 # from the front of the script's arguments, sets some_name, and leaves the other arguments in "$@".
 # An option whose default is true or false takes only those. --help prints the script down to the line that sources this.
 #
-# It also defines: die <message>, and expect_arguments <found> <wanted> <synopsis>.
+# It also defines: die <message>; expect_arguments <found> <wanted> <synopsis>; and expect_integers and expect_numbers
+# <variable>..., which must come before any arithmetic on an option, since both bash and awk would run code in it.
 
 die() {
   echo "$0: $*" >&2
@@ -12,6 +13,21 @@ die() {
 
 expect_arguments() {
   (($1 == $2)) || die "expected $2 arguments, found $1. Usage: $0 [options] $3 (see --help)"
+}
+
+expect_integers() {
+  local _each
+  for _each in "$@"; do
+    [[ ${!_each} =~ ^(0|-?[1-9][0-9]*)$ ]] || die "${_each//_/-} is '${!_each}', but must be a whole number"
+  done
+}
+
+expect_numbers() {
+  local _each
+  for _each in "$@"; do
+    [[ ${!_each} =~ ^-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$ ]] ||
+      die "${_each//_/-} is '${!_each}', but must be a number"
+  done
 }
 
 while [[ ${1:-} == --* ]]; do

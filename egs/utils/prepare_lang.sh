@@ -15,11 +15,18 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=commands.sh
 . utils/commands.sh
+# shellcheck source=outputs.sh
+. utils/outputs.sh
 expect_arguments $# 2 "<lexicon> <lang>"
 lexicon=$1 lang=$2
+as_folders lang
+as_files lexicon
 
-rm -f "$lang/G.fst" # Its labels were those of the old words.txt.
+begin_update "$lang"
 submit "$lang/log/prepare_lang.log" prepare-lang --silence-phone="$silence_phone" \
   --silence-probability="$silence_probability" --position-dependent-phones="$position_dependent_phones" \
-  --with-probabilities="$with_probabilities" --oov="$oov" "$lexicon" "$lang"
-sed -n 's/^LOG .*) Wrote \(.*\) with \(.*\)\./\1: \2/p' "$lang/log/prepare_lang.log"
+  --with-probabilities="$with_probabilities" --oov="$oov" "$lexicon" "$staged"
+outdated=(oov.txt oov.int)
+is_unchanged words.txt || outdated+=(G.fst) # Its labels are those of the old words.txt.
+commit_update "${outdated[@]}"
+echo "$lang: $(sed -n 's/.* with \([0-9]* words and [0-9]* phones\).*/\1/p' "$lang/log/prepare_lang.log")"

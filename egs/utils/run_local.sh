@@ -15,6 +15,7 @@ mem='' gpu='' # For clusters; they have no effect here.
 # shellcheck source=jobs.sh
 . "$(dirname "$0")/jobs.sh"
 
+expect_integers max_jobs_run
 share=$(($(nproc) / (count < max_jobs_run ? count : max_jobs_run)))
 export OMP_NUM_THREADS=${num_threads:-$((share > 1 ? share : 1))}
 

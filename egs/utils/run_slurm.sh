@@ -30,7 +30,7 @@ options+=(--array="$first-$last${max_jobs_run:+%$max_jobs_run}" --cpus-per-task=
 [[ $gpu == 0 ]] || options+=(--gres="gpu:$gpu")
 
 id=$(
-  sbatch --parsable --export=ALL --job-name="$(basename "$log" .log)" --output="$pattern" --open-mode=append \
+  sbatch --parsable --export=ALL --job-name="$(basename -- "$log" .log)" --output="$pattern" --open-mode=append \
     "${options[@]}" <<SCRIPT
 #!/usr/bin/env bash
 $(declare -p variable log command num_threads && declare -f find_log run_job)
@@ -51,13 +51,13 @@ is_gone() {
 # The logs show at once that a job has ended, so the controller is asked only every few seconds, for jobs that it killed.
 # It has to say so twice, since a shared file system may show a log's end late.
 asked=$SECONDS times_gone=0
-while [[ -n $(logs_not_ending_in '# Ended (code ') ]] && ((times_gone < 2)); do
+while [[ $(logs_not_ending_in '# Ended (code ' | wc -c) != 0 ]] && ((times_gone < 2)); do
   if ((SECONDS < 10)); then sleep 0.2; else sleep 1; fi
   ((SECONDS - asked >= 3 + SECONDS / 20 || SECONDS - asked >= 30)) || continue
   asked=$SECONDS
   if is_gone; then times_gone=$((times_gone + 1)); fi
 done
-while IFS= read -r each; do
+while IFS= read -rd '' each; do
   echo "Slurm ended job $id before its command was done." >>"$each"
 done < <(logs_not_ending_in '# Ended (code ')
 check_logs

@@ -7,22 +7,29 @@ set -euo pipefail
 
 # shellcheck source=parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=paths.sh
+. utils/paths.sh
 expect_arguments $# 2 "<folder> <packages>"
 dir=$1
+as_folders dir
 read -ra packages <<<"$2"
 
 [[ ! -d $dir ]] || exit 0
 advice="unpack the Debian packages ${packages[*]} into $dir yourself"
 command -v apt-get >/dev/null || die "this system has no apt-get; $advice"
-rm -rf "$dir.partial"
-mkdir -p "$dir.partial"/{lists/partial,root}
-work=$(realpath "$dir.partial")
+parent=
+parent_folder parent "$dir"
+mkdir -p "$parent"
+work=$(mktemp -d "$parent/.doppio-XXXXXXXX")
+trap 'rm -rf "$work"' EXIT
+absolute_path work "$work"
+mkdir -p "$work"/{lists/partial,root}
 
 download() { (cd "$work" && apt-get -qq "$@" download "${packages[@]}"); }
 echo "Downloading ${packages[*]}"
 own_lists=(-o "Dir::State::lists=$work/lists" -o "Dir::Cache=$work") # For when the system's are missing or stale.
 { download || { apt-get -qq "${own_lists[@]}" update && download "${own_lists[@]}"; }; } >"$work/apt.log" 2>&1 ||
-  die "the download failed (see $dir.partial/apt.log); $advice"
+  die "the download failed ($(tail -n 1 "$work/apt.log")); $advice"
 for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
-mv "$work/root" "$dir"
-rm -rf "$work"
+sync --file-system "$work"
+mv -T "$work/root" "$dir" || [[ -d $dir ]] # Another run may have been quicker.

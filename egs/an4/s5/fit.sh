@@ -3,7 +3,7 @@
 #
 # usage: ./fit.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 
 corpus=        # The top folder of the corpus. The default is to find or download it; see utils/find_corpus.sh.
@@ -13,6 +13,8 @@ fit_opts=      # More options for nnet3-fit.
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
 read -ra fit_flags <<<"$fit_opts"
 train=train test=test dir=exp/$name
@@ -23,7 +25,7 @@ corpus=$(utils/find_corpus.sh --corpus "$corpus" an4 https://github.com/cmusphin
 for part in "$train" "$test"; do local/prepare_data.sh "$corpus" "$part" "data/$part"; done
 
 nnet3-fit --lexicon="$corpus/etc/an4.dic" --lm="$corpus/etc/an4.lm" "${fit_flags[@]}" "data/$train" "$dir"
-nnet3-transcribe "$dir" "data/$test" >"$dir/hyp.txt"
+save "$dir/hyp.txt" nnet3-transcribe "$dir" "data/$test"
 echo "With OH mapped to O:"
 compute-wer --print-args=false --text "ark:local/wer_filter.sh <data/$test/text |" \
   "ark:local/wer_filter.sh <${dir@Q}/hyp.txt |"

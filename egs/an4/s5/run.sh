@@ -3,7 +3,7 @@
 #
 # usage: ./run.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 . ./cmd.sh
 
@@ -29,7 +29,10 @@ train_opts= # More options for steps/chain/train_e2e.sh.
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
+expect_integers stage
 read -ra tree_flags <<<"$tree_opts"
 read -ra config_flags <<<"$config_opts"
 read -ra train_flags <<<"$train_opts"
@@ -66,11 +69,12 @@ fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: training"
-  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  save "$dir/network.xconfig" \
+    steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm "$norm" --spec-augment "$spec_augment" --l2-regularize "$l2_regularize" \
     --xent-regularize "$xent_regularize" "${config_flags[@]}" \
     "$(feat-to-dim --print-args=false "scp:data/$test/feats.scp" -)" \
-    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
+    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" \
     --initial-effective-lrate 0.003 --final-effective-lrate 0.0003 --dropout-schedule "$dropout_schedule" \
     --xent-regularize "$xent_regularize" --loop-opts "--diagnostic-interval 10" "${train_flags[@]}" \

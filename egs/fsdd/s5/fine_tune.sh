@@ -10,18 +10,25 @@ speaker=nicolas # Who is left out of training, and scored.
 fit_opts=       # More options for nnet3-fit.
 
 caller=$PWD
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
+# shellcheck source=../../utils/data_dir.sh
+. utils/data_dir.sh
 expect_arguments $# 1 "<model-dir>"
-model=$(cd "$caller" && realpath "$1") data=data/fine_tune dir=exp/fine_tune
+model=$1 data=data/fine_tune dir=exp/fine_tune
+[[ $model == /* ]] || model=$caller/$model
 read -ra fit_flags <<<"$fit_opts"
 
 corpus=$(utils/find_corpus.sh --corpus "$corpus" fsdd https://github.com/Jakobovski/free-spoken-digit-dataset \
   26eb9aaf76e81b692f806f9140c2d2777410d7a1)
 local/prepare_data.sh "$corpus" 0 49 "$data"
-cat >"$data/lexicon.txt" <<'END'
+save "$data/lexicon.txt" cat <<'END'
 0 Z IH R OW
 0 Z IY R OW
 1 W AH N
@@ -34,13 +41,20 @@ cat >"$data/lexicon.txt" <<'END'
 8 EY T
 9 N AY N
 END
-mkdir -p "$data"/{train,test}
-for file in wav.scp text utt2spk; do
-  grep "^$speaker-" "$data/$file" >"$data/test/$file" || die "the corpus has no speaker '$speaker'"
-  grep -v "^$speaker-" "$data/$file" >"$data/train/$file"
-done
+# write_part <name> <1 for the speaker's lines, or 0 for the others>
+write_part() {
+  begin_update "$data/$1"
+  for file in wav.scp text utt2spk; do
+    prefix=$speaker- awk -v wanted="$2" '(index($0, ENVIRON["prefix"]) == 1) == wanted' "$data/$file" >"$staged/$file"
+  done
+  [[ -s $staged/text ]] || die "the corpus must have the speaker '$speaker', and others"
+  commit_data_dir
+  end_update
+}
+write_part test 1
+write_part train 0
 
 fit() { nnet3-fit --overwrite --init="$model" --lexicon="$data/lexicon.txt" "${fit_flags[@]}" "$@"; }
 fit --num-epochs=0 "$data/train" "$dir/before" # The same network, with a graph for digits.
 fit "$data/train" "$dir/after"
-for when in before after; do nnet3-transcribe "$dir/$when" "$data/test" >"$dir/$when/hyp.txt"; done
+for when in before after; do save "$dir/$when/hyp.txt" nnet3-transcribe "$dir/$when" "$data/test"; done

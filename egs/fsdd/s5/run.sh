@@ -3,7 +3,7 @@
 #
 # usage: ./run.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 . ./cmd.sh
 
@@ -25,7 +25,12 @@ final_effective_lrate=0.0001
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
+expect_integers stage
 
 if $held_out; then
   train=data/held_out/train test=data/held_out/dev dir=exp/tdnnf_held_out first_test=5 first_train=15
@@ -57,22 +62,27 @@ fi
 
 if ((stage <= 2)); then
   echo "== Stage 2: network"
-  mkdir -p "$dir"
-  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  save "$dir/network.xconfig" \
+    steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm batchrenorm --spec-augment true --spec-augment-opts "$spec_augment_opts" --log-softmax true \
-    --lstm-cell-dim "$lstm_cell_dim" --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10 \
-    >"$dir/network.xconfig"
-  $train_cmd "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
-  $train_cmd "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
+    --lstm-cell-dim "$lstm_cell_dim" --xent-regularize 0 "$(feat-to-dim --print-args=false "scp:$train/feats.scp" -)" 10
+  begin_update "$dir"
+  cmd=$train_cmd submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
+  cmd=$train_cmd submit "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$staged/0.raw"
+  commit_update
+  end_update
   nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p
 fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: examples"
   # Every output frame of a recording is labelled with its digit.
+  begin_update "$dir"
   join "$train/utt2num_frames" "$train/text" | awk -v step="$subsampling" '{
     printf "%s", $1; for (frame = 0; frame < $2; frame += step) printf " %s", $3; print ""
-  }' >"$dir/labels.txt"
+  }' >"$staged/labels.txt"
+  commit_update
+  end_update
   steps/nnet3/get_egs.sh --cmd "$train_cmd" --srand "$srand" --num-frames "$num_frames" --num-valid-utts 60 \
     --frame-subsampling-factor "$subsampling" "$dir/0.raw" "$train" "ark:$dir/labels.txt" "$dir/egs"
 fi

@@ -4,7 +4,7 @@
 #
 # usage: ./run.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 . ./cmd.sh
 
@@ -23,7 +23,11 @@ use_gpu=optional
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
+expect_integers stage
+as_folders corpus
 read -ra download_flags <<<"$download_opts"
 tree=exp/tree dir=exp/tdnnf
 
@@ -34,10 +38,9 @@ if ((stage <= 0)); then
   local/prepare_data.sh "$corpus/LibriSpeech/dev-clean-2" data/dev
   utils/perturb_to_lengths.sh --cmd "$train_cmd" data/train data/train_sp
   # Vowels lose their stress marks, and a phone for spoken noise stands for unknown words.
-  {
-    echo "<UNK> SPN"
-    awk '{ for (i = 2; i <= NF; i++) sub(/[0-9]$/, "", $i); print }' "$corpus/librispeech-lexicon.txt"
-  } >data/lexicon.txt
+  # shellcheck disable=SC2016
+  save data/lexicon.txt awk 'BEGIN { print "<UNK> SPN" } { for (i = 2; i <= NF; i++) sub(/[0-9]$/, "", $i); print }' \
+    "$corpus/librispeech-lexicon.txt"
   utils/prepare_lang.sh --cmd "$train_cmd" --oov "<UNK>" data/lexicon.txt data/lang
   utils/format_lm.sh --cmd "$train_cmd" data/lang "$corpus/3-gram.pruned.3e-7.arpa.gz" data/lang_test
 fi
@@ -59,11 +62,11 @@ fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: training"
-  mkdir -p "$dir"
-  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
+  save "$dir/network.xconfig" \
+    steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
     --strides "$strides" --norm batchrenorm --spec-augment true \
     "$(feat-to-dim --print-args=false scp:data/dev/feats.scp -)" \
-    "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
+    "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
     --use-gpu "$use_gpu" --initial-effective-lrate 0.001 --final-effective-lrate 0.0001 \
     --minibatch-size 300=1:32/600=1:16/1200=1:8 --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 \

@@ -4,7 +4,7 @@
 #
 # usage: ./fit.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 
 corpus=        # A folder with the packages unpacked. The default is to download them; see utils/unpack_packages.sh.
@@ -13,6 +13,8 @@ fit_opts=      # More options for nnet3-fit.
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
 read -ra fit_flags <<<"$fit_opts"
 train=train test=test dir=exp/model
@@ -25,8 +27,9 @@ local/prepare_data.sh "${corpus:-downloads/prompts}" data
 echo
 nnet3-fit --overwrite --lexicon=data/lexicon.txt --num-epochs=30 "${fit_flags[@]}" "data/$train" "$dir"
 echo
-mkdir -p "$dir/decode_$test"
-nnet3-transcribe "$dir" "data/$test" >"$dir/decode_$test/hyp.txt"
-compute-wer --print-args=false --text "ark:data/$test/text" "ark:$dir/decode_$test/hyp.txt" >"$dir/decode_$test/wer"
+begin_update "$dir/decode_$test"
+nnet3-transcribe "$dir" "data/$test" >"$staged/hyp.txt"
+compute-wer --print-args=false --text "ark:data/$test/text" "ark:$staged/hyp.txt" >"$staged/wer"
+commit_update
 local/report.sh "data/$train" "data/$test" "$dir/decode_$test"
 echo "The model and its report.html are in $PWD/$dir"

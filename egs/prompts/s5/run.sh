@@ -4,7 +4,7 @@
 #
 # usage: ./run.sh [options]
 set -euo pipefail
-cd "$(dirname "$0")"
+cd -- "$(dirname -- "$0")"
 . ./path.sh
 . ./cmd.sh
 
@@ -28,7 +28,12 @@ word_ins_penalty=1
 
 # shellcheck source=../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
+expect_integers stage
 read -ra tree_flags <<<"$tree_opts"
 
 train=train test=test dir=exp/tdnnf
@@ -41,8 +46,11 @@ if ((stage <= 0)); then
   local/prepare_data.sh "${corpus:-downloads/prompts}" data
   utils/perturb_to_lengths.sh --cmd "$train_cmd" "data/$train" "data/${train}_sp"
   utils/prepare_lang.sh --cmd "$train_cmd" data/lexicon.txt data/lang
-  $train_cmd "$dir/log/estimate_ngram.log" \
-    estimate-ngram --order=3 --vocabulary=data/lang/words.txt "ark:data/$train/text" "$dir/lm.arpa"
+  begin_update "$dir"
+  cmd=$train_cmd submit "$dir/log/estimate_ngram.log" \
+    estimate-ngram --order=3 --vocabulary=data/lang/words.txt "ark:data/$train/text" "$staged/lm.arpa"
+  commit_update
+  end_update
   utils/format_lm.sh --cmd "$train_cmd" data/lang "$dir/lm.arpa" "$dir/lang"
 fi
 
@@ -63,10 +71,11 @@ fi
 
 if ((stage <= 3)); then
   echo "== Stage 3: training"
-  steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
+  save "$dir/network.xconfig" \
+    steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --strides "$strides" \
     --norm batchrenorm --spec-augment true --spec-augment-opts "$spec_augment_opts" --xent-regularize 0 \
     "$(feat-to-dim --print-args=false "scp:data/$test/feats.scp" -)" \
-    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')" >"$dir/network.xconfig"
+    "$(tree-info --print-args=false "$dir/tree_dir/tree" | sed -n 's/^num-pdfs //p')"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --xent-regularize 0 \
     --minibatch-size "$minibatch_size" --renorm-schedule "$renorm_schedule" \
     --initial-effective-lrate "$initial_effective_lrate" --final-effective-lrate "$final_effective_lrate" \

@@ -20,9 +20,16 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 4 "<model> <data> <tree-dir> <egs-dir>"
 model=$1 data=$2 tree=$3 dir=$4
+as_folders data tree dir
+as_files model
+expect_integers frame_subsampling_factor num_valid_utts srand nj
 
+begin_update "$dir"
+depend_on "$data"/{feats.scp,cmvn.scp} "$tree"/{fsts.scp,normalization.fst}
 originals() {
   if [[ -f $data/utt2uniq ]]; then
     clean_lines "$data/utt2uniq"
@@ -34,16 +41,14 @@ total=$(originals | awk '!seen[$2]++' | wc -l)
 ((num_valid_utts > 0 && 2 * num_valid_utts <= total)) ||
   die "--num-valid-utts is $num_valid_utts, but must be from 1 to half of the $total utterances"
 ((nj <= total - num_valid_utts)) || nj=$((total - num_valid_utts))
-mkdir -p "$dir"
-rm -f "$dir"/{cegs.*.ark,part.*.ark,train.*.scp,log/train.*.log}
-echo "$cmvn_opts" >"$dir/cmvn_opts"
-originals | awk -v dir="$dir" -v wanted="$num_valid_utts" -v total="$total" -v nj="$nj" '
+printf '%s\n' "$cmvn_opts" >"$staged/cmvn_opts"
+originals | dir=$scratch awk -v wanted="$num_valid_utts" -v total="$total" -v nj="$nj" '
   NR == FNR {
     if (!($2 in valid)) { n++; valid[$2] = int(n * wanted / total) > int((n - 1) * wanted / total) }
     original[$1] = $2
     next
   }
-  { print > (dir (valid[original[$1]] ? "/valid.scp" : "/train." (kept++ % nj + 1) ".scp")) }' \
+  { print > (ENVIRON["dir"] (valid[original[$1]] ? "/valid.scp" : "/train." (kept++ % nj + 1) ".scp")) }' \
   - <(clean_lines "$data/feats.scp")
 
 # Shifting the frames takes some more context than the model does.
@@ -51,27 +56,36 @@ info=$(nnet3-info --print-args=false "$model")
 context() { echo $(($(sed -n "s/^$1-context: //p" <<<"$info") + frame_subsampling_factor / 2)); }
 get_egs=(nnet3-chain-e2e-get-egs --num-frames=-1 --frame-subsampling-factor="$frame_subsampling_factor"
   --left-context="$(context left)" --right-context="$(context right)" "$tree/normalization.fst")
-features() { echo "ark:$(with_cmvn "$data" "$dir/$1" "$cmvn_opts")"; }
+features() { echo "ark:$(with_cmvn "$data" "$scratch/$1" "$cmvn_opts")"; }
 graphs=("scp:$tree/fsts.scp" "$tree/0.trans_mdl")
 
 submit "$dir/log/valid.log" "${get_egs[@]}" "$(features valid.scp)" "${graphs[@]}" ark:- \| \
-  nnet3-chain-subset-egs --n="$num_diagnostic_egs" ark:- "ark:$dir/valid_diagnostic.cegs"
+  nnet3-chain-subset-egs --n="$num_diagnostic_egs" ark:- "ark:$staged/valid_diagnostic.cegs"
 
 num_archives=$(awk -v size="$frames_per_archive" '{ sum += $2 } END { print int(sum / size) + 1 }' "$data/utt2num_frames")
 parts=()
-for ((archive = 1; archive <= num_archives; archive++)); do parts+=("ark:$dir/part.JOB.$archive.ark"); done
-submit "JOB=1:$nj" "$dir/log/train.JOB.log" \
-  "${get_egs[@]}" "$(features train.JOB.scp)" "${graphs[@]}" ark:- \| \
-  nnet3-chain-copy-egs --random=true --srand="\$((JOB+$srand*$nj))" ark:- "${parts[@]}"
-submit "JOB=1:$num_archives" "$dir/log/shuffle.JOB.log" \
-  nnet3-chain-shuffle-egs --srand="\$((JOB+$srand))" "ark:cat ${dir@Q}/part.*.JOB.ark |" "ark:$dir/cegs.JOB.ark"
-rm "$dir"/part.*.ark
+for ((archive = 1; archive <= num_archives; archive++)); do parts+=("ark:$scratch/part.$JOB.$archive.ark"); done
+submit "$JOB=1:$nj" "$dir/log/train.$JOB.log" \
+  "${get_egs[@]}" "$(features train.$JOB.scp)" "${graphs[@]}" ark:- \| \
+  nnet3-chain-copy-egs --random=true --srand="\$(($JOB+$srand*$nj))" ark:- "${parts[@]}"
+submit "$JOB=1:$num_archives" "$dir/log/shuffle.$JOB.log" \
+  nnet3-chain-shuffle-egs --srand="\$(($JOB+$srand))" "ark:cat ${scratch@Q}/part.*.$JOB.ark |" "ark:$staged/cegs.$JOB.ark"
+rm "$scratch"/part.*.ark
 
-submit "$dir/log/combine.log" nnet3-chain-subset-egs --n="$num_combine_egs" "ark:$dir/cegs.1.ark" "ark:$dir/combine.cegs"
+submit "$dir/log/combine.log" \
+  nnet3-chain-subset-egs --n="$num_combine_egs" "ark:$staged/cegs.1.ark" "ark:$staged/combine.cegs"
 submit "$dir/log/train_diagnostic.log" \
-  nnet3-chain-subset-egs --n="$num_diagnostic_egs" "ark:$dir/combine.cegs" "ark:$dir/train_diagnostic.cegs"
+  nnet3-chain-subset-egs --n="$num_diagnostic_egs" "ark:$staged/combine.cegs" "ark:$staged/train_diagnostic.cegs"
 
-offered=$(cat "$dir"/train.*.scp | wc -l)
-dropped=$(cat "$dir"/log/train.*.log | grep -c '^WARNING (nnet3-chain-e2e-get-egs' || true)
+outdated=() # steps/nnet3/train.sh takes archives until one is missing.
+for ((archive = num_archives + 1; ; archive++)); do
+  [[ -e $dir/cegs.$archive.ark ]] || break
+  outdated+=("cegs.$archive.ark")
+done
+commit_update "${outdated[@]}"
+
+offered=$(cat "$scratch"/train.*.scp | wc -l)
+dropped=$(for ((job = 1; job <= nj; job++)); do cat "$dir/log/train.$job.log"; done |
+  grep -ac '^WARNING (nnet3-chain-e2e-get-egs' || true)
 echo "$dir: $((offered - dropped)) examples in $num_archives archives"
 ((dropped == 0)) || echo "$0: $dropped utterances were dropped; $dir/log/train.*.log says why" >&2

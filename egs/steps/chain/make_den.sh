@@ -13,11 +13,18 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 1 "<tree-dir>"
 dir=$1
+as_folders dir
+expect_integers ngram_order
 
+[[ -d $dir ]] || die "$dir is not a folder"
+begin_update "$dir"
 submit "$dir/log/phone_lm.log" chain-est-phone-lm --ngram-order="$ngram_order" \
   --no-prune-ngram-order=$((ngram_order < 3 ? ngram_order : 3)) --num-extra-lm-states="$num_extra_lm_states" \
-  "ark:$dir/phones.ark" "$dir/phone_lm.fst"
-submit "$dir/log/den_fst.log" chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
+  "ark:$dir/phones.ark" "$staged/phone_lm.fst"
+submit "$dir/log/den_fst.log" chain-make-den-fst "$dir"/{tree,0.trans_mdl} "$staged"/{phone_lm,den,normalization}.fst
+commit_update
 echo "$dir/den.fst: $(sed -n 's/.*denominator graph has //p' "$dir/log/den_fst.log")"

@@ -23,6 +23,9 @@ lstm_cell_dim=0     # Above 0, a projected LSTM in each direction follows the fa
 . utils/parse_options.sh
 expect_arguments $# 2 "<feature-dim> <num-pdfs>"
 feature_dim=$1 num_pdfs=$2
+expect_integers feature_dim num_pdfs prefinal_dim lstm_cell_dim
+expect_numbers l2_regularize xent_regularize
+read -ra layer_strides <<<"${strides//$'\n'/ }"
 export LC_ALL=C
 
 [[ $norm == batchnorm || $norm == batchrenorm ]] || die "--norm is '$norm', but must be batchnorm or batchrenorm"
@@ -42,7 +45,7 @@ echo "$norm-component name=input.$norm$norm_keys"
 echo "relu-$norm-dropout-layer name=tdnn1 input=Append($(seq -s, -- "-$input_context" "$input_context")) dim=$dim" \
   "dropout-proportion=0 dropout-per-dim-continuous=true $hidden"
 layer=2
-for stride in $strides; do
+for stride in "${layer_strides[@]}"; do
   echo "tdnnf-layer name=tdnnf$((layer++)) dim=$dim bottleneck-dim=$bottleneck_dim time-stride=$stride" \
     "dropout-proportion=0 norm=$norm $hidden"
 done

@@ -27,18 +27,28 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 3 "<data> <tree-dir> <dir>"
 data=$1 tree=$2 dir=$3
+as_folders data tree dir
+expect_integers stage
 read -ra egs_flags <<<"$egs_opts"
 read -ra loop_flags <<<"$loop_opts"
 
+expect_whole "$data" "$tree"
 for file in "$data"/{feats.scp,cmvn.scp,utt2num_frames} "$tree"/{tree,0.trans_mdl,fsts.scp,den.fst,normalization.fst}; do
   [[ -s $file ]] || die "$file is missing or empty"
 done
 
 if ((stage <= -2)); then
-  submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$dir/configs"
-  submit "$dir/log/init.log" nnet3-init --srand="$srand" "$dir/configs/final.config" "$dir/0.raw"
+  begin_update "$dir"
+  configs=$dir/configs
+  if [[ $configs == *\|* ]]; then mkdir -p "$configs" && listable_path configs "$configs" "$dir"; fi
+  submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$configs"
+  submit "$dir/log/init.log" nnet3-init --srand="$srand" "$configs/final.config" "$staged/0.raw"
+  commit_update
+  end_update
   echo "$dir/0.raw: $(nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p | paste -sd' ')"
 fi
 
@@ -47,7 +57,6 @@ if ((stage <= -1)); then
     "${egs_flags[@]}" "$dir/0.raw" "$data" "$tree" "$dir/egs"
 fi
 
-rm -f "$dir/final.mdl"
 steps/nnet3/train.sh --cmd "$cmd" --srand "$srand" --stage $((stage > 0 ? stage : 0)) --den-fst "$tree/den.fst" \
   --num-epochs "$num_epochs" --num-views "$frame_subsampling_factor" \
   --num-jobs-initial "$num_jobs" --num-jobs-final "$num_jobs" --minibatch-size "$minibatch_size" \
@@ -56,6 +65,8 @@ steps/nnet3/train.sh --cmd "$cmd" --srand "$srand" --stage $((stage > 0 ? stage 
   --objective-opts "--xent-regularize=$xent_regularize --leaky-hmm-coefficient=$leaky_hmm_coefficient" \
   "${loop_flags[@]}" "$dir/egs" "$dir"
 
-cp "$tree/tree" "$dir/egs/cmvn_opts" "$dir"
-echo "$frame_subsampling_factor" >"$dir/frame_subsampling_factor"
-submit "$dir/log/am_init.log" nnet3-am-init "$tree/0.trans_mdl" "$dir/final.raw" "$dir/final.mdl"
+begin_update "$dir"
+cp --no-preserve=mode "$tree/tree" "$dir/egs/cmvn_opts" "$staged"
+echo "$frame_subsampling_factor" >"$staged/frame_subsampling_factor"
+submit "$dir/log/am_init.log" nnet3-am-init "$tree/0.trans_mdl" "$dir/final.raw" "$staged/final.mdl"
+commit_update

@@ -18,7 +18,7 @@ set -euo pipefail
 expect_arguments $# 3 "dropout|renorm <schedule> <position>"
 [[ $1 == dropout || $1 == renorm ]] || die "the kind of schedule is '$1', but must be dropout or renorm"
 
-LC_ALL=C awk -v kind="$1" -v schedule="$2" -v now="$3" '
+LC_ALL=C schedule=$2 awk -v kind="$1" -v now="$3" '
 function refuse(why) {
   printf "The %s schedule \"%s\" is wrong: %s\n", kind, schedule, why > "/dev/stderr"
   exit 1
@@ -46,6 +46,7 @@ function current(field, count,    i) {
   return value[i, field] + (value[i + 1, field] - value[i, field]) * (now - at[i]) / (at[i + 1] - at[i])
 }
 BEGIN {
+  schedule = ENVIRON["schedule"]
   num_rules = split(schedule, rules, " ")
   for (r = 1; r <= num_rules; r++) {
     equals = index(rules[r], "=")

@@ -36,8 +36,14 @@ requests=${train_requests:-} # For the runner of the training jobs, such as "--g
 . utils/parse_options.sh
 # shellcheck source=../../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 2 "<egs-dir> <dir>"
 egs=$1 dir=$2
+as_folders egs dir
+as_files den_fst
+expect_integers stage num_views num_jobs_initial num_jobs_final shuffle_buffer_size diagnostic_interval max_models_combine srand
+expect_numbers num_epochs initial_effective_lrate final_effective_lrate max_param_change
 export LC_ALL=C
 
 if [[ -n $den_fst ]]; then
@@ -47,15 +53,19 @@ else
 fi
 read -ra objective_flags <<<"$objective_opts"
 read -ra train_flags <<<"$train_opts"
+read -ra merge_flags <<<"$merge_opts"
 
 calculate() { awk "BEGIN { print ($1) }"; }
-merged() { echo "ark,bg:$tool-merge-egs --minibatch-size=1:64 $merge_opts ark:${egs@Q}/$1.$kind ark:- |"; }
+merged() { echo "ark,bg:$tool-merge-egs --minibatch-size=1:64 ${merge_flags[*]@Q} ark:${egs@Q}/$1.$kind ark:- |"; }
 
 # The number after "is", or after "=" where there is an L2 term, on the last line of a log that has these words.
 figure() {
   sed -nE "s/.*Overall ($1) for 'output' is (.* = )?([^ ]+) .*/\3/p" "$2" | tail -n 1
 }
 
+[[ -d $dir ]] || die "$dir is not a folder"
+begin_update "$dir"
+expect_whole "$egs"
 for ((archives = 0; ; archives++)); do [[ -f $egs/$kind.$((archives + 1)).ark ]] || break; done
 ((archives > 0)) || die "$egs/$kind.1.ark is missing"
 [[ -f $dir/$stage.raw ]] || die "$dir/$stage.raw, the model to start from, is missing"
@@ -74,9 +84,9 @@ prepare_model() {
   {
     [[ -z $dropout_schedule ]] || steps/nnet3/schedule_edits.sh dropout "$dropout_schedule" "$position"
     [[ -z $renorm_schedule ]] || steps/nnet3/schedule_edits.sh renorm "$renorm_schedule" "$position"
-  } >"$dir/edits"
-  submit "$dir/log/prepare.$iteration.log" nnet3-copy --learning-rate="$rate" --edits="$(paste -sd';' "$dir/edits")" \
-    "$dir/$iteration.raw" "$dir/start.raw"
+  } >"$scratch/edits"
+  submit "$dir/log/prepare.$iteration.log" nnet3-copy --learning-rate="$rate" --edits="$(paste -sd';' "$scratch/edits")" \
+    "$dir/$iteration.raw" "$scratch/start.raw"
 }
 
 # The first iteration takes smaller steps, since the model is still random. The job runner does the arithmetic on JOB.
@@ -87,33 +97,35 @@ train_jobs() {
       awk '/^[0-9]+$/ && $0 > 1 { $0 = int($0 / 2) } { printf "%s", $0 }')
     change=$(calculate "$change / sqrt(2)")
   fi
-  local turn="($processed+JOB-1)" seed=$((srand + iteration))
+  local turn="($processed+$JOB-1)" seed=$((srand + iteration))
   local source="ark:${egs@Q}/$kind.\$(($turn%$archives+1)).ark" view=
   if ((num_views > 1)); then
-    view="$tool-copy-egs $view_option=\$((($turn%$archives+1+$turn/$archives)%$num_views)) $source ark:- | "
+    view="$tool-copy-egs ${view_option@Q}=\$((($turn%$archives+1+$turn/$archives)%$num_views)) $source ark:- | "
     source=ark:-
   fi
-  cmd="$cmd $requests" submit "JOB=1:$jobs" "$dir/log/train.$iteration.JOB.log" \
+  cmd="$cmd $requests" submit "$JOB=1:$jobs" "$dir/log/train.$iteration.$JOB.log" \
     "$tool-train" --srand="$seed" --max-param-change="$change" --l2-regularize-factor="$(calculate "1 / $jobs")" \
-    "${objective_flags[@]}" "${train_flags[@]}" "$dir/start.raw" "${graph[@]}" \
+    "${objective_flags[@]}" "${train_flags[@]}" "$scratch/start.raw" "${graph[@]}" \
     "ark,bg:$view$tool-shuffle-egs --buffer-size=$shuffle_buffer_size --srand=$seed $source ark:- | \
-$tool-merge-egs --minibatch-size=$size $merge_opts ark:- ark:- |" "$dir/job.JOB.raw"
+$tool-merge-egs --minibatch-size=${size@Q} ${merge_flags[*]@Q} ark:- ark:- |" "$scratch/job.$JOB.raw"
 }
 
 # Averages the jobs whose objective is within 1 of the best. After the first iteration they have too little in common
 # for that, and the best alone is kept.
 average_jobs() {
-  local job scores=() models
+  local job scores=() models=()
   for ((job = 1; job <= jobs; job++)); do
-    scores+=("$(figure "average objective function" "$dir/log/train.$iteration.$job.log") $dir/job.$job.raw")
+    scores+=("$(figure "average objective function" "$dir/log/train.$iteration.$job.log") $job")
     [[ ${scores[-1]} =~ ^-?[0-9] ]] || die "$dir/log/train.$iteration.$job.log gives no finite objective"
   done
-  mapfile -t models < <(printf '%s\n' "${scores[@]}" | sort -gr | awk -v iteration="$iteration" '
+  for job in $(printf '%s\n' "${scores[@]}" | sort -gr | awk -v iteration="$iteration" '
     NR == 1 { best = $1 }
-    NR == 1 || (iteration > 0 && $1 >= best - 1) { sub(/^[^ ]* /, ""); print }')
-  submit "$dir/log/average.$iteration.log" nnet3-average "${models[@]}" "$dir/$((iteration + 1)).raw"
+    NR == 1 || (iteration > 0 && $1 >= best - 1) { print $2 }'); do
+    models+=("$scratch/job.$job.raw")
+  done
+  submit "$dir/log/average.$iteration.log" nnet3-average "${models[@]}" "$staged/$((iteration + 1)).raw"
   objective=$(printf '%s\n' "${scores[@]}" | awk '{ sum += $1 } END { printf "%.4f", sum / NR }')
-  rm "$dir"/job.*.raw "$dir/start.raw" "$dir/edits"
+  rm "$scratch"/job.*.raw
 }
 
 # Sets $diagnosis to the objective of a model on the two diagnostic sets, and its accuracy where there is one.
@@ -129,7 +141,6 @@ diagnose() {
   done
 }
 
-rm -f "$dir/final.raw"
 processed=0
 for ((iteration = 0; iteration < iterations; iteration++, processed += jobs)); do
   jobs=$(((2 * (num_jobs_initial * (iterations - iteration) + num_jobs_final * iteration) + iterations) / (2 * iterations)))
@@ -137,17 +148,22 @@ for ((iteration = 0; iteration < iterations; iteration++, processed += jobs)); d
   prepare_model
   train_jobs
   average_jobs
+  spent=()
+  if $cleanup && ((iteration > 0 && iteration < first_combined)); then spent=(--sweep "$iteration.raw"); fi
+  commit_update "${spent[@]}"
   diagnosis=
   if (((iteration + 1) % diagnostic_interval == 0 || iteration + 1 == iterations)); then diagnose $((iteration + 1)); fi
   printf 'iteration %*d/%d  %3d s  jobs %d  rate %.2e  objective %s%s\n' "${#iterations}" $((iteration + 1)) \
     "$iterations" "$SECONDS" "$jobs" "$rate" "$objective" "$diagnosis"
-  if $cleanup && ((iteration > 0 && iteration < first_combined)); then rm "$dir/$iteration.raw"; fi
 done
 
-last_models=()
-for ((model = iterations; model >= first_combined; model--)); do last_models+=("$dir/$model.raw"); done
+last_models=() spent=()
+for ((model = iterations; model >= first_combined; model--)); do
+  last_models+=("$dir/$model.raw")
+  if $cleanup && ((model < iterations)); then spent+=(--sweep "$model.raw"); fi
+done
 submit "$dir/log/combine.log" "$tool-combine" "${objective_flags[@]}" "${graph[@]}" "${last_models[@]}" \
-  "$(merged combine)" "$dir/final.raw"
+  "$(merged combine)" "$staged/final.raw"
+commit_update "${spent[@]}"
 diagnose final
 echo "$dir/final.raw, combined from the last ${#last_models[@]} models:$diagnosis"
-if $cleanup; then rm -f "${last_models[@]:1}"; fi

@@ -7,8 +7,15 @@ set -euo pipefail
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
+# shellcheck source=../../../utils/data_dir.sh
+. utils/data_dir.sh
 expect_arguments $# 3 "<corpus> <part> <data>"
 corpus=$1 part=$2 data=$3
+as_folders corpus data
 export LC_ALL=C
 
 case $part in
@@ -19,8 +26,10 @@ esac
 [[ -f $list.fileids && -f $list.transcription ]] ||
   die "$list.fileids or $list.transcription is missing; --corpus takes the top folder of the corpus"
 
-mkdir -p "$data"
-awk -v corpus="$corpus" -v part="$part" -v data="$data" '
+begin_update "$data"
+listable_path corpus "$corpus" "$data"
+corpus=$corpus data=$staged awk -v part="$part" '
+  BEGIN { corpus = ENVIRON["corpus"]; data = ENVIRON["data"] }
   { sub(/\r$/, "") }
   !NF { next }
   NR == FNR {
@@ -41,6 +50,6 @@ awk -v corpus="$corpus" -v part="$part" -v data="$data" '
     print id, field[2] > (data "/utt2spk")
     print id words[name] > (data "/text")
   }' "$list.transcription" "$list.fileids"
-for file in wav.scp utt2spk text; do sort -o "$data/$file" "$data/$file"; done
-utils/make_spk2utt.sh "$data"
+for file in wav.scp utt2spk text; do sort -o "$staged/$file" "$staged/$file"; done
+commit_data_dir
 echo "$data: $(wc -l <"$data/text") utterances of $(wc -l <"$data/spk2utt") speakers"

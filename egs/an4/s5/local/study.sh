@@ -14,22 +14,42 @@ jobs=$(nproc) # Runs at once, each on one thread.
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 2 "<data to score> <dir>"
 read -ra scored <<<"$1"
 root=$2
+as_folders root
+expect_integers jobs
+read -ra seed_list <<<"$seeds"
 mapfile -t variants
 export OMP_NUM_THREADS=1
 
+# split_options <array> <text>
+split_options() {
+  mapfile -d '' "$1" < <(xargs --no-run-if-empty printf '%s\0' <<<"$2")
+  wait $!
+}
+
 run() {
-  local source=$1 config_opts=$2 train_opts=$3 seed=$4 dir=$5 data pdfs
+  local source=$1 config_opts=$2 train_opts=$3 seed=$4 dir=$5 data pdfs config_flags train_flags
+  as_folders source
+  split_options config_flags "$(<"$source/config_opts") $config_opts"
+  split_options train_flags "$train_opts"
   pdfs=$(tree-info --print-args=false "$source/tree" | sed -n 's/^num-pdfs //p')
-  xargs steps/chain/make_tdnnf_xconfig.sh <<<"$(<"$source/config_opts") $config_opts 40 $pdfs" >"$dir/network.xconfig"
-  nnet3-xconfig "$dir/network.xconfig" - | nnet3-init --srand="$seed" - "$dir/0.raw"
-  xargs steps/nnet3/train.sh --srand "$seed" --den-fst "$source/den.fst" --num-views 3 --num-jobs-initial 1 \
+  begin_update "$dir"
+  steps/chain/make_tdnnf_xconfig.sh "${config_flags[@]}" 40 "$pdfs" >"$staged/network.xconfig"
+  nnet3-xconfig "$staged/network.xconfig" - | nnet3-init --srand="$seed" - "$staged/0.raw"
+  commit_update
+  end_update
+  steps/nnet3/train.sh --srand "$seed" --den-fst "$source/den.fst" --num-views 3 --num-jobs-initial 1 \
     --num-jobs-final 1 --objective-opts --leaky-hmm-coefficient=0.1 --diagnostic-interval 100 \
-    --initial-effective-lrate 0.004 --final-effective-lrate 0.0006 <<<"$train_opts $source/egs $dir"
-  nnet3-am-init "$source/0.trans_mdl" "$dir/final.raw" "$dir/final.mdl"
-  echo 3 >"$dir/frame_subsampling_factor"
+    --initial-effective-lrate 0.004 --final-effective-lrate 0.0006 "${train_flags[@]}" "$source/egs" "$dir"
+  begin_update "$dir"
+  nnet3-am-init "$source/0.trans_mdl" "$dir/final.raw" "$staged/final.mdl"
+  echo 3 >"$staged/frame_subsampling_factor"
+  commit_update
+  end_update
   for data in "${scored[@]}"; do
     steps/decode.sh --lattice-beam 1 --scoring-opts "--filter local/wer_filter.sh" "$source/graph" "data/$data" \
       "$dir/decode_$data"
@@ -39,7 +59,7 @@ run() {
 
 for variant in "${variants[@]}"; do
   IFS='|' read -r name source config_opts train_opts <<<"$variant"
-  for seed in $seeds; do
+  for seed in "${seed_list[@]}"; do
     dir=$root/$name/$seed
     [[ ! -f $dir/done ]] || continue
     while (($(jobs -rp | wc -l) >= jobs)); do wait -n || true; done
@@ -51,13 +71,13 @@ done
 wait
 
 # figures <sed expression> <file within a run's folder>: one figure per seed.
-figures() { for seed in $seeds; do sed -nE "$1" "$root/$name/$seed/$2"; done; }
+figures() { for seed in "${seed_list[@]}"; do sed -nE "$1" "$root/$name/$seed/$2"; done; }
 mean() { awk -v form="$1" '{ sum += $1 } END { printf form, sum / NR }'; }
 
 echo "| variant | parameters | train | valid |$(printf ' %s WER, mean (range) |' "${scored[@]}")"
 for variant in "${variants[@]}"; do
   name=${variant%%|*}
-  for seed in $seeds; do [[ -f $root/$name/$seed/done ]] || die "a run failed; see $root/$name/$seed/run.log"; done
+  for seed in "${seed_list[@]}"; do [[ -f $root/$name/$seed/done ]] || die "a run failed; see $root/$name/$seed/run.log"; done
   row="| $name | $(figures 's/.*a network of ([0-9]+) .*/\1/p' run.log | mean %d) |"
   for subset in train valid; do
     row+=" $(figures "s/.*for 'output' is ([^ ]+) .*/\1/p" "log/compute_prob_$subset.final.log" | mean %.3f) |"

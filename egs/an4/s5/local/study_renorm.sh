@@ -12,7 +12,10 @@ seeds="0 1 2"
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 0 ""
+expect_numbers passes
 dir=exp/study_renorm
 local/study_examples.sh data/train_nodev_sp "$dir/shared"
 
@@ -26,8 +29,9 @@ variant() {
 }
 
 # A speaker's copies at all speeds are one group.
-awk 'NR == FNR { speaker[$1] = $2; next } { print $1, speaker[$2] }' data/train_nodev/utt2spk \
-  data/train_nodev_sp/utt2uniq >"$dir/utt2spk"
+# shellcheck disable=SC2016
+save "$dir/utt2spk" awk 'NR == FNR { speaker[$1] = $2; next } { print $1, speaker[$2] }' data/train_nodev/utt2spk \
+  data/train_nodev_sp/utt2uniq
 {
   variant batchnorm "--norm batchnorm" ""
   variant ramp "--norm batchrenorm" ""

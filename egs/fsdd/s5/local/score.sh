@@ -13,11 +13,17 @@ cmd=utils/run_local.sh
 . utils/parse_options.sh
 # shellcheck source=../../../utils/commands.sh
 . utils/commands.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
 expect_arguments $# 3 "<model> <data> <dir>"
 model=$1 data=$2 dir=$3
+as_folders data dir
+as_files model
 
+begin_update "$dir"
+depend_on "$data"/{feats.scp,cmvn.scp}
 submit "$dir/log/compute.log" nnet3-compute --use-gpu=no --frame-subsampling-factor="$frame_subsampling_factor" "$model" \
-  "ark:$(with_cmvn "$data" "$data/feats.scp" "$cmvn_opts")" "ark,t:$dir/log-posteriors.txt"
+  "ark:$(with_cmvn "$data" "$data/feats.scp" "$cmvn_opts")" "ark,t:$staged/log-posteriors.txt"
 
 awk '
   $2 == "[" { key = $1; split("", sum); next }
@@ -26,11 +32,13 @@ awk '
     best = 0
     for (digit = 1; digit < 10; digit++) if (sum[digit] > sum[best]) best = digit
     print key, best
-  }' "$dir/log-posteriors.txt" >"$dir/hypotheses"
+  }' "$staged/log-posteriors.txt" >"$staged/hypotheses"
 
-awk -v data="$data" '
+name=$data awk '
   FILENAME == ARGV[1] { heard[$1] = $2; next }
   { total++ }
   !($1 in heard) || heard[$1] != $2 { wrong++; print "  " $1 " was heard as " (heard[$1] == "" ? "nothing" : heard[$1]) }
-  END { printf "%s: digit error rate %.2f%% (%d of %d wrong)\n", data, 100 * wrong / total, wrong, total }
-' "$dir/hypotheses" "$data/text" | tee "$dir/result"
+  END { printf "%s: digit error rate %.2f%% (%d of %d wrong)\n", ENVIRON["name"], 100 * wrong / total, wrong, total }
+' "$staged/hypotheses" "$data/text" >"$staged/result"
+commit_update
+cat "$dir/result"

@@ -11,32 +11,43 @@ dev_md5=6d7ab67ac6a1d2c993d050e16d61080d
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/paths.sh
+. utils/paths.sh
 expect_arguments $# 1 "<corpus>"
 dir=$1
+as_folders dir
 
 # fetch <resource number> <file>
 fetch() {
   [[ ! -f $dir/$2 ]] || return 0
   command -v curl >/dev/null || die "curl is needed to download $url/$1/$2"
   echo "Downloading $url/$1/$2"
-  curl --fail --location --no-progress-meter --retry 3 --continue-at - --output "$dir/$2.partial" "$url/$1/$2" ||
+  local partial=$dir/.doppio-partial-$2
+  exec 9>>"$partial"
+  flock --nonblock 9 || die "another run is downloading $dir/$2; wait for it to end"
+  curl --fail --location --globoff --no-progress-meter --retry 3 --continue-at - --output "$partial" --url "$url/$1/$2" ||
     die "cannot download $url/$1/$2; run this again, give a mirror with --url, or put the file in $dir"
-  mv "$dir/$2.partial" "$dir/$2"
+  sync "$partial"
+  mv -T "$partial" "$dir/$2"
 }
 
 # fetch_audio <part> <checksum>
 fetch_audio() {
   [[ ! -d $dir/LibriSpeech/$1 ]] || return 0
   fetch 31 "$1.tar.gz"
-  local archive=$dir/$1.tar.gz found
+  local archive=$dir/$1.tar.gz found file
   found=$(md5sum <"$archive")
   [[ ${found%% *} == "$2" ]] || die "$archive has the checksum ${found%% *}, not $2; remove it and run this again"
-  rm -rf "$dir/unpacking"
-  mkdir -p "$dir"/{unpacking,LibriSpeech}
-  tar -xzf "$archive" -C "$dir/unpacking"
-  mv "$dir/unpacking/LibriSpeech/$1" "$dir/LibriSpeech"
-  find "$dir/unpacking/LibriSpeech" -maxdepth 1 -type f -exec mv {} "$dir/LibriSpeech" \; # The licence and the notes.
-  rm -rf "$dir/unpacking"
+  work=$(mktemp -d "$dir/.doppio-XXXXXXXX")
+  trap 'rm -rf "$work"' EXIT
+  (cd "$work" && tar -xzf -) <"$archive"
+  sync --file-system "$work"
+  mkdir -p "$dir/LibriSpeech"
+  for file in "$work"/LibriSpeech/*; do # The licence and the notes.
+    [[ ! -f $file || -e $dir/LibriSpeech/${file##*/} ]] || mv "$file" "$dir/LibriSpeech"
+  done
+  mv -T "$work/LibriSpeech/$1" "$dir/LibriSpeech/$1"
+  rm -rf "$work"
 }
 
 mkdir -p "$dir"

@@ -7,19 +7,27 @@ set -euo pipefail
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
+# shellcheck source=../../../utils/data_dir.sh
+. utils/data_dir.sh
 expect_arguments $# 2 "<part-folder> <data>"
 [[ -d $1 ]] || die "$1 is not a folder"
-part=$(realpath "$1") data=$2
+part=$1 data=$2
+as_folders part data
 export LC_ALL=C
 
-mkdir -p "$data"
+begin_update "$data"
+listable_path part "$part" "$data"
 odd=$(find -L "$part" -name $'*\n*' -print -quit) # Its line would become two entries of wav.scp.
 [[ -z $odd ]] || die "the name ${odd@Q} has a line break"
-find -L "$part" -name '*.flac' | awk -F/ '{ key = $NF; sub(/\.flac$/, "", key); print key, $0 }' | sort >"$data/wav.scp"
-[[ -s $data/wav.scp ]] || die "$part holds no FLAC files"
-find -L "$part" -name '*.trans.txt' -exec awk NF {} + | sort >"$data/text"
-unpaired=$(comm -3 <(awk '{ print $1 }' "$data/wav.scp") <(awk '{ print $1 }' "$data/text") | awk 'NR == 1 { print $1 }')
+find -L "$part" -name '*.flac' | awk -F/ '{ key = $NF; sub(/\.flac$/, "", key); print key, $0 }' | sort >"$staged/wav.scp"
+[[ -s $staged/wav.scp ]] || die "$part holds no FLAC files"
+find -L "$part" -name '*.trans.txt' -exec awk NF {} + | sort >"$staged/text"
+unpaired=$(comm -3 <(awk '{ print $1 }' "$staged/wav.scp") <(awk '{ print $1 }' "$staged/text") | awk 'NR == 1 { print $1 }')
 [[ -z $unpaired ]] || die "$unpaired in $part has audio or a transcript, but not both"
-awk '{ chapter = $1; sub(/-[^-]*$/, "", chapter); print $1, chapter }' "$data/wav.scp" >"$data/utt2spk"
-utils/make_spk2utt.sh "$data"
+awk '{ chapter = $1; sub(/-[^-]*$/, "", chapter); print $1, chapter }' "$staged/wav.scp" >"$staged/utt2spk"
+commit_data_dir
 echo "$data: $(wc -l <"$data/text") utterances from $(wc -l <"$data/spk2utt") chapters"

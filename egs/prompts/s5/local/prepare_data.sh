@@ -7,20 +7,29 @@ set -euo pipefail
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/commands.sh
+. utils/commands.sh
+# shellcheck source=../../../utils/outputs.sh
+. utils/outputs.sh
+# shellcheck source=../../../utils/data_dir.sh
+. utils/data_dir.sh
 expect_arguments $# 2 "<corpus> <data>"
-share=$(realpath "$1")/usr/share data=$2
+share=$1/usr/share data=$2
+as_folders share data
 export LC_ALL=C
 
 transcripts=$share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz
 dictionary=$share/pocketsphinx/model/en-us/cmudict-en-us.dict
 audio=$share/asterisk/sounds/en_US_f_Allison
 for path in "$transcripts" "$dictionary" "$audio"; do [[ -e $path ]] || die "$path is missing"; done
-mkdir -p "$data"
-: >"$data/dropped.txt"
+begin_update "$data"
+listable_path audio "$audio" "$data"
+: >"$staged/dropped.txt"
 
 # Lines of "name word word ...". Brackets hold notes, not speech. Digits, * and # are keys of the telephone.
 gunzip -c "$transcripts" | sed -E '/^;/d; s/\[[^]]*\]|\([^)]*\)|<[^>]*>//g; s/\*/ star /g; s/#/ pound /g' |
-  awk -v audio="$audio" -v dropped="$data/dropped.txt" '
+  audio=$audio dropped=$staged/dropped.txt awk '
+    BEGIN { audio = ENVIRON["audio"]; dropped = ENVIRON["dropped"] }
     BEGIN { split("zero one two three four five six seven eight nine", digits) }
     NR == FNR { known[$1]; next }
     !/:/ { next }
@@ -37,26 +46,29 @@ gunzip -c "$transcripts" | sed -E '/^;/d; s/\[[^]]*\]|\([^)]*\)|<[^>]*>//g; s/\*
       if ((getline first <wav) <= 0) reason = "it has no audio"
       close(wav)
       if (reason == "") { $1 = $1; print name, $0 } else print name ": " reason >dropped
-    }' "$dictionary" - | sort >"$data/prompts.txt"
+    }' "$dictionary" - | sort >"$staged/prompts.txt"
+(($(wc -l <"$staged/prompts.txt") >= 10)) || die "$transcripts has fewer than ten usable prompts"
 
 awk 'NR == FNR { for (i = 2; i <= NF; i++) used[$i]; next }
   { word = $1; sub(/\([0-9]+\)$/, "", word) }
-  word in used' "$data/prompts.txt" "$dictionary" >"$data/lexicon.txt"
+  word in used' "$staged/prompts.txt" "$dictionary" >"$staged/lexicon.txt"
+commit_update
 
 # write <name> <condition on the line number>
 write() {
-  local dir=$data/$1 file
-  mkdir -p "$dir"
-  awk -v dir="$dir" -v audio="$audio" "$2"' {
-    path = audio "/" $1 ".wav"
+  local file
+  begin_update "$data/$1"
+  dir=$staged audio=$audio awk "$2"' {
+    dir = ENVIRON["dir"]
+    path = ENVIRON["audio"] "/" $1 ".wav"
     gsub("/", "-", $1)
     $1 = "allison-" $1
     print >(dir "/text")
     print $1, path >(dir "/wav.scp")
     print $1, "allison" >(dir "/utt2spk")
   }' "$data/prompts.txt"
-  for file in text wav.scp utt2spk; do sort -o "$dir/$file" "$dir/$file"; done
-  utils/make_spk2utt.sh "$dir"
+  for file in text wav.scp utt2spk; do sort -o "$staged/$file" "$staged/$file"; done
+  commit_data_dir
 }
 write test 'NR % 10 == 0'
 write train 'NR % 10 != 0'

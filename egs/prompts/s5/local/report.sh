@@ -6,7 +6,11 @@ set -euo pipefail
 
 # shellcheck source=../../../utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=../../../utils/paths.sh
+. utils/paths.sh
 expect_arguments $# 3 "<train> <test> <decode-dir>"
+train=$1 test=$2 dir=$3
+as_folders train test dir
 
 awk '
   { key = $1; $1 = "" }
@@ -22,5 +26,5 @@ awk '
     printf "\nThe language model saw only the %d training transcripts, and the list of words of all prompts.\n", trained
     printf "Of the %d words in the %d held-out prompts, %d are in no training transcript.\n", words, tested, unseen
     printf "%d of those prompts have the same text as a training prompt.\n\n", repeats
-  }' "$1/text" "$3/hyp.txt" "$2/text"
-sed -n 1p "$3/wer"
+  }' "$train/text" "$dir/hyp.txt" "$test/text"
+sed -n 1p "$dir/wer"
