@@ -11,7 +11,7 @@ if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
   exit 0
 fi
 
-# A package may be present under another name that provides it, as libsndfile-dev does libsndfile1-dev.
+# A package may be present under another name that provides it, as pkgconf does pkg-config.
 present=$(dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Provides}\n' |
   awk '$1 == "installed" { gsub(/,/, " "); for (i = 2; i <= NF; i++) print $i }')
 missing=()

@@ -40,7 +40,8 @@ run_job() {
   find_log "$1"
   [[ -z $variable ]] || command=${command//$variable/$1}
   printf '# %s\n# Started at %(%F %T)T on %s\n' "$command" -1 "$HOSTNAME" >>"$job_log"
-  { bash -o pipefail -c "$command"; } </dev/null >>"$job_log" 2>&1 || status=$?
+  # A stage that ends by SIGPIPE, with status 141, has not failed: its reader had enough.
+  { bash -o pipefail -c "$command"$'\n''for s in "${PIPESTATUS[@]}"; do case $s in 0 | 141) ;; *) exit "$s" ;; esac; done'; } </dev/null >>"$job_log" 2>&1 || status=$?
   printf '# Accounting: time=%s threads=%s\n# Ended (code %s) at %(%F %T)T\n' \
     "$SECONDS" "$OMP_NUM_THREADS" "$status" -1 >>"$job_log"
 }

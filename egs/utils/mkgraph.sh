@@ -29,6 +29,7 @@ if [[ -f $source/phones.txt ]] && ! cmp -s <(phones_of "$source") <(phones_of "$
 fi
 submit "$dir/log/mkgraph.log" make-decoding-graph --transition-scale="$transition_scale" \
   --self-loop-scale="$self_loop_scale" --read-disambig-syms="$lang/phones/disambig.int" \
+  --phone-symbol-table="$lang/phones.txt" --word-symbol-table="$lang/words.txt" \
   "$lang/L_disambig.fst" "$lang/G.fst" "$source/tree" "$model" "$staged/HCLG.fst"
 cp --no-preserve=mode "$lang/words.txt" "$lang/phones.txt" "$staged"
 commit_update

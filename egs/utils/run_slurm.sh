@@ -30,7 +30,7 @@ options+=(--array="$first-$last${max_jobs_run:+%$max_jobs_run}" --cpus-per-task=
 [[ $gpu == 0 ]] || options+=(--gres="gpu:$gpu")
 
 id=$(
-  sbatch --parsable --export=ALL --job-name="$(basename -- "$log" .log)" --output="$pattern" --open-mode=append \
+  sbatch --parsable --no-requeue --export=ALL --job-name="$(basename -- "$log" .log)" --output="$pattern" --open-mode=append \
     "${options[@]}" <<SCRIPT
 #!/usr/bin/env bash
 $(declare -p variable log command num_threads && declare -f find_log run_job)
@@ -38,24 +38,28 @@ export OMP_NUM_THREADS=\$num_threads
 run_job "\$SLURM_ARRAY_TASK_ID"
 SCRIPT
 ) || die "Slurm did not accept the jobs of $log"
+cluster=()
+[[ $id != *\;* ]] || cluster=(--clusters="${id#*;}")
 id=${id%%;*}
-trap 'scancel "$id"; exit 130' INT TERM HUP
+unset "${!SQUEUE_@}" "${!SCANCEL_@}" # The user's filters could hide the job.
+trap 'scancel "${cluster[@]}" "$id"; exit 130' INT TERM HUP
 
 # Whether Slurm is done with the job. A controller that does not answer may only be restarting.
 is_gone() {
   local answer
-  answer=$(squeue --noheader --jobs="$id" --format=%i 2>&1) || [[ $answer == *"Invalid job id"* ]] || return 1
-  [[ -z $answer || $answer == *"Invalid job id"* ]]
+  answer=$(squeue "${cluster[@]}" --noheader --jobs="$id" --format=%i 2>&1) || [[ $answer == *"Invalid job id"* ]] || return 1
+  [[ $answer == *"Invalid job id"* ]] || ! grep -q "^$id" <<<"$answer"
 }
 
 # The logs show at once that a job has ended, so the controller is asked only every few seconds, for jobs that it killed.
-# It has to say so twice, since a shared file system may show a log's end late.
-asked=$SECONDS times_gone=0
-while [[ $(logs_not_ending_in '# Ended (code ' | wc -c) != 0 ]] && ((times_gone < 2)); do
+# NFS may show a log's end up to a minute late.
+asked=$SECONDS gone_at='' patience=3
+[[ $(stat --file-system --format=%T -- "$(dirname -- "${logs[0]}")") != nfs* ]] || patience=70
+while [[ $(logs_not_ending_in '# Ended (code ' | wc -c) != 0 ]] && ((SECONDS - ${gone_at:-SECONDS} < patience)); do
   if ((SECONDS < 10)); then sleep 0.2; else sleep 1; fi
   ((SECONDS - asked >= 3 + SECONDS / 20 || SECONDS - asked >= 30)) || continue
   asked=$SECONDS
-  if is_gone; then times_gone=$((times_gone + 1)); fi
+  if is_gone; then : "${gone_at:=$SECONDS}"; else gone_at=''; fi
 done
 while IFS= read -rd '' each; do
   echo "Slurm ended job $id before its command was done." >>"$each"

@@ -20,9 +20,8 @@ class AudioSource {
   virtual int64_t length() const = 0;
 };
 
-// Of any kind that ReadWave takes. If the bytes are a whole regular file, `path` names it. Otherwise, audio other than
-// WAV is held in memory as it is coded. The bytes must outlive the result.
-std::unique_ptr<AudioSource> OpenAudio(ByteReader& bytes, const std::string& path = "");
+// Of any kind that ReadWave takes, and `live` as in SoundFile. The bytes must outlive the result.
+std::unique_ptr<AudioSource> OpenAudio(ByteReader& bytes, bool live = false);
 
 // Samples of 16 bits, little-endian, without a header.
 std::unique_ptr<AudioSource> OpenRawAudio(ByteReader& bytes, int32_t sample_rate, int32_t channels);

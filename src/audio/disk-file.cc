@@ -4,12 +4,41 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
 #include "base/error.h"
 
 namespace doppio::audio {
+namespace {
+
+class CountedSource final : public ByteSource {
+ public:
+  CountedSource(const std::string& path, uint64_t offset, NoiseCounters& counters)
+      : file_(path, counters), position_(std::min<uint64_t>(offset, file_.size())) {}
+
+  size_t Read(char* buffer, size_t size) override {
+    size = std::min<uint64_t>(size, file_.size() - position_);
+    if (size > 0) file_.Read(static_cast<int64_t>(position_), std::as_writable_bytes(std::span(buffer, size)));
+    position_ += size;
+    return size;
+  }
+
+  std::optional<uint64_t> BytesLeft() const override { return file_.size() - position_; }
+  bool CanMove() const override { return true; }
+  void Move(int64_t distance) override { position_ += distance; }
+
+ private:
+  DiskFile file_;
+  uint64_t position_;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> OpenCounted(const std::string& path, uint64_t offset, NoiseCounters& counters) {
+  return std::make_unique<CountedSource>(path, offset, counters);
+}
 
 bool DiskFile::IsRegular(const std::string& path) {
   struct stat status {};

@@ -3,9 +3,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
+#include "base/byte-reader.h"
 #include "base/pinned.h"
 
 namespace doppio::audio {
@@ -44,5 +46,8 @@ class DiskFile : Pinned {
   int64_t size_ = 0;
   std::atomic<int64_t> next_offset_ = -1;
 };
+
+// As OpenFile, through a DiskFile.
+std::unique_ptr<ByteSource> OpenCounted(const std::string& path, uint64_t offset, NoiseCounters& counters);
 
 }  // namespace doppio::audio

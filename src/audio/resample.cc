@@ -11,7 +11,19 @@
 namespace doppio::audio {
 namespace {
 
-std::mutex creating;  // libsoxr sets globals when it makes a filter.
+using Filter = std::unique_ptr<soxr, void (*)(soxr*)>;
+
+Filter MakeFilter(double from_rate, double to_rate) {
+  constexpr double kLargestRise = 64;
+  if (from_rate * kLargestRise < to_rate) Fail("a sample rate of {:g} Hz is too low for speech", from_rate);
+  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+  soxr_error_t error = nullptr;
+  static std::mutex creating;  // libsoxr sets globals when it makes a filter.
+  const std::lock_guard lock(creating);
+  Filter filter(soxr_create(from_rate, to_rate, 1, &error, nullptr, &quality, nullptr), soxr_delete);
+  if (error != nullptr) Fail("cannot resample from {} to {} Hz: {}", from_rate, to_rate, error);
+  return filter;
+}
 
 }  // namespace
 
@@ -21,24 +33,20 @@ Vector Resample(std::span<const float> samples, double from_rate, double to_rate
   if (!(length >= 0 && length <= INT32_MAX)) {
     Fail("{} samples at {} Hz would be too many at {} Hz", samples.size(), from_rate, to_rate);
   }
+  const Filter filter = MakeFilter(from_rate, to_rate);
   Vector resampled(static_cast<size_t>(length));
   if (resampled.empty()) return resampled;
-  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
-  const soxr_error_t error = soxr_oneshot(from_rate, to_rate, 1, samples.data(), samples.size(), nullptr,
-                                          resampled.data(), resampled.size(), nullptr, nullptr, &quality, nullptr);
+  size_t made = 0;
+  soxr_error_t error =
+      soxr_process(filter.get(), samples.data(), samples.size(), nullptr, resampled.data(), resampled.size(), &made);
+  if (error == nullptr && made < resampled.size())
+    error = soxr_process(filter.get(), nullptr, 0, nullptr, &resampled[made], resampled.size() - made, &made);
   if (error != nullptr) Fail("cannot resample from {} to {} Hz: {}", from_rate, to_rate, error);
   return resampled;
 }
 
 Resampler::Resampler(int32_t from_rate, int32_t to_rate) : filter_(nullptr, soxr_delete), piece_(from_rate / 100 + 1) {
-  constexpr int64_t kLargestRise = 64;
-  if (from_rate == to_rate) return;
-  if (from_rate * kLargestRise < to_rate) Fail("a sample rate of {} Hz is too low for speech", from_rate);
-  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
-  soxr_error_t error = nullptr;
-  const std::lock_guard lock(creating);
-  filter_.reset(soxr_create(from_rate, to_rate, 1, &error, nullptr, &quality, nullptr));
-  if (error != nullptr) Fail("cannot resample from {} to {} Hz: {}", from_rate, to_rate, error);
+  if (from_rate != to_rate) filter_ = MakeFilter(from_rate, to_rate);
 }
 
 // Without samples, it drains the filter.

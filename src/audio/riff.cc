@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "audio/sound-file.h"
+#include "audio/decoder.h"
 #include "base/error.h"
 
 namespace doppio::audio {
@@ -10,121 +10,148 @@ namespace {
 
 constexpr uint64_t kToTheEnd = UINT64_MAX;
 constexpr size_t kChunkHeaderSize = 8;  // A name and a size
-constexpr size_t kBlockAlignOffset = 12;
+constexpr size_t kLongestPadding = 4096;
 
-// Appends up to `count` bytes and returns how many there were. Memory grows only as they come.
-uint64_t Append(ByteReader& bytes, uint64_t count, std::string& out) {
-  constexpr uint64_t kPiece = 1 << 20;
-  if (count > kPiece) out.reserve(out.size() + std::min(count, bytes.BytesLeft().value_or(0) + kPiece));
-  uint64_t done = 0;
-  while (done < count && bytes.Peek() != ByteReader::kEnd) {
-    const size_t start = out.size();
-    out.resize(start + std::min(count - done, kPiece));
-    out.resize(start + bytes.Read(&out[start], out.size() - start));
-    done += out.size() - start;
+bool IsWavHeader(std::string_view start) {
+  const bool riff = start.starts_with("RIFF") || start.starts_with("RIFX") || start.starts_with("RF64");
+  return riff && std::string_view("WAVE").starts_with(start.substr(std::min<size_t>(8, start.size()), 4));
+}
+
+}  // namespace
+
+bool BeginsWav(ByteReader& bytes) {
+  const std::string_view start = bytes.Peek(12);
+  return IsWavHeader(start) || (!start.empty() && std::string_view("RIFF").starts_with(start));
+}
+
+RiffReader::RiffReader(ByteReader& bytes) : bytes_(bytes), alone_(bytes.offset() == 0) {
+  ReadHeader();
+  if (bytes_.CanSeek()) Measure();
+}
+
+void RiffReader::ReadHeader() {
+  constexpr uint64_t kLongestFormat = 1 << 16;
+  start_ = bytes_.offset();
+  const std::string riff = Take(12);
+  big_endian_ = riff[3] == 'X';
+  format_.clear();
+  uint64_t riff_size = Number(riff, 4, 4);
+  std::optional<uint64_t> long_size;
+  std::string header = Take(kChunkHeaderSize);
+  for (; !header.starts_with("data"); header = Take(kChunkHeaderSize)) {
+    const uint64_t size = Number(header, 4, 4);
+    if (header[0] == '\0' && size == 0)
+      Fail("the WAV header is damaged: it has zeros at byte {}", bytes_.offset() - kChunkHeaderSize - start_);
+    const std::string body = Take(std::min(size, kLongestFormat));
+    Discard(size - body.size());
+    SkipPadding(size);
+    if (header.starts_with("fmt ")) format_ = body;
+    if (!header.starts_with("ds64") || size < 16) continue;
+    riff_size = Number(body, 0, 8);
+    long_size = Number(body, 8, 8);
+  }
+  if (Field(2, 2) == 0 || Field(4, 4) == 0) Fail("the WAV header is damaged: no valid format comes before the data");
+  data_start_ = bytes_.offset();
+  end_ = IsPlaceholder(riff_size) || riff_size > INT64_MAX ? 0 : start_ + kChunkHeaderSize + riff_size;
+  const uint64_t size = long_size.value_or(Number(header, 4, 4));
+  const bool streamed = size >= INT64_MAX || (IsPlaceholder(size) && size > bytes_.BytesLeft().value_or(0)) ||
+                        (size == 0 && end_ <= data_start_);
+  data_end_ = streamed ? kToTheEnd : data_start_ + size;
+}
+
+void RiffReader::Measure() {
+  const uint64_t left = bytes_.BytesLeft().value_or(0);
+  if (data_end_ != kToTheEnd && alone_ && data_end_ - data_start_ < left) {
+    bytes_.Seek(data_end_);
+    const Sequel sequel = LookPastTheEnd();
+    bytes_.Seek(data_start_);
+    if (sequel == Sequel::kAnotherFile) return;
+    if (sequel == Sequel::kSamples) data_end_ = kToTheEnd;
+  }
+  if (data_end_ == kToTheEnd || data_end_ - data_start_ <= left) size_ = std::min(left, data_end_ - data_start_);
+}
+
+// Where the header says that the samples end, and without consuming anything.
+RiffReader::Sequel RiffReader::LookPastTheEnd() {
+  std::string_view next = bytes_.Peek(kLongestPadding);
+  const bool short_tail = next.size() < kLongestPadding;
+  if ((data_end_ - data_start_) % 2 == 1 && next.starts_with('\0')) next.remove_prefix(1);
+  if (next.size() < kChunkHeaderSize) return Sequel::kNoAudio;
+  if (IsWavHeader(next)) return Sequel::kAnotherFile;
+  const bool padding = short_tail && data_end_ > data_start_ && next.find_first_not_of('\0') == std::string_view::npos;
+  const bool tag = (next.starts_with("ID3") && next[4] == '\0') || next.starts_with("APETAGEX") ||
+                   (next.starts_with("TAG") && short_tail);
+  const uint64_t size = Number(next, 4, 4);
+  const uint64_t room = std::max(end_ - std::min(end_, data_end_), bytes_.BytesLeft().value_or(0));
+  const bool chunk = std::all_of(next.begin(), next.begin() + 4, [](char c) { return c >= ' ' && c <= 'z'; }) &&
+                     size < std::min<uint64_t>(1 << 24, bytes_.BytesLeft() ? room : kToTheEnd);
+  return padding || tag || chunk ? Sequel::kNoAudio : Sequel::kSamples;
+}
+
+// At the announced end. Returns whether there are more samples.
+bool RiffReader::GoOn() {
+  if (alone_ && LookPastTheEnd() == Sequel::kSamples) {
+    data_end_ = kToTheEnd;
+    return true;
+  }
+  if (end_ > bytes_.offset()) Discard(end_ - bytes_.offset());
+  SkipPadding(data_end_ - data_start_);
+  if (!alone_ || !IsWavHeader(bytes_.Peek(12))) return false;
+  const std::string first = format_;
+  ReadHeader();
+  if (format_ != first) Fail("a second WAV file, of another format, begins at byte {}", start_);
+  return true;
+}
+
+size_t RiffReader::Read(char* out, size_t size) {
+  size_t done = 0;
+  while (done < size && !ended_) {
+    if (bytes_.offset() == data_end_) {
+      ended_ = !GoOn();
+      continue;
+    }
+    const size_t wanted = std::min<uint64_t>(size - done, data_end_ - bytes_.offset());
+    const size_t count = bytes_.Read(out + done, wanted);
+    done += count;
+    ended_ = count < wanted;
+    if (ended_ && data_end_ != kToTheEnd) missing_ = data_end_ - bytes_.offset();
   }
   return done;
 }
 
-// Programs that cannot seek back write 0, or something near 2^31 or 2^32 that may be rounded to whole samples.
-bool IsPlaceholder(uint32_t size) { return (size >= 0x7FFFE000 && size <= 0x80001000) || size >= 0xFFFFE000; }
-
-}  // namespace
-
-RiffReader::RiffReader(ByteReader& bytes, bool alone) : bytes_(bytes), start_(bytes.offset()), header_(Take(12)) {
-  if (!header_.ends_with("WAVE")) Fail("this is a RIFF file, but not WAV audio");
-  if (const uint32_t size = Number(header_, 4, 4); !IsPlaceholder(size)) end_ = start_ + kChunkHeaderSize + size;
-  announced_ = ReadUpToData();
-  const bool wrapped = alone && bytes_.BytesLeft().value_or(0) > UINT32_MAX;  // The size has only 32 bits.
-  streamed_ = wrapped || IsPlaceholder(announced_) || (announced_ == 0 && end_ <= bytes_.offset());
-}
-
-std::string RiffReader::Next(uint32_t most_samples) {
-  std::string file = header_;
-  const uint64_t wanted = uint64_t{most_samples} * block_size_;
-  const uint64_t size = Append(bytes_, streamed_ ? wanted : std::min(wanted, announced_ - found_), file);
-  found_ += size;
-  if (file.size() > UINT32_MAX) Fail("the audio is too long for WAV; use RF64 or FLAC");
-  Store(file, 4, file.size() - kChunkHeaderSize);
-  Store(file, header_.size() - 4, size);
-  return file;
-}
-
-int64_t RiffReader::length() const {
-  return static_cast<int64_t>((streamed_ ? found_ + bytes_.BytesLeft().value_or(0) : announced_) / block_size_);
-}
-
-int64_t RiffReader::Finish() {
-  std::string trailer;
-  if (end_ > bytes_.offset()) Append(bytes_, end_ - bytes_.offset(), trailer);
-  SkipPadding(announced_);
-  return streamed_ ? 0 : static_cast<int64_t>(announced_ / block_size_ - found_ / block_size_);
-}
-
-// Keeps the format chunk and the header of the data chunk, and returns the size in the latter.
-uint32_t RiffReader::ReadUpToData() {
-  while (true) {
-    const std::string header = Take(kChunkHeaderSize);
-    const uint32_t size = Number(header, 4, 4);
-    if (header[0] == '\0' && size == 0) {
-      Fail("the WAV header is damaged: it has zeros at byte {}", bytes_.offset() - kChunkHeaderSize - start_);
-    }
-    if (header.starts_with("data")) {
-      if (block_size_ == 0) Fail("the WAV header is damaged: no valid format comes before the data");
-      header_ += header;
-      return size;
-    }
-    const std::string body = Take(size);
-    SkipPadding(size);
-    if (!header.starts_with("fmt ") || size < kBlockAlignOffset + 2) continue;
-    block_size_ = Number(body, kBlockAlignOffset, 2);
-    header_ += header + body + std::string(size % 2, '\0');
-  }
+void RiffReader::Seek(uint64_t position) {
+  bytes_.Seek(std::min(data_start_ + position, data_end_));
+  ended_ = false;
 }
 
 // A chunk of odd size should have a zero byte after it, but not every program writes one.
-void RiffReader::SkipPadding(uint32_t size) {
+void RiffReader::SkipPadding(uint64_t size) {
   if (size % 2 == 1 && bytes_.Peek() == 0) bytes_.Skip(1);
 }
 
-std::string RiffReader::Take(uint32_t size) {
-  std::string taken;
-  if (Append(bytes_, size, taken) < size) {
+std::string RiffReader::Take(uint64_t size) {
+  std::string taken(size, '\0');
+  if (bytes_.Read(taken.data(), size) < size)
     Fail("the audio is truncated inside its header, after {} bytes", bytes_.offset() - start_);
-  }
   return taken;
 }
 
-int RiffReader::Shift(size_t byte, size_t width) const {
-  return 8 * static_cast<int>(header_[3] == 'X' ? width - 1 - byte : byte);
+void RiffReader::Discard(uint64_t size) {
+  while (const size_t count = bytes_.Peek(std::min<uint64_t>(size, kLongestPadding)).size()) {
+    bytes_.Skip(count);
+    size -= count;
+  }
 }
 
-uint32_t RiffReader::Number(const std::string& text, size_t at, size_t width) const {
-  uint32_t value = 0;
-  for (size_t i = 0; i < width; ++i) value |= uint32_t{static_cast<unsigned char>(text[at + i])} << Shift(i, width);
+uint64_t RiffReader::Number(std::string_view text, size_t at, size_t width) const {
+  uint64_t value = 0;
+  for (size_t i = 0; i < width; ++i)
+    value |= uint64_t{static_cast<unsigned char>(text[at + i])} << 8 * (big_endian_ ? width - 1 - i : i);
   return value;
 }
 
-void RiffReader::Store(std::string& file, size_t at, uint64_t value) const {
-  for (size_t i = 0; i < 4; ++i) file[at + i] = static_cast<char>(value >> Shift(i, 4));
-}
-
-bool BeginsWav(ByteReader& bytes) {
-  const std::string_view start = bytes.Peek(40);
-  CheckAudioSignature(start);
-  return start.starts_with("RIFF") || start.starts_with("RIFX");
-}
-
-AudioBytes ExtractAudio(ByteReader& bytes) {
-  AudioBytes audio;
-  if (BeginsWav(bytes)) {
-    RiffReader riff(bytes, false);
-    audio.file = riff.Next(UINT32_MAX);
-    audio.missing_samples = riff.Finish();
-  } else {
-    Append(bytes, kToTheEnd, audio.file);
-  }
-  return audio;
+uint32_t RiffReader::Field(size_t at, size_t width) const {
+  return at + width <= format_.size() ? Number(format_, at, width) : 0;
 }
 
 }  // namespace doppio::audio

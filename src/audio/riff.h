@@ -1,57 +1,60 @@
-// Finds where a WAV file ends in a stream, which libsndfile cannot do: it needs a whole file with true sizes, whereas
-// pipes write placeholders and archives put one file after another.
+// Finds the samples of a WAV file in a stream. A general library cannot, since archives put one file after another, and
+// since the sizes in a header are often false: pipes write placeholders, and a recorder that is killed leaves old ones.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/byte-reader.h"
 
 namespace doppio::audio {
 
-// Whether WAV comes next, or audio of another kind. Anything else is an Error.
 bool BeginsWav(ByteReader& bytes);
 
-// Cuts one WAV file into smaller ones.
 class RiffReader {
  public:
-  // Reads the header. `alone` says that no other file follows.
-  RiffReader(ByteReader& bytes, bool alone);
+  // Reads the header. A file that begins at offset 0 has the input to itself; any other is an entry of an archive.
+  explicit RiffReader(ByteReader& bytes);
 
-  // A WAV file with true sizes, of the next samples of each channel. At the end it has none.
-  std::string Next(uint32_t most_samples);
+  bool big_endian() const { return big_endian_; }
+  bool can_seek() const { return bytes_.CanSeek(); }
 
-  // As far as it is known.
-  int64_t length() const;
+  // The format chunk without its header, and a field of it, which is 0 if the chunk is too short.
+  const std::string& format() const { return format_; }
+  uint32_t Field(size_t at, size_t width) const;
 
-  // Consumes what follows the samples, and returns how many more the header announced.
-  int64_t Finish();
+  // The next bytes of samples: fewer than asked only at the end, where whatever else the file has is consumed too.
+  size_t Read(char* out, size_t size);
+
+  // These count bytes of samples. The size is known if the input can seek and they lie in one piece, and Seek needs it.
+  std::optional<uint64_t> size() const { return size_; }
+  void Seek(uint64_t position);
+  uint64_t missing() const { return missing_; }
 
  private:
-  uint32_t ReadUpToData();
-  void SkipPadding(uint32_t size);
-  std::string Take(uint32_t size);
-  int Shift(size_t byte, size_t width) const;
-  uint32_t Number(const std::string& text, size_t at, size_t width) const;
-  void Store(std::string& file, size_t at, uint64_t value) const;
+  enum class Sequel { kNoAudio, kSamples, kAnotherFile };
+
+  void ReadHeader();
+  void Measure();
+  Sequel LookPastTheEnd();
+  bool GoOn();
+  std::string Take(uint64_t size);
+  void Discard(uint64_t size);
+  void SkipPadding(uint64_t size);
+  uint64_t Number(std::string_view text, size_t at, size_t width) const;
 
   ByteReader& bytes_;
-  uint64_t start_;
-  std::string header_;  // Begins with RIFF, or RIFX if it is big-endian.
+  bool alone_;
+  bool big_endian_ = false;
+  std::string format_;
+  uint64_t start_ = 0;  // These four are offsets in the input.
   uint64_t end_ = 0;
-  uint32_t block_size_ = 0;
-  uint32_t announced_ = 0;  // These two count bytes of samples.
-  uint64_t found_ = 0;
-  bool streamed_ = false;
+  uint64_t data_start_ = 0;
+  uint64_t data_end_ = 0;
+  std::optional<uint64_t> size_;
+  uint64_t missing_ = 0;
+  bool ended_ = false;
 };
-
-struct AudioBytes {
-  std::string file;
-  int64_t missing_samples = 0;  // How many more the header announced
-};
-
-// Consumes one WAV file, and returns its format and data chunks with true sizes. Any other kind of audio is returned as
-// it is, up to the end of the input.
-AudioBytes ExtractAudio(ByteReader& bytes);
 
 }  // namespace doppio::audio

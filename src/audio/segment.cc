@@ -49,6 +49,7 @@ Wave CutSegment(const Wave& recording, Segment segment, double max_overshoot) {
   }
   const SampleRange range = RangeOf(segment, recording.sample_rate, recording.length(), max_overshoot);
   Wave wave{recording.sample_rate, Matrix(segment.channel < 0 ? recording.channels() : 1, range.length)};
+  if (range.begin + range.length == recording.length()) wave.missing_samples = recording.missing_samples;
   for (int32_t row = 0; row < wave.channels(); ++row) {
     const auto source = recording.samples.Row(std::max(segment.channel, 0) + row);
     std::copy_n(source.begin() + range.begin, range.length, wave.samples.Row(row).begin());

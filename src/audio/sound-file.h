@@ -1,45 +1,53 @@
-// Decodes audio with libsndfile from any source of bytes that can be read at an offset.
+// An audio file of any kind, as interleaved samples on the 16-bit scale.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
-#include <string_view>
 
-#include "base/pinned.h"
+#include "audio/decoder.h"
+#include "base/error.h"
+#include "io/matrix.h"
 
 namespace doppio::audio {
 
-bool HasAudioSignature(std::string_view start);
-
-// Fails, with a command that converts it, unless a file that starts like this is of a kind that SoundFile is for.
-void CheckAudioSignature(std::string_view start);
-
-class SoundFile : Pinned {
+// For a caller that can take samples without a header, and so has better advice.
+class NoHeaderError : public Error {
  public:
-  // Fills `out` from this offset. It is never asked for bytes beyond the size.
-  using ReadAt = std::function<void(int64_t offset, std::span<char> out)>;
+  using Error::Error;
+};
 
-  SoundFile(int64_t size, ReadAt read_at);
-  ~SoundFile();
+class SoundFile {
+ public:
+  // Takes one WAV file, or all the rest of the input as another kind. The bytes must outlive this. `live` keeps it from
+  // reading far ahead.
+  explicit SoundFile(ByteReader& bytes, bool live = false);
 
-  int32_t sample_rate() const;
-  int32_t channels() const;
-  int64_t length() const;      // Per channel, as the header has it; -1 if it does not say.
-  bool seeks_exactly() const;  // Whether Seek gives the very samples that reading from the start would.
-
+  // As in Decoder.
+  int32_t sample_rate() const { return decoder_->format().sample_rate; }
+  int32_t channels() const { return decoder_->format().channels; }
+  int64_t length() const { return decoder_->format().length; }
+  bool seeks_exactly() const { return decoder_->format().seeks_exactly && length() > 0; }
+  bool holds_length() const { return decoder_->format().holds_length; }
   void Seek(int64_t position);
+  int64_t Read(std::span<float> out);  // NaN or infinity is an Error.
 
-  // Reads interleaved samples on the 16-bit scale, and returns how many per channel: fewer than asked only at the end.
-  // NaN or infinity is an error.
-  int64_t Read(std::span<float> out);
+  // After the end: how many samples the file lacks. Having none at all is an Error.
+  int64_t Finish() const;
 
  private:
-  int64_t ReadSixteenBits(std::span<float> out);
+  int64_t ReadFloats(std::span<float> out);
+  void LookAhead();
 
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Decoder> decoder_;
+  bool live_;
+  bool has_samples_ = false;
+
+  // Floats should have 1 for full scale, but programs that convert from integers often leave 32768.
+  bool overscaled_ = false;
+  bool looked_ahead_ = false;
+  Vector ahead_;
+  size_t taken_ = 0;  // Of those.
 };
 
 }  // namespace doppio::audio

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "audio/riff.h"
 #include "audio/samples.h"
 #include "audio/sound-file.h"
 #include "base/log.h"
@@ -39,11 +38,13 @@ std::vector<Sample> Transposed(const std::vector<Sample>& samples, size_t rows) 
 }
 
 // The length in the header is only a hint, since compressed audio may lack it or be cut short.
-Vector ReadInterleaved(SoundFile& file, size_t file_size) {
+Vector ReadInterleaved(SoundFile& file) {
+  constexpr int64_t kMostOnTrust = 1 << 24;
   const size_t channels = file.channels();
   const size_t piece = channels * std::max<size_t>(1, (1 << 13) / channels);
   Vector samples;
-  samples.reserve(std::clamp<int64_t>(file.length(), 0, static_cast<int64_t>(file_size)) * channels + piece);
+  samples.reserve(
+      std::min<int64_t>(file.length(), file.holds_length() ? INT32_MAX : kMostOnTrust / channels) * channels + piece);
   for (size_t count = piece; count == piece;) {
     const size_t start = samples.size();
     samples.resize(start + piece);
@@ -56,21 +57,18 @@ Vector ReadInterleaved(SoundFile& file, size_t file_size) {
 
 }  // namespace
 
-Wave ReadWave(ByteReader& bytes) {
-  const AudioBytes audio = ExtractAudio(bytes);
-  SoundFile file(std::ssize(audio.file),
-                 [&](int64_t offset, std::span<char> out) { audio.file.copy(out.data(), out.size(), offset); });
-  Vector samples = ReadInterleaved(file, audio.file.size());
-  const int32_t channels = file.channels();
+Wave Deinterleave(Vector samples, int32_t sample_rate, int32_t channels) {
   const auto length = static_cast<int32_t>(samples.size() / channels);
-  const int64_t missing = CheckHasSamples(length, std::max(audio.missing_samples, file.length() - length));
-  if (channels > 1) samples = Transposed(samples, length);
-  return {file.sample_rate(), Matrix(channels, length, std::move(samples)), missing};
+  samples.resize(static_cast<size_t>(length) * channels);
+  if (channels > 1 && length > 0) samples = Transposed(samples, length);
+  return {sample_rate, Matrix(channels, length, std::move(samples))};
 }
 
-int64_t CheckHasSamples(int64_t length, int64_t missing) {
-  if (length == 0) Fail("the audio {}: it has a header but no samples", missing > 0 ? "is truncated" : "is empty");
-  return missing;
+Wave ReadWave(ByteReader& bytes) {
+  SoundFile file(bytes);
+  Wave wave = Deinterleave(ReadInterleaved(file), file.sample_rate(), file.channels());
+  wave.missing_samples = file.Finish();
+  return wave;
 }
 
 void WriteWave(Writer& out, const Wave& wave) {
@@ -98,20 +96,16 @@ float FitToSixteenBits(Wave& wave) {
   return factor;
 }
 
-void WarnIfCutShort(std::string_view key, std::string_view origin, int64_t length, int64_t missing) {
-  if (missing == 0) return;
-  Warn("Key '{}' ({}) is truncated: its header says {} samples, but there are {}; using those", key, origin,
-       length + missing, length);
+void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {
+  if (wave.missing_samples == 0) return;
+  Warn("Key '{}' ({}) is truncated or damaged: it should have {} samples, but there are {}; using those", key, origin,
+       wave.length() + wave.missing_samples, wave.length());
 }
 
-void Downmix(Wave& wave) {
-  if (wave.channels() <= 1) return;
-  Matrix mean(1, wave.length());
-  const float share = 1 / static_cast<float>(wave.channels());
-  for (int32_t channel = 0; channel < wave.channels(); ++channel) {
-    for (int32_t i = 0; i < wave.length(); ++i) mean(0, i) += share * wave.samples(channel, i);
-  }
-  wave.samples = std::move(mean);
+void CheckIsWhole(int64_t length, int64_t missing, int32_t sample_rate) {
+  if (missing == 0) return;
+  Fail("the audio is truncated or damaged: it has {} samples ({:.2f} s), and should have at least {}", length,
+       static_cast<double>(length) / sample_rate, length + missing);
 }
 
 }  // namespace doppio::audio

@@ -14,34 +14,31 @@ namespace doppio::audio {
 struct Wave {
   int32_t sample_rate = 0;
   Matrix samples;               // A row per channel
-  int64_t missing_samples = 0;  // How many more the header announced
+  int64_t missing_samples = 0;  // How many more the file should have had
 
   int32_t channels() const { return samples.rows(); }
   int32_t length() const { return samples.cols(); }
   float seconds() const { return static_cast<float>(length()) / static_cast<float>(sample_rate); }
 };
 
-// Reads one WAV file, of any sample type, or all the rest of the input as FLAC, Ogg, AIFF and the like. The result has
-// at least one sample, and all are finite.
-Wave ReadWave(ByteReader& bytes);
+// Drops an incomplete last sample.
+Wave Deinterleave(Vector samples, int32_t sample_rate, int32_t channels);
 
-// Fails unless a file had samples, and returns `missing`.
-int64_t CheckHasSamples(int64_t length, int64_t missing);
+// Reads one WAV file, or all the rest of the input as FLAC, MP3, Ogg and the like. The result has at least one sample,
+// and all are finite.
+Wave ReadWave(ByteReader& bytes);
 
 // Writes 16-bit WAV. Samples are rounded, and clipped if they must be.
 void WriteWave(Writer& out, const Wave& wave);
 
-// Leaves one channel, the mean of all.
-void Downmix(Wave& wave);
-
 // Scales the wave down if it would be clipped, and returns the factor.
 float FitToSixteenBits(Wave& wave);
 
-// Warns if the file was shorter than its header says. `origin` is TableReader's.
-void WarnIfCutShort(std::string_view key, std::string_view origin, int64_t length, int64_t missing);
-inline void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave) {
-  WarnIfCutShort(key, origin, wave.length(), wave.missing_samples);
-}
+// For a file that lacks samples. Tools with Kaldi's names warn, as Kaldi's do, and the others fail. `origin` is
+// TableReader's.
+void WarnIfCutShort(std::string_view key, std::string_view origin, const Wave& wave);
+void CheckIsWhole(int64_t length, int64_t missing, int32_t sample_rate);
+inline void CheckIsWhole(const Wave& wave) { CheckIsWhole(wave.length(), wave.missing_samples, wave.sample_rate); }
 
 }  // namespace doppio::audio
 

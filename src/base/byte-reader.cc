@@ -1,6 +1,7 @@
 #include "base/byte-reader.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,10 @@ class DescriptorSource final : public ByteSource, Pinned {
     while (true) {
       const ssize_t count = read(descriptor_, buffer, size);
       if (count >= 0) return static_cast<size_t>(count);
+      if (pollfd ready{descriptor_, POLLIN}; errno == EAGAIN) {  // Any process that shares a pipe can make it so.
+        poll(&ready, 1, -1);
+        continue;
+      }
       if (errno != EINTR) Fail(SystemKind(), "cannot read {}: {}", name_, SystemReason());
     }
   }
@@ -41,6 +46,11 @@ class DescriptorSource final : public ByteSource, Pinned {
     struct stat status {};
     if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
     return std::max<off_t>(0, status.st_size - lseek(descriptor_, 0, SEEK_CUR));
+  }
+
+  bool CanMove() const override { return BytesLeft().has_value(); }
+  void Move(int64_t distance) override {
+    if (lseek(descriptor_, distance, SEEK_CUR) < 0) Fail(SystemKind(), "cannot seek in {}: {}", name_, SystemReason());
   }
 
  private:
@@ -60,6 +70,8 @@ class StringSource final : public ByteSource {
   }
 
   std::optional<uint64_t> BytesLeft() const override { return bytes_.size() - position_; }
+  bool CanMove() const override { return true; }
+  void Move(int64_t distance) override { position_ += distance; }
 
  private:
   std::string bytes_;
@@ -135,6 +147,21 @@ size_t ByteReader::Read(void* destination, size_t size) {
     done += count;
   }
   return done;
+}
+
+size_t ByteReader::ReadSome(void* destination, size_t size) {
+  return Fill(1) ? Read(destination, std::min(size, end_ - position_)) : 0;
+}
+
+void ByteReader::Seek(uint64_t offset) {
+  if (offset < buffer_offset_ || offset > buffer_offset_ + end_) {
+    offset = std::min(offset, buffer_offset_ + end_ + source_->BytesLeft().value_or(0));
+    source_->Move(static_cast<int64_t>(offset - (buffer_offset_ + end_)));
+    buffer_offset_ = offset;
+    end_ = 0;
+    exhausted_ = false;
+  }
+  position_ = offset - buffer_offset_;
 }
 
 void ByteReader::BeginText() {

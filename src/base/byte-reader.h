@@ -1,4 +1,4 @@
-// Buffered, forward-only reading. All input passes through here, so all text is treated alike: a UTF-8 byte order mark
+// Buffered reading. All input passes through here, so all text is treated alike: a UTF-8 byte order mark
 // is dropped, UTF-16 is refused by name, any line ending will do, and the last line needs none.
 #pragma once
 
@@ -20,6 +20,10 @@ class ByteSource {
 
   // How many bytes are still to come, where that is known.
   virtual std::optional<uint64_t> BytesLeft() const { return std::nullopt; }
+
+  // Goes forward or back by this many bytes. Only for a source that CanMove.
+  virtual bool CanMove() const { return false; }
+  virtual void Move(int64_t /*distance*/) {}
 
   // Ends the reading and reports a fault that only shows then, such as a command's exit status.
   virtual void Close() {}
@@ -59,6 +63,13 @@ class ByteReader {
   // Returns how many bytes were read; fewer than `size` only at the end.
   size_t Read(void* destination, size_t size);
 
+  // As Read, but waits only for the first byte.
+  size_t ReadSome(void* destination, size_t size);
+
+  // Only audio needs these. A pipe cannot seek.
+  bool CanSeek() const { return source_->CanMove(); }
+  void Seek(uint64_t offset);
+
   // Drops a UTF-8 byte order mark at this position, and refuses UTF-16.
   void BeginText();
 
@@ -71,6 +82,7 @@ class ByteReader {
 
   // "name:number" for the line that ReadLine returned last.
   std::string LineLocation() const;
+  int64_t line_number() const { return line_number_; }
 
   // Whether reading has met the end, as after a last line that lacks its newline. It does not look ahead.
   bool met_end() const { return exhausted_ && position_ == end_; }

@@ -40,6 +40,7 @@ struct Context {
   cluster::Ranks* ranks = nullptr;  // Of a distributed job. Null for a process that works alone.
   bool run_commands = false;        // Whether a line of a script file, such as wav.scp, may run a command.
   std::string tool;                 // Set by the launcher. It heads log lines, and makes messages name flags.
+  bool commands_forbidden = false;  // Set by the launcher, for messages: whether no flag could allow that.
 };
 
 // That of this thread's innermost scope, or else a default one.

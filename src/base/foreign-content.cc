@@ -19,10 +19,11 @@ struct Signature {
 };
 
 constexpr std::array kSignatures{
-    Signature{"\x1F\x8B", "it is compressed with gzip; read it as 'gunzip -c FILE |'"},
-    Signature{"\xFD\x37zXZ", "it is compressed with xz; read it as 'xz -dc FILE |'"},
-    Signature{"\x28\xB5\x2F\xFD", "it is compressed with zstd; read it as 'zstd -dc FILE |'"},
-    Signature{"BZh91AY&SY", "it is compressed with bzip2; read it as 'bzip2 -dc FILE |'"},
+    Signature{"\x1F\x8B", "it is compressed with gzip; unpack it, or name a table or model as 'gunzip -c FILE |'"},
+    Signature{"\xFD\x37zXZ", "it is compressed with xz; unpack it, or name a table or model as 'xz -dc FILE |'"},
+    Signature{"\x28\xB5\x2F\xFD",
+              "it is compressed with zstd; unpack it, or name a table or model as 'zstd -dc FILE |'"},
+    Signature{"BZh91AY&SY", "it is compressed with bzip2; unpack it, or name a table or model as 'bzip2 -dc FILE |'"},
     Signature{"PK\x03\x04", "it is a zip archive"},
     Signature{"\x93NUMPY", "it is a NumPy file"},
     Signature{"version https://git-lfs", "it is a Git LFS pointer, not the file itself; run 'git lfs pull'"},

@@ -17,15 +17,27 @@ namespace {
 
 constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
 
-int64_t ContainerLimit() {
+// The first line that begins so, without that.
+std::string LineOf(const std::string& path, std::string_view start) {
   try {
-    ByteReader file(OpenFile("/sys/fs/cgroup/memory.max"), "memory.max");
-    std::string line;
-    file.ReadLine(line);
-    return ParseNumber<int64_t>(line).value_or(kNoLimit);  // Or it is "max".
-  } catch (const Error&) {
-    return kNoLimit;
+    ByteReader file(OpenFile(path), path);
+    for (std::string line; file.ReadLine(line);) {
+      if (line.starts_with(start)) return line.substr(start.size());
+    }
+  } catch (const Error&) {  // The system has no such limit.
   }
+  return "";
+}
+
+// A container or a Slurm job may set it on any control group above the process's own.
+int64_t ContainerLimit() {
+  int64_t least = kNoLimit;
+  for (std::string group = LineOf("/proc/self/cgroup", "0::") + "/"; !group.empty();) {
+    group.resize(group.rfind('/') == std::string::npos ? 0 : group.rfind('/'));
+    least =
+        std::min(least, ParseNumber<int64_t>(LineOf("/sys/fs/cgroup" + group + "/memory.max", "")).value_or(kNoLimit));
+  }
+  return least;
 }
 
 double FindLimit() {

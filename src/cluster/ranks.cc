@@ -30,7 +30,7 @@ int32_t Ranks::NumLaunched() {
 Ranks::Ranks(double patience_seconds) : patience_(patience_seconds) {
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
   if (is_set("SLURM_STEP_NUM_TASKS") && !is_set("PMIX_RANK") && !is_set("PMI_RANK"))
-    Fail("--distributed needs srun --mpi=pmix");
+    Fail("--distributed needs srun --mpi=pmix --kill-on-bad-exit");
   const Module module("libdoppio-mpi.so", "DoppioOpenMpi", true);
   if (!module)
     Fail(ErrorKind::kBadSetting, "`distributed` needs Open MPI, both when Doppio is built and here: {}",

@@ -1,10 +1,12 @@
 #include "data/data-dir.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "io/folder-update.h"
 
 namespace doppio::data {
 namespace {
@@ -65,17 +67,21 @@ class Inspector {
   }
 
   void AddTranscripts(std::string_view list) {
-    std::set<std::string> reported;
-    for (const DataFault& fault : dir_.faults) reported.insert(fault.key);
+    std::map<std::string, size_t> reported;
+    for (size_t i = 0; i < dir_.faults.size(); ++i) {
+      if (dir_.faults[i].kind != Kind::kUntidy) reported.emplace(dir_.faults[i].key, i);
+    }
     const DataFile text = Read("text");
     dir_.has_text = text.exists;
     for (const auto& [id, line] : text.lines) {
+      const std::vector<std::string_view> words = SplitAtAnySpace(line.file);
       if (Utterance* utterance = Find(id)) {
-        const std::vector<std::string_view> words = SplitWords(line.file);
         utterance->words.emplace(words.begin(), words.end());
-      } else if (!reported.contains(id)) {
-        Skip(line, fmt::format("it has a transcript, but is not in {}", list));
+        continue;
       }
+      const auto [place, is_new] = reported.emplace(id, dir_.faults.size());
+      if (is_new) Skip(line, fmt::format("it has a transcript, but is not in {}", list));
+      dir_.faults[place->second].words.assign(words.begin(), words.end());
     }
   }
 
@@ -92,7 +98,10 @@ class Inspector {
 
 DataDir InspectDataDir(const std::string& path) {
   RequireDataFolder(path);
-  return Inspector(path).Run();
+  DataDir dir;
+  io::ReadOneVersion(path, {"wav.scp", "feats.scp", "segments", "text", "utt2spk"},
+                     [&] { dir = Inspector(path).Run(); });
+  return dir;
 }
 
 DataDir ReadDataDir(const std::string& path) {

@@ -8,7 +8,9 @@
 #include "audio/segment.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/utf8.h"
+#include "io/archive-pair.h"
 
 namespace doppio::data {
 namespace {
@@ -26,9 +28,6 @@ void CheckCharacters(std::string_view text) {
       Fail("the byte 0x{:02X} in '{}' is not UTF-8; convert the file, as with iconv -f latin1 -t utf8", byte, around());
     }
     if (byte < ' ' && !IsSpace(byte)) Fail("there is a control character in '{}'", around());
-    if (HasNoBreakSpace(rest.substr(0, length))) {
-      Fail("there is a no-break space (U+{}) in '{}'; use a plain one", length == 2 ? "00A0" : "202F", around());
-    }
     at += length;
   }
 }
@@ -66,7 +65,7 @@ Kind KindOfBadLine(std::string_view name) {
 }
 
 DataFault Repetition(const io::ScriptLine& first, const io::ScriptLine& again) {
-  if (SplitWords(first.file) == SplitWords(again.file)) {
+  if (SplitAtAnySpace(NormalForm(first.file)) == SplitAtAnySpace(NormalForm(again.file))) {
     return {Kind::kUntidy, again.location, again.key, "it is repeated from " + first.location};
   }
   return {Kind::kAmbiguous, again.location, again.key,
@@ -113,10 +112,15 @@ DataFile ReadDataFile(const std::string& folder, std::string_view name, std::vec
   file.exists = std::filesystem::exists(std::filesystem::symlink_status(file.path, ignored));
   if (!file.exists) return file;
 
+  const auto check = name.ends_with(".scp") ? std::make_shared<io::PairCheck>(file.path) : nullptr;
   ByteReader bytes(OpenFile(file.path), file.path);
   bool sorted = true;
   for (std::string text; bytes.ReadNonBlankLine(text);) {
-    io::ScriptLine line{{text.begin(), std::find_if(text.begin(), text.end(), IsSpace)}, "", bytes.LineLocation()};
+    io::ScriptLine line{
+        {text.begin(), std::find_if(text.begin(), text.end(), IsSpace)}, "", bytes.LineLocation(), check};
+    if (const auto fields = SplitAtAnySpace(line.key);
+        name == "text" && !fields.empty() && line.key.starts_with(fields[0]))
+      line.key.resize(fields[0].size());
     line.file = Trim(std::string_view(text).substr(line.key.size()));
     if (name.ends_with(".scp")) io::CheckCommandIsAllowed(line);
     try {

@@ -25,6 +25,7 @@ struct DataFault {
   std::string location;  // "data/train/text:12"
   std::string key;       // Empty if the fault is the whole file's.
   std::string cause;
+  std::vector<std::string> words;  // The transcript of an utterance that is skipped, where that is known.
 };
 
 // What a file's keys name. Without a segments file, each utterance is its own recording.

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/data-tables.h"
 #include "io/folder-update.h"
 #include "io/folders.h"
@@ -98,7 +99,7 @@ std::string Format(const DataFile& file) {
   for (const auto& [key, line] : file.lines) {
     text += key;
     for (const std::string_view field :
-         file.path.ends_with(".scp") ? std::vector<std::string_view>{line.file} : SplitWords(line.file)) {
+         file.path.ends_with(".scp") ? std::vector<std::string_view>{line.file} : SplitAtAnySpace(line.file)) {
       (text += ' ') += field;
     }
     text += '\n';
@@ -133,7 +134,7 @@ void WriteChanges(const DataTables& tables, const std::string& folder) {
     update.WriteText(type.name, text);
     changed.emplace_back(type.name);
   }
-  if (changed.empty() && io::IsFolderComplete(folder)) return Log("No file needed a change.");
+  if (changed.empty() && io::SettleFolder(folder)) return Log("No file needed a change.");
   update.Commit();
   const std::string saved = folder + "/" + backup;
   Log("Wrote {}.{}", Join(changed, ", "), io::PathExists(saved) ? " The old files are in " + saved : "");
@@ -142,6 +143,7 @@ void WriteChanges(const DataTables& tables, const std::string& folder) {
 }  // namespace
 
 void FixDataFolder(const FixDataOptions& options, const std::string& folder) {
+  io::SettleFolder(folder);
   DataTables tables(folder);
   RefuseAmbiguity(tables, options.max_warnings);
   if (!tables["utt2spk"].exists) SupplySpeakers(tables, folder);

@@ -5,6 +5,7 @@
 #include "audio/sound-file.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/archive-pair.h"
 #include "io/file.h"
 
 namespace doppio::data {
@@ -12,6 +13,17 @@ namespace doppio::data {
 UtteranceAudio::UtteranceAudio(const Utterance& utterance, UtteranceReader& reader, RawFormat raw)
     : utterance_(utterance), raw_(raw) {
   if (utterance.segment) source_ = audio::OpenWave(reader.ReadAudio(utterance));
+}
+
+std::unique_ptr<audio::AudioSource> UtteranceAudio::Open(bool direct) {
+  if (direct && raw_.sample_rate > 0) return audio::OpenRawAudio(*bytes_, raw_.sample_rate, raw_.channels);
+  try {
+    return audio::OpenAudio(*bytes_, direct && !bytes_->CanSeek());
+  } catch (const audio::NoHeaderError&) {
+    if (!direct) throw;
+    Fail(ErrorKind::kBadSetting,
+         "there is no WAV, FLAC or other known header; for headerless (raw) samples, give their rate with `raw_rate`");
+  }
 }
 
 audio::Wave UtteranceAudio::ReadBlock() {
@@ -23,21 +35,15 @@ audio::Wave UtteranceAudio::ReadBlock() {
   audio::Wave block;
   try {
     WithContext(bytes_->name(), [&] {
-      if (!source_ && direct && raw_.sample_rate > 0)
-        source_ = audio::OpenRawAudio(*bytes_, raw_.sample_rate, raw_.channels);
-      if (!source_ && file == "-" && bytes_->Peek() != ByteReader::kEnd && !audio::HasAudioSignature(bytes_->Peek(4))) {
-        Fail(ErrorKind::kBadSetting,
-             "standard input has no WAV, FLAC or other known header; for headerless (raw) samples, give their rate "
-             "with `raw_rate`");
-      }
-      if (!source_)
-        source_ = audio::OpenAudio(*bytes_, bytes_->offset() == 0 && bytes_->BytesLeft() && file != "-" ? file : "");
+      if (!source_) source_ = Open(direct);
       block = source_->Next();
+      if (block.length() == 0) audio::CheckIsWhole(done_, block.missing_samples, block.sample_rate);
     });
   } catch (const Error&) {
     BlameFailedCommand(*bytes_);
     throw;
   }
+  if (done_ == 0 && !direct && utterance_.audio.check) utterance_.audio.check->Verify(utterance_.audio.key, file);
   if (block.length() == 0) bytes_->Close();
   return block;
 }
@@ -49,7 +55,14 @@ audio::Wave UtteranceAudio::Next() {
                           : WithContext(line.location + ": key", Printable(line.key), [&] { return ReadBlock(); });
   sample_rate_ = block.sample_rate;
   done_ += block.length();
-  if (block.length() == 0) audio::WarnIfCutShort(utterance_.id, line.file, done_, block.missing_samples);
+  band_.Add(block);
+  return block;
+}
+
+audio::Wave UtteranceAudio::NextMixed() {
+  audio::Wave block = Next();
+  mixer_.Learn(block);
+  mixer_.Mix(block);
   return block;
 }
 

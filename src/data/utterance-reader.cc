@@ -15,31 +15,23 @@ audio::Wave ReadWhole(const io::ScriptLine& line) {
     return std::move(
         *static_cast<audio::Wave*>(io::LoadScriptValue(line, io::ReadTableValue<audio::Wave>, false).get()));
   ByteReader bytes(line.file == "-" ? BorrowDescriptor(0, "standard input") : OpenFile(line.file), line.file);
-  return WithContext(line.file, [&] {
-    if (bytes.Peek() == ByteReader::kEnd) Fail("the file is empty");
-    return audio::ReadWave(bytes);
-  });
+  return WithContext(line.file, [&] { return audio::ReadWave(bytes); });
 }
 
 // Nothing if the file is of any unusual kind, which the reader of whole files will then explain or get around.
 std::optional<audio::Wave> SeekSegment(const std::string& path, audio::Segment segment) {
   if (!audio::DiskFile::IsRegular(path)) return std::nullopt;
   try {
-    audio::NoiseCounters unused;
-    audio::DiskFile disk(path, unused);
-    audio::SoundFile file(disk.size(),
-                          [&](int64_t offset, std::span<char> out) { disk.Read(offset, std::as_writable_bytes(out)); });
-    if (!file.seeks_exactly() || file.length() <= 0 || segment.channel >= file.channels()) return std::nullopt;
+    ByteReader bytes(OpenFile(path), path);
+    audio::SoundFile file(bytes);
+    if (!file.seeks_exactly() || segment.channel >= file.channels()) return std::nullopt;
     const audio::SampleRange range = audio::RangeOf(segment, file.sample_rate(), file.length());
-    Matrix interleaved(range.length, file.channels());
+    Vector samples(static_cast<size_t>(range.length) * file.channels());
     file.Seek(range.begin);
-    if (file.Read(interleaved.values()) != range.length) return std::nullopt;
-    audio::Wave wave{file.sample_rate(), Matrix(segment.channel < 0 ? file.channels() : 1, range.length)};
-    for (int32_t row = 0; row < wave.channels(); ++row) {
-      const int32_t channel = std::max(segment.channel, 0) + row;
-      for (int32_t i = 0; i < range.length; ++i) wave.samples(row, i) = interleaved(i, channel);
-    }
-    return wave;
+    if (file.Read(samples) != range.length) return std::nullopt;
+    audio::Wave wave = audio::Deinterleave(std::move(samples), file.sample_rate(), file.channels());
+    if (segment.channel < 0) return wave;
+    return audio::CutSegment(wave, {.channel = segment.channel});
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -48,6 +40,12 @@ std::optional<audio::Wave> SeekSegment(const std::string& path, audio::Segment s
 }  // namespace
 
 audio::Wave UtteranceReader::ReadAudio(const Utterance& utterance) {
+  audio::Wave wave = ReadWhatIsThere(utterance);
+  WithContext(utterance.audio.file, [&] { audio::CheckIsWhole(wave); });
+  return wave;
+}
+
+audio::Wave UtteranceReader::ReadWhatIsThere(const Utterance& utterance) {
   if (!utterance.segment) return ReadWhole(utterance.audio);
   if (kept_file_ != utterance.audio.file) {
     if (std::optional<audio::Wave> wave = SeekSegment(utterance.audio.file, *utterance.segment))

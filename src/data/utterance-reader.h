@@ -15,6 +15,7 @@ inline bool UsesAudio(const Utterance& utterance, const feat::FrontEnd& front_en
 // another is needed. Errors name the line and the file.
 class UtteranceReader {
  public:
+  // It is an Error if the file is cut short within the utterance.
   audio::Wave ReadAudio(const Utterance& utterance);
 
   // From feats.scp. NaN or infinity is an Error.
@@ -24,6 +25,8 @@ class UtteranceReader {
   Matrix ReadFeatures(const Utterance& utterance, const feat::FrontEnd& front_end);
 
  private:
+  audio::Wave ReadWhatIsThere(const Utterance& utterance);
+
   std::string kept_file_;
   audio::Wave kept_;
 };

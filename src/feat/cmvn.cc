@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "feat/dimensions.h"
 #include "io/finite.h"
 
 namespace doppio::feat {
@@ -24,7 +25,7 @@ void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights,
   if (features.empty()) return;
   const int32_t dim = features.cols();
   if (stats.empty()) stats = DoubleMatrix(2, dim + 1);
-  if (stats.cols() != dim + 1) Fail("the features have dimension {}, but earlier ones have {}", dim, stats.cols() - 1);
+  CheckFeatureDim(dim, stats.cols() - 1, "earlier ones have", features.rows());
   CheckFinite(features);
   if (FindNonFinite(weights)) Fail("the weights have NaN or infinite values");
   for (int32_t row = 0; row < features.rows(); ++row) {
@@ -40,9 +41,7 @@ void AccumulateCmvnStats(const Matrix& features, std::span<const float> weights,
 
 void CheckCmvnStats(const DoubleMatrix& stats, int32_t dim) {
   if (stats.rows() < 1 || stats.rows() > 2) Fail("CMVN statistics have 2 rows, but these have {}", stats.rows());
-  if (stats.cols() != dim + 1) {
-    Fail("the features have dimension {}, but the CMVN statistics are for dimension {}", dim, stats.cols() - 1);
-  }
+  CheckFeatureDim(dim, stats.cols() - 1, "the CMVN statistics are for dimension");
   if (!std::all_of(stats.values().begin(), stats.values().end(), [](double value) { return std::isfinite(value); })) {
     Fail("the CMVN statistics have NaN or infinite values");
   }

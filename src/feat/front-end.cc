@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audio/downmix.h"
 #include "audio/resample.h"
 #include "feat/cmvn.h"
 
@@ -32,7 +33,6 @@ FrontEnd::FrontEnd(FeatureSettings settings) : settings_(std::move(settings)) {
 
 audio::Wave FrontEnd::Convert(audio::Wave wave) const {
   audio::Downmix(wave);
-
   if (wave.sample_rate == sample_rate()) return wave;
   Vector samples = audio::Resample(wave.samples.values(), wave.sample_rate, sample_rate());
   const auto length = static_cast<int32_t>(samples.size());

@@ -44,7 +44,7 @@ class FrontEnd {
     return static_cast<double>(frames * framing_.WindowShift()) / framing_.sample_frequency;
   }
 
-  // The mean of the channels, at the features' rate.
+  // The mix of the channels, at the features' rate.
   audio::Wave Convert(audio::Wave wave) const;
 
   // Of converted audio, before normalization. The samples are multiplied by the gain, and dithered, in place.

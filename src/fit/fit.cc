@@ -41,38 +41,49 @@ std::string DigestOf(const Fst& fst) {
 // Each step keeps its result for the later ones.
 class FitRun {
  public:
-  FitRun(const FitOptions& options, const std::string& path)
-      : options_(options), path_(path), folder_(path, options.overwrite) {
-    folder_.Note(options.Values());
-    folder_.Note({{"--precision", std::string(NameOf(ActivePrecision()))}});
+  FitRun(const FitOptions& options, const std::string& path, RunFolder& folder, Console& console)
+      : options_(options), path_(path), console_(console), folder_(folder) {
     report_.title = path;
   }
 
-  void ReadInputs(data::DataDir train, std::optional<data::DataDir> valid) {
+  // Returns false if it has followed an earlier run in some way, and then found that run to be another.
+  bool ReadInputs(data::DataDir train, std::optional<data::DataDir> valid) {
+    const Manifest earlier = cluster::FromFirstRank([&] { return folder_.ReadManifest(); });
+    const bool old_release = cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); });
+    const bool resuming = cluster::FromFirstRank([&] { return folder_.has_earlier_run() && !folder_.IsFinished(); });
+    if (resuming) RestoreUnlisted(earlier.train, options_.max_dropped, train);
+    if (resuming && valid) RestoreUnlisted(earlier.valid, options_.max_dropped, *valid);
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
     settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
     front_end_.emplace(settings_.features);
-    if (!options_.augment.noise.empty() && !data::UsesAudio(train.utterances[0], *front_end_)) {
+    if (!options_.augment.noise.empty() && !(train.has_audio && front_end_->takes_audio())) {
       Fail(ErrorKind::kBadSetting, "`noise` needs audio, but the features come from {}/feats.scp", train.path);
     }
-    std::vector<const data::DataDir*> dirs{&train};
+    std::vector<data::DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
     for (const data::DataDir* dir : dirs) {
       if (!dir->has_text) Fail("{}/text is missing; each of its lines is an utterance's id and its words", dir->path);
     }
-    language_.emplace(options_, initial_ ? &*initial_ : nullptr, dirs, console_);
+    language_.emplace(options_, options_.exact_text || old_release, initial_ ? &*initial_ : nullptr, dirs, console_);
     settings_.letters = language_->letters();
     const std::string advice = language_->AdviceOn(train.utterances);
     const std::string data = train.path;
 
     const int32_t factor = settings_.frame_subsampling_factor;
-    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_}, std::move(train),
+    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier}, std::move(train),
                          std::move(valid));
+    losses_.emplace(corpus_, options_.max_dropped);
+    const bool followed = old_release || !corpus_.lost.empty() || corpus_.found_late > 0;
+    const auto departed = [&] {
+      return followed && !cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
+    };
+    CompareSignals(resuming);
+    if (departed()) return false;
     CheckEnoughIsLeft(advice);
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
     front_end_->SetGlobalStats(settings_.features.global_stats);
     planner_.emplace(options_, front_end_->framing(), factor);
-    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats);
+    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
 
     std::vector<const std::vector<int32_t>*> transcripts;
@@ -80,14 +91,8 @@ class FitRun {
     DescribeData(data, advice);
     grammar_ = language_->MakeGrammar(transcripts, console_);
     Tell("Language", language_->description());
-    folder_.Note({{"the utterances, speakers or transcripts", corpus_.lists.ToString()},
-                  {"the audio, features or i-vectors", corpus_.signals.ToString()},
-                  {"the lexicon", DigestOf(language_->lexicon())},
-                  {"the language model", DigestOf(grammar_)},
-                  {"the feature options", Digest().Add(settings_.features.config).ToString()},
-                  {"the network", Digest().Add(recipe_->xconfig).ToString()},
-                  {"the model of --init", initial_ ? DigestOf(initial_->model) : "none"},
-                  {"the noise", augmenter_->NoiseDigest().ToString()}});
+    CompareInputs(!earlier.empty(), old_release);
+    return !departed();
   }
 
   void Train() {
@@ -108,10 +113,12 @@ class FitRun {
     }
     DescribeTraining(training.checkpoint());
 
-    folder_.Begin();
+    folder_.Begin(corpus_.manifest);
     console_.CopyTo(folder_.File("fit.log"));
     io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
-    if (!initial_) io::WriteWholeFile(folder_.File("network.xconfig"), recipe_->xconfig);
+    if (std::error_code ignored;
+        !initial_ && !std::filesystem::equivalent(options_.network, folder_.File("network.xconfig"), ignored))
+      io::WriteWholeFile(folder_.File("network.xconfig"), recipe_->xconfig);
     DrawExamples();
     while (!training.done()) {
       WriteReport(training);
@@ -120,7 +127,8 @@ class FitRun {
     const recognizer::ModelParts& model = training.Finish();
     report_.finished = true;
     WriteReport(training);
-    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon());
+    ReportLosses();
+    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon(), std::move(corpus_.manifest));
     Conclude(training);
   }
 
@@ -130,10 +138,63 @@ class FitRun {
     report_.facts.emplace_back(topic, text);
   }
 
+  // An unfinished run goes on without a few utterances, since their loss weighs less than that of its work.
+  void CompareSignals(bool resuming) {
+    if (!resuming && corpus_.found_late > 0)
+      folder_.Depart(FormatCount(corpus_.found_late, "utterance") + " can now be used");
+    if (corpus_.lost.empty()) return;
+    try {
+      for (const auto& [item, cause] : corpus_.lost) losses_->Lose(item, cause);
+      if (resuming && corpus_.feature_dim > 0) return;
+    } catch (const Error&) {
+      if (resuming && !options_.overwrite) throw;
+    }
+    folder_.Depart(fmt::format("the audio, features or i-vectors changed, in {} such as '{}': {}",
+                               FormatCount(std::ssize(corpus_.lost), "utterance"),
+                               Printable(corpus_.lost[0].first.source.id), corpus_.lost[0].second.what()));
+  }
+
+  // Without a manifest, only an exact digest can tell that the audio is the same.
+  void CompareInputs(bool has_manifest, bool old_release) {
+    RunSettings compared{{"the utterances, speakers or transcripts", corpus_.lists.ToString()},
+                         {"the lexicon", DigestOf(language_->lexicon())},
+                         {"the feature options", Digest().Add(settings_.features.config).ToString()},
+                         {"the network", Digest().Add(recipe_->xconfig).ToString()},
+                         {"the model of --init", initial_ ? DigestOf(initial_->model) : "none"}};
+    RunSettings recorded;
+    (has_manifest ? recorded : compared)["the audio, features or i-vectors"] = corpus_.signals.ToString();
+    (old_release && language_->extends_lm() ? recorded : compared)["the language model"] = DigestOf(grammar_);
+    if (const std::optional<Digest> noise = augmenter_->NoiseDigest()) compared["the noise"] = noise->ToString();
+    folder_.Record(recorded);
+    folder_.Note(compared);
+  }
+
+  void ReportLosses() {
+    for (const std::string& line : losses_->TakeNews()) console_.Say("{:10} {}", "Warning:", line);
+    if (const int64_t count = augmenter_->silent_noises(); count > 0)
+      console_.Say("{:10} {} times no noise was added, since all that was drawn was silent or unreadable",
+                   "Warning:", count);
+    if (losses_->count() == 0) return;
+    io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList() + losses_->List());
+    console_.Say("{:10} {} could not be read, or had changed, for a part of the run; see {}",
+                 "Warning:", FormatCount(losses_->count(), "utterance"), folder_.File("dropped.txt"));
+  }
+
+  double DroppedShareOfAudio() const {
+    return static_cast<double>(corpus_.dropped_frames) /
+           static_cast<double>(std::max<int64_t>(1, corpus_.dropped_frames + corpus_.kept_frames));
+  }
+
   void CheckEnoughIsLeft(const std::string& advice) {
+    if (2 * corpus_.unknown_words > corpus_.num_words && options_.num_epochs != 0) {
+      Fail("{} of the transcripts' {} words would be trained as {}{}", corpus_.unknown_words, corpus_.num_words,
+           language_->lang().words.Symbol(language_->lang().oov.value_or(0)), advice.empty() ? "" : ". " + advice);
+    }
     const size_t total = corpus_.train.size() + corpus_.valid.size() + corpus_.dropped.size();
     const size_t dropped = corpus_.dropped.size();
-    if (!corpus_.train.empty() && static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total))
+    const bool allowed = static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total) &&
+                         DroppedShareOfAudio() <= options_.max_dropped;
+    if (!corpus_.train.empty() && (allowed || cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); })))
       return;
     std::string more = advice.empty() ? "" : ". " + advice;
     if (!folder_.has_earlier_run() && cluster::CurrentRanks().leads()) {
@@ -141,8 +202,9 @@ class FitRun {
       more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
     }
     if (!corpus_.train.empty()) more += FormatMessage("; `max_dropped`=1 trains on the rest");
-    Fail("{} of {} utterances cannot be used, such as '{}': {}{}", dropped, total, Printable(corpus_.dropped[0].key),
-         corpus_.dropped[0].Reason(), more);
+    Fail("{} of {} utterances cannot be used{}, such as '{}': {}{}", dropped, total,
+         corpus_.dropped_frames > 0 ? fmt::format(", with {:.0f}% of the audio", 100 * DroppedShareOfAudio()) : "",
+         Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason(), more);
   }
 
   void DescribeData(const std::string& data, const std::string& advice) {
@@ -154,9 +216,9 @@ class FitRun {
                              has_speakers ? " of " + FormatCount(corpus_.num_speakers, "speaker") : "", data,
                              corpus_.valid.empty() ? "none" : FormatCount(std::ssize(corpus_.valid)) + " more"));
     if (!corpus_.dropped.empty()) {
-      Tell("Dropped",
-           fmt::format("{}, listed in {}; the first is '{}': {}", corpus_.dropped.size(), folder_.File("dropped.txt"),
-                       Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
+      Tell("Dropped", fmt::format("{}, with {:.1f}% of the audio, listed in {}; the first is '{}': {}",
+                                  corpus_.dropped.size(), 100 * DroppedShareOfAudio(), folder_.File("dropped.txt"),
+                                  Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
     }
     if (!advice.empty()) Tell("Note", advice);
     if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {
@@ -219,12 +281,13 @@ class FitRun {
          ++epoch) {
       const Augmentation drawn = planner_->Draw(item, epoch);
       if (report_.spectrograms.size() >= 4 && !drawn.masked) continue;
-      Augmenter::Input input = augmenter_->Apply(item, drawn, reader);
+      std::optional<Augmenter::Input> input = augmenter_->Apply(item, drawn, reader);
+      if (!input) return;
       const std::string caption =
           fmt::format("Epoch {}: speed {:g}, {:+.0f} dB{}{}{}", epoch + 1,
                       drawn.speed / double{Augmentation::kUnitSpeed}, 20 * std::log10(drawn.gain),
-                      input.noise.empty() ? "" : ", noise ", input.noise, drawn.masked ? ", masked" : "");
-      report_.spectrograms.push_back({drawn.clean ? "As recorded" : caption, std::move(input.features)});
+                      input->noise.empty() ? "" : ", noise ", input->noise, drawn.masked ? ", masked" : "");
+      report_.spectrograms.push_back({drawn.clean ? "As recorded" : caption, std::move(input->features)});
     }
   }
 
@@ -258,8 +321,8 @@ class FitRun {
   const FitOptions& options_;
   std::string path_;
   Stopwatch watch_;
-  Console console_;
-  RunFolder folder_;
+  Console& console_;
+  RunFolder& folder_;
   Report report_;
   data::IvectorLookup ivectors_{options_.ivectors};
   std::optional<recognizer::TrainableParts> initial_;
@@ -267,6 +330,7 @@ class FitRun {
   std::optional<feat::FrontEnd> front_end_;
   std::optional<Language> language_;
   Corpus corpus_;
+  std::optional<Losses> losses_;
   std::optional<EpochPlanner> planner_;
   std::optional<Augmenter> augmenter_;
   std::optional<Recipe> recipe_;
@@ -276,17 +340,25 @@ class FitRun {
 }  // namespace
 
 void Fit(const FitOptions& options, const std::string& data_dir, const std::string& folder) {
+  const auto read_valid = [&] {
+    return options.valid.empty() ? std::nullopt : std::optional(data::ReadDataDir(options.valid));
+  };
   data::DataDir train = data::ReadDataDir(data_dir);
-  std::optional<data::DataDir> valid;
-  if (!options.valid.empty()) valid = data::ReadDataDir(options.valid);
+  std::optional<data::DataDir> valid = read_valid();
   for (const std::string& input : {data_dir, options.valid, options.init}) {
     std::error_code error;
     if (!std::filesystem::equivalent(input, folder, error)) continue;
     Fail("{} is an input of this run; the model needs a folder of its own", folder);
   }
-  FitRun run(options, folder);
-  run.ReadInputs(std::move(train), std::move(valid));
-  run.Train();
+  Console console;
+  RunFolder run_folder(folder, options, console);
+  run_folder.Note(options.Values());
+  run_folder.Note({{"--precision", std::string(NameOf(ActivePrecision()))}});
+  std::optional<FitRun> run(std::in_place, options, folder, run_folder, console);
+  if (!run->ReadInputs(std::move(train), std::move(valid))) {
+    run.emplace(options, folder, run_folder, console).ReadInputs(data::ReadDataDir(data_dir), read_valid());
+  }
+  run->Train();
 }
 
 }  // namespace doppio::fit

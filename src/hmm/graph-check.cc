@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "hmm/hmm-graph.h"
+#include "wfst/graph-source.h"
 #include "wfst/structure.h"
 
 namespace doppio::hmm {
@@ -104,6 +105,38 @@ void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model) {
          model.NumTransitionIds());
   }
   if (FirstStatesMarkPhones(model.topology())) ContextChecker(graph, model).Run();
+}
+
+void CheckWordsAreWhole(const wfst::ArcSource& graph, const TransitionModel& model, std::span<const char> places) {
+  constexpr int64_t kMostArcs = 20'000;
+  if (places.empty() || !FirstStatesMarkPhones(model.topology())) return;
+  std::vector<std::pair<int32_t, bool>> pending{{graph.Start(), false}};  // With whether a word has begun.
+  std::set<int32_t> seen{graph.Start()};
+  std::vector<Arc> arcs;
+  int64_t looked_at = 0;
+  int64_t phones = 0;
+  int64_t misplaced = 0;
+  for (size_t i = 0; i < pending.size() && looked_at < kMostArcs; ++i) {
+    const auto [state, inside] = pending[i];
+    ReadState(graph, state, arcs);
+    for (const Arc& arc : arcs) {
+      ++looked_at;
+      const int32_t id = arc.ilabel;
+      bool then_inside = inside;
+      if (id != kEpsilon && id <= model.NumTransitionIds() && model.State(id).hmm_state == 0 && !model.IsSelfLoop(id)) {
+        const char place = places[model.Phone(id)];
+        ++phones;
+        misplaced += inside != (place == 'I' || place == 'E') ? 1 : 0;
+        then_inside = place == 'B' || place == 'I';
+      }
+      if (seen.insert(arc.next).second) pending.emplace_back(arc.next, then_inside);
+    }
+  }
+  if (10 * misplaced <= phones) return;
+  Fail(
+      "the graph was made for another model: with this one's transition-ids, {} of {} phones are out of place in their "
+      "words",
+      misplaced, phones);
 }
 
 }  // namespace doppio::hmm

@@ -6,6 +6,7 @@
 
 #include "hmm/transition-model.h"
 #include "hmm/tree.h"
+#include "wfst/arc-source.h"
 #include "wfst/fst.h"
 
 namespace doppio::hmm {
@@ -32,5 +33,9 @@ void MapToPdfLabels(Fst& graph, const TransitionModel& model);
 // It is an Error if the graph's input labels show that it was made for another model: one is out of range, or a phone
 // has two different HMMs between the same neighbours. The second test looks at a bounded part of the graph.
 void CheckGraphMatchesModel(const Fst& graph, const TransitionModel& model);
+
+// The same for a model whose phones have places in words, 'B', 'I', 'E', 'S' or 0 for each: with another model's ids,
+// words would begin inside words. It looks at the states near the start. Ids that the model lacks count as epsilon.
+void CheckWordsAreWhole(const wfst::ArcSource& graph, const TransitionModel& model, std::span<const char> places);
 
 }  // namespace doppio::hmm

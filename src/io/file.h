@@ -16,6 +16,10 @@
 
 namespace doppio {
 
+namespace io {
+class StagedFile;
+}
+
 // Call Close() on the result when done: a failure of any stage of a pipe shows there.
 ByteReader OpenInput(const std::string& rxfilename);
 
@@ -23,8 +27,9 @@ ByteReader OpenInput(const std::string& rxfilename);
 // and this throws it.
 void BlameFailedCommand(ByteReader& bytes);
 
-// A regular file is written under a temporary name and takes its own at Commit(); without a Commit() the old file
-// stays and nothing is left behind. Open it before long work, so that a bad path is reported at once.
+// A regular file is written under a temporary name and takes its own at Commit(), once it is on the disk; without a
+// Commit() the old file stays and nothing is left behind. Open it before long work, so that a bad path is reported at
+// once.
 class Output final : public ByteSink, Pinned {
  public:
   explicit Output(const std::string& wxfilename);
@@ -33,6 +38,9 @@ class Output final : public ByteSink, Pinned {
   void Write(std::string_view bytes) override;
   void Flush();  // Hands the buffer to the system. A regular file still appears only at Commit().
   void Commit();
+
+  // In place of Commit(), for a caller that gives several files their names together. Null unless it is a regular file.
+  io::StagedFile* Seal();
 
   // Writes the marker and the object, and commits.
   template <typename T>

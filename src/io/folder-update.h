@@ -1,4 +1,4 @@
-// Replaces files of one folder that belong together, such as a graph and its symbol table.
+// Files of one folder that belong together, such as a graph and its symbol table, are replaced together.
 #pragma once
 
 #include <list>
@@ -12,9 +12,9 @@
 
 namespace doppio::io {
 
-// Nothing changes until Commit(), when every new file is complete, so an error such as a full disk leaves the folder as
-// it was. While the files then take their names, a file called INCOMPLETE stands beside them, and after a kill it
-// stays. Names are relative to the folder, and may be in subfolders.
+// Nothing changes until Commit(), when every new file is on the disk, so an error such as a full disk leaves the folder
+// as it was. While the files then take their names, a file called INCOMPLETE lists the moves. After a kill or a power
+// cut, the next reader or writer finishes them. Names are relative to the folder, and may be in subfolders.
 class FolderUpdate : Pinned {
  public:
   explicit FolderUpdate(std::string folder);
@@ -33,10 +33,13 @@ class FolderUpdate : Pinned {
   // Unless it is written too.
   void Remove(std::string_view name);
 
+  // The file that was written last is absent while the others move, so that a program which knows nothing of INCOMPLETE
+  // fails, and never takes a mix.
+  void WithholdLast() { withholds_last_ = true; }
+
   void Commit();
 
  private:
-  std::string PathOf(std::string_view name) const;
   Output& Open(std::string_view name);
 
   std::string folder_;
@@ -44,10 +47,16 @@ class FolderUpdate : Pinned {
   std::list<Output> outputs_;
   std::vector<std::string> written_;
   std::vector<std::string> obsolete_;
+  bool withholds_last_ = false;
 };
 
-// Whether no update of the folder was killed half way; and the same as an Error.
-bool IsFolderComplete(const std::string& folder);
+// Waits for an update that is under way, or finishes one that was stopped. Returns false if there is a file called
+// INCOMPLETE that cannot be acted on; and the same as an Error.
+bool SettleFolder(const std::string& folder);
 void CheckFolderIsComplete(const std::string& folder);
+
+// Calls `read`, and again if an update came in between, so that all it has seen is of one version. Every update of the
+// folder must write one of the witnesses.
+void ReadOneVersion(const std::string& folder, std::initializer_list<const char*> witnesses, FunctionRef<void()> read);
 
 }  // namespace doppio::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,13 @@ class MappedFile : Pinned {
 
   std::string_view bytes() const { return bytes_; }
 
+  // It is an Error if the file has been written to, since the bytes may then be others, or be gone.
+  void CheckUnchanged() const;
+
  private:
+  std::string path_;
+  int descriptor_;
+  timespec written_{};
   std::string_view bytes_;
 };
 

@@ -1,12 +1,10 @@
 // Output, which file.h declares.
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <optional>
 
@@ -22,21 +20,6 @@ namespace doppio {
 namespace {
 
 constexpr size_t kBufferSize = size_t{1} << 16;
-
-// The regular file, present or future, that a path leads to through any symbolic links. Nothing for what must be
-// written directly: a device, a named pipe, or an open descriptor such as /dev/stderr.
-std::optional<std::string> FindRegularFile(std::string path) {
-  constexpr int kMostLinks = 40;
-  for (int links = 0; links < kMostLinks && !path.starts_with("/proc/") && !path.starts_with("/dev/fd/"); ++links) {
-    struct stat status {};
-    if (lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) return path;
-    std::array<char, PATH_MAX> target{};
-    if (readlink(path.c_str(), target.data(), target.size() - 1) < 0) break;
-    path.resize(target[0] == '/' ? 0 : path.find_last_of('/') + 1);
-    path += target.data();
-  }
-  return std::nullopt;
-}
 
 // While it lives, a write to a closed pipe returns EPIPE and does not end the process.
 class SigpipeBlocker : Pinned {
@@ -61,7 +44,12 @@ class SigpipeBlocker : Pinned {
 int WriteAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return errno;
+    if (pollfd ready{descriptor, POLLOUT};
+        count < 0 && errno == EAGAIN) {  // Any process that shares a pipe can make it so.
+      poll(&ready, 1, -1);
+    } else if (count < 0 && errno != EINTR) {
+      return errno;
+    }
     if (count > 0) bytes.remove_prefix(count);
   }
   return 0;
@@ -95,6 +83,7 @@ class Output::State {
   State& operator=(const State&) = delete;
 
   ~State() {
+    if (command_) buffer_ += "INCOMPLETE";  // What the command has stored must not pass for a whole archive.
     if (!file_ && descriptor_ >= 0 && !buffer_.empty()) {  // A stream cannot be taken back, so it gets all there is.
       const SigpipeBlocker blocker;
       WriteAll(descriptor_, buffer_);
@@ -128,6 +117,13 @@ class Output::State {
   uint64_t offset() const { return offset_; }
   bool is_regular_file() const { return file_.has_value(); }
 
+  io::StagedFile* Seal() {
+    if (!file_) return nullptr;
+    Flush();
+    WithContext("cannot write " + name_, [&] { file_->Seal(); });
+    return &*file_;
+  }
+
  private:
   // Only once there is output, since a command such as "gzip >final.gz" empties the old file when it starts.
   void StartCommand() {
@@ -137,7 +133,7 @@ class Output::State {
   }
 
   void OpenPath(const std::string& path) {
-    if (const std::optional<std::string> regular = FindRegularFile(path)) {
+    if (const std::optional<std::string> regular = io::FindRegularFile(path)) {
       descriptor_ = WithContext("cannot write " + name_, [&] { return file_.emplace(*regular).descriptor(); });
       return;
     }
@@ -181,6 +177,7 @@ Output::~Output() = default;
 void Output::Write(std::string_view bytes) { state_->Write(bytes); }
 void Output::Flush() { state_->Flush(); }
 void Output::Commit() { state_->Commit(); }
+io::StagedFile* Output::Seal() { return state_->Seal(); }
 uint64_t Output::offset() const { return state_->offset(); }
 bool Output::is_regular_file() const { return state_->is_regular_file(); }
 

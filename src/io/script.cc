@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "io/archive-pair.h"
 #include "io/file.h"
 #include "io/range.h"
 
@@ -37,6 +38,14 @@ table_core::Value Load(const std::string& file, table_core::ValueReader read) {
 
 std::string Where(const ScriptLine& line) { return fmt::format("{}: key '{}'", line.location, Printable(line.key)); }
 
+void CheckIsOfOnePiece(const ScriptLine& line) {
+  try {
+    if (line.check) line.check->Verify(line.key, line.file);
+  } catch (...) {
+    RethrowWithContext(Where(line));
+  }
+}
+
 constexpr std::string_view kNoComments = "scripts have no comments, so the line is read as an entry";
 
 }  // namespace
@@ -47,13 +56,14 @@ void CheckKeyLength(std::string_view key) {
 }
 
 ScriptReader::ScriptReader(const std::string& rxfilename, bool permissive)
-    : bytes_(OpenInput(rxfilename)), permissive_(permissive) {}
+    : check_(std::make_shared<PairCheck>(rxfilename)), bytes_(OpenInput(rxfilename)), permissive_(permissive) {}
 
 bool ScriptReader::Next(ScriptLine& line) {
   for (std::string text; bytes_.ReadNonBlankLine(text);) {
     if (bytes_.met_end()) Close();  // A command that fails leaves half a line.
     ++entries_;
     line.location = bytes_.LineLocation();
+    line.check = check_;
     line.key.assign(text.begin(), std::find_if(text.begin(), text.end(), IsSpace));
     line.file = Trim(std::string_view(text).substr(line.key.size()));
     WithContext(line.location, [&] { CheckKeyLength(line.key); });
@@ -87,24 +97,35 @@ std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxf
 }
 
 table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReader read, bool permissive) {
+  table_core::Value value;
   try {
-    table_core::Value value = Load(line.file, read);
-    if (line.key.starts_with('#')) Warn("{}: {}", Where(line), kNoComments);
-    return value;
+    value = Load(line.file, read);
   } catch (Error& error) {
+    CheckIsOfOnePiece(line);
     if (line.key.starts_with('#')) error.AddContext(kNoComments);
     error.AddContext(Where(line));
     if (!permissive) throw;
     Warn("Skipping {}", error.what());
     return nullptr;
   }
+  CheckIsOfOnePiece(line);
+  if (line.key.starts_with('#')) Warn("{}: {}", Where(line), kNoComments);
+  return value;
+}
+
+void CheckCommandIsAllowed(const std::string& name) {
+  const Context& context = CurrentContext();
+  if (context.run_commands || name.find('|') == std::string::npos) return;
+  if (!Trim(name).starts_with('|') && !Trim(SplitRange(name).rxfilename).ends_with('|')) return;
+  Fail(ErrorKind::kBadSetting, "'{}' is a command, and {}", Printable(name, 200),
+       context.tool.empty()         ? "a context without run_commands runs none that it finds in a file"
+       : context.commands_forbidden ? "DOPPIO_SCRIPT_COMMANDS=no forbids those"
+                                    : "commands in data run only with --run-commands or DOPPIO_SCRIPT_COMMANDS=yes; "
+                                      "read them before you allow them");
 }
 
 void CheckCommandIsAllowed(const ScriptLine& line) {
-  const Context& context = CurrentContext();
-  if (context.run_commands || line.file.find('|') == std::string::npos) return;
-  Fail(ErrorKind::kBadSetting, "{}: key '{}' has a '|', and {} forbids commands in script files", line.location,
-       Printable(line.key), context.tool.empty() ? "a context without run_commands" : "DOPPIO_SCRIPT_COMMANDS=no");
+  if (line.file.find('|') != std::string::npos) WithContext(Where(line), [&] { CheckCommandIsAllowed(line.file); });
 }
 
 }  // namespace doppio::io

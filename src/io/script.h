@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 #include "base/byte-reader.h"
@@ -9,10 +10,13 @@
 
 namespace doppio::io {
 
+class PairCheck;
+
 struct ScriptLine {
   std::string key;
   std::string file;
-  std::string location;  // "wav.scp:3"
+  std::string location;              // "wav.scp:3"
+  std::shared_ptr<PairCheck> check;  // May be null.
 };
 
 class ScriptReader {
@@ -28,6 +32,7 @@ class ScriptReader {
   int64_t entries() const { return entries_; }  // So far, the skipped ones included.
 
  private:
+  std::shared_ptr<PairCheck> check_;
   ByteReader bytes_;
   bool permissive_;
   int64_t entries_ = 0;
@@ -42,8 +47,9 @@ std::map<std::string, ScriptLine, std::less<>> ReadScript(const std::string& rxf
 // Reads the value that a line names. Errors get the line and the key; if permissive they are warnings, and give null.
 table_core::Value LoadScriptValue(const ScriptLine& line, table_core::ValueReader read, bool permissive);
 
-// For data from others: unless the context runs commands, a line that could run one is an Error. Commands on the
+// For data from others: unless the context runs commands, a name that would run one is an Error. Commands on the
 // command line are the user's own, and always run.
+void CheckCommandIsAllowed(const std::string& name);
 void CheckCommandIsAllowed(const ScriptLine& line);
 
 }  // namespace doppio::io

@@ -21,14 +21,41 @@ constexpr int kSignalBase = 128;  // A shell reports death by signal s as 128 + 
 constexpr int kBrokenPipe = kSignalBase + SIGPIPE;
 constexpr int kPipeCapacity = 1 << 20;  // Room for a minibatch, so that the two sides seldom wait for each other.
 
+// Whether a pipeline stands before && or ||, outside quotes.
+bool HasConditionalPipeline(std::string_view command) {
+  bool piped = false;
+  char quote = 0;
+  for (size_t i = 0; i < command.size(); ++i) {
+    const char c = command[i];
+    if (c == '\\' && quote != '\'') {
+      ++i;
+    } else if (quote != 0) {
+      if (c == quote) quote = 0;
+    } else if (c == '\'' || c == '"') {
+      quote = c;
+    } else if (command.substr(i, 2) == "&&" || command.substr(i, 2) == "||") {
+      if (piped) return true;
+      ++i;
+    } else {
+      piped |= c == '|';
+    }
+  }
+  return false;
+}
+
 // The exit status of a pipeline shows one stage only, even with pipefail, and a broken pipe there would hide a real
 // failure before it. So this script looks at the status of every stage, and that needs bash. pipefail makes the trap
-// see pipelines inside lists and subshells too; it stays off where it would change what && and || do.
+// see pipelines inside lists and subshells too. Where it would change what && and || do, the earlier stages are looked
+// at before each command instead.
 std::string CheckingScript(const std::string& command) {
-  const bool conditional = command.find("&&") != std::string::npos || command.find("||") != std::string::npos;
-  const std::string check = fmt::format(
-      R"(for stage in "${{PIPESTATUS[@]}}"; do case $stage in 0|{}) ;; *) exit $stage;; esac; done)", kBrokenPipe);
-  return fmt::format("set -E{}; trap '{}' ERR; {}\n{}", conditional ? "" : "o pipefail", check, command, check);
+  const auto check = [](std::string_view stages) {
+    return fmt::format(R"(for stage in "${{PIPESTATUS[@]{}}}"; do case $stage in 0|{}) ;; *) exit $stage;; esac; done)",
+                       stages, kBrokenPipe);
+  };
+  const std::string early = HasConditionalPipeline(command)
+                                ? fmt::format("set -T; trap '{}' DEBUG", check(":0:${#PIPESTATUS[@]}-1"))
+                                : "set -o pipefail";
+  return fmt::format("set -E; {}; trap '{}' ERR; {}\n{}", early, check(""), command, check(""));
 }
 
 // Starts the command with `descriptor` as its standard stream number `stream`. Returns an errno value.
@@ -89,7 +116,8 @@ Subprocess::~Subprocess() {
 int Subprocess::CloseAndWait() {
   close(std::exchange(descriptor_, -1));
   int status = 0;
-  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(process_, &status, 0) < 0) {
+    if (errno != EINTR) return -1;
   }
   return WIFSIGNALED(status) ? kSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
 }
@@ -98,6 +126,10 @@ void Subprocess::Finish() {
   if (descriptor_ < 0) return;
   const int status = CloseAndWait();
   if (status == 0 || status == kBrokenPipe) return;
+  if (status < 0)
+    Fail(ErrorKind::kSystem,
+         "cannot learn how the command '{}' ended, since this program ignores SIGCHLD or collects all its children",
+         Printable(command_, 2000));
   Fail(ErrorKind::kSystem, "the command '{}' failed with exit status {}{}", Printable(command_, 2000), status,
        Explain(status));
 }

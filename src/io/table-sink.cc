@@ -1,11 +1,11 @@
 // Writing a table.
 
 #include <algorithm>
-
 #include <optional>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "io/archive-pair.h"
 #include "io/file.h"
 #include "io/script.h"
 #include "io/specifier.h"
@@ -40,6 +40,10 @@ class ArchiveSink final : public Sink {
 
   void Commit() override {
     Flush();  // A full disk then stops both, and leaves no new archive beside an old script.
+    if (script_ && script_->is_regular_file() && archive_.is_regular_file()) {
+      StagedFile* archive = archive_.Seal();
+      return PublishPair(*archive, *script_->Seal());
+    }
     archive_.Commit();
     if (script_) script_->Commit();
   }

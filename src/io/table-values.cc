@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/utf8.h"
 
 namespace doppio::io {
@@ -108,10 +109,7 @@ void ReadText(Reader& in, Words& words) {
     line += static_cast<char>(bytes.Get());
   }
   DropByteOrderMarks(line);
-  for (const std::string_view word : SplitWords(line)) words.emplace_back(word);
-  if (const auto joined = std::find_if(words.begin(), words.end(), HasNoBreakSpace); joined != words.end()) {
-    Warn("{}: '{}' has a no-break space, and is read as one word", bytes.name(), Printable(*joined));
-  }
+  for (const std::string_view word : SplitAtAnySpace(line)) words.emplace_back(word);
 }
 
 void ReadText(Reader& in, std::string& word) {

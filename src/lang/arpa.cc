@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "io/file.h"
 
 namespace doppio::lang {
@@ -49,6 +50,8 @@ class ArpaParser {
     }
     const auto above_one = [](NgramModel::Weights weights) { return weights.probability > 1e-3F; };
     if (const auto count = std::count_if(model_.weights.begin(), model_.weights.end(), above_one); count > 0) {
+      if (2 * count > std::ssize(model_.weights))
+        Fail("{}: most n-grams have a probability above 1; the numbers must be logarithms", name);
       Warn("{}: {} n-grams have a probability above 1; the numbers must be logarithms", name, count);
     }
     model_.order = static_cast<int32_t>(announced_.size());
@@ -82,8 +85,11 @@ class ArpaParser {
   }
 
   void TakeNgram(std::string_view line) {
-    const auto fields = SplitWords(line);
     const size_t n = found_.size();
+    auto fields = SplitWords(line);
+    if (const auto parted = SplitAtAnySpace(line);
+        parted.size() == n + 1 || (parted.size() == n + 2 && ParseNumber<double>(parted.back())))
+      fields = parted;  // If not, a toolkit has taken two words with a no-break space for one.
     if (fields.size() != n + 1 && fields.size() != n + 2) {
       Fail("expected a probability, {} word(s) and perhaps a back-off weight, found '{}'", n, Printable(line));
     }
@@ -107,10 +113,36 @@ void NgramModel::Add(std::span<const int32_t> ngram, Weights value) {
   weights.push_back(value);
 }
 
-NgramModel ReadArpa(const std::string& rxfilename) {
+NgramModel Renamed(const NgramModel& model, FunctionRef<std::string(const std::string&)> rename) {
+  constexpr int32_t kDropped = -1;
+  NgramModel result{model.order};
+  std::vector<int32_t> new_ids(model.words.NextId());
+  for (const auto& [id, word] : model.words.symbols()) {
+    const std::string name = rename(word);
+    new_ids[id] = name.empty() ? kDropped : result.words.Add(name);
+  }
+  std::vector<int32_t> ngram;
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) {
+    ngram.clear();
+    for (const int32_t id : model.ngrams[i]) ngram.push_back(new_ids[id]);
+    if (std::find(ngram.begin(), ngram.end(), kDropped) != ngram.end()) continue;
+    const int32_t place = result.ngrams.Add(ngram);
+    if (place == std::ssize(result.weights)) result.weights.push_back(model.weights[i]);
+    if (model.weights[i].probability > result.weights[place].probability) result.weights[place] = model.weights[i];
+  }
+  return result;
+}
+
+NgramModel ReadArpa(const std::string& rxfilename, bool exact) {
   ArpaParser parser;
   ForEachLine(rxfilename, [&](std::string_view line) { parser.Take(line); });
-  return parser.Finish(rxfilename);
+  NgramModel model = parser.Finish(rxfilename);
+  const auto normal = [](const std::string& word) { return std::string(Trim(NormalForm(word))); };
+  const auto& words = model.words.symbols();
+  if (exact ||
+      std::all_of(words.begin(), words.end(), [&](const auto& each) { return normal(each.second) == each.second; }))
+    return model;
+  return Renamed(model, normal);
 }
 
 void WriteArpa(ByteSink& sink, const NgramModel& model) {

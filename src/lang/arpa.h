@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/function-ref.h"
 #include "io/writer.h"
 #include "wfst/numbering.h"
 #include "wfst/symbol-table.h"
@@ -28,7 +29,12 @@ struct NgramModel {
   void Add(std::span<const int32_t> ngram, Weights value);
 };
 
-NgramModel ReadArpa(const std::string& rxfilename);
+// Gives each word the name that `rename` returns, and drops it with its n-grams for an empty one. Of n-grams that
+// become one, the likeliest stays.
+NgramModel Renamed(const NgramModel& model, FunctionRef<std::string(const std::string&)> rename);
+
+// Unless `exact`, words are put in normal form.
+NgramModel ReadArpa(const std::string& rxfilename, bool exact = false);
 void WriteArpa(ByteSink& sink, const NgramModel& model);
 
 }  // namespace doppio::lang

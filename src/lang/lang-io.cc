@@ -127,8 +127,9 @@ void WriteLang(const std::string& directory, const Lang& lang) {
   folder.Commit();
 }
 
-Lang ReadLang(const std::string& directory) {
-  io::CheckFolderIsComplete(directory);
+namespace {
+
+Lang ReadLangFiles(const std::string& directory) {
   Lang lang;
   lang.phones = wfst::ReadSymbolTable(directory + "/phones.txt");
   lang.words = wfst::ReadSymbolTable(directory + "/words.txt");
@@ -144,6 +145,14 @@ Lang ReadLang(const std::string& directory) {
   }
   lang.lexicon = wfst::ReadFst(directory + "/L.fst");
   lang.disambiguated_lexicon = wfst::ReadFst(directory + "/L_disambig.fst");
+  return lang;
+}
+
+}  // namespace
+
+Lang ReadLang(const std::string& directory) {
+  Lang lang;
+  io::ReadOneVersion(directory, {"words.txt"}, [&] { lang = ReadLangFiles(directory); });
   return lang;
 }
 

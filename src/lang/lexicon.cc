@@ -1,19 +1,15 @@
 #include "lang/lexicon.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
-#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "io/file.h"
 
 namespace doppio::lang {
 namespace {
-
-constexpr std::string_view kGiveFlag =
-    "for a lexicon with probabilities, give prepare-lang --with-probabilities, or nnet3-fit a file named lexiconp.txt";
 
 std::string_view WithoutVariantNumber(std::string_view word) {
   const size_t open = word.rfind('(');
@@ -24,13 +20,6 @@ std::string_view WithoutVariantNumber(std::string_view word) {
 
 // What would make the line's fields differ from those that a reader sees.
 void CheckSeparators(std::string_view line) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kSpaces{
-      {{"\xC2\xA0", "a no-break space (U+00A0)"}, {"\xE3\x80\x80", "an ideographic space (U+3000)"}}};
-  for (const auto& [space, name] : kSpaces) {
-    if (const size_t place = line.find(space); place != std::string_view::npos) {
-      Fail("there is {} after '{}'; use a plain one", name, Printable(line.substr(0, place)));
-    }
-  }
   if (std::any_of(line.begin(), line.end(), [](unsigned char c) { return c < ' ' && !IsSpace(c); })) {
     Fail("there is a control character in '{}'", Printable(line));
   }
@@ -47,47 +36,63 @@ bool IsDecimal(std::string field) {
   return field.find('.') != std::string::npos && ParseNumber<float>(field);
 }
 
-Pronunciation ParseLine(std::string_view line, bool with_probability) {
+// The numbers after the word count as phones for now.
+Pronunciation ParseLine(std::string_view line) {
   CheckSeparators(line);
   auto fields = SplitWords(line);
   fields.erase(std::find(fields.begin() + 1, fields.end(), "#"), fields.end());
-  Pronunciation result{std::string(WithoutVariantNumber(fields[0]))};
-  if (with_probability) {
-    const auto number = fields.size() > 1 ? ParseNumber<float>(fields[1]) : std::nullopt;
-    if (!number || !(*number > 0 && *number <= 1)) {
-      Fail("expected a probability above 0 and at most 1 after the word, found '{}'", Printable(line));
-    }
-    result.probability = *number;
+  return {std::string(WithoutVariantNumber(fields[0])), {fields.begin() + 1, fields.end()}};
+}
+
+// How many fields after the word are surely no phones: a probability, or that and three numbers about silence.
+size_t CountNumbers(const Pronunciation& entry) {
+  const std::vector<std::string>& fields = entry.phones;
+  const auto is_number = [](const std::string& field) { return ParseNumber<float>(field) || IsDecimal(field); };
+  if (fields.size() >= 4 && std::all_of(fields.begin(), fields.begin() + 4, is_number) &&
+      std::any_of(fields.begin(), fields.begin() + 4, IsDecimal)) {
+    return 4;
   }
-  result.phones.assign(fields.begin() + (with_probability ? 2 : 1), fields.end());
-  if (!result.phones.empty() && IsDecimal(result.phones[0])) {
-    Fail("'{}' is a number, not a phone; {}", Printable(result.phones[0]),
-         with_probability ? "leave out the columns of silence probabilities" : kGiveFlag);
+  return !fields.empty() && IsDecimal(fields[0]) ? 1 : 0;
+}
+
+// In a lexicon that has probabilities, a line may lack one unless all must have it.
+void TakeProbability(Pronunciation& entry, bool required) {
+  std::vector<std::string>& fields = entry.phones;
+  const size_t count = std::max<size_t>(CountNumbers(entry), !fields.empty() && fields[0] == "1" ? 1 : 0);
+  if (count == 0 && !required) return;
+  const std::optional<float> number = fields.empty() ? std::nullopt : ParseNumber<float>(fields[0]);
+  if (!number || !(*number > 0 && *number <= 1)) {
+    Fail("expected a probability above 0 and at most 1 after the word, found '{} {}'", Printable(entry.word),
+         Printable(Join(fields, " ")));
   }
-  return result;
+  entry.probability = *number;
+  fields.erase(fields.begin(), fields.begin() + static_cast<ptrdiff_t>(std::max<size_t>(count, 1)));
+  if (!fields.empty() && IsDecimal(fields[0]))
+    Fail("'{}' is a number, not a phone; a word may have one number after it, or four", Printable(fields[0]));
 }
 
 // "# HH AE SH" is an entry if other words have all of those phones, and otherwise a comment.
-void AddHashEntries(const std::vector<std::string>& lines, bool with_probabilities, Lexicon& lexicon) {
+void AddHashEntries(const std::vector<std::string>& lines, bool weighted, Lexicon& lexicon) {
   if (lines.empty()) return;
   std::set<std::string, std::less<>> phones;
   for (const Pronunciation& entry : lexicon) phones.insert(entry.phones.begin(), entry.phones.end());
   for (const std::string& line : lines) {
-    const auto fields = SplitWords(line);
-    const auto is_phone = [&](std::string_view field) { return phones.contains(field); };
-    const int first = with_probabilities ? 2 : 1;
-    if (std::ssize(fields) > first && std::all_of(fields.begin() + first, fields.end(), is_phone)) {
-      lexicon.push_back(ParseLine(line, with_probabilities));
+    Pronunciation entry;
+    try {
+      entry = ParseLine(line);
+      if (weighted) TakeProbability(entry, false);
+    } catch (const Error&) {
+      continue;
     }
+    const auto is_phone = [&](const std::string& field) { return phones.contains(field); };
+    if (!entry.phones.empty() && std::all_of(entry.phones.begin(), entry.phones.end(), is_phone))
+      lexicon.push_back(std::move(entry));
   }
 }
 
 // For slips that leave each line valid, and show only in that all lines have them.
-void CheckLayout(const Lexicon& lexicon, bool with_probabilities) {
+void CheckLayout(const Lexicon& lexicon) {
   const auto all = [&](auto holds) { return std::all_of(lexicon.begin(), lexicon.end(), holds); };
-  if (!with_probabilities && all([](const auto& entry) { return entry.phones.size() > 1 && entry.phones[0] == "1"; })) {
-    Fail("every word is followed by the number 1, which is no phone; {}", kGiveFlag);
-  }
   if (all([](const auto& entry) { return entry.word.find_first_of(",;", 1) != std::string::npos; }) ||
       all([](const auto& entry) { return entry.phones.back().ends_with('"'); })) {
     Fail("this seems to be CSV, as in '{} {}'; separate fields with spaces or tabs, and leave the quotes out",
@@ -112,18 +117,45 @@ void CheckPronunciation(const Pronunciation& pronunciation) {
   }
 }
 
-Lexicon ReadLexicon(const std::string& rxfilename, bool with_probabilities) {
+Lexicon ReadLexicon(const std::string& rxfilename, LexiconOptions options) {
   Lexicon lexicon;
+  std::vector<int64_t> line_numbers;
   std::vector<std::string> hash_lines;
-  ForEachLine(rxfilename, [&](std::string_view line) {
-    if (line.starts_with(";;;")) return;
-    if (line == "#" || (line.starts_with('#') && IsSpace(line[1]))) return hash_lines.push_back(std::string(line));
-    CheckPronunciation(lexicon.emplace_back(ParseLine(line, with_probabilities)));
-  });
+  ByteReader bytes = OpenInput(rxfilename);
+  for (std::string line; bytes.ReadNonBlankLine(line);) {
+    if (!options.exact) line = std::string(Trim(NormalForm(line)));
+    if (line.empty() || line.starts_with(";;;")) continue;
+    if (line == "#" || (line.starts_with('#') && IsSpace(line[1]))) {
+      hash_lines.push_back(line);
+      continue;
+    }
+    lexicon.push_back(WithContext(bytes.LineLocation(), [&] { return ParseLine(line); }));
+    line_numbers.push_back(bytes.line_number());
+  }
+  bytes.Close();
+
+  const auto has = [&](auto test) { return std::any_of(lexicon.begin(), lexicon.end(), test); };
+  const bool of_aligner = has([](const Pronunciation& entry) { return CountNumbers(entry) == 4; });
+  const bool weighted =
+      options.with_probabilities || has([](const Pronunciation& entry) { return CountNumbers(entry) > 0; }) ||
+      !has([](const Pronunciation& entry) { return entry.phones.size() < 2 || entry.phones[0] != "1"; });
+  const auto is_pause = [](const Pronunciation& entry) {
+    return entry.word == "<eps>" && !entry.phones.empty() && entry.phones.back() == "sil";
+  };
+  for (size_t i = 0; i < lexicon.size(); ++i) {
+    try {
+      if (is_pause(lexicon[i])) continue;
+      if (weighted) TakeProbability(lexicon[i], options.with_probabilities && !of_aligner);
+      CheckPronunciation(lexicon[i]);
+    } catch (...) {
+      RethrowWithContext(fmt::format("{}:{}", bytes.name(), line_numbers[i]));
+    }
+  }
+  std::erase_if(lexicon, is_pause);
   if (lexicon.empty()) Fail("{}: the lexicon is empty", rxfilename);
   WithContext(rxfilename, [&] {
-    CheckLayout(lexicon, with_probabilities);
-    AddHashEntries(hash_lines, with_probabilities, lexicon);
+    CheckLayout(lexicon);
+    AddHashEntries(hash_lines, weighted, lexicon);
   });
   return lexicon;
 }

@@ -15,10 +15,16 @@ struct Pronunciation {
 
 using Lexicon = std::vector<Pronunciation>;
 
-// With probabilities, each follows its word, as in Kaldi's lexiconp.txt. The CMU dictionary's ways are understood too:
-// "word(2)" is another pronunciation of "word", and ";;;" or a lone "#" begins a comment, unless that
-// stands first and only phones follow it.
-Lexicon ReadLexicon(const std::string& rxfilename, bool with_probabilities = false);
+struct LexiconOptions {
+  bool with_probabilities = false;  // Whether every line must have one.
+  bool exact = false;               // If not, the text is put in normal form.
+};
+
+// A probability may follow the word, as in Kaldi's lexiconp.txt. The Montreal Forced Aligner's three numbers about
+// silence after that, and its entry for a pause, are passed over. The CMU dictionary's ways are understood too:
+// "word(2)" is another pronunciation of "word", and ";;;" or a lone "#" begins a comment, unless that stands first and
+// only phones follow it.
+Lexicon ReadLexicon(const std::string& rxfilename, LexiconOptions options = {});
 
 // Whether words.txt has this symbol for a purpose of its own.
 bool IsReservedWord(std::string_view word);

@@ -7,12 +7,13 @@
 
 namespace doppio::lang {
 
-MappedTranscript MapTranscript(std::span<const std::string> transcript, const wfst::SymbolTable& words,
+MappedTranscript MapTranscript(std::span<const std::string> transcript,
+                               FunctionRef<std::optional<int32_t>(const std::string&)> find,
                                std::optional<int32_t> oov) {
   MappedTranscript result;
   std::set<std::string_view> reported;
   for (const std::string& word : transcript) {
-    const std::optional<int32_t> id = words.Find(word);
+    const std::optional<int32_t> id = find(word);
     if (!id && reported.insert(word).second) result.missing.push_back(word);
     if (const std::optional<int32_t> used = id ? id : oov) result.ids.push_back(*used);
   }

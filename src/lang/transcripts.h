@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/function-ref.h"
 #include "base/random.h"
 #include "lang/lang.h"
 
@@ -17,7 +18,8 @@ struct MappedTranscript {
   std::vector<std::string> missing;  // Each once.
 };
 
-MappedTranscript MapTranscript(std::span<const std::string> transcript, const wfst::SymbolTable& words,
+MappedTranscript MapTranscript(std::span<const std::string> transcript,
+                               FunctionRef<std::optional<int32_t>(const std::string&)> find,
                                std::optional<int32_t> oov);
 
 // "the word 'x' is not in the lexicon", or the same for several.

@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "hmm/alignment.h"
 #include "lang/word-positions.h"
+#include "lang/written-text.h"
 #include "recognizer/engine/session.h"
 
 namespace doppio::recognizer {
@@ -16,19 +17,19 @@ constexpr float kSkipCost = 12;    // Of a word that is not spoken.
 constexpr float kFillerCost = 12;  // Of speech that is not in the transcript.
 
 void Search(Session& session, const data::Utterance& utterance, const Engine& engine, data::UtteranceReader& reader,
-            double& seconds) {
+            data::RawFormat raw, Alignment& result) {
   Session* const only = &session;
   if (data::UsesAudio(utterance, engine.front_end)) {
-    data::UtteranceAudio audio(utterance, reader);
-    for (audio::Wave block = audio.Next(); block.length() > 0 && !session.done(); block = audio.Next()) {
-      audio::Downmix(block);
+    data::UtteranceAudio audio(utterance, reader, raw);
+    for (audio::Wave block = audio.NextMixed(); block.length() > 0 && !session.done(); block = audio.NextMixed()) {
       session.Accept(block.samples.values(), block.sample_rate);
       Session::Advance({&only, 1});
     }
-    seconds = audio.seconds();
+    result.seconds = audio.seconds();
+    result.band = audio.band();
   } else {
     session.AcceptFeatures(data::UtteranceReader::ReadStored(utterance));
-    seconds = engine.front_end.SecondsOf(session.place().frames);
+    result.seconds = engine.front_end.SecondsOf(session.place().frames);
   }
   session.End();
   Session::Advance({&only, 1});
@@ -83,23 +84,25 @@ Fst Aligner::GraphOf(const std::vector<Word>& words, std::vector<std::string>& u
   return graph;
 }
 
-Alignment Aligner::Align(const data::Utterance& utterance, const std::vector<std::string>& transcript,
-                         const feat::SpeakerStats& speakers, data::UtteranceReader& reader) const {
+Alignment Aligner::Align(const data::Utterance& utterance, const std::vector<std::string>& transcript, Input input,
+                         data::UtteranceReader& reader) const {
   const Engine& engine = model_.engine();
   const ContextScope scope(engine.context);
   Alignment result;
-  for (const std::string& word : transcript) {
-    if (!TrimPunctuation(word).empty() || vocabulary_.Find(word))
-      result.words.push_back({.text = word, .confidence = 0});
+  for (const std::string& piece : transcript) {
+    const std::vector<lang::WrittenWord> words = lang::FindWords({&piece, 1}, vocabulary_.index());
+    for (const lang::WrittenWord& word : words)
+      result.words.push_back({.text = words.size() == 1 ? NormalForm(piece) : word.text, .confidence = 0});
   }
   if (result.words.empty()) Fail("its transcript has no words");
   std::vector<std::string> unknown;
   const auto graph = engine.MakeGraph(wfst::SourceOf(GraphOf(result.words, unknown)));
   if (unknown.size() == result.words.size()) Fail("the model knows no word of its transcript");
   Session session(engine, *graph,
-                  {.speaker_stats = feat::StatsOf(speakers, utterance.speaker),
+                  {.ivectors = std::move(input.ivectors),
+                   .speaker_stats = std::move(input.speaker_stats),
                    .one_search = SearchOptions{.beam = beam_, .lattice_beam = 0, .max_active = 4000}});
-  Search(session, utterance, engine, reader, result.seconds);
+  Search(session, utterance, engine, reader, input.raw, result);
 
   const decoder::WordPath path = BestPathOf(session.search(), session.search().ReachedFinalState());
   const std::vector<decoder::FrameSpan> spans = SpansOf(engine, path);

@@ -14,9 +14,10 @@ struct Alignment {
   // Those of the transcript, as it spells them, without what is only punctuation. One that the model lacks, or that was
   // not heard, has confidence 0.
   std::vector<Word> words;
-  std::vector<Word>
-      phones;  // Without their positions in words. If the model has no names for them, their ids stand in.
+  // Without their positions in words. If the model has no names for them, their ids stand in.
+  std::vector<Word> phones;
   double seconds = 0;
+  data::Band band;
 };
 
 // The search may pass over words of the transcript, and over speech that it lacks, each at a cost. Several threads may
@@ -28,8 +29,15 @@ class Aligner {
 
   static constexpr float kBeam = 60;
 
-  Alignment Align(const data::Utterance& utterance, const std::vector<std::string>& transcript,
-                  const feat::SpeakerStats& speakers, data::UtteranceReader& reader) const;
+  // As in SessionOptions and UtteranceAudio.
+  struct Input {
+    feat::Ivectors ivectors;
+    DoubleMatrix speaker_stats;
+    data::RawFormat raw;
+  };
+
+  Alignment Align(const data::Utterance& utterance, const std::vector<std::string>& transcript, Input input,
+                  data::UtteranceReader& reader) const;
 
  private:
   Fst GraphOf(const std::vector<Word>& words, std::vector<std::string>& unknown) const;

@@ -30,14 +30,15 @@ void Lane::Open(Job& job, int32_t channels) {
 
 void Lane::FeedAudio(Job& job) {
   for (const double until = job.audio->seconds() + 1; job.audio->seconds() < until;) {
-    audio::Wave block = job.audio->Next();
-    if (!options_.by_channel) audio::Downmix(block);
+    audio::Wave block = options_.by_channel ? job.audio->Next() : job.audio->NextMixed();
     if (sessions_.empty()) Open(job, block.channels());
     int32_t channel = 0;
     for (Session& session : sessions_)
       block.length() > 0 ? session.Accept(block.samples.Row(channel++), block.sample_rate) : session.End();
     job.outcome.seconds = job.audio->seconds();
-    if (block.length() == 0) return;
+    if (block.length() > 0) continue;
+    job.outcome.band = job.audio->band();
+    return;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "cudamatrix/precision.h"
 #include "lang/graph/phrases.h"
+#include "lang/written-text.h"
 #include "recognizer/engine/vocabulary.h"
 #include "recognizer/folder/any-folder.h"
 #include "recognizer/utterances.h"
@@ -38,7 +39,9 @@ Model Model::WithGrammar(const std::vector<std::string>& phrases) const {
   std::vector<std::string> unknown;
   for (const std::string& phrase : phrases) {
     std::vector<int32_t> ids;
-    for (const std::string_view word : SplitAtAnySpace(phrase)) {
+    const std::vector<std::string_view> pieces = SplitAtAnySpace(phrase);
+    for (const auto& [word, initial] :
+         lang::FindWords(std::vector<std::string>(pieces.begin(), pieces.end()), vocabulary.index())) {
       if (const std::optional<int32_t> id = word == "[unk]" ? vocabulary.Unknown() : vocabulary.Find(word)) {
         ids.push_back(*id);
       } else {

@@ -30,6 +30,7 @@ struct RecognizeOptions {
 struct Outcome {
   std::vector<std::vector<Result>> channels;  // The sentences of each.
   double seconds = 0;
+  data::Band band;
   std::optional<Error> failure;
 
   // Of all channels, one after the other.

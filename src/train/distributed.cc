@@ -53,6 +53,10 @@ void JoinRanks(const DistributedOptions& options, Context& context) {
   if (context.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr) return;
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   context.threads = std::clamp(cores / context.ranks->local_size(), 1, NumThreads());
+  if (context.threads < cores / context.ranks->local_size()) {
+    Log("Each rank may use only {} of this machine's {} cores; mpirun --bind-to none or srun -c gives it more",
+        context.threads, cores);
+  }
 }
 
 void LeaveRanks() { cluster::CurrentRanks().Leave(); }

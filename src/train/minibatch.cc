@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory-limit.h"
 #include "cudamatrix/cu-matrix.h"
+#include "feat/dimensions.h"
 #include "nnet3/plan/executor.h"
 
 namespace doppio {
@@ -105,7 +106,8 @@ void Minibatch::NoteEnds(const nnet3::Request::Io& io, const std::vector<int32_t
 void Minibatch::AddInput(const NnetIo& io, const Nnet& nnet) {
   const int32_t dim = nnet.InputDim(io.name);
   if (io.features.cols() != dim)
-    Fail("'{}' has dimension {}, but the model takes {}", io.name, io.features.cols(), dim);
+    Fail("'{}' has dimension {}, but the model takes {}{}", io.name, io.features.cols(), dim,
+         io.name == "input" ? "; " + feat::WhyDimensionsDiffer(io.features.cols(), dim) : "");
   RefuseRepeat(request_.inputs, io.name);
   const RowLayout layout(io);
   inputs_.push_back(WithContext("input", io.name, [&] { return layout.Arrange(io.features); }));

@@ -193,7 +193,8 @@ void Trainer::ExplainDivergence(const Minibatch& minibatch, nnet3::Pass pass, co
          minibatch.LargestInput());
   }
   Fail(ErrorKind::kNumerical,
-       "{}. The input is ordinary, so the model has probably diverged; lower the learning rate or `max_param_change`",
+       "{}. The input is ordinary, so the model has probably diverged; lower the learning rate, or the limit on the "
+       "change in a step",
        where);
 }
 

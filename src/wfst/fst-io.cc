@@ -107,6 +107,12 @@ Fst ReadBinary(Reader& in) {
   if (header.fst_type == "vector") return ReadVectorBody<float>(in, header, ReadRawValue<float>);
   if (header.fst_type == "const") return ReadConstBody(in, header);
   if (header.fst_type == "compact_acceptor") return ReadCompactBody(in, header);
+  if (header.fst_type == "ngram" || header.fst_type == "olabel_lookahead") {
+    Fail(ErrorKind::kUnsupported,
+         "an FST of type '{}' is half of a look-ahead graph; give both halves to "
+         "nnet3-latgen-faster-lookahead, or the model's folder to nnet3-transcribe",
+         header.fst_type);
+  }
   Fail(ErrorKind::kUnsupported, "cannot read an FST of type '{}'; fstconvert --fst_type=vector converts it",
        Printable(header.fst_type));
 }

@@ -63,6 +63,7 @@ class MappedSource final : public ArcSource {
   }
 
   ConstState StateAt(int32_t state) const {
+    file_.CheckUnchanged();
     ConstState found{};
     std::memcpy(&found, states_ + state * sizeof found, sizeof found);
     return found;
@@ -135,7 +136,7 @@ std::vector<bool> OutputLabels(const ArcSource& source) {
 OpenedGraph OpenGraph(const std::string& path, int64_t least_mapped_bytes) {
   ByteReader bytes(OpenFile(path), path);
   return WithContext(path, [&] {
-    constexpr size_t kTrailerBytes = 64;
+    constexpr size_t kTrailerBytes = 256;
     OpenedGraph opened;
     std::shared_ptr<ArcSource> source;
     SymbolList symbols;

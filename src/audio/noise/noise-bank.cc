@@ -19,7 +19,7 @@ constexpr int64_t kFewestBlocks = 8;
 }  // namespace
 
 NoiseBank::NoiseBank(const NoiseBankOptions& options, const std::string& source, RandomStream stream)
-    : set_(NoiseSet::Open(source, options.noise_channel, counters_)),
+    : set_(NoiseSet::Open(source, options.noise_channel, counters_, options.look_first)),
       budget_(static_cast<int64_t>(double{options.cache_mb} * kMegabyte)),
       recordings_(set_->keys().size()),
       uses_pool_(options.access == "pool") {

@@ -22,6 +22,7 @@ struct NoiseBankOptions {
   float cache_mb = 1024;
   std::string access = "auto";
   int32_t noise_channel = -1;
+  bool look_first = true;  // As in NoiseSet::Open.
 };
 
 struct DrawnClip {

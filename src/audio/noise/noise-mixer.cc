@@ -39,16 +39,26 @@ void NoiseMixer::FillFromShortClip(Clip& clip, int64_t offset, Random& random, s
   }
 }
 
+std::optional<NoiseMixer::Excerpt> NoiseMixer::TryExcerpt(int32_t sample_rate, Random& random, std::span<float> out) {
+  const DrawnClip drawn = bank_.Draw(sample_rate, random);
+  const int64_t slack = drawn.clip->length() - std::ssize(out);
+  const auto offset = static_cast<int64_t>(random.Bits() % (slack >= 0 ? slack + 1 : drawn.clip->length()));
+  slack >= 0 ? drawn.clip->Read(offset, out) : FillFromShortClip(*drawn.clip, offset, random, out);
+  const double power = Power(out);
+  if (power < kSilentPower) return std::nullopt;
+  const double reference = options_.rms == "file" ? bank_.MeanSquare(drawn) : power;
+  if (reference <= 0) return std::nullopt;
+  return Excerpt{bank_.key(drawn), drawn.first_sample + offset, reference};
+}
+
 std::optional<NoiseMixer::Excerpt> NoiseMixer::DrawExcerpt(int32_t sample_rate, Random& random, std::span<float> out) {
   for (int attempt = 0; attempt <= kRedraws; ++attempt) {
-    const DrawnClip drawn = bank_.Draw(sample_rate, random);
-    const int64_t slack = drawn.clip->length() - std::ssize(out);
-    const auto offset = static_cast<int64_t>(random.Bits() % (slack >= 0 ? slack + 1 : drawn.clip->length()));
-    slack >= 0 ? drawn.clip->Read(offset, out) : FillFromShortClip(*drawn.clip, offset, random, out);
-    const double power = Power(out);
-    if (power < kSilentPower) continue;
-    const double reference = options_.rms == "file" ? bank_.MeanSquare(drawn) : power;
-    if (reference > 0) return Excerpt{bank_.key(drawn), drawn.first_sample + offset, reference};
+    try {
+      if (std::optional<Excerpt> excerpt = TryExcerpt(sample_rate, random, out)) return excerpt;
+    } catch (const Error& error) {
+      if (!options_.on_unreadable) throw;
+      options_.on_unreadable(error);
+    }
   }
   ++silent_noises_;
   return std::nullopt;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include "audio/noise/noise-bank.h"
 #include "audio/wave.h"
+#include "base/error.h"
 
 namespace doppio::audio {
 
@@ -23,6 +25,9 @@ struct NoiseMixOptions {
   std::string rms = "excerpt";
   std::string short_noise = "wrap";
   bool normalize_output = false;
+
+  // If set, it hears of each recording that cannot be read, and another is drawn. Several threads may call it.
+  std::function<void(const Error&)> on_unreadable;
 };
 
 struct AddedNoise {
@@ -45,7 +50,7 @@ class NoiseMixer {
   // stays as it is. Safe to call from several threads.
   std::vector<AddedNoise> Mix(RandomStream stream, Wave& speech);
 
-  // How often a noise was left out because every draw for it was silent.
+  // How often a noise was left out because every draw for it was silent, or unreadable.
   int64_t silent_noises() const { return silent_noises_; }
 
  private:
@@ -55,6 +60,7 @@ class NoiseMixer {
     double reference_power;
   };
 
+  std::optional<Excerpt> TryExcerpt(int32_t sample_rate, Random& random, std::span<float> out);
   std::optional<Excerpt> DrawExcerpt(int32_t sample_rate, Random& random, std::span<float> out);
   void FillFromShortClip(Clip& clip, int64_t offset, Random& random, std::span<float> out);
 

@@ -1,10 +1,11 @@
 #include "audio/noise/noise-set.h"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
+#include "audio/downmix.h"
 #include "audio/noise/pack.h"
+#include "audio/segment.h"
 #include "audio/sound-file.h"
 #include "audio/wave.h"
 #include "base/log.h"
@@ -15,36 +16,37 @@
 namespace doppio::audio {
 namespace {
 
-// Sample i of channel c is at samples[i * sample_step + c * channel_step].
-struct ChannelLayout {
-  int32_t channels;
-  int64_t sample_step;
-  int64_t channel_step;
+// One channel, or the mix of all. The start of a recording decides on that, so any excerpt is as in the whole.
+class ChannelChoice {
+ public:
+  ChannelChoice(const Wave& start, int32_t channel) : channel_(channel) {
+    if (channel >= start.channels())
+      Fail("it has {} channels, counted from 0, but `noise_channel`={}", start.channels(), channel);
+    if (channel < 0 && start.channels() > 1)
+      mixer_.Learn(
+          CutSegment(start, {0, std::min<double>(start.seconds(), double{Clip::kPieceSize} / start.sample_rate)}));
+  }
+
+  void Apply(Wave wave, std::span<float> out) const {
+    if (channel_ < 0) mixer_.Mix(wave);
+    std::copy_n(wave.samples.Row(std::max(channel_, 0)).begin(), out.size(), out.begin());
+  }
+
+ private:
+  int32_t channel_;
+  Downmixer mixer_;
 };
 
-void Downmix(const float* samples, ChannelLayout layout, int32_t channel, std::span<float> out) {
-  if (channel >= layout.channels)
-    Fail("it has {} channels, counted from 0, but `noise_channel`={}", layout.channels, channel);
-  const int32_t count = channel < 0 ? layout.channels : 1;
-  samples += std::max(channel, 0) * layout.channel_step;
-  for (float& mixed : out) {
-    float sum = 0;
-    for (int32_t c = 0; c < count; ++c) sum += samples[c * layout.channel_step];
-    mixed = sum / static_cast<float>(count);
-    samples += layout.sample_step;
-  }
-}
-
-Vector Downmix(const Wave& wave, int32_t channel) {
+Vector OneChannel(const Wave& wave, int32_t channel) {
   Vector mono(wave.length());
-  Downmix(wave.samples.data(), {wave.channels(), 1, wave.length()}, channel, mono);
+  ChannelChoice(wave, channel).Apply(wave, mono);
   return mono;
 }
 
 class DecodedClip final : public Clip {
  public:
   DecodedClip(const Wave& wave, int32_t channel)
-      : Clip(wave.sample_rate, wave.length()), samples_(Downmix(wave, channel)) {}
+      : Clip(wave.sample_rate, wave.length()), samples_(OneChannel(wave, channel)) {}
 
   void Read(int64_t start, std::span<float> out) override { std::copy_n(&samples_[start], out.size(), out.data()); }
 
@@ -52,90 +54,58 @@ class DecodedClip final : public Clip {
   Vector samples_;
 };
 
-// An audio file, or a WAV entry of an archive, that is read in large pieces however little libsndfile asks for.
-class AudioOnDisk {
- public:
+// An audio file, or a WAV entry of an archive.
+struct AudioOnDisk : Pinned {
   AudioOnDisk(const io::FileOffset& place, NoiseCounters& counters)
-      : file_(place.path, counters),
-        base_(static_cast<int64_t>(place.offset)),
-        size_(std::max<int64_t>(0, file_.size() - base_)) {
-    Fill(0, kHeadSize);
-    CheckAudioSignature(buffer_);
-    if (uint32_t riff_size = 0; base_ > 0 && buffer_.starts_with("RIFF") && buffer_.size() >= 8) {
-      std::memcpy(&riff_size, &buffer_[4], sizeof riff_size);
-      size_ = std::min(size_, int64_t{riff_size} + 8);
-    }
-    sound_.emplace(size_, [this](int64_t offset, std::span<char> out) { ReadBuffered(offset, out); });
-  }
+      : bytes(OpenCounted(place.path, place.offset, counters), place.path, place.offset), sound(bytes) {}
 
-  SoundFile& sound() { return *sound_; }
-
- private:
-  static constexpr int64_t kHeadSize = 1 << 12;
-  static constexpr int64_t kReadSize = 1 << 16;
-
-  void Fill(int64_t offset, int64_t count) {
-    buffer_.resize(std::min(count, size_ - offset));
-    buffer_offset_ = offset;
-    file_.Read(base_ + offset, std::as_writable_bytes(std::span(buffer_)));
-  }
-
-  void ReadBuffered(int64_t offset, std::span<char> out) {
-    while (!out.empty()) {
-      if (offset < buffer_offset_ || offset >= buffer_offset_ + std::ssize(buffer_)) Fill(offset, kReadSize);
-      const size_t count = buffer_.copy(out.data(), out.size(), offset - buffer_offset_);
-      out = out.subspan(count);
-      offset += static_cast<int64_t>(count);
-    }
-  }
-
-  DiskFile file_;
-  int64_t base_;
-  int64_t size_;
-  std::string buffer_;
-  int64_t buffer_offset_ = 0;
-  std::optional<SoundFile> sound_;
+  ByteReader bytes;
+  SoundFile sound;
 };
 
 // Decodes only what is read.
 class SeekingClip final : public Clip {
  public:
   SeekingClip(std::unique_ptr<AudioOnDisk> audio, int32_t channel, std::string name)
-      : Clip(audio->sound().sample_rate(), audio->sound().length()),
-        audio_(std::move(audio)),
-        channel_(channel),
-        name_(std::move(name)) {}
+      : Clip(audio->sound.sample_rate(), audio->sound.length()), audio_(std::move(audio)), name_(std::move(name)) {
+    if (audio_->sound.channels() == 1 && channel <= 0) return;
+    WithContext(name_, [&] { choice_.emplace(ReadChannels(0, std::min(length(), kPieceSize)), channel); });
+  }
 
   void Read(int64_t start, std::span<float> out) override {
     WithContext(name_, [&] {
-      SoundFile& sound = audio_->sound();
-      if (start != position_) sound.Seek(start);
-      position_ = start + std::ssize(out);
-      const bool as_it_is = sound.channels() == 1 && channel_ <= 0;
-      if (!as_it_is) interleaved_.resize(out.size() * sound.channels());
-      if (sound.Read(as_it_is ? out : interleaved_) != std::ssize(out)) {
-        Fail("the audio is truncated or damaged before sample {}", position_);
-      }
-      if (!as_it_is) Downmix(interleaved_.data(), {sound.channels(), sound.channels(), 1}, channel_, out);
+      choice_ ? choice_->Apply(ReadChannels(start, std::ssize(out)), out) : ReadInterleaved(start, out);
     });
   }
 
  private:
+  void ReadInterleaved(int64_t start, std::span<float> out) {
+    SoundFile& sound = audio_->sound;
+    if (start != position_) sound.Seek(start);
+    position_ = start + std::ssize(out) / sound.channels();
+    if (start + sound.Read(out) != position_) Fail("the audio is truncated or damaged before sample {}", position_);
+  }
+
+  Wave ReadChannels(int64_t start, int64_t count) {
+    Vector samples(count * audio_->sound.channels());
+    ReadInterleaved(start, samples);
+    return Deinterleave(std::move(samples), sample_rate(), audio_->sound.channels());
+  }
+
   std::unique_ptr<AudioOnDisk> audio_;
-  int32_t channel_;
   std::string name_;
+  std::optional<ChannelChoice> choice_;  // Nothing for one channel.
   int64_t position_ = 0;
-  Vector interleaved_;
 };
 
 class ScriptSet final : public NoiseSet {
  public:
-  ScriptSet(const io::Rspecifier& specifier, int32_t channel, NoiseCounters& counters)
+  ScriptSet(const io::Rspecifier& specifier, int32_t channel, NoiseCounters& counters, bool look_first)
       : channel_(channel), counters_(counters) {
     io::ScriptReader script(specifier.rxfilename, specifier.permissive);
     for (io::ScriptLine line; script.Next(line);) {
-      try {  // A missing file is reported now, and not at the draw that happens to choose it.
-        if (specifier.permissive || !(line.file.ends_with('|') || FindOnDisk(line))) OpenLine(line);
+      try {
+        if (specifier.permissive || (look_first && !line.file.ends_with('|') && !FindOnDisk(line))) OpenLine(line);
         keys_.push_back(line.key);
         lines_.push_back(line);
       } catch (const Error& error) {
@@ -153,13 +123,13 @@ class ScriptSet final : public NoiseSet {
     return DiskFile::IsRegular(place.path) ? std::optional(std::move(place)) : std::nullopt;
   }
 
-  // Null for what must be decoded whole: pipes, lossy codecs, and headers that only ReadWave can mend or explain.
+  // Null for what must be decoded whole: pipes, lossy codecs, and faulty files, which ReadWave explains.
   std::unique_ptr<AudioOnDisk> OpenForSeeking(const io::ScriptLine& line) {
     const std::optional<io::FileOffset> place = FindOnDisk(line);
     if (!place) return nullptr;
     try {
       auto audio = std::make_unique<AudioOnDisk>(*place, counters_);
-      return audio->sound().seeks_exactly() && audio->sound().length() > 0 ? std::move(audio) : nullptr;
+      return audio->sound.seeks_exactly() ? std::move(audio) : nullptr;
     } catch (const Error&) {
       return nullptr;
     }
@@ -198,7 +168,7 @@ class ArchiveSet final : public NoiseSet {
       ++counters.decodes;
       keys_.push_back(entry.key);
       clips_.emplace_back(spool_, entry.value);
-      const Vector mono = WithContext("noise", entry.key, [&] { return Downmix(entry.value, channel); });
+      const Vector mono = WithContext("noise", entry.key, [&] { return OneChannel(entry.value, channel); });
       spool_.Append(std::as_bytes(std::span(mono)));
     }
   }
@@ -226,7 +196,8 @@ class ArchiveSet final : public NoiseSet {
 
 }  // namespace
 
-std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t channel, NoiseCounters& counters) {
+std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t channel, NoiseCounters& counters,
+                                         bool look_first) {
   std::unique_ptr<NoiseSet> set;
   if (!io::IsTableSpecifier(source)) {
     if (channel > 0)
@@ -234,7 +205,7 @@ std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t chan
            source);
     set = OpenNoisePack(source, counters);
   } else if (const io::Rspecifier specifier(source); specifier.is_script) {
-    set = std::make_unique<ScriptSet>(specifier, channel, counters);
+    set = std::make_unique<ScriptSet>(specifier, channel, counters, look_first);
   } else {
     set = std::make_unique<ArchiveSet>(source, channel, counters);
   }

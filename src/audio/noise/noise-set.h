@@ -13,9 +13,10 @@ namespace doppio::audio {
 
 class NoiseSet {
  public:
-  // `source` is an rspecifier or the path of a pack. `channel` counts from 0, or is -1 for the mean of all. The result
-  // is never empty.
-  static std::unique_ptr<NoiseSet> Open(const std::string& source, int32_t channel, NoiseCounters& counters);
+  // `source` is an rspecifier or the path of a pack. `channel` counts from 0, or is -1 for the mix of all. The result
+  // is never empty. With `look_first`, a missing file is an Error now, and not at the draw that chooses it.
+  static std::unique_ptr<NoiseSet> Open(const std::string& source, int32_t channel, NoiseCounters& counters,
+                                        bool look_first = true);
 
   virtual ~NoiseSet() = default;
 

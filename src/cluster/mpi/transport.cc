@@ -30,6 +30,8 @@ class Mpi final : public Transport {
   Mpi() {
     int provided = 0;
     Check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
+    if (provided < MPI_THREAD_FUNNELED)
+      Fail(ErrorKind::kUnsupported, "this MPI does not allow a process to have threads");
     Check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
     Check(MPI_Comm_rank(MPI_COMM_WORLD, &place_.rank), "MPI_Comm_rank");
     Check(MPI_Comm_size(MPI_COMM_WORLD, &place_.size), "MPI_Comm_size");

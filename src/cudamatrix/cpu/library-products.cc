@@ -56,6 +56,11 @@ void Product(float alpha, ConstCuSubMatrix a, Transpose op_a, ConstCuSubMatrix b
              CuSubMatrix c) {
   if (c.empty()) return;
   const int64_t depth = op_a == Transpose::kYes ? a.rows() : a.cols();
+  if (depth == 0) {  // oneDNN would leave c as it is.
+    for (int64_t row = 0; row < c.rows(); ++row)
+      std::transform(c.Row(row), c.Row(row) + c.cols(), c.Row(row), [&](float x) { return beta == 0 ? 0 : beta * x; });
+    return;
+  }
   ParallelFor(c.rows(), ProductGrain(depth * c.cols()), [&](int, int64_t begin, int64_t end) {
     const float* a_rows = op_a == Transpose::kYes ? a.data() + begin : a.Row(begin);
     Sgemm(end - begin, c.cols(), depth, alpha, {a_rows, a.row_stride(), op_a}, {b.data(), b.row_stride(), op_b}, beta,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "feat/cmvn.h"
+#include "feat/dimensions.h"
 
 namespace doppio::feat {
 
@@ -17,9 +18,7 @@ IvectorStream::IvectorStream(const IvectorExtractor& extractor, IvectorMemory me
 
 void IvectorStream::Accept(const Matrix& frames) {
   if (frames.empty()) return;
-  if (frames.cols() != extractor_.input_dim()) {
-    Fail("the features have dimension {}, but the i-vector extractor takes {}", frames.cols(), extractor_.input_dim());
-  }
+  CheckFeatureDim(frames.cols(), extractor_.input_dim(), "the i-vector extractor takes", frames.rows());
   AccumulateCmvnStats(frames, {}, memory_.cmvn);
   Matrix normalized = frames;
   cmvn_.Apply(normalized);

@@ -8,30 +8,44 @@
 namespace doppio::fit {
 
 Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const feat::FrontEnd& front_end,
-                     const feat::SpeakerStats& speakers)
-    : options_(options), front_end_(front_end), speakers_(speakers) {
+                     const feat::SpeakerStats& speakers, Losses& losses, bool resuming)
+    : options_(options), front_end_(front_end), speakers_(speakers), losses_(losses) {
   constexpr int32_t kFilterLength = 32;
   constexpr int32_t kUnit = Augmentation::kUnitSpeed;
   for (int32_t speed = kUnit - planner.SpeedRange(); speed <= kUnit + planner.SpeedRange(); ++speed) {
     if (speed != kUnit) filters_.try_emplace(speed, speed, kUnit, kFilterLength);
   }
   if (options.noise.empty()) return;
-  bank_ = std::make_unique<audio::NoiseBank>(audio::NoiseBankOptions(), options.noise, RandomStream());
+  bank_ = std::make_unique<audio::NoiseBank>(audio::NoiseBankOptions{.look_first = !resuming}, options.noise,
+                                             RandomStream());
   mixer_ = std::make_unique<audio::NoiseMixer>(
-      audio::NoiseMixOptions{
-          .min_snr = options.min_snr, .max_snr = options.max_snr, .probability = options.noise_probability},
+      audio::NoiseMixOptions{.min_snr = options.min_snr,
+                             .max_snr = options.max_snr,
+                             .probability = options.noise_probability,
+                             .on_unreadable = [&losses](const Error& error) { losses.LoseNoise(error); }},
       *bank_);
 }
 
-Digest Augmenter::NoiseDigest() const {
+std::optional<Digest> Augmenter::NoiseDigest() const {
   constexpr int kProbes = 32;
   Digest digest;
+  if (!bank_) return digest;
   Random random(0);
-  for (int i = 0; bank_ && i < kProbes; ++i) {
-    const audio::DrawnClip drawn = bank_->Draw(front_end_.sample_rate(), random);
-    digest.Add(bank_->key(drawn)).Add(fmt::format("{:.4g}", bank_->MeanSquare(drawn)));
+  int unreadable = 0;
+  bool audible = false;
+  for (int i = 0; i < kProbes; ++i) {
+    try {
+      const audio::DrawnClip drawn = bank_->Draw(front_end_.sample_rate(), random);
+      digest.Add(bank_->key(drawn)).Add(fmt::format("{:.4g}", bank_->MeanSquare(drawn)));
+      audible |= bank_->MeanSquare(drawn) > 0.3;  // Dither alone is less.
+    } catch (const Error& error) {
+      if (4 * ++unreadable > 3 * kProbes) throw;
+      losses_.LoseNoise(error);
+    }
   }
-  return digest;
+  if (!audible)
+    Fail("{}: the noise is silent, in all {} recordings that were drawn", options_.noise, kProbes - unreadable);
+  return unreadable == 0 ? std::optional(digest) : std::nullopt;
 }
 
 void Augmenter::ChangeSpeed(int32_t speed, audio::Wave& wave) const {
@@ -66,13 +80,19 @@ void Augmenter::Mask(Random random, Matrix& features) const {
   }
 }
 
-Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmentation,
-                                  data::UtteranceReader& reader) const {
-  Input input;
-  if (item.samples == 0) {
-    input.features = data::UtteranceReader::ReadStored(item.source);
-  } else {
-    audio::Wave wave = front_end_.Convert(reader.ReadAudio(item.source));
+std::optional<Augmenter::Input> Augmenter::Apply(const Item& item, const Augmentation& augmentation,
+                                                 data::UtteranceReader& reader) const {
+  Signal signal;
+  try {
+    signal = ReadSignal(item.source, front_end_, reader);
+    CheckUnchanged(item, MeasuresOf(signal, front_end_), item.source, front_end_);
+  } catch (const Error& error) {
+    losses_.Lose(item, error);
+    return std::nullopt;
+  }
+  losses_.Regain(item);
+  Input input{std::move(signal.features)};
+  if (audio::Wave& wave = signal.wave; item.samples > 0) {
     ChangeSpeed(augmentation.speed, wave);
     if (mixer_ && !augmentation.clean) {
       for (const audio::AddedNoise& added : mixer_->Mix(augmentation.random.Fork("noise"), wave)) {
@@ -81,7 +101,6 @@ Augmenter::Input Augmenter::Apply(const Item& item, const Augmentation& augmenta
     }
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
   }
-  if (input.features.rows() != augmentation.frames) Fail("its length has changed since the run began");
   front_end_.Normalize(feat::StatsOf(speakers_, item.source.speaker), input.features);
   if (augmentation.masked) Mask(Random(augmentation.random.Fork("masks")), input.features);
   return input;

@@ -11,6 +11,7 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "feat/cmvn.h"
+#include "feat/dimensions.h"
 
 namespace doppio::fit {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 struct Measured {
   Item item;
   std::string failure;
+  bool lost = false;  // Whether it keeps its place all the same, as in Corpus.
+  bool found_late = false;
   DoubleMatrix stats;
   int32_t ivector_dim = 0;
   Digest signal;
@@ -28,38 +31,24 @@ constexpr int64_t kRun = 32;
 // Runs of utterances go to the ranks in turn.
 int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun % cluster::CurrentRanks().size()); }
 
-Matrix ReadSignal(const CorpusContext& context, data::UtteranceReader& reader, Measured& measured) {
-  const data::Utterance& source = measured.item.source;
-  if (!data::UsesAudio(source, context.front_end)) {
-    Matrix features = data::UtteranceReader::ReadStored(source);
-    measured.signal.Add(features.values());
-    return features;
-  }
-  audio::Wave wave = reader.ReadAudio(source);
-  if (wave.missing_samples > 0) {
-    Fail("{} is truncated: it has {} of the {} samples that its header announces", source.audio.file, wave.length(),
-         wave.length() + wave.missing_samples);
-  }
-  measured.signal.Add(wave.samples.values()).Add(wave.sample_rate);
-  wave = context.front_end.Convert(std::move(wave));
-  measured.item.samples = wave.length();
-  return context.front_end.Extract(wave.samples.values());
-}
-
-// An Error is the reason to drop it.
-void Measure(const CorpusContext& context, data::UtteranceReader& reader, Measured& measured) {
-  Item& item = measured.item;
+void TakeTranscript(const CorpusContext& context, Item& item) {
   if (!item.source.words) Fail("it has no transcript");
   item.words = context.language.WordIds(*item.source.words);
-  const Matrix features = ReadSignal(context, reader, measured);
-  item.frames = features.rows();
+  const auto phones = static_cast<int32_t>(context.language.ShortestPhones(item.words).size());
+  item.min_frames = (phones - 1) * context.frame_subsampling_factor + 1;
+}
+
+// An Error is the reason to drop it. Its length is known by then, unless it cannot be read.
+void Measure(const CorpusContext& context, data::UtteranceReader& reader, Measured& measured) {
+  Item& item = measured.item;
+  Signal signal = ReadSignal(item.source, context.front_end, reader, &measured.signal);
+  static_cast<Measures&>(item) = MeasuresOf(signal, context.front_end);
+  TakeTranscript(context, item);
   const double seconds = context.front_end.SecondsOf(item.frames);
   if (seconds > context.options.max_duration) {
     Fail("it lasts {:.1f} s, which is over `max_duration`={:g}; cut it with a segments file", seconds,
          context.options.max_duration);
   }
-  const auto phones = static_cast<int32_t>(context.language.ShortestPhones(item.words).size());
-  item.min_frames = (phones - 1) * context.frame_subsampling_factor + 1;
   if (item.frames < item.min_frames) {
     Fail("its {:.2f} s are too short for its transcript, which needs {:.2f} s", seconds,
          context.front_end.SecondsOf(item.min_frames));
@@ -67,7 +56,34 @@ void Measure(const CorpusContext& context, data::UtteranceReader& reader, Measur
   const feat::Ivectors ivectors = context.ivectors.Get(item.source.id);
   measured.ivector_dim = ivectors.rows.cols();
   measured.signal.Add(ivectors.rows.values());
-  feat::AccumulateCmvnStats(features, {}, measured.stats);
+  item.ivectors = Digest().Add(ivectors.rows.values()).value();
+  if (item.samples > 0) signal.features = context.front_end.Extract(signal.wave.samples.values());
+  feat::AccumulateCmvnStats(signal.features, {}, measured.stats);
+}
+
+// So that the run's plan stays the same, an utterance is kept or dropped as it was when the run began.
+void MeasureAsBefore(const CorpusContext& context, const Manifest::List& earlier, data::UtteranceReader& reader,
+                     Measured& measured) {
+  Item& item = measured.item;
+  const auto found = earlier.find(item.source.id);
+  const Manifest::Entry* before = found != earlier.end() ? &found->second : nullptr;
+  try {
+    Measure(context, reader, measured);
+    measured.found_late = before != nullptr && before->dropped;
+    if (measured.found_late) Fail("it could not be used when the run began");
+    if (before != nullptr) CheckUnchanged(before->measures, item, item.source, context.front_end);
+    if (before != nullptr && before->measures.ivectors != item.ivectors)
+      Fail("its i-vectors have changed since the run began");
+  } catch (const Error& error) {
+    measured.failure = error.what();
+  }
+  if (before == nullptr || before->dropped) return;
+  static_cast<Measures&>(item) = before->measures;
+  try {
+    TakeTranscript(context, item);
+    measured.lost = !measured.failure.empty() && item.frames >= item.min_frames;
+  } catch (const Error&) {  // The transcripts have changed, so this is another run.
+  }
 }
 
 void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
@@ -75,15 +91,16 @@ void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
   for (size_t i = 0; i < stats.values().size(); ++i) total.values()[i] += stats.values()[i];
 }
 
-void Admit(const CorpusContext& context, Measured& measured, bool training, Corpus& corpus) {
+void AdmitSignal(const CorpusContext& context, const Measured& measured, bool training, Corpus& corpus) {
   const data::Utterance& source = measured.item.source;
   if (corpus.feature_dim == 0) {
     corpus.feature_dim = measured.stats.cols() - 1;
     corpus.ivector_dim = measured.ivector_dim;
   }
   if (measured.stats.cols() - 1 != corpus.feature_dim) {
-    Fail("{}: '{}' has features of dimension {}, but earlier utterances have {}", source.features.location,
-         Printable(source.id), measured.stats.cols() - 1, corpus.feature_dim);
+    Fail("{}: '{}' has features of dimension {}, but earlier utterances have {}; {}", source.features.location,
+         Printable(source.id), measured.stats.cols() - 1, corpus.feature_dim,
+         feat::WhyDimensionsDiffer(measured.stats.cols() - 1, corpus.feature_dim, measured.item.frames));
   }
   if (measured.ivector_dim != corpus.ivector_dim) {
     Fail("'{}' has an i-vector of dimension {}, but earlier utterances have {}", Printable(source.id),
@@ -91,9 +108,31 @@ void Admit(const CorpusContext& context, Measured& measured, bool training, Corp
   }
   if (training) AddStats(measured.stats, corpus.global_stats);
   if (context.front_end.settings().cmvn == "speaker") AddStats(measured.stats, corpus.speaker_stats[source.speaker]);
-  corpus.lists.Add(source.id).Add(source.speaker).Add(Join(*source.words, " ")).Add(training ? 1 : 0);
   corpus.signals.Add(measured.signal.value());
-  (training ? corpus.train : corpus.valid).push_back(std::move(measured.item));
+}
+
+void Admit(const CorpusContext& context, Measured& measured, bool training, Corpus& corpus) {
+  Item& item = measured.item;
+  const data::Utterance& source = item.source;
+  const bool dropped = !measured.failure.empty() && !measured.lost;
+  (training ? corpus.manifest.train : corpus.manifest.valid)[source.id] = {
+      dropped, item, source.speaker, source.words.value_or(std::vector<std::string>())};
+  if (dropped) {
+    corpus.dropped.push_back({data::DataFault::Kind::kSkipped, "", source.id, measured.failure});
+    corpus.dropped_frames += item.frames;
+    corpus.found_late += measured.found_late ? 1 : 0;
+    return;
+  }
+  if (measured.lost) {
+    corpus.lost.emplace_back(item, Error(measured.failure));
+  } else {
+    AdmitSignal(context, measured, training, corpus);
+  }
+  corpus.kept_frames += item.frames;
+  corpus.num_words += std::ssize(item.words);
+  corpus.unknown_words += std::count(item.words.begin(), item.words.end(), context.language.lang().oov.value_or(-1));
+  corpus.lists.Add(source.id).Add(source.speaker).Add(Join(*source.words, " ")).Add(training ? 1 : 0);
+  (training ? corpus.train : corpus.valid).push_back(std::move(item));
 }
 
 // Tells the other ranks what this one has measured, and learns the same from them.
@@ -105,10 +144,12 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
   };
   const auto write = [&](Writer& out) {
     each_of(cluster::CurrentRanks().rank(), [&](const Measured& m) {
-      out.WriteIntList(
-          std::array{m.item.frames, m.item.min_frames, m.ivector_dim, static_cast<int32_t>(m.failure.size())});
+      out.WriteIntList(std::array{m.item.frames, m.item.min_frames, m.ivector_dim,
+                                  static_cast<int32_t>(m.failure.size()), int32_t{m.lost}, int32_t{m.found_late}});
       out.WriteRaw(m.failure);
       out.WriteRaw(&m.item.samples, sizeof m.item.samples);
+      out.WriteRaw(&m.item.signature, sizeof m.item.signature);
+      out.WriteRaw(&m.item.ivectors, sizeof m.item.ivectors);
       out.WriteRaw(&m.signal, sizeof m.signal);
       Write(out, m.stats);
     });
@@ -118,11 +159,15 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
       const std::vector<int32_t> counts = in.ReadIntList();
       std::tie(m.item.frames, m.item.min_frames, m.ivector_dim) = std::tuple(counts[0], counts[1], counts[2]);
       m.failure.resize(counts[3]);
+      m.lost = counts[4] != 0;
+      m.found_late = counts[5] != 0;
       in.ReadRaw(m.failure.data(), m.failure.size());
       in.ReadRaw(&m.item.samples, sizeof m.item.samples);
+      in.ReadRaw(&m.item.signature, sizeof m.item.signature);
+      in.ReadRaw(&m.item.ivectors, sizeof m.item.ivectors);
       in.ReadRaw(&m.signal, sizeof m.signal);
       Read(in, m.stats);
-      if (m.failure.empty()) m.item.words = context.language.WordIds(*m.item.source.words);
+      if (m.failure.empty() || m.lost) m.item.words = context.language.WordIds(*m.item.source.words);
     });
   });
 }
@@ -141,21 +186,11 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
         results[i].item.source = std::move(dir.utterances[first + i]);
         if (RankOf(i) != cluster::CurrentRanks().rank()) continue;
-        try {
-          Measure(context, reader, results[i]);
-        } catch (const Error& error) {
-          results[i].failure = error.what();
-        }
+        MeasureAsBefore(context, training ? context.earlier.train : context.earlier.valid, reader, results[i]);
       }
     });
     if (cluster::CurrentRanks().size() > 1) ExchangeMeasurements(context, results);
-    for (Measured& measured : results) {
-      if (measured.failure.empty()) {
-        Admit(context, measured, training, corpus);
-      } else {
-        corpus.dropped.push_back({data::DataFault::Kind::kSkipped, "", measured.item.source.id, measured.failure});
-      }
-    }
+    for (Measured& measured : results) Admit(context, measured, training, corpus);
   }
 }
 

@@ -8,14 +8,13 @@
 #include "base/digest.h"
 #include "data/utterance-reader.h"
 #include "fit/data/language.h"
+#include "fit/data/manifest.h"
 
 namespace doppio::fit {
 
-struct Item {
+struct Item : Measures {
   data::Utterance source;
   std::vector<int32_t> words;
-  int64_t samples = 0;     // At the features' rate; 0 if the features are stored.
-  int32_t frames = 0;      // Without speed perturbation.
   int32_t min_frames = 0;  // The fewest input frames in which the words can be said.
 };
 
@@ -26,11 +25,20 @@ struct Corpus {
   int32_t feature_dim = 0;
   int32_t ivector_dim = 0;
   int64_t train_frames = 0;
+  int64_t kept_frames = 0;
+  int64_t dropped_frames = 0;  // Of those whose length could be found.
+  int64_t unknown_words = 0;   // Of the kept transcripts: those that something stands in for, and all.
+  int64_t num_words = 0;
   int64_t num_speakers = 0;  // Of the training utterances.
   DoubleMatrix global_stats;
   feat::SpeakerStats speaker_stats;  // Only if features are normalized by speaker.
-  Digest lists;                      // Of ids, speakers and transcripts.
-  Digest signals;                    // Of samples, stored features and i-vectors.
+  Manifest manifest;
+  Digest lists;    // Of ids, speakers and transcripts.
+  Digest signals;  // Of samples, stored features and i-vectors.
+
+  // Those that the earlier run had, which now cannot be read or have changed. They are among the kept ones.
+  std::vector<std::pair<Item, Error>> lost;
+  int64_t found_late = 0;  // Those that it dropped, and that are dropped only for that reason.
 
   // One line for each.
   std::string DroppedList() const;
@@ -43,6 +51,7 @@ struct CorpusContext {
   int32_t frame_subsampling_factor;
   data::IvectorLookup& ivectors;
   Console& console;
+  const Manifest& earlier;  // Of the run that this one may continue, or empty.
 };
 
 // Without `valid`, some training utterances are held out; which ones depends only on their ids.

@@ -1,12 +1,15 @@
 #include "fit/data/language.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "base/unicode.h"
+#include "fit/data/spelling.h"
 #include "lang/graph/grammar.h"
 #include "lang/ngram-estimator.h"
 #include "lang/transcripts.h"
@@ -16,11 +19,10 @@
 namespace doppio::fit {
 namespace {
 
-std::string OovWord(const FitOptions& options, const lang::Lexicon& lexicon) {
-  if (!options.oov.empty()) return options.oov;
-  const auto found = std::find_if(lexicon.begin(), lexicon.end(), [](const lang::Pronunciation& entry) {
-    return entry.word == "<unk>" || entry.word == "<UNK>";
-  });
+std::string OovWord(const std::string& chosen, const lang::Lexicon& lexicon) {
+  if (!chosen.empty()) return chosen;
+  const auto found = std::find_if(lexicon.begin(), lexicon.end(),
+                                  [](const lang::Pronunciation& entry) { return ToLower(entry.word) == "<unk>"; });
   return found == lexicon.end() ? "" : found->word;
 }
 
@@ -64,30 +66,39 @@ lang::NgramModel Restricted(const lang::NgramModel& model, const wfst::SymbolTab
   return result;
 }
 
-}  // namespace
-
-std::vector<std::string> Spell(std::string_view word) {
-  const bool tag = (word.starts_with('<') && word.ends_with('>')) || (word.starts_with('[') && word.ends_with(']'));
-  if (tag) return {ToLower(word)};
-  std::vector<std::string> letters;
-  while (!word.empty()) {
-    const size_t length = std::max<size_t>(CharacterLength(word), 1);
-    letters.push_back(word[0] == '#' ? "hash" : ToLower(word.substr(0, length)));  // Symbol tables reserve '#'.
-    word.remove_prefix(length);
+// Each gets its share of the transcripts' words as its probability.
+lang::NgramModel WithUnigrams(const lang::NgramModel& model, const std::map<std::string, int64_t>& counts,
+                              int64_t total) {
+  lang::NgramModel result{model.order, model.words};
+  for (const auto& [word, count] : counts) {
+    const int32_t id = result.words.Add(word);
+    result.Add({&id, 1}, {std::log10(static_cast<float>(count) / static_cast<float>(total))});
   }
-  return letters;
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) result.Add(model.ngrams[i], model.weights[i]);
+  return result;
 }
 
-Language::Language(const FitOptions& options, const recognizer::TrainableParts* initial,
-                   std::span<const data::DataDir* const> data, Console& console)
-    : options_(options) {
-  if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm);
+// The model's name for a phone or a letter that it has in another case or form, perhaps as a letter and its accents.
+std::vector<std::string> InModelsForm(const std::string& phone, const std::map<std::string, std::string>& by_form,
+                                      bool letters) {
+  if (const auto found = by_form.find(letters ? FoldCase(phone) : NormalForm(phone)); found != by_form.end())
+    return {found->second};
+  return letters && !lang::IsTag(phone) && phone != "hash" ? Spell(Decomposed(phone), true) : std::vector{phone};
+}
+
+}  // namespace
+
+Language::Language(const FitOptions& options, bool exact, const recognizer::TrainableParts* initial,
+                   std::span<data::DataDir* const> data, Console& console)
+    : options_(options), exact_(exact), oov_(options.oov) {
+  if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm, exact);
   if (!options.lexicon.empty()) {
-    lexicon_ = lang::ReadLexicon(options.lexicon, /*with_probabilities=*/options.lexicon.ends_with("lexiconp.txt"));
+    lexicon_ = lang::ReadLexicon(options.lexicon, {options.lexicon.ends_with("lexiconp.txt"), exact});
   } else if (initial != nullptr) {
     lexicon_ = recognizer::ReadLexiconOfModel(options.init, initial->settings.letters);
   }
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
+  if (!exact) Respell(data);
   if (letters_) SpellWords(data);
   if (lexicon_.empty()) Fail("{}/text has no words", data[0]->path);
   if (initial != nullptr) {
@@ -98,31 +109,42 @@ Language::Language(const FitOptions& options, const recognizer::TrainableParts* 
     return std::any_of(lexicon_.begin(), lexicon_.end(), [&](const auto& entry) { return entry.phones[0] == phone; });
   };
   lang_ = lang::MakeLang(
-      lexicon_, {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(options, lexicon_)});
+      lexicon_, {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(oov_, lexicon_)});
+}
+
+void Language::Respell(std::span<data::DataDir* const> data) {
+  const Spelling spelling(lexicon_, data);
+  if (!oov_.empty()) oov_ = spelling.Of(oov_);
+  if (!given_lm_) return;
+  given_lm_ = lang::Renamed(*given_lm_, [&](const std::string& word) {
+    return lang::IsReservedWord(ToLower(word)) ? ToLower(word) : spelling.Of(word);
+  });
 }
 
 // Words of a given language model join those of the transcripts, if training will see all their letters.
-void Language::SpellWords(std::span<const data::DataDir* const> data) {
-  std::set<std::string> words;
-  for (const lang::Pronunciation& entry : lexicon_) words.insert(entry.word);
+void Language::SpellWords(std::span<data::DataDir* const> data) {
+  std::map<std::string, std::vector<std::string>> words;
+  for (const lang::Pronunciation& entry : lexicon_) words.emplace(entry.word, entry.phones);
   for (const data::DataDir* dir : data) {
     for (const data::Utterance& utterance : dir->utterances) {
-      if (utterance.words) words.insert(utterance.words->begin(), utterance.words->end());
+      for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i) words[(*utterance.words)[i]];
     }
   }
   std::set<std::string> alphabet;
-  for (const std::string& word : words) {
-    for (std::string& letter : Spell(word)) alphabet.insert(std::move(letter));
+  for (auto& [word, letters] : words) {
+    if (letters.empty()) letters = Spell(word, exact_);
+    alphabet.insert(letters.begin(), letters.end());
   }
   const auto is_known = [&](const std::string& letter) { return alphabet.contains(letter); };
   for (int32_t id = 0; given_lm_ && id < given_lm_->words.NextId(); ++id) {
     if (!given_lm_->words.symbols().contains(id)) continue;
-    const std::vector<std::string> letters = Spell(given_lm_->words.Symbol(id));
-    if (std::all_of(letters.begin(), letters.end(), is_known)) words.insert(given_lm_->words.Symbol(id));
+    std::vector<std::string> letters = Spell(given_lm_->words.Symbol(id), exact_);
+    if (std::all_of(letters.begin(), letters.end(), is_known))
+      words.emplace(given_lm_->words.Symbol(id), std::move(letters));
   }
   lexicon_.clear();
-  for (const std::string& word : words) {
-    if (!lang::IsReservedWord(ToLower(word))) lexicon_.push_back({word, Spell(word)});
+  for (auto& [word, letters] : words) {
+    if (!lang::IsReservedWord(ToLower(word)) && !letters.empty()) lexicon_.push_back({word, std::move(letters)});
   }
 }
 
@@ -138,6 +160,17 @@ void Language::AdoptPhones(const recognizer::TrainableParts& initial, Console& c
     if (ToLower(name) == "sil") lang_options.silence_phone = name;
   }
 
+  std::map<std::string, std::string> by_form;
+  for (const auto& [name, set] : sets) {
+    if (name != lang_options.silence_phone) by_form.emplace(letters_ ? FoldCase(name) : NormalForm(name), name);
+  }
+  for (lang::Pronunciation& entry : lexicon_) {
+    for (const std::string& phone : std::exchange(entry.phones, {})) {
+      const auto names = sets.contains(phone) || exact_ ? std::vector{phone} : InModelsForm(phone, by_form, letters_);
+      entry.phones.insert(entry.phones.end(), names.begin(), names.end());
+    }
+  }
+
   std::string example;
   const size_t left_out = std::erase_if(lexicon_, [&](const lang::Pronunciation& entry) {
     const auto unknown = std::find_if(entry.phones.begin(), entry.phones.end(),
@@ -151,7 +184,7 @@ void Language::AdoptPhones(const recognizer::TrainableParts& initial, Console& c
     console.Say("Note:      left out {} pronunciations with phones that the model lacks, such as {}", left_out,
                 example);
   }
-  lang_options.oov = OovWord(options_, lexicon_);
+  lang_options.oov = OovWord(oov_, lexicon_);
   lang_ = lang::MakeLang(lexicon_, lang_options);
 
   RenumberPhones(phones, lang_);
@@ -164,7 +197,9 @@ std::vector<int32_t> Language::WordIds(std::span<const std::string> transcript) 
   for (const std::string& word : transcript) {
     if (lang::IsReservedWord(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
   }
-  lang::MappedTranscript mapped = lang::MapTranscript(transcript, lang_.words, lang_.oov);
+  if (transcript.empty() && !exact_) Fail("its transcript has no words; `exact_text` would train on it as silence");
+  lang::MappedTranscript mapped = lang::MapTranscript(
+      transcript, [&](const std::string& word) { return lang_.words.Find(word); }, lang_.oov);
   if (!mapped.missing.empty() && !lang_.oov) Fail("{}", lang::DescribeMissingWords(mapped.missing));
   return std::move(mapped.ids);
 }
@@ -181,6 +216,25 @@ std::vector<int32_t> Language::ShortestPhones(std::span<const int32_t> words) co
   return phones;
 }
 
+void Language::ExtendWith(std::span<const std::vector<int32_t>* const> transcripts, lang::NgramModel& model,
+                          Console& console) {
+  std::map<std::string, int64_t> unlisted;
+  int64_t total = 0;
+  for (const std::vector<int32_t>* ids : transcripts) {
+    total += std::ssize(*ids) + 1;
+    for (const int32_t id : *ids) {
+      const std::optional<int32_t> own = model.words.Find(lang_.words.Symbol(id));
+      if (id != lang_.oov && (!own || model.ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent))
+        ++unlisted[lang_.words.Symbol(id)];
+    }
+  }
+  extends_lm_ = !unlisted.empty();
+  if (!extends_lm_) return;
+  model = WithUnigrams(model, unlisted, total);
+  console.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
+              FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
+}
+
 Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console) {
   lang::NgramModel model;
   if (given_lm_) {
@@ -190,14 +244,14 @@ Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcrip
       return ToLower(entry.word) != "<unk>" && model.words.Find(entry.word);
     };
     if (!missing.empty() && std::none_of(lexicon_.begin(), lexicon_.end(), is_in_model)) {
-      Fail("{}: none of its words, such as '{}', is in the lexicon; is the case the same?", options_.lm,
-           Printable(missing.back()));
+      Fail("{}: none of its words, such as '{}', is in the lexicon", options_.lm, Printable(missing.back()));
     }
     if (!missing.empty()) {
       console.Say("Note:      {} words of {}, such as '{}', have no pronunciation and cannot be recognised",
                   missing.size(), options_.lm, Printable(missing.back()));
     }
     given_lm_.reset();
+    ExtendWith(transcripts, model, console);
   } else {
     lang::NgramEstimator estimator(options_.lm_order);
     for (const lang::Pronunciation& entry : lexicon_) estimator.AddWord(entry.word);
@@ -219,24 +273,17 @@ Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcrip
 }
 
 std::string Language::AdviceOn(std::span<const data::Utterance> utterances) const {
-  std::set<std::string> folded;
-  for (const lang::Pronunciation& entry : lexicon_) folded.insert(ToLower(entry.word));
   int64_t total = 0;
   int64_t missing = 0;
-  int64_t other_case = 0;
   for (const data::Utterance& utterance : utterances) {
-    for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i, ++total) {
-      if (lang_.words.Find((*utterance.words)[i])) continue;
-      ++missing;
-      other_case += folded.contains(ToLower((*utterance.words)[i])) ? 1 : 0;
-    }
+    for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i, ++total)
+      missing += lang_.words.Find((*utterance.words)[i]) ? 0 : 1;
   }
   if (50 * missing <= total) return "";
-  return fmt::format("{:.0f}% of the transcripts' words are not in the lexicon{}",
-                     100.0 * static_cast<double>(missing) / static_cast<double>(total),
-                     2 * other_case > missing
-                         ? ", mostly because their case differs"
-                         : FormatMessage("; add them, or leave `lexicon` out to spell words with letters"));
+  return FormatMessage(
+      "{:.0f}% of the transcripts' words are not in the lexicon; add them, or leave `lexicon` out to spell words with "
+      "letters",
+      100.0 * static_cast<double>(missing) / static_cast<double>(total));
 }
 
 }  // namespace doppio::fit

@@ -15,20 +15,18 @@
 
 namespace doppio::fit {
 
-// A word's letters, in lower case where they are ASCII. A tag such as <noise> or [laugh] is one unit.
-std::vector<std::string> Spell(std::string_view word);
-
 class Language {
  public:
   // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
-  Language(const FitOptions& options, const recognizer::TrainableParts* initial,
-           std::span<const data::DataDir* const> data, Console& console);
+  // Unless the text is `exact`, their transcripts are rewritten as in Spelling.
+  Language(const FitOptions& options, bool exact, const recognizer::TrainableParts* initial,
+           std::span<data::DataDir* const> data, Console& console);
 
   const lang::Lexicon& lexicon() const { return lexicon_; }
   const lang::Lang& lang() const { return lang_; }
   bool letters() const { return letters_; }
 
-  // It is an Error if a word has no pronunciation, and nothing stands in for it.
+  // It is an Error if there are none, or if a word has no pronunciation and nothing stands in for it.
   std::vector<int32_t> WordIds(std::span<const std::string> transcript) const;
 
   // The fewest phones that say these words; silence if there are none.
@@ -37,6 +35,9 @@ class Language {
   // G, from --lm or else from these transcripts. Call it once.
   Fst MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console);
 
+  // Whether the grammar has words of the transcripts that --lm lacks.
+  bool extends_lm() const { return extends_lm_; }
+
   // A line for the user, once the grammar is made.
   const std::string& description() const { return description_; }
 
@@ -44,11 +45,16 @@ class Language {
   std::string AdviceOn(std::span<const data::Utterance> utterances) const;
 
  private:
-  void SpellWords(std::span<const data::DataDir* const> data);
+  void Respell(std::span<data::DataDir* const> data);
+  void SpellWords(std::span<data::DataDir* const> data);
+  void ExtendWith(std::span<const std::vector<int32_t>* const> transcripts, lang::NgramModel& model, Console& console);
   void AdoptPhones(const recognizer::TrainableParts& initial, Console& console);
 
   const FitOptions& options_;
+  bool exact_;
+  std::string oov_;
   bool letters_ = false;
+  bool extends_lm_ = false;
   lang::Lexicon lexicon_;
   lang::Lang lang_;
   std::optional<lang::NgramModel> given_lm_;

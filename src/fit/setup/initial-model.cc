@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "data/utterance-reader.h"
+#include "io/folder-update.h"
 #include "io/folders.h"
 #include "recognizer/folder/feature-config.h"
 #include "recognizer/folder/kaldi-folder.h"
@@ -58,7 +59,8 @@ recognizer::ModelSettings KaldiSettings(const FitOptions& options, const data::D
   } else {
     ReadConfigOfType(options.feature_type, config, settings.features);
   }
-  if (options.cmvn.empty()) recognizer::ReadKaldiNormalization(folder, settings.features);
+  if (options.cmvn.empty() || io::PathExists(folder + "/cmvn_opts"))
+    recognizer::ReadKaldiNormalization(folder, settings.features);
   recognizer::ReadKaldiSubsampling(folder, settings);
   return settings;
 }
@@ -82,9 +84,25 @@ recognizer::TrainableParts ReadInitialModel(const FitOptions& options, const dat
   if (ours && (!options.feature_config.empty() || !options.feature_type.empty())) {
     Fail("{} has its own features, so `feature_config` and `feature_type` do not apply", folder);
   }
-  recognizer::ModelSettings settings = ours ? recognizer::ReadModelSettings(folder) : KaldiSettings(options, data);
-  ApplyOverrides(options, data, settings);
-  return recognizer::ReadTrainableParts(folder, std::move(settings));
+  for (const char* name : {"final.mdl", "tree", "phones.txt"}) {
+    if (!ours && !io::PathExists(folder + "/" + name))
+      Fail(ErrorKind::kNotFound,
+           "`init`={} must be the folder that has final.mdl, tree and phones.txt, and it has no {}", folder, name);
+  }
+  recognizer::TrainableParts parts;
+  io::ReadOneVersion(folder, {"final.mdl"}, [&] {
+    recognizer::ModelSettings settings = ours ? recognizer::ReadModelSettings(folder) : KaldiSettings(options, data);
+    const std::string trained =
+        ours || options.cmvn.empty() || io::PathExists(folder + "/cmvn_opts") ? settings.features.cmvn : options.cmvn;
+    ApplyOverrides(options, data, settings);
+    if (options.num_epochs == 0 && (trained == "none") != (settings.features.cmvn == "none")) {
+      Fail(ErrorKind::kBadSetting,
+           "the model was trained with `cmvn`={}, and needs training to do with {}; leave `num_epochs`=0 out", trained,
+           settings.features.cmvn);
+    }
+    parts = recognizer::ReadTrainableParts(folder, std::move(settings));
+  });
+  return parts;
 }
 
 recognizer::ModelSettings ChooseModelSettings(const FitOptions& options, const data::DataDir& data) {

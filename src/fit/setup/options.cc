@@ -14,6 +14,8 @@ Flag& FitOptions::Add(Flags& flags, T& variable, const std::string& name, std::s
 void FitOptions::DeclareData(Flags& flags) {
   flags.Add(lexicon, "lexicon", "Lines of a word and its phones. Without one, words are spelt with their letters");
   Add(flags, oov, "oov", "The lexicon's word for those that it lacks; by default <unk> or <UNK>, if it has one");
+  Add(flags, exact_text, "exact-text",
+      "Take transcripts as they stand: case and punctuation count, and an empty one is silence");
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
   Add(flags, lm_order, "lm-order", "Order of the language model that is estimated without --lm").Between(1, 6);
   Add(flags, word_penalty, "word-penalty", "Cost of each word in decoding; more gives fewer words").Between(-100, 100);
@@ -23,7 +25,9 @@ void FitOptions::DeclareData(Flags& flags) {
   flags.Add(valid, "valid", "A data directory to validate on, in place of utterances held out of training");
   Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
   Add(flags, max_duration, "max-duration", "Longer utterances are dropped, in seconds").Positive();
-  flags.Add(max_dropped, "max-dropped", "Stop if more than this share of the utterances is unusable").Between(0, 1);
+  flags
+      .Add(max_dropped, "max-dropped", "Stop if more than this share of the utterances, or of their audio, is unusable")
+      .Between(0, 1);
 }
 
 void FitOptions::DeclareModel(Flags& flags) {

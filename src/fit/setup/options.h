@@ -29,6 +29,7 @@ class FitOptions : Pinned {
   // The data and the language.
   std::string lexicon;
   std::string oov;
+  bool exact_text = false;
   std::string lm;
   int32_t lm_order = 3;
   float word_penalty = 0;

@@ -12,15 +12,17 @@ double Evaluated::Percent() const {
 }
 
 Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> items, const feat::SpeakerStats& speakers,
-                   data::IvectorLookup& ivectors) {
+                   data::IvectorLookup& ivectors, Losses& losses) {
   if (items.empty()) return {};
   std::vector<data::Utterance> utterances;
   for (const Item& item : items) utterances.push_back(item.source);
   Evaluated result;
   recognizer::RecognizeAll(recognizer::Model(model), utterances, speakers, ivectors,
                            [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
-                             if (outcome.failure)
+                             if (outcome.failure && outcome.failure->kind() == ErrorKind::kNumerical)
                                WithContext("utterance", utterance.id, [&] { throw Error(*outcome.failure); });
+                             if (outcome.failure)
+                               return losses.Lose(items[&utterance - utterances.data()], *outcome.failure);
                              ScoredUtterance scored{utterance.id, *utterance.words, outcome.Words()};
                              const int64_t before = result.rate.errors.Total();
                              result.rate.Add(scored.reference, scored.hypothesis);

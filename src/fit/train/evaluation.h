@@ -6,6 +6,7 @@
 
 #include "decoder/word-errors.h"
 #include "fit/data/corpus.h"
+#include "fit/data/losses.h"
 #include "recognizer/folder/model-parts.h"
 
 namespace doppio::fit {
@@ -28,6 +29,6 @@ struct Evaluated {
 
 // Transcribes the items just as nnet3-transcribe would.
 Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> items, const feat::SpeakerStats& speakers,
-                   data::IvectorLookup& ivectors);
+                   data::IvectorLookup& ivectors, Losses& losses);
 
 }  // namespace doppio::fit

@@ -34,6 +34,26 @@ struct InputRows {
   }
 };
 
+struct Drawn {
+  const Item* item;
+  Augmentation augmentation;
+  Matrix features;
+};
+
+// An utterance that has been lost gives its place to the next of its minibatch, which has about its length, or else to
+// any other. So every rank still takes every step.
+std::optional<Drawn> DrawOrReplace(const ExampleMaker& maker, std::span<const Item> items,
+                                   const PlannedMinibatch& planned, size_t n, data::UtteranceReader& reader) {
+  const size_t count = planned.items.size();
+  for (size_t k = 0; k < count + items.size(); ++k) {
+    const Item& item = items[k < count ? planned.items[(n + k) % count] : (planned.items[n] + k) % items.size()];
+    const Augmentation augmentation = maker.planner.Draw(item, planned.epoch);
+    if (auto input = maker.augmenter.Apply(item, augmentation, reader))
+      return Drawn{&item, augmentation, std::move(input->features)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // As in decoding, an utterance repeats its first and last frame to give the network its context.
@@ -43,10 +63,12 @@ train::ChainExample ExampleMaker::Make(std::span<const Item> items, const Planne
   InputRows ivector;
   train::ChainOutput output{.t_step = frame_subsampling_factor};
   for (int32_t n = 0; n < std::ssize(planned.items); ++n) {
-    const Item& item = items[planned.items[n]];
+    const std::optional<Drawn> drawn = DrawOrReplace(*this, items, planned, n, reader);
+    if (!drawn) return {};
+    const Item& item = *drawn->item;
+    const Augmentation& augmentation = drawn->augmentation;
+    const Matrix& features = drawn->features;
     WithContext("utterance", item.source.id, [&] {
-      const Augmentation augmentation = planner.Draw(item, planned.epoch);
-      const Matrix features = augmenter.Apply(item, augmentation, reader).features;
       const int32_t outputs = CeilDiv(features.rows(), frame_subsampling_factor);
       if (n == 0)
         input.values.reserve((planned.frames + planned.items.size() * (context.left + context.right)) *

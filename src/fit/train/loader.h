@@ -25,6 +25,7 @@ struct ExampleMaker {
   nnet3::TimeContext context;
   int32_t frame_subsampling_factor;
 
+  // It has no outputs if all of the items have been lost.
   train::ChainExample Make(std::span<const Item> items, const PlannedMinibatch& planned,
                            data::UtteranceReader& reader) const;
 };

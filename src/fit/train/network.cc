@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "feat/dimensions.h"
 #include "io/folders.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/component/updatable-component.h"
@@ -124,19 +125,9 @@ Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& 
 
 void CheckInputs(const Nnet& nnet, const Corpus& corpus) {
   const int32_t dim = nnet.nodes()[nnet.NodeIndex("input", nnet3::Node::Kind::kInput)].dim;
-  if (dim != corpus.feature_dim) {
-    Fail("the network takes features of dimension {}, but these have {}; check `feature_config`", dim,
-         corpus.feature_dim);
-  }
+  feat::CheckFeatureDim(corpus.feature_dim, dim, "the network takes");
   const nnet3::Node* ivector = nnet.FindNode("ivector");
-  const int32_t wanted = ivector == nullptr ? 0 : ivector->dim;
-  if (wanted == corpus.ivector_dim) return;
-  if (wanted == 0) Fail("i-vectors are given, but the network has no input called 'ivector'");
-  if (corpus.ivector_dim > 0) Fail("the network takes i-vectors of dimension {}, not {}", wanted, corpus.ivector_dim);
-  Fail(
-      "the network needs i-vectors of dimension {}, which Doppio does not extract; give `ivectors` or "
-      "`online_ivectors`",
-      wanted);
+  feat::CheckIvectorDim(corpus.ivector_dim, ivector == nullptr ? 0 : ivector->dim);
 }
 
 LearningRules::LearningRules(const FitOptions& options, const Nnet& start)

@@ -63,9 +63,9 @@ struct Aligned {
 Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, const nnet3::Inference& inference,
                   data::UtteranceReader& reader) {
   const ExampleMaker& maker = job.maker;
-  const Matrix features =
-      maker.augmenter.Apply(item, maker.planner.Draw(item, EpochPlanner::kNoEpoch), reader).features;
-  Aligned aligned{inference.Compute(features, maker.ivectors.Get(item.source.id))};
+  const auto input = maker.augmenter.Apply(item, maker.planner.Draw(item, EpochPlanner::kNoEpoch), reader);
+  if (!input) return {};
+  Aligned aligned{inference.Compute(input->features, maker.ivectors.Get(item.source.id))};
   Matrix scores(aligned.output.rows(), old.tree.NumPdfs());
   for (int32_t t = 0; t < scores.rows(); ++t)
     std::copy_n(aligned.output.Row(t).begin(), scores.cols(), scores.Row(t).begin());

@@ -1,10 +1,13 @@
 // A model folder while nnet3-fit works in it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
-#include <map>
+#include "fit/data/manifest.h"
+#include "fit/setup/console.h"
+#include "fit/setup/options.h"
 #include "fit/train/checkpoint.h"
 #include "io/folders.h"
 #include "recognizer/folder/model-folder.h"
@@ -16,30 +19,47 @@ using RunSettings = std::map<std::string, std::string>;
 
 // Only the first rank of a job touches the folder; for the others it stays empty.
 //
-// Even with `overwrite`, an earlier run's checkpoint stays until the new run is ready to start, and its model until the
-// new one is complete.
+// Even with `overwrite`, an earlier run's checkpoint is kept, and its model stays until the new one is complete.
 class RunFolder {
  public:
   // Makes and locks the folder. It is an Error if files of something else are in the way.
-  RunFolder(const std::string& path, bool overwrite);
+  RunFolder(const std::string& path, const FitOptions& options, Console& console);
 
   std::string File(std::string_view name) const { return path_ + "/" + std::string(name); }
 
-  // Adds to what is known of this run. It is an Error if an earlier run that may not be overwritten differs.
+  // Adds to what is known of this run. Where that differs from the earlier run, this one Departs from it.
   void Note(const RunSettings& settings);
 
-  // These four are for after the last Note.
-  bool IsFinished() const;
-  Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
-  void Begin();
-  void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon);
+  // Adds what later runs may compare, and this one does not.
+  void Record(const RunSettings& settings);
+
+  // The earlier run is not to be continued. That is an Error without `overwrite`.
+  void Depart(const std::string& differences);
 
   // Whether the folder holds the work of a run that was kept so far.
   bool has_earlier_run() const { return earlier_.has_value(); }
+  bool IsFinished() const { return earlier_ && finished_; }
+
+  // Empty if there is no earlier run, or that has none, like those of release 0.1.0.
+  Manifest ReadManifest() const;
+
+  // Whether the earlier run is of that release, which took all text as `exact_text` does.
+  bool PredatesTidyText() const { return earlier_ && !earlier_->contains("--exact-text"); }
+
+  // These three are for after the last Note.
+  Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
+  void Begin(const Manifest& manifest);
+  void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
+              Manifest manifest);
 
  private:
+  void CheckNothingIsInTheWay(const std::string& network) const;
+  void FindFinishedRun();
+  void SetCheckpointAside();
+
   std::string path_;
   bool overwrite_;
+  Console& console_;
   std::optional<io::FolderLock> lock_;
   std::optional<RunSettings> earlier_;
   bool finished_ = false;  // The earlier run.

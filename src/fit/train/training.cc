@@ -197,7 +197,12 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
     setup_.rules.SetLearningRate(static_cast<float>(record.learning_rate), state_.nnet);
     const std::string name = fmt::format("epoch {}: the minibatch with '{}'", plan[i].epoch + 1,
                                          setup_.corpus.train[own.plan[step].items[0]].source.id);
-    const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, loader.Next(), state_.nnet);
+    train::ChainExample example = loader.Next();
+    for (const std::string& line : setup_.augmenter.losses().TakeNews())
+      setup_.console.Say("{:10} {}", "Warning:", line);
+    if (example.outputs.empty())
+      Fail("all utterances have been lost or changed; once they are back, the same command resumes");
+    const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, std::move(example), state_.nnet);
     minibatch->set_shard(own.shards[step]);
     trainer.Train(*minibatch);
     frames_ += plan[i].frames * (options.distributed.Averages() ? cluster::CurrentRanks().size() : 1);
@@ -218,7 +223,8 @@ train::Minibatches Training::Load(std::span<const Item> items, std::span<const P
   train::Minibatches minibatches;
   for (const PlannedMinibatch& planned : plan) {
     const std::string name = fmt::format("the minibatch with '{}'", items[planned.items[0]].source.id);
-    minibatches.push_back(objective_->MakeMinibatch(name, loader.Next(), nnet));
+    if (train::ChainExample example = loader.Next(); !example.outputs.empty())
+      minibatches.push_back(objective_->MakeMinibatch(name, std::move(example), nnet));
   }
   return minibatches;
 }
@@ -233,7 +239,7 @@ void Training::Validate(bool decode, RoundRecord& record) {
   }
   record.valid_objective = ObjectiveOf(totals);
   if (!decode) return;
-  evaluated_ = Evaluate(model_, probes_, setup_.corpus.speaker_stats, setup_.ivectors);
+  evaluated_ = Evaluate(model_, probes_, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   record.word_error_rate = evaluated_.Percent();
 }
 
@@ -322,7 +328,8 @@ const recognizer::ModelParts& Training::Finish() {
     WithContext("the final average", [&] { CheckFinite(nnet); });
     objective_->ReportFailures();
   }
-  evaluated_ = Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors);
+  evaluated_ =
+      Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   return model_;
 }
 

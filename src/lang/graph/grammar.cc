@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "wfst/structure.h"
 
 namespace doppio::lang {
@@ -21,7 +22,10 @@ class GrammarBuilder {
         label_(model.words.NextId(), kMissing),
         kept_(model.ngrams.size()),
         state_(model.ngrams.size(), kNoState) {
-    for (const auto& [id, word] : model.words.symbols()) label_[id] = words.Find(word).value_or(kMissing);
+    for (const auto& [id, word] : words.symbols()) {
+      if (const std::optional<int32_t> own = model.words.Find(NormalForm(word))) label_[*own] = id;
+    }
+    for (const auto& [id, word] : model.words.symbols()) label_[id] = words.Find(word).value_or(label_[id]);
     if (model.ngrams.Find({&begin_, 1}) == wfst::SequenceNumbering::kAbsent) {
       Fail("the language model has no unigram '{}' to begin a sentence", options.begin_symbol);
     }

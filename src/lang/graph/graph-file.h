@@ -1,5 +1,6 @@
-// HCLG.fst. Transition-ids mean nothing without their model, so a digest of the model's states follows the FST, where
-// OpenFst and Kaldi do not look.
+// HCLG.fst. Transition-ids mean nothing without their model, nor word ids without their table, so digests follow the
+// FST, where OpenFst and Kaldi do not look: one of the model's states, and perhaps of the names of its phones and
+// words.
 #pragma once
 
 #include <string>
@@ -11,13 +12,18 @@
 
 namespace doppio::lang {
 
-// To a binary stream, with no marker in front.
-void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model);
+// To a binary stream, with no marker in front. A table may be empty.
+void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model,
+                        const wfst::SymbolTable& phones = {}, const wfst::SymbolTable& words = {});
 
 // Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's.
 Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model);
 
 // The same, but a large graph is mapped. Only its digest can then be checked before the search meets a wrong id.
 wfst::OpenedGraph OpenDecodingGraph(const std::string& path, const hmm::TransitionModel& model);
+
+// Each is an Error if the graph has the digest of another table. Case does not count, nor do words added at the end.
+void CheckPhonesOfGraph(const wfst::OpenedGraph& graph, const wfst::SymbolTable& phones);
+void CheckWordsOfGraph(const wfst::OpenedGraph& graph, const wfst::SymbolTable& words);
 
 }  // namespace doppio::lang

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/file.h"
+#include "io/script.h"
 #include "nnet3/component/affine.h"
 #include "nnet3/component/values.h"
 
@@ -23,6 +24,7 @@ void LoadMatrixFile(const Fields& f, AffineRecord& record) {
   for (const std::string_view key : {"param-stddev", "bias-mean", "bias-stddev"}) {
     if (f.Given(key)) Fail("'{}' has no effect beside 'matrix'; remove one of them", key);
   }
+  io::CheckCommandIsAllowed(record.matrix_file);
   const Matrix file = ReadMatrix(record.matrix_file);
   const int32_t cols = file.cols() - (record.use_bias ? 1 : 0);
   if (cols < 1) Fail("{} is too small: it is {} x {}", record.matrix_file, file.rows(), file.cols());

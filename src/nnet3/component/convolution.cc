@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/file.h"
+#include "io/script.h"
 #include "nnet3/component/values.h"
 
 namespace doppio::nnet3 {
@@ -260,6 +261,7 @@ void ConvolutionComponent::Record::Initialize(const Fields& f, ParameterRandom& 
   z_fastest = order == "zyx" ? 1 : 0;
   if (f.Given("matrix") == f.Given("num-filters")) Fail("give either 'num-filters' or 'matrix'");
   if (f.Given("num-filters")) return Draw(filters, FilterSize(*this), random);
+  io::CheckCommandIsAllowed(matrix_file);
   const Matrix file = ReadMatrix(matrix_file);
   if (file.cols() != FilterSize(*this) + 1) {
     Fail("{} has {} columns, but a filter and its bias take {}", matrix_file, file.cols(), FilterSize(*this) + 1);

@@ -4,6 +4,7 @@
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/per-element.h"
 #include "io/file.h"
+#include "io/script.h"
 #include "nnet3/component/row-terms.h"
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
@@ -34,6 +35,7 @@ void VectorRecord::LoadOrDraw(const Fields& f, std::string_view file_key, int32_
   if (f.Given(file_key) && (f.Given("param-mean") || f.Given("param-stddev"))) {
     Fail("'param-mean' and 'param-stddev' have no effect beside '{}'; remove them", file_key);
   }
+  io::CheckCommandIsAllowed(file);
   values = f.Given(file_key) ? ReadObject<Vector>(file) : random.GaussianVector(size, mean, stddev);
 }
 

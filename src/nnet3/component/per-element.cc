@@ -4,11 +4,17 @@
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/per-element.h"
 #include "io/file.h"
+#include "io/script.h"
 #include "nnet3/component/summary.h"
 #include "nnet3/component/values.h"
 
 namespace doppio::nnet3 {
 namespace {
+
+Vector ReadNamedVector(const std::string& file) {
+  io::CheckCommandIsAllowed(file);
+  return ReadObject<Vector>(file);
+}
 
 // Whether a config line names a file of values. If not, it must give `dim`.
 bool NamesFile(const Fields& f, std::string_view file_key) {
@@ -67,7 +73,7 @@ void FixedScaleComponent::Record::Declare(Fields& f) {
 void FixedScaleComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
   if (NamesFile(f, "scales")) {
     if (f.Given("scale")) Fail("'scale' has no effect beside 'scales'; remove one of them");
-    scales = ReadObject<Vector>(file);
+    scales = ReadNamedVector(file);
   } else {
     scales = f.Given("scale") ? Vector(dim, scale) : random.GaussianVector(dim, 0, 1);
   }
@@ -89,7 +95,7 @@ void FixedBiasComponent::Record::Declare(Fields& f) {
 }
 
 void FixedBiasComponent::Record::Initialize(const Fields& f, ParameterRandom& random) {
-  bias = NamesFile(f, "bias") ? ReadObject<Vector>(file) : random.GaussianVector(dim, 0, 1);
+  bias = NamesFile(f, "bias") ? ReadNamedVector(file) : random.GaussianVector(dim, 0, 1);
 }
 
 void FixedBiasComponent::Propagate(const Batch& /*batch*/, ConstCuSubMatrix in, CuSubMatrix out, Memo& /*memo*/) const {

@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device.h"
+#include "feat/dimensions.h"
 #include "feat/frames.h"
 #include "io/finite.h"
 
@@ -90,17 +91,10 @@ std::vector<Inference::Chunk> Inference::ChunksOf(int32_t frames, bool merge) co
 }
 
 void Inference::CheckInputs(const Matrix& features, const feat::Ivectors& ivectors) const {
-  const int32_t dim = nnet_.InputDim("input");
-  if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
+  feat::CheckFeatureDim(features.cols(), nnet_.InputDim("input"), "the model takes", features.rows());
   CheckFinite(features);
   const Node* node = nnet_.FindNode("ivector");
-  const int32_t ivector_dim = node != nullptr && node->kind == Node::Kind::kInput ? node->dim : 0;
-  if (ivector_dim > 0 && ivectors.rows.empty()) {
-    Fail("the model needs i-vectors of dimension {}; give `ivectors` or `online_ivectors`", ivector_dim);
-  }
-  if (ivectors.rows.cols() != ivector_dim) {
-    Fail("the i-vectors have dimension {}, but the model takes {}", ivectors.rows.cols(), ivector_dim);
-  }
+  feat::CheckIvectorDim(ivectors.rows.cols(), node != nullptr && node->kind == Node::Kind::kInput ? node->dim : 0);
   WithContext("i-vectors", [&] { CheckFinite(ivectors.rows); });
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cudamatrix/cu-matrix.h"
+#include "feat/dimensions.h"
 #include "feat/frames.h"
 #include "io/finite.h"
 
@@ -21,8 +22,7 @@ Matrix XvectorExtractor::ComputeChunk(const Matrix& features, int32_t first, int
 Vector XvectorExtractor::Compute(const Matrix& features) {
   if (features.empty()) return {};
   const Nnet& nnet = executor_.nnet();
-  const int32_t dim = nnet.InputDim("input");
-  if (features.cols() != dim) Fail("the features have dimension {}, but the model takes {}", features.cols(), dim);
+  feat::CheckFeatureDim(features.cols(), nnet.InputDim("input"), "the model takes", features.rows());
   CheckFinite(features);
 
   const int32_t size = options_.chunk_size > 0 ? std::min(options_.chunk_size, features.rows()) : features.rows();

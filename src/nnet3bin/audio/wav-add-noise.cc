@@ -32,7 +32,7 @@ struct Job {
 std::vector<Job> ReadJobs(io::TableReader<audio::Wave>& reader, size_t count) {
   std::vector<Job> jobs;
   for (io::TableEntry<audio::Wave> entry; jobs.size() < count && reader.Next(entry); entry = {}) {
-    audio::WarnIfCutShort(entry.key, reader.origin(), entry.value);
+    WithContext(reader.origin() + ": key", entry.key, [&] { audio::CheckIsWhole(entry.value); });
     jobs.push_back({std::move(entry)});
   }
   return jobs;

@@ -25,7 +25,7 @@ void WavPerturbToLengths(CommandLine& cli) {
   io::TableReader<audio::Wave> reader(input);
   Tally tally(input);
   for (const io::TableEntry<audio::Wave>& entry : reader) {
-    audio::WarnIfCutShort(entry.key, reader.origin(), entry.value);
+    WithContext(reader.origin() + ": key", entry.key, [&] { audio::CheckIsWhole(entry.value); });
     writer.Write(prefix + entry.key, WithContext(reader.origin() + ": utterance", entry.key, [&] {
                    return feat::PerturbToAllowedLength(entry.value, speed, options);
                  }));

@@ -1,6 +1,7 @@
 #include "nnet3bin/common/context-flags.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "cudamatrix/cpu/sgemm.h"
@@ -48,6 +49,25 @@ struct DeviceFlags {
 };
 
 }  // namespace
+
+std::optional<bool> CommandsByEnvironment() {
+  const char* variable = std::getenv("DOPPIO_SCRIPT_COMMANDS");
+  if (variable == nullptr) return std::nullopt;
+  const std::string_view setting = variable;
+  if (setting != "yes" && setting != "no")
+    Fail("DOPPIO_SCRIPT_COMMANDS is '{}', but must be yes or no", Printable(setting));
+  return setting == "yes";
+}
+
+void AddCommandsFlag(CommandLine& cli, bool ever_runs) {
+  auto given = std::make_shared<bool>(false);
+  cli.Add(*given, "run-commands",
+          ever_runs ? "Run the commands that wav.scp and other lists have; read them first if the data is from others"
+                    : "Has no effect, since this tool runs no command");
+  cli.AfterParsing([given, ever_runs, &cli] {
+    cli.context().run_commands = CommandsByEnvironment().value_or(*given || !ever_runs);
+  });
+}
 
 void AddThreadsFlag(CommandLine& cli) {
   constexpr int kMostThreads = 1024;

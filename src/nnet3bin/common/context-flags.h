@@ -1,12 +1,20 @@
 // The flags that set a tool's context. They take effect when the command line is parsed.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "nnet3bin/common/tool.h"
 #include "train/distributed.h"
 
 namespace doppio::nnet3bin {
+
+// What DOPPIO_SCRIPT_COMMANDS says, if it is set.
+std::optional<bool> CommandsByEnvironment();
+
+// --run-commands, without which the tool then runs none that it finds in data. A tool that never runs any takes the
+// flag too, but does not refuse data for want of it.
+void AddCommandsFlag(CommandLine& cli, bool ever_runs = true);
 
 void AddThreadsFlag(CommandLine& cli);
 

@@ -1,6 +1,6 @@
 #include "data/fix-data-dir.h"
 
-#include "nnet3bin/common/tool.h"
+#include "nnet3bin/common/context-flags.h"
 
 namespace doppio::nnet3bin {
 
@@ -12,6 +12,7 @@ void FixDataDir(CommandLine& cli) {
   data::FixDataOptions options;
   cli.Add(options.drop_missing_audio, "drop-missing-audio", "Also drop recordings whose file is missing or empty");
   cli.Add(options.max_warnings, "max-warnings", "How many dropped lines and utterances to name").AtLeast(0);
+  AddCommandsFlag(cli, /*ever_runs=*/false);
   const auto [folder] = cli.Parse("data-dir");
   data::FixDataFolder(options, folder);
 }

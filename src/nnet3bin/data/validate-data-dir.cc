@@ -1,6 +1,6 @@
 #include "data/validate-data-dir.h"
 
-#include "nnet3bin/common/tool.h"
+#include "nnet3bin/common/context-flags.h"
 
 namespace doppio::nnet3bin {
 
@@ -16,6 +16,7 @@ void ValidateDataDir(CommandLine& cli) {
   cli.Add(options.no_wav, "no-wav", "Need no wav.scp, and do not look for the audio files");
   cli.Add(options.no_spk_sort, "no-spk-sort", "Allow utterances that are not in the order of their speakers");
   cli.Add(options.max_warnings, "max-warnings", "How many faults to show beside the first").AtLeast(0);
+  AddCommandsFlag(cli, /*ever_runs=*/false);
   const auto [folder] = cli.Parse("data-dir");
   data::ValidateDataFolder(options, folder);
 }

@@ -1,12 +1,41 @@
 #include "nnet3bin/decode/network-table.h"
 
 #include <algorithm>
+#include <filesystem>
+
+#include "io/folders.h"
+#include "recognizer/folder/kaldi-folder.h"
+#include "recognizer/folder/model-folder.h"
 
 namespace doppio::nnet3bin {
 
-NetworkTable::NetworkTable(const std::string& model_file, const nnet3::InferenceOptions& options,
+// Kaldi's scripts always give the scale, and give the factor if the model's folder has one.
+void SuitToChainModel(const Flags& flags, const std::string& model_file, const hmm::TransitionModel& model,
+                      float& acoustic_scale, int32_t& frame_subsampling_factor) {
+  if (model.topology().IsPlain()) return;
+  const std::pair before(acoustic_scale, frame_subsampling_factor);
+  if (!flags.Given("acoustic-scale")) acoustic_scale = 1;
+  if (!flags.Given("frame-subsampling-factor")) {
+    const std::string folder = std::filesystem::path(model_file).parent_path() / ".";
+    recognizer::ModelSettings settings{.frame_subsampling_factor = flags.Given("acoustic-scale") ? 1 : 3};
+    recognizer::ReadKaldiSubsampling(folder, settings);
+    if (model_file.ends_with("final.mdl") && recognizer::IsModelFolder(folder) && io::PathExists(folder + "/tree"))
+      settings = recognizer::ReadModelSettings(folder);
+    frame_subsampling_factor = settings.frame_subsampling_factor;
+  }
+  if (std::pair(acoustic_scale, frame_subsampling_factor) != before) {
+    Log("This is a chain model, so it gets --acoustic-scale={:g} and --frame-subsampling-factor={}", acoustic_scale,
+        frame_subsampling_factor);
+  } else if (!flags.Given("frame-subsampling-factor")) {
+    Warn("This is a chain model, and those usually need --frame-subsampling-factor=3");
+  }
+}
+
+NetworkTable::NetworkTable(const Flags& flags, const std::string& model_file, nnet3::InferenceOptions& options,
                            const data::IvectorOptions& ivectors)
     : model_(nnet3::ReadAcousticModel(model_file)), ivectors_(ivectors), network_(WithContext(model_file, [&] {
+        SuitToChainModel(flags, model_file, model_.transitions, options.acoustic_scale,
+                         options.frame_subsampling_factor);
         model_.PrepareForSearch();
         return nnet3::Inference(model_.nnet, options, model_.priors);
       })) {}
@@ -31,7 +60,7 @@ void DecodeWithNetwork(CommandLine& cli, nnet3::InferenceOptions options, Decode
   Declare(cli, ivectors);
   job.Parse(cli, "features-rspecifier");
 
-  NetworkTable network(job.model, options, ivectors);
+  NetworkTable network(cli, job.model, options, ivectors);
   DecodeTable(job, network.transitions(), options.acoustic_scale,
               {std::bind_front(&NetworkTable::Open, &network), [&] { network.Close(); }});
 }

@@ -12,9 +12,15 @@
 
 namespace doppio::nnet3bin {
 
+// Kaldi's defaults for these two flags are for frame-level models, and give a chain model many times the errors. So
+// such a model gets its own values for those that are not given.
+void SuitToChainModel(const Flags& flags, const std::string& model_file, const hmm::TransitionModel& model,
+                      float& acoustic_scale, int32_t& frame_subsampling_factor);
+
 class NetworkTable {
  public:
-  NetworkTable(const std::string& model_file, const nnet3::InferenceOptions& options,
+  // It changes the options as SuitToChainModel does.
+  NetworkTable(const Flags& flags, const std::string& model_file, nnet3::InferenceOptions& options,
                const data::IvectorOptions& ivectors);
 
   const hmm::TransitionModel& transitions() const { return model_.transitions; }

@@ -41,7 +41,7 @@ void Nnet3AlignCompiled(CommandLine& cli) {
     Fail("--retry-beam={} must be wider than --beam={}", align_options.retry_beam, align_options.beam);
   }
 
-  NetworkTable network(model_file, options, ivectors);
+  NetworkTable network(cli, model_file, options, ivectors);
   const hmm::TransitionModel& model = network.transitions();
   io::TableWriter<std::vector<int32_t>> alignments(output);
   std::optional<io::TableWriter<Vector>> frame_scores;

@@ -4,6 +4,7 @@
 #include "lang/graph/graph-file.h"
 #include "nnet3bin/common/print-transcript.h"
 #include "nnet3bin/common/speakers.h"
+#include "nnet3bin/decode/network-table.h"
 #include "recognizer/engine/score-stream.h"
 #include "recognizer/folder/online-config.h"
 
@@ -47,9 +48,10 @@ recognizer::Adaptation Search(const recognizer::Engine& engine, const Feeding& f
   return stream.adaptation();
 }
 
-recognizer::ModelParts ReadParts(const recognizer::OnlineConfig& config, const std::string& model,
+recognizer::ModelParts ReadParts(const Flags& flags, recognizer::OnlineConfig& config, const std::string& model,
                                  const std::string& graph) {
   recognizer::ModelParts parts{.model = nnet3::ReadAcousticModel(model)};
+  SuitToChainModel(flags, model, parts.model.transitions, config.acoustic_scale, config.frame_subsampling_factor);
   Apply(
       config, [](const std::string& path) { return path; }, parts);
   const hmm::TransitionModel& transitions = parts.model.transitions;
@@ -84,7 +86,7 @@ void Online2WavNnet3LatgenFaster(CommandLine& cli) {
   cli.context().threads = 1;  // Scripts start one of these for each core.
 
   io::TableWriter<wfst::AnyLattice> writer(output);
-  const recognizer::Engine engine(ReadParts(config, model, graph_file));
+  const recognizer::Engine engine(ReadParts(cli, config, model, graph_file));
   if (!engine.chunks) Fail(ErrorKind::kUnsupported, "{} cannot be decoded online, since {}", model, engine.needs_whole);
   const wfst::SymbolTable words = word_table.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(word_table);
   const auto graph = engine.MakeGraph(nullptr);

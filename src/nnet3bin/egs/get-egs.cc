@@ -1,5 +1,7 @@
 #include "nnet3bin/egs/get-egs.h"
 
+#include "feat/dimensions.h"
+
 namespace doppio::nnet3bin {
 namespace {
 
@@ -56,9 +58,9 @@ Tally ForEachSourceUtterance(const train::GetEgsOptions& options, const std::str
     const SkipReason reason = WithContext("utterance", entry.key, [&]() -> SkipReason {
       if (features.rows() == 0) return "it has no frames";
       WithContext(reader.origin(), [&] { CheckFinite(features); });
-      if (dim != 0 && features.cols() != dim) {
-        Fail("{}: the features have dimension {}, but earlier ones have {}", reader.origin(), features.cols(), dim);
-      }
+      if (dim != 0)
+        WithContext(reader.origin(),
+                    [&] { feat::CheckFeatureDim(features.cols(), dim, "earlier ones have", features.rows()); });
       dim = features.cols();
       train::SourceUtterance utterance{options, entry.key, features, ivectors ? ivectors->Find(entry.key) : nullptr,
                                        Random(RandomStream(options.srand).Fork(entry.key))};

@@ -10,7 +10,7 @@ void Nnet3GetEgs(CommandLine& cli) {
   int32_t num_pdfs = -1;
   int32_t tolerance = 2;
   Declare(cli, options);
-  cli.Add(num_pdfs, "num-pdfs", "Number of classes; required").Positive();
+  cli.Add(num_pdfs, "num-pdfs", "Number of classes; required");
   cli.Add(tolerance, "targets-length-tolerance", "Output frames by which the labels' length may be off").AtLeast(0);
   const auto [features, posteriors, egs] = cli.Parse("features-rspecifier", "posteriors-rspecifier", "egs-wspecifier");
 

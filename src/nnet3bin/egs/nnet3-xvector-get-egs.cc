@@ -114,7 +114,7 @@ void Nnet3XvectorGetEgs(CommandLine& cli) {
       "nnet3-xvector-get-egs --num-pdfs=5000 ranges.1 scp:feats.scp ark:egs.1.ark ark:egs.2.ark");
   XvectorEgsOptions options;
   cli.Add(options.compress, "compress", "Store the inputs with lossy compression");
-  cli.Add(options.num_pdfs, "num-pdfs", "Number of classes, such as speakers; required").Positive();
+  cli.Add(options.num_pdfs, "num-pdfs", "Number of classes, such as speakers; required");
   const std::vector<std::string> args =
       cli.ParseBetween(3, CommandLine::kUnlimited, "<ranges-in> <features-rspecifier> <egs-wspecifier>...");
 

@@ -28,7 +28,8 @@ void ApplyCmvn(CommandLine& cli) {
   if (options.norm_means && io::IsTableSpecifier(stats)) {
     table.emplace(stats, utt2spk);
   } else if (options.norm_means) {
-    if (!utt2spk.empty()) Fail("--utt2spk needs a table of statistics, such as 'scp:{}'", stats);
+    if (!utt2spk.empty())
+      Fail("--utt2spk needs a table of statistics, such as '{}:{}'", stats.ends_with(".scp") ? "scp" : "ark", stats);
     global = ReadObject<DoubleMatrix>(stats);
   }
   Tally tally(input);

@@ -1,4 +1,6 @@
+#include "base/unicode.h"
 #include "lang/ngram-estimator.h"
+#include "lang/written-text.h"
 #include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
@@ -14,13 +16,22 @@ void EstimateNgram(CommandLine& cli) {
 
   Output output(arpa);
   lang::NgramEstimator estimator(order);
-  if (!vocabulary.empty()) {
-    const wfst::SymbolTable words = wfst::ReadSymbolTable(vocabulary);
-    for (const auto& [id, word] : words.symbols()) estimator.AddWord(word);
-  }
+  const wfst::SymbolTable words = vocabulary.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(vocabulary);
+  const lang::WordIndex index(words);
+  for (const auto& [id, word] : words.symbols()) estimator.AddWord(word);
   Tally tally(input);
   for (const auto& entry : io::TableReader<std::vector<std::string>>(input)) {
-    WithContext(input + ": utterance", entry.key, [&] { estimator.AddSentence(entry.value); });
+    std::vector<std::string> sentence;
+    if (vocabulary.empty()) {
+      const std::string line = NormalForm(Join(entry.value, " "));
+      for (const std::string_view word : SplitWords(line)) sentence.emplace_back(word);
+    } else {
+      for (const lang::WrittenWord& word : lang::FindWords(entry.value, index)) {
+        const std::optional<int32_t> id = index.Find(word.text);
+        sentence.push_back(id ? words.Symbol(*id) : word.text);
+      }
+    }
+    WithContext(input + ": utterance", entry.key, [&] { estimator.AddSentence(sentence); });
     tally.Done();
   }
   tally.RequireSome();

@@ -17,6 +17,10 @@ void MakeDecodingGraph(CommandLine& cli) {
           "Scale of the costs of choosing among the ways out of a state");
   cli.Add(options.scales.self_loop, "self-loop-scale",
           "Scale of the costs of staying in a state or leaving it; if negative, 1 for chain models and 0.1 for others");
+  std::string phones;
+  std::string words;
+  cli.Add(phones, "phone-symbol-table", "phones.txt; the graph gets its digest, so that no other is used with it");
+  cli.Add(words, "word-symbol-table", "The same for words.txt");
   const auto [lexicon, grammar, tree, model_name, graph_name] =
       cli.Parse("lexicon-fst-in", "grammar-fst-in", "tree-in", "model-in", "graph-out");
 
@@ -27,7 +31,10 @@ void MakeDecodingGraph(CommandLine& cli) {
   const Fst graph =
       MakeDecodingGraph(wfst::ReadFst(lexicon), wfst::ReadFst(grammar), ReadObject<hmm::Tree>(tree), model, options);
   Writer out(output, true);
-  lang::WriteDecodingGraph(out, graph, model);
+  const auto table = [](const std::string& name) {
+    return name.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(name);
+  };
+  lang::WriteDecodingGraph(out, graph, model, table(phones), table(words));
   output.Commit();
   Log("Wrote a graph with {} states and {} arcs to {}", graph.NumStates(), graph.NumArcs(), graph_name);
 }

@@ -17,10 +17,11 @@ void PrepareLang(CommandLine& cli) {
   cli.Add(options.position_dependent_phones, "position-dependent-phones",
           "Mark each phone as the beginning (_B), inside (_I), end (_E) or whole (_S) of its word");
   cli.Add(options.oov, "oov", "A word of the lexicon that stands in for all missing words in transcripts");
-  cli.Add(with_probabilities, "with-probabilities", "Each line has the pronunciation's probability after the word");
+  cli.Add(with_probabilities, "with-probabilities",
+          "Each line must have the pronunciation's probability after the word");
   const auto [lexicon, directory] = cli.Parse("lexicon-in", "lang-dir-out");
 
-  const lang::Lang lang = lang::MakeLang(lang::ReadLexicon(lexicon, with_probabilities), options);
+  const lang::Lang lang = lang::MakeLang(lang::ReadLexicon(lexicon, {with_probabilities}), options);
   lang::WriteLang(directory, lang);
   Log("Wrote {} with {} words and {} phones.", directory, lang.pronunciations.size(), lang.phone_sets.size());
 }

@@ -1,4 +1,5 @@
 #include "lang/transcripts.h"
+#include "lang/written-text.h"
 #include "nnet3bin/common/tool.h"
 
 namespace doppio::nnet3bin {
@@ -11,13 +12,17 @@ void TextToIds(CommandLine& cli) {
   const auto [symbols, input, output] = cli.Parse("words.txt", "text-rspecifier", "ids-wspecifier");
 
   const wfst::SymbolTable words = wfst::ReadSymbolTable(symbols);
-  const std::optional<int32_t> oov = words.Find(oov_word);
+  const lang::WordIndex index(words);
+  const std::optional<int32_t> oov = index.Find(oov_word);
   if (!oov_word.empty() && !oov) Fail("--oov: {} has no word '{}'", symbols, oov_word);
   io::TableWriter<std::vector<int32_t>> writer(output);
   Tally tally(input);
   int64_t patched = 0;
   for (const auto& [key, transcript] : io::TableReader<std::vector<std::string>>(input)) {
-    const auto [ids, missing] = lang::MapTranscript(transcript, words, oov);
+    std::vector<std::string> spoken;
+    for (lang::WrittenWord& word : lang::FindWords(transcript, index)) spoken.push_back(std::move(word.text));
+    const auto [ids, missing] = lang::MapTranscript(
+        spoken, [&](const std::string& word) { return index.Find(word); }, oov);
     if (!missing.empty() && !oov) {
       tally.Skip(key, lang::DescribeMissingWords(missing));
       continue;

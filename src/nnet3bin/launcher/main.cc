@@ -5,10 +5,13 @@
 // again, so that commands in pipes see the user's own environment.
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 namespace {
 
@@ -31,6 +34,15 @@ class Setting {
   char* users_ = nullptr;
 };
 
+// Otherwise the first file that is opened would take the number, and get the log or the results. Input and output are
+// opened the wrong way round, so that using them still fails.
+void OccupyClosedDescriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+  if (fcntl(STDERR_FILENO, F_GETFD) < 0) open("/dev/null", O_WRONLY);
+}
+
 void* LoadTools() {
   // Idle threads sleep after about 0.1 ms. Longer spinning starves the jobs that recipes run side by side.
   const bool chosen = std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr;
@@ -43,6 +55,7 @@ void* LoadTools() {
 }  // namespace
 
 int main(int argc, char** argv) {
+  OccupyClosedDescriptors();
   void* tools = LoadTools();
   void* entry = tools != nullptr ? dlsym(tools, "DoppioRunTool") : nullptr;
   if (entry == nullptr) {

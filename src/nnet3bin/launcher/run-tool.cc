@@ -2,7 +2,6 @@
 
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <new>
 #include <string>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "base/version.h"
 #include "io/staged-file.h"
 #include "nnet3bin/common/command-line.h"
+#include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/launcher/tool-table.h"
 #include "train/distributed.h"
 
@@ -28,6 +28,7 @@ void ListTools() {
 }
 
 void TidyUpAndDie(int signal_number) {
+  if (io::PostponeSignal(signal_number)) return;
   io::RemoveHiddenFiles();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
@@ -35,19 +36,12 @@ void TidyUpAndDie(int signal_number) {
 
 void HandleSignals() {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported.
-  for (const int signal_number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+  std::signal(SIGCHLD, SIG_DFL);  // A parent may have left it ignored, which hides how commands end.
+  for (const int signal_number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
     struct sigaction current {};
     sigaction(signal_number, nullptr, &current);
     if (current.sa_handler == SIG_DFL) std::signal(signal_number, TidyUpAndDie);
   }
-}
-
-bool ScriptsMayRunCommands() {
-  const char* variable = std::getenv("DOPPIO_SCRIPT_COMMANDS");
-  const std::string_view setting = variable != nullptr ? variable : "yes";
-  if (setting != "yes" && setting != "no")
-    Fail("DOPPIO_SCRIPT_COMMANDS is '{}', but must be yes or no", Printable(setting));
-  return setting == "yes";
 }
 
 void Run(std::vector<std::string> arguments, Context& context) {
@@ -57,7 +51,8 @@ void Run(std::vector<std::string> arguments, Context& context) {
   }
   const std::string name(BaseName(arguments[0]));
   context.tool = name;
-  context.run_commands = ScriptsMayRunCommands();
+  context.run_commands = CommandsByEnvironment().value_or(true);
+  context.commands_forbidden = !context.run_commands;
   std::vector<std::string_view> names;
   for (const Tool& tool : AllTools()) {
     names.push_back(tool.name);

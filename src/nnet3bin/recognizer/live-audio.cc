@@ -1,9 +1,11 @@
 #include "nnet3bin/recognizer/live-audio.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/unicode.h"
+#include "nnet3bin/recognizer/recognizer-input.h"
 #include "nnet3bin/recognizer/status-line.h"
 #include "recognizer/stream.h"
 #include "recognizer/text/lines.h"
@@ -69,8 +71,11 @@ void FollowLiveAudio(const recognizer::Model& model, const data::Utterance& utte
   data::UtteranceReader reader;
   data::UtteranceAudio audio(utterance, reader, options.raw);
   std::vector<recognizer::Stream> streams;
-  for (audio::Wave block = audio.Next(); block.length() > 0; block = audio.Next()) {
-    if (!options.by_channel) audio::Downmix(block);
+  BandCheck band(model);
+  const auto next = [&] { return options.by_channel ? audio.Next() : audio.NextMixed(); };
+  for (audio::Wave block = next(); block.length() > 0; block = next()) {
+    constexpr double kSecondsToJudge = 10;
+    band.Check(utterance, audio.seconds() >= kSecondsToJudge ? audio.band() : data::Band{block.sample_rate, INFINITY});
     while (std::ssize(streams) < block.channels())
       streams.emplace_back(model, recognizer::StreamOptions{block.sample_rate, options.alternatives});
     recognizer::Hypothesis newest;
@@ -85,6 +90,7 @@ void FollowLiveAudio(const recognizer::Model& model, const data::Utterance& utte
     listener.ShowPartial(std::move(newest));
   }
   for (int32_t c = 0; c < std::ssize(streams); ++c) listener.Write(streams[c].Flush(), c, audio.seconds());
+  band.Check(utterance, audio.band());
   listener.Finish(audio.seconds());
 }
 

@@ -2,6 +2,7 @@
 
 #include "data/utterance-audio.h"
 #include "nnet3bin/recognizer/transcript-output.h"
+#include "recognizer/model.h"
 
 namespace doppio::nnet3bin {
 

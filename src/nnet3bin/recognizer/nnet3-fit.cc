@@ -14,6 +14,7 @@ void Nnet3Fit(CommandLine& cli) {
   Declare(cli, options.distributed);
   AddDeviceFlags(cli, "optional");
   Declare(cli, options.ivectors);
+  AddCommandsFlag(cli);
   options.Declare(cli);
   const auto [data, folder] = cli.Parse("data-dir", "model-dir");
   fit::Fit(options, data, folder);

@@ -1,10 +1,11 @@
 #include "decoder/word-errors.h"
 #include "io/folders.h"
+#include "lang/written-text.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
 #include "nnet3bin/recognizer/live-audio.h"
+#include "nnet3bin/recognizer/recognizer-input.h"
 #include "nnet3bin/recognizer/status-line.h"
-#include "recognizer/engine/engine.h"
 #include "recognizer/text/grammar-file.h"
 #include "recognizer/utterances.h"
 
@@ -12,15 +13,22 @@ namespace doppio::nnet3bin {
 namespace {
 
 // An utterance that cannot be read does not stop the others, but is an Error at the end.
-void TranscribeAll(const recognizer::Model& model, std::span<const data::Utterance> utterances,
-                   const LiveOptions& options, const OutputOptions& output_options, data::IvectorLookup& ivectors) {
+void TranscribeAll(const recognizer::Model& model, const UtteranceList& list, const LiveOptions& options,
+                   const OutputOptions& output_options, data::IvectorLookup& ivectors) {
+  const std::vector<data::Utterance>& utterances = list.usable;
   TranscriptOutput output(output_options, utterances);
+  BandCheck band(model);
   StatusLine status;
   decoder::ErrorRate score;
+  for (const data::DataFault& fault : list.skipped) score.Add(lang::ComparableWords(fault.words), {});
   const auto report = [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
     status.Show("");
+    if (utterance.words) {
+      score.Add(lang::ComparableWords(*utterance.words),
+                outcome.failure ? std::vector<std::string>() : lang::ComparableWords(outcome.Words()));
+    }
     if (outcome.failure) return output.Skip(utterance, *outcome.failure);
-    if (utterance.words) score.Add(*utterance.words, outcome.Words());
+    band.Check(utterance, outcome.band);
     if (options.by_channel)
       return output.Write(utterance, recognizer::PassagesByChannel(utterance, outcome.seconds, outcome.channels));
     std::vector<recognizer::Passage> whole;
@@ -33,7 +41,7 @@ void TranscribeAll(const recognizer::Model& model, std::span<const data::Utteran
       {options.alternatives, options.by_channel, options.raw, [&](double share) { status.ShowProgress(share); }});
   ivectors.Close();
   if (score.words > 0) fmt::print(stderr, "{}\n", Split(score.Report(), '\n')[0]);
-  output.Finish("transcribed");
+  output.Finish("transcribed", list.skipped.size());
 }
 
 }  // namespace
@@ -57,10 +65,8 @@ void Nnet3Transcribe(CommandLine& cli) {
       .OneOf({"text", "ctm", "json", "srt", "vtt", "textgrid"});
   cli.Add(options.alternatives, "nbest", "List up to this many of the best paths, in text or JSON").Between(0, 1000);
   cli.Add(options.by_channel, "by-channel", "Transcribe each channel apart, and give the sentences in order of time");
-  cli.Add(options.raw.sample_rate, "raw-rate",
-          "Sample rate of 16-bit little-endian audio without a header; on standard input it is followed live")
-      .Between(1000, 1000000);
-  cli.Add(options.raw.channels, "raw-channels", "Channels of such audio").Between(1, 64);
+  Declare(cli, options.raw);
+  AddCommandsFlag(cli);
   cli.Add(
       options.partial, "partial",
       "Follow one input live, and show the words of a sentence before it ends: on standard error, or as JSON objects");
@@ -85,17 +91,13 @@ void Nnet3Transcribe(CommandLine& cli) {
   data::IvectorLookup ivectors(tables);
   if (output.format != "text" || options.by_channel)
     RequireTimes(model, arguments[0], options.by_channel ? "--by-channel" : "--format=" + output.format);
-  const nnet3::Node* node = model.engine().model.nnet.FindNode("ivector");
-  if (node != nullptr && !model.engine().extractor && tables.ivectors.empty() && tables.online_ivectors.empty()) {
-    Fail("{} needs i-vectors of dimension {}, and has no extractor; give --ivectors or --online-ivectors", arguments[0],
-         node->dim);
-  }
-  const std::vector<data::Utterance> utterances = ListUtterances(model, std::span(arguments).subspan(1));
+  RequireIvectors(model, arguments[0], tables);
+  const UtteranceList list = ListUtterances(model, std::span(arguments).subspan(1));
   const bool one_file = arguments.size() == 2 && !io::IsFolder(arguments[1]);
   if (options.partial && !one_file) Fail("--partial follows one input, such as - for standard input");
   if (options.partial || (one_file && arguments[1] == "-" && options.raw.sample_rate > 0))
-    return FollowLiveAudio(model, utterances[0], options, output);
-  TranscribeAll(model, utterances, options, output, ivectors);
+    return FollowLiveAudio(model, list.usable[0], options, output);
+  TranscribeAll(model, list, options, output, ivectors);
 }
 
 }  // namespace doppio::nnet3bin

@@ -7,7 +7,6 @@
 #include "io/folders.h"
 #include "recognizer/text/lines.h"
 #include "recognizer/text/text-grid.h"
-#include "recognizer/utterances.h"
 
 namespace doppio::nnet3bin {
 namespace {
@@ -32,30 +31,6 @@ std::string FileNameOf(const data::Utterance& utterance, const std::string& form
 }
 
 }  // namespace
-
-std::vector<data::Utterance> ListUtterances(const recognizer::Model& model, std::span<const std::string> inputs) {
-  std::vector<data::Utterance> utterances;
-  for (const std::string& path : inputs) {
-    if (!io::IsFolder(path)) {
-      recognizer::CheckTakesAudio(model, path);
-      utterances.push_back(data::UtteranceOfFile(path));
-      continue;
-    }
-    data::DataDir dir = data::ReadDataDir(path);
-    if (model.sample_rate() == 0 && !dir.has_features) {
-      Fail("the model was trained on features of an unknown kind, so it needs {}/feats.scp", path);
-    }
-    for (const data::DataFault& fault : dir.faults)
-      Warn("Skipping '{}' ({}): {}", Printable(fault.key), fault.location, fault.cause);
-    std::move(dir.utterances.begin(), dir.utterances.end(), std::back_inserter(utterances));
-  }
-  return utterances;
-}
-
-void RequireTimes(const recognizer::Model& model, const std::string& folder, const std::string& use) {
-  if (!model.knows_times())
-    Fail("{} needs word times, but the phones of {} are not marked with their places in words", use, folder);
-}
 
 void Declare(CommandLine& cli, OutputOptions& options) {
   cli.Add(options.folder, "output-dir", "Write a file for each recording into this folder, instead of printing");
@@ -129,9 +104,10 @@ void TranscriptOutput::Skip(const data::Utterance& utterance, const Error& failu
   if (by_recording_) CountOff(utterance);
 }
 
-void TranscriptOutput::Finish(std::string_view verb) {
+void TranscriptOutput::Finish(std::string_view verb, size_t unlisted) {
   output_.Commit();
-  if (failures_ > 0) Fail("{} of {} utterances could not be {}", failures_, utterances_, verb);
+  if (failures_ + unlisted > 0)
+    Fail("{} of {} utterances could not be {}", failures_ + unlisted, utterances_ + unlisted, verb);
 }
 
 }  // namespace doppio::nnet3bin

@@ -1,4 +1,4 @@
-// What nnet3-transcribe and nnet3-align share: their inputs, and where their results go.
+// Where the results of nnet3-transcribe and nnet3-align go.
 #pragma once
 
 #include <map>
@@ -7,18 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "data/data-dir.h"
 #include "nnet3bin/common/tool.h"
-#include "recognizer/model.h"
 #include "recognizer/text/passage.h"
 #include "recognizer/text/subtitles.h"
 
 namespace doppio::nnet3bin {
-
-// Of files and data directories.
-std::vector<data::Utterance> ListUtterances(const recognizer::Model& model, std::span<const std::string> inputs);
-
-// Fails if the model has none.
-void RequireTimes(const recognizer::Model& model, const std::string& folder, const std::string& use);
 
 struct OutputOptions {
   std::string format;
@@ -43,8 +37,8 @@ class TranscriptOutput {
   void WriteNow(const recognizer::Passage& passage);
   void WriteText(std::string_view text);
 
-  // It is an Error if any utterance was skipped.
-  void Finish(std::string_view verb);
+  // It is an Error if any utterance was skipped, here or before it could be listed.
+  void Finish(std::string_view verb, size_t unlisted = 0);
 
  private:
   struct Recording {

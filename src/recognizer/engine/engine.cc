@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "decoder/graph/sources.h"
 #include "feat/cmvn.h"
+#include "feat/dimensions.h"
 #include "lang/word-positions.h"
 
 namespace doppio::recognizer {
@@ -63,16 +64,12 @@ void CheckDimensions(const ModelParts& parts) {
   if (!features.options) return;
   const int32_t dim = features.options->Dim();
   const Nnet& nnet = parts.model.nnet;
-  if (nnet.InputDim("input") != dim)
-    Fail("the features have dimension {}, but the model takes {}", dim, nnet.InputDim("input"));
+  feat::CheckFeatureDim(dim, nnet.InputDim("input"), "the model takes");
   if (features.cmvn == "online") feat::CheckCmvnStats(features.global_stats, dim);
   if (parts.extractor == nullptr) return;
-  if (parts.extractor->input_dim() != dim)
-    Fail("the features have dimension {}, but the i-vector extractor takes {}", dim, parts.extractor->input_dim());
+  feat::CheckFeatureDim(dim, parts.extractor->input_dim(), "the i-vector extractor takes");
   const nnet3::Node* node = nnet.FindNode("ivector");
-  if (const int32_t wanted = node != nullptr ? node->dim : 0; parts.extractor->dim() != wanted) {
-    Fail("the i-vectors have dimension {}, but the model takes {}", parts.extractor->dim(), wanted);
-  }
+  feat::CheckIvectorDim(parts.extractor->dim(), node != nullptr ? node->dim : 0);
 }
 
 }  // namespace

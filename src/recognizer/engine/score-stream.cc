@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "feat/cmvn.h"
+#include "feat/dimensions.h"
 
 namespace doppio::recognizer {
 
@@ -23,8 +24,7 @@ ScoreStream::ScoreStream(const Engine& engine, Adaptation adaptation)
 
 void ScoreStream::AcceptFeatures(Matrix frames) {
   if (frames.empty()) return;
-  const int32_t dim = engine_.model.nnet.InputDim("input");
-  if (frames.cols() != dim) Fail("the features have dimension {}, but the model takes {}", frames.cols(), dim);
+  feat::CheckFeatureDim(frames.cols(), engine_.model.nnet.InputDim("input"), "the model takes", frames.rows());
   if (ivectors_) ivectors_->Accept(frames);
   if (cmvn_ && engine_.settings.features.online_cmvn.speaker_frames > 0)
     feat::AccumulateCmvnStats(frames, {}, speaker_stats_);

@@ -1,6 +1,8 @@
 #include "recognizer/engine/vocabulary.h"
 
-#include "base/unicode.h"
+#include <array>
+
+#include "lang/written-text.h"
 
 namespace doppio::recognizer {
 namespace {
@@ -33,29 +35,19 @@ Vocabulary::Vocabulary(const Engine& engine) {
   for (const auto& [id, word] : engine.texts) {
     const int32_t label = LabelOf(id);
     if (label == kEpsilon || label >= std::ssize(has_label) || !has_label[label] || word == "#0") continue;
-    ids_.emplace(word, id);
-    if (std::string folded = FoldCase(word); folded != word) folded_.emplace(std::move(folded), id);
+    index_.Add(word, id);
   }
-}
-
-std::optional<int32_t> Vocabulary::FindExactly(std::string_view word) const {
-  const auto found = ids_.find(word);
-  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::optional<int32_t> Vocabulary::Find(std::string_view word) const {
-  for (const std::string_view form : {word, TrimPunctuation(word)}) {
-    if (const std::optional<int32_t> id = FindExactly(form)) return id;
-    const std::string folded = FoldCase(form);
-    if (const std::optional<int32_t> id = FindExactly(folded)) return id;
-    if (const auto found = folded_.find(folded); found != folded_.end()) return found->second;
-  }
-  return std::nullopt;
+  if (const std::optional<int32_t> id = index_.Find(word)) return id;
+  const std::vector<lang::WrittenWord> found = lang::FindWords(std::array{std::string(word)}, index_);
+  return found.size() == 1 ? index_.Find(found[0].text) : std::nullopt;
 }
 
 std::optional<int32_t> Vocabulary::Unknown() const {
-  for (const char* name : {"[unk]", "<unk>", "<UNK>", "[UNK]", "<SPOKEN_NOISE>"}) {
-    if (const std::optional<int32_t> id = FindExactly(name)) return id;
+  for (const char* name : {"[unk]", "<unk>", "<SPOKEN_NOISE>"}) {
+    if (const std::optional<int32_t> id = index_.Find(name)) return id;
   }
   return std::nullopt;
 }

@@ -2,9 +2,9 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "lang/word-index.h"
 #include "recognizer/engine/engine.h"
 
 namespace doppio::recognizer {
@@ -12,11 +12,13 @@ namespace doppio::recognizer {
 // The words that a model's left graph can put out, for composing that with a grammar or a transcript.
 class Vocabulary {
  public:
-  // It reads the whole graph. The engine must outlive this.
+  // It reads the whole graph.
   explicit Vocabulary(const Engine& engine);
 
   // The id of the word as it is, or else of one that differs only in case and in punctuation at its ends.
   std::optional<int32_t> Find(std::string_view word) const;
+
+  const lang::WordIndex& index() const { return index_; }
 
   // The word that stands for all others.
   std::optional<int32_t> Unknown() const;
@@ -25,11 +27,8 @@ class Vocabulary {
   int32_t LabelOf(int32_t word) const { return word < std::ssize(labels_) ? labels_[word] : word; }
 
  private:
-  std::optional<int32_t> FindExactly(std::string_view word) const;
-
   std::vector<int32_t> labels_;  // Empty if they are the ids.
-  std::unordered_map<std::string_view, int32_t> ids_;
-  std::unordered_map<std::string, int32_t> folded_;  // Only the words that folding changes.
+  lang::WordIndex index_;
 };
 
 }  // namespace doppio::recognizer

@@ -203,10 +203,7 @@ bool IsOnlineFolder(const Inventory& files) {
   return files.HasAny({"conf/online.conf", "conf/ivector_extractor.conf", "ivector_extractor"});
 }
 
-}  // namespace
-
-ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph) {
-  io::CheckFolderIsComplete(folder);
+ModelParts ReadByKind(const std::string& folder, const std::string& graph) {
   if (!graph.empty() && !io::IsFolder(graph))
     Fail(ErrorKind::kBadSetting, "`graph`={} is not a folder; name the one that has HCLG.fst and words.txt", graph);
   const Inventory files(folder);
@@ -229,6 +226,14 @@ ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph) {
   }
   ModelParts parts = ReadModelFolder(folder);
   if (!graph.empty()) ReadGraphFolder(graph, parts);
+  return parts;
+}
+
+}  // namespace
+
+ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph) {
+  ModelParts parts;
+  io::ReadOneVersion(folder, {"final.mdl", "am/final.mdl"}, [&] { parts = ReadByKind(folder, graph); });
   return parts;
 }
 

@@ -5,7 +5,10 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
+#include "hmm/hmm-graph.h"
 #include "io/file.h"
+#include "io/folder-update.h"
 #include "io/folders.h"
 #include "lang/graph/graph-file.h"
 #include "lang/lang.h"
@@ -34,13 +37,40 @@ std::vector<char> ReadWordBoundaries(const std::string& path, const hmm::Transit
   return places;
 }
 
+// Those of the graph, which must be the model's too if it has any.
+void AdoptPhones(const std::string& path, ModelParts& parts) {
+  wfst::SymbolTable phones = wfst::ReadSymbolTable(path);
+  for (const int32_t phone : parts.model.transitions.topology().phones()) {
+    if (!phones.symbols().contains(phone) || !parts.phones.symbols().contains(phone)) continue;
+    if (FoldCase(phones.Symbol(phone)) == FoldCase(parts.phones.Symbol(phone))) continue;
+    Fail("the graph was made for another model: phone {} is '{}' in {}, and '{}' in the model", phone,
+         Printable(phones.Symbol(phone)), path, Printable(parts.phones.Symbol(phone)));
+  }
+  parts.phones = std::move(phones);
+}
+
 }  // namespace
 
 void CheckHasWords(const wfst::SymbolTable& words, const std::string& path, const wfst::OpenedGraph& graph) {
-  if (graph.mapped) return;
-  const auto last = static_cast<int32_t>(OutputLabels(*graph.source).size() - 1);
-  if (!words.symbols().contains(last))
+  const int32_t last = graph.mapped ? 0 : static_cast<int32_t>(OutputLabels(*graph.source).size() - 1);
+  if (!graph.mapped && !words.symbols().contains(last))
     Fail("{} lacks the graph's word {}; it is truncated, or belongs to another graph", path, last);
+  WithContext(path, [&] { lang::CheckWordsOfGraph(graph, words); });
+}
+
+void CheckHasPhones(const ModelParts& parts, const wfst::OpenedGraph& graph) {
+  std::vector<char> places = parts.phone_places;
+  const std::vector<int32_t>& phones = parts.model.transitions.topology().phones();
+  if (places.empty() && lang::HasWordPositions(parts.phones)) {
+    places.resize(phones.back() + 1);
+    for (const auto& [id, name] : parts.phones.symbols()) {
+      if (id < std::ssize(places)) places[id] = lang::PositionInWord(name);
+    }
+  }
+  WithContext(parts.graph.left->name, [&] {
+    lang::CheckPhonesOfGraph(graph, parts.phones);
+    hmm::CheckWordsAreWhole(*parts.graph.left, parts.model.transitions, places);
+  });
 }
 
 GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right, const std::string& disambiguation,
@@ -53,6 +83,7 @@ GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right,
 }
 
 void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
+  io::CheckFolderIsComplete(folder);
   wfst::OpenedGraph with_words;
   if (io::PathExists(folder + "/HCLG.fst")) {
     with_words = lang::OpenDecodingGraph(folder + "/HCLG.fst", parts.model.transitions);
@@ -67,10 +98,11 @@ void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
     parts.words = wfst::ReadSymbolTable(folder + "/words.txt");
     CheckHasWords(parts.words, folder + "/words.txt", with_words);
   }
-  if (io::PathExists(folder + "/phones.txt")) parts.phones = wfst::ReadSymbolTable(folder + "/phones.txt");
+  if (io::PathExists(folder + "/phones.txt")) AdoptPhones(folder + "/phones.txt", parts);
   for (const char* name : {"/word_boundary.int", "/phones/word_boundary.int"}) {
     if (io::PathExists(folder + name)) parts.phone_places = ReadWordBoundaries(folder + name, parts.model.transitions);
   }
+  CheckHasPhones(parts, with_words);
   parts.rough_times = parts.phone_places.empty() && !lang::HasWordPositions(parts.phones);
   if (parts.rough_times) Log("{} has no word_boundary.int, so the times of words are rough", folder);
 }

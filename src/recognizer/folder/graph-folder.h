@@ -10,6 +10,9 @@ namespace doppio::recognizer {
 // `path` is the table's, for the message. A graph that is mapped is not read for this.
 void CheckHasWords(const wfst::SymbolTable& words, const std::string& path, const wfst::OpenedGraph& graph);
 
+// It is an Error if the graph of the parts, opened as this, shows that it is for other phones.
+void CheckHasPhones(const ModelParts& parts, const wfst::OpenedGraph& graph);
+
 // HCLr.fst, Gr.fst and disambig_tid.int. The symbols are those that Gr.fst carries, if any.
 GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right, const std::string& disambiguation,
                               wfst::SymbolTable& symbols);

@@ -35,9 +35,12 @@ void CheckIsModelFolder(const std::string& folder) {
     Fail("the training in {} has not finished; the same nnet3-fit command resumes it", folder);
   }
   if (io::PathExists(folder + "/final.mdl")) {
-    Fail("{0} has no model.conf, so it seems to be Kaldi's; nnet3-fit --init={0} --num-epochs=0 imports it", folder);
+    Fail(
+        "{0} has no model.conf, so it seems to be Kaldi's; 'nnet3-fit --init={0} --num-epochs=0 --lexicon=LEXICON "
+        "DATA-DIR NEW-FOLDER' imports it",
+        folder);
   }
-  Fail("{} is not a model folder: it has no model.conf", folder);
+  Fail("{} is not a model folder from nnet3-fit: it has no model.conf", folder);
 }
 
 // Before anything else, since a later version may have options that are unknown here.
@@ -57,10 +60,13 @@ void CheckVersion(const std::string& path) {
   }
 }
 
-// The words of a lexicon that is spelt out. They come from transcripts, so "a(1)" and ";;;" mean nothing special.
-lang::Lexicon ReadWordsOnly(const std::string& path) {
+// The words of a lexicon that is spelt out come from transcripts, so "a(1)" and ";;;" mean nothing special.
+lang::Lexicon ReadSpellings(const std::string& path) {
   lang::Lexicon lexicon;
-  ForEachLine(path, [&](std::string_view line) { lexicon.push_back({std::string(SplitWords(line)[0])}); });
+  ForEachLine(path, [&](std::string_view line) {
+    const std::vector<std::string_view> fields = SplitWords(line);
+    lexicon.push_back({std::string(fields[0]), {fields.begin() + 1, fields.end()}});
+  });
   return lexicon;
 }
 
@@ -113,12 +119,16 @@ ModelSettings ReadModelSettings(const std::string& folder) {
 }
 
 ModelParts ReadModelFolder(const std::string& folder) {
-  ModelParts contents{ReadModelSettings(folder), ReadModelOfFolder(folder)};
-  contents.phones = ReadPhones(folder, contents.model.transitions);
-  contents.words = wfst::ReadSymbolTable(folder + "/graph/words.txt");
-  const wfst::OpenedGraph graph = lang::OpenDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
-  CheckHasWords(contents.words, folder + "/graph/words.txt", graph);
-  contents.graph.left = graph.source;
+  ModelParts contents;
+  io::ReadOneVersion(folder, {"final.mdl"}, [&] {
+    contents = {ReadModelSettings(folder), ReadModelOfFolder(folder)};
+    contents.phones = ReadPhones(folder, contents.model.transitions);
+    contents.words = wfst::ReadSymbolTable(folder + "/graph/words.txt");
+    const wfst::OpenedGraph graph = lang::OpenDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
+    contents.graph.left = graph.source;
+    CheckHasPhones(contents, graph);
+    CheckHasWords(contents.words, folder + "/graph/words.txt", graph);
+  });
   return contents;
 }
 
@@ -142,10 +152,10 @@ TrainableParts ReadTrainableParts(const std::string& folder, ModelSettings setti
 
 lang::Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
   const std::string plain = folder + "/lexicon.txt";
-  if (io::PathExists(plain)) return letters ? ReadWordsOnly(plain) : lang::ReadLexicon(plain);
+  if (io::PathExists(plain)) return letters ? ReadSpellings(plain) : lang::ReadLexicon(plain, {.exact = true});
   const std::string weighted = folder + "/lexiconp.txt";
   if (!io::PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with `lexicon`", folder);
-  return lang::ReadLexicon(weighted, /*with_probabilities=*/true);
+  return lang::ReadLexicon(weighted, {.with_probabilities = true, .exact = true});
 }
 
 void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, const hmm::Tree& tree,
@@ -157,7 +167,8 @@ void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, cons
   folder.WriteText("phones.txt", wfst::ToText(contents.phones));
   folder.WriteText("graph/words.txt", wfst::ToText(contents.words));
   folder.WriteBinary("graph/HCLG.fst", [&](Writer& out) {
-    lang::WriteDecodingGraph(out, ToFst(*contents.graph.left), contents.model.transitions);
+    lang::WriteDecodingGraph(out, ToFst(*contents.graph.left), contents.model.transitions, contents.phones,
+                             contents.words);
   });
   WriteLexicon(folder, lexicon);
   for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);

@@ -7,10 +7,10 @@
 #include "base/text.h"
 #include "io/folder-update.h"
 #include "io/folders.h"
+#include "lang/graph/graph-file.h"
 #include "lang/word-positions.h"
 #include "nnet3/model/export.h"
 #include "nnet3/model/operations.h"
-#include "wfst/fst-io.h"
 
 namespace doppio::recognizer {
 namespace {
@@ -26,7 +26,8 @@ void CheckVoskCanRun(const ModelParts& folder) {
   }
   if (features.cmvn == "online") {
     Warn(
-        "Vosk 0.3.45 subtracts only the global mean, so some transcripts will differ; with `cmvn`=none they would not");
+        "Vosk 0.3.45 subtracts only the global mean, so some transcripts will differ; those of a model from nnet3-fit "
+        "--cmvn=none would not");
   }
   const Nnet& nnet = folder.model.nnet;
   if (nnet.FindNode("ivector") != nullptr)
@@ -42,12 +43,13 @@ constexpr std::string_view kSignature = "am/doppio-export";
 
 // Only a folder without files, or an earlier export, is written into.
 void CheckDestination(const std::string& folder) {
-  if (!io::PathExists(folder) || io::PathExists(fmt::format("{}/{}", folder, kSignature)) ||
-      !io::IsFolderComplete(folder))
-    return;
+  io::SettleFolder(folder);
+  if (!io::PathExists(folder) || io::PathExists(fmt::format("{}/{}", folder, kSignature))) return;
   std::error_code error;
   const std::filesystem::recursive_directory_iterator entries(folder, error);
-  if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) { return entry.is_directory(); })) {
+  if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) {
+        return entry.is_directory() || entry.path().filename().string().starts_with(".doppio-");
+      })) {
     Fail("{} exists and is not an earlier export; give a new folder", folder);
   }
 }
@@ -68,12 +70,12 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
     update.Remove(file);
   }
   update.WriteText(kSignature, "nnet3-export wrote this folder, and may replace its files.\n");
-  update.WriteObject("am/final.mdl", folder.model, true);
   if (features.cmvn == "online") update.WriteObject("am/global_cmvn.stats", features.global_stats, true);
   update.WriteText(fmt::format("conf/{}.conf", features.type),
                    features.config + "--allow-downsample=true\n--allow-upsample=true\n");
-  update.WriteBinary("graph/HCLG.fst",
-                     [&](Writer& out) { wfst::WriteFst(out, ToFst(*folder.graph.left), wfst::FstType::kConst); });
+  update.WriteBinary("graph/HCLG.fst", [&](Writer& out) {
+    lang::WriteDecodingGraph(out, ToFst(*folder.graph.left), folder.model.transitions, folder.phones, folder.words);
+  });
   update.WriteText("graph/words.txt", wfst::ToText(folder.words));
 
   std::string boundaries;
@@ -90,6 +92,8 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
                   "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
                   ModelSettings::kMaxActive, ModelSettings::kBeam, kVoskGraphScale * folder.settings.acoustic_scale,
                   folder.settings.frame_subsampling_factor, Join(silences, ":")));
+  update.WriteObject("am/final.mdl", folder.model, true);
+  update.WithholdLast();
   update.Commit();
 }
 

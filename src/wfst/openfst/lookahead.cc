@@ -16,7 +16,7 @@ namespace {
 using LookaheadFst = fst::StdOLabelLookAheadFst;
 using NgramFst = fst::NGramFst<fst::StdArc>;
 
-// Iterators of a concrete type keep their own state, which is what lets threads share the graph.
+// Iterators of a concrete type keep their own state, which is what lets threads share the graph. NumArcs does not.
 template <typename Graph>
 class Source : public ArcSource {
  public:
@@ -27,12 +27,10 @@ class Source : public ArcSource {
   float Final(int32_t state) const override { return graph_->Final(state).Value(); }
 
   void GetArcs(int32_t state, std::vector<Arc>& arcs) const override {
-    arcs.resize(graph_->NumArcs(state));
-    fst::ArcIterator<Graph> each(*graph_, state);
-    for (Arc& copy : arcs) {
+    arcs.clear();
+    for (fst::ArcIterator<Graph> each(*graph_, state); !each.Done(); each.Next()) {
       const fst::StdArc& arc = each.Value();
-      copy = {arc.ilabel, arc.olabel, arc.weight.Value(), arc.nextstate};
-      each.Next();
+      arcs.push_back({arc.ilabel, arc.olabel, arc.weight.Value(), arc.nextstate});
     }
   }
 

@@ -94,7 +94,7 @@ void RunArpa(std::string_view bytes) {
         parts[2].empty() ? lang::NumberWords(model, options) : wfst::ReadSymbolTable(MemoryFile(parts[2]).path());
     return CheckRewrite(lang::MakeGrammar(model, words, options));
   }
-  const lang::Lexicon lexicon = lang::ReadLexicon(MemoryFile(parts[1]).path(), chosen(0));
+  const lang::Lexicon lexicon = lang::ReadLexicon(MemoryFile(parts[1]).path(), {chosen(0)});
   const lang::Lang lang = lang::MakeLang(lexicon, {.position_dependent_phones = chosen(1)});
   const Fst grammar = lang::MakeGrammar(model, lang.words);
   if (lang.lexicon.NumStates() > 50) return;

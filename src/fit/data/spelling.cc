@@ -1,0 +1,134 @@
+#include "fit/data/spelling.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace doppio::fit {
+namespace {
+
+bool IsLower(const std::string& word) { return LowerCase(word) == word; }
+bool IsUpper(const std::string& word) { return UpperCase(word) == word; }
+
+// As opposed to a tag, or a symbol such as "!SIL" or "#0".
+bool IsPlainWord(std::string_view word) { return word.starts_with('\'') || IsLetterOrDigit(TakeCharacter(word)); }
+
+bool HasOnlyFirstCapital(std::string_view word) {
+  while (word.size() > 1 && !IsLetterOrDigit(TakeCharacter(word))) {
+  }
+  return word.size() <= 1 || IsLower(std::string(word));
+}
+
+}  // namespace
+
+std::vector<std::string> Spell(std::string_view word, bool exact) {
+  if (lang::IsTag(word) && !(exact && word[0] == '{')) return {exact ? ToLower(word) : FoldCase(word)};
+  const std::string folded = exact ? ToLower(word) : FoldCase(word);
+  std::vector<std::string> letters;
+  for (std::string_view rest = folded; !rest.empty();) {
+    const std::string_view from = rest;
+    const bool reserved = TakeCharacter(rest) == '#';  // By symbol tables.
+    if (from[0] != ' ') letters.emplace_back(reserved ? "hash" : from.substr(0, from.size() - rest.size()));
+  }
+  return letters;
+}
+
+Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data) {
+  std::map<std::string, int32_t> ids;
+  std::map<std::string, int32_t> namesakes;
+  bool has_case = false;
+  for (const lang::Pronunciation& entry : lexicon) {
+    const std::string word = NormalForm(entry.word);
+    if (ids.contains(word)) continue;
+    ids[word] = Add(word);
+    ++namesakes[FoldCase(word)];
+    has_case |= IsPlainWord(word) && !IsUpper(word);
+  }
+  const size_t known = names_.size();
+
+  std::map<std::string, Uses> uses;
+  for (data::DataDir* dir : data) {
+    for (data::Utterance& utterance : dir->utterances) {
+      if (!utterance.words) continue;
+      for (lang::WrittenWord& word : lang::FindWords(std::exchange(*utterance.words, {}), index_)) {
+        ++(word.begins_sentence ? uses[word.text].first : uses[word.text].inside);
+        utterance.words->push_back(std::move(word.text));
+      }
+    }
+  }
+  FindStyle(uses);
+
+  std::map<int32_t, Forms> forms;
+  std::map<std::string, int32_t> id_of_form;
+  for (auto each = uses.rbegin(); each != uses.rend(); ++each) {  // Small letters first, since they say more.
+    const std::optional<int32_t> id = index_.Find(each->first);
+    forms[id_of_form[each->first] = id ? *id : Add(each->first)].insert(*each);
+  }
+  for (size_t id = 0; id < names_.size(); ++id) {
+    if (id < known && namesakes[FoldCase(names_[id])] > 1) continue;
+    const auto found = forms.find(static_cast<int32_t>(id));
+    names_[id] = found != forms.end() ? Usual(found->second) : Styled(names_[id], has_case);
+  }
+
+  for (lang::Pronunciation& entry : lexicon) entry.word = names_[ids.at(NormalForm(entry.word))];
+  for (data::DataDir* dir : data) {
+    for (data::Utterance& utterance : dir->utterances) {
+      for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i)
+        (*utterance.words)[i] = names_[id_of_form.at((*utterance.words)[i])];
+    }
+  }
+}
+
+int32_t Spelling::Add(const std::string& word) {
+  index_.Add(word, static_cast<int32_t>(names_.size()));
+  names_.push_back(word);
+  return static_cast<int32_t>(names_.size() - 1);
+}
+
+// A capital at the start of a sentence is no sign of anything.
+void Spelling::FindStyle(const std::map<std::string, Uses>& uses) {
+  double lower = 0;
+  double upper = 0;
+  double other = 0;
+  for (const auto& [word, count] : uses) {
+    if (!IsPlainWord(word) || (IsLower(word) && IsUpper(word))) continue;
+    const bool capitalized = !IsLower(word) && HasOnlyFirstCapital(word);
+    (IsLower(word)   ? lower
+     : IsUpper(word) ? upper
+                     : other) += static_cast<double>(count.inside + (capitalized ? 0 : count.first));
+  }
+  const double all = lower + upper + other;
+  style_ = all == 0             ? Style::kMixed
+           : lower > 0.99 * all ? Style::kLower
+           : upper > 0.9 * all  ? Style::kUpper
+                                : Style::kMixed;
+  mostly_lower_ = lower > upper + other;
+}
+
+// `has_case` says whether the word comes from a list that is not all in capitals.
+std::string Spelling::Styled(const std::string& word, bool has_case) const {
+  if (!IsPlainWord(word)) return word;
+  if (style_ == Style::kUpper) return UpperCase(word);
+  return style_ == Style::kLower || (!has_case && mostly_lower_) ? LowerCase(word) : word;
+}
+
+std::string Spelling::Usual(const Forms& forms) const {
+  std::map<std::string, int64_t> votes;
+  for (const auto& [form, count] : forms) {
+    const bool lowered = mostly_lower_ && IsPlainWord(form) && HasOnlyFirstCapital(form);
+    votes[form] += 1000 * count.inside;
+    votes[lowered ? LowerCase(form) : form] += lowered && !IsLower(form) ? count.first : 1000 * count.first;
+  }
+  return std::max_element(votes.rbegin(), votes.rend(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
+}
+
+std::string Spelling::Of(const std::string& word) const {
+  const std::optional<int32_t> id = index_.Find(word);
+  return id ? names_[*id] : Styled(word, !IsUpper(word));
+}
+
+}  // namespace doppio::fit

@@ -1,0 +1,77 @@
+#include "nnet3bin/recognizer/recognizer-input.h"
+
+#include <set>
+
+#include "io/folders.h"
+#include "io/specifier.h"
+#include "recognizer/engine/engine.h"
+#include "recognizer/utterances.h"
+
+namespace doppio::nnet3bin {
+
+void Declare(CommandLine& cli, data::RawFormat& raw) {
+  cli.Add(raw.sample_rate, "raw-rate", "Sample rate of 16-bit little-endian audio without a header")
+      .Between(1000, 1000000);
+  cli.Add(raw.channels, "raw-channels", "Channels of such audio").Between(1, 64);
+}
+
+UtteranceList ListUtterances(const recognizer::Model& model, std::span<const std::string> inputs) {
+  UtteranceList list;
+  for (const std::string& path : inputs) {
+    if (!io::IsFolder(path)) {
+      if (path.ends_with(".scp") || (io::IsTableSpecifier(path) && !io::PathExists(path)))
+        Fail("{} is a list; give the folder that has it under the name wav.scp", path);
+      if (Trim(path).ends_with('|') && !io::PathExists(path))
+        Fail("'{}' is a command; pipe its output into this tool, and give - as the audio", Printable(path));
+      recognizer::CheckTakesAudio(model, path);
+      list.usable.push_back(data::UtteranceOfFile(path));
+      continue;
+    }
+    data::DataDir dir = data::ReadDataDir(path);
+    if (model.sample_rate() == 0 && !dir.has_features) {
+      Fail("the model was trained on features of an unknown kind, so it needs {}/feats.scp", path);
+    }
+    std::set<std::string> keys;
+    for (data::DataFault& fault : dir.faults) {
+      Warn("Skipping '{}' ({}): {}", Printable(fault.key), fault.location, fault.cause);
+      if (keys.insert(fault.key).second) list.skipped.push_back(std::move(fault));
+    }
+    std::move(dir.utterances.begin(), dir.utterances.end(), std::back_inserter(list.usable));
+  }
+  return list;
+}
+
+void RequireTimes(const recognizer::Model& model, const std::string& folder, const std::string& use) {
+  if (!model.knows_times())
+    Fail("{} needs word times, but the phones of {} are not marked with their places in words", use, folder);
+}
+
+void RequireIvectors(const recognizer::Model& model, const std::string& folder, const data::IvectorOptions& tables) {
+  const nnet3::Node* node = model.engine().model.nnet.FindNode("ivector");
+  if (node == nullptr || model.engine().extractor || !tables.ivectors.empty() || !tables.online_ivectors.empty())
+    return;
+  Fail("{} needs i-vectors of dimension {}, and has no extractor; give --ivectors or --online-ivectors", folder,
+       node->dim);
+}
+
+BandCheck::BandCheck(const recognizer::Model& model) {
+  const std::optional<feat::FeatureOptions>& options = model.engine().settings.features.options;
+  if (options) top_ = options->mel.high_freq + (options->mel.high_freq > 0 ? 0 : options->frame.sample_frequency / 2);
+}
+
+// Coders and resamplers take a little off the top of any audio, and the meter reaches only 8 kHz.
+void BandCheck::Check(const data::Utterance& utterance, data::Band band) {
+  const bool by_rate = static_cast<float>(band.sample_rate) / 2 < 0.9F * top_;
+  if (band.sample_rate == 0 || (!by_rate && band.top >= 0.65F * std::min(top_, 8000.0F))) return;
+  Warn(
+      "'{}' {}, but the model listens up to {:g} Hz, so expect more errors in such audio. A model for telephone speech "
+      "may do better",
+      Printable(utterance.id, 200),
+      by_rate
+          ? fmt::format("is sampled at {} Hz, and so has no sound above {} Hz", band.sample_rate, band.sample_rate / 2)
+          : fmt::format("has no sound above {:g} Hz, as if it had once been sampled at about 8000 Hz", band.top),
+      top_);
+  top_ = 0;
+}
+
+}  // namespace doppio::nnet3bin
