@@ -7,7 +7,7 @@ set -euo pipefail
 build=$1
 seconds=$2
 shift 2
-(($# > 0)) || set -- config xconfig model archive egs lattice arpa audio published
+(($# > 0)) || set -- config xconfig model archive egs lattice arpa audio published untidy
 
 export OPENBLAS_NUM_THREADS=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=handle_abort=1
 status=0

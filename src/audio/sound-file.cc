@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/foreign-content.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "io/finite.h"
 
 namespace doppio::audio {
@@ -18,17 +19,28 @@ namespace {
 constexpr float kFullScale = 32768;
 constexpr int kHighestRate = 10'000'000;
 
+// The last character may be cut.
+bool LooksLikeText(std::string_view line) {
+  constexpr size_t kLongestCut = 3;
+  while (CharacterLength(line) > 0 && (static_cast<unsigned char>(line[0]) >= ' ' || line[0] == '\t'))
+    line.remove_prefix(CharacterLength(line));
+  return line.empty() || (line.size() <= kLongestCut && static_cast<unsigned char>(line[0]) >= 0xC2);
+}
+
+// Only to explain why FFmpeg has found no audio.
 [[noreturn]] void RefuseAsAudio(std::string_view start) {
   if (start.starts_with(std::string_view("\0B", 2))) Fail("expected audio, found a Kaldi object such as features");
   if (!start.starts_with("\xFF\xFE") && !start.starts_with("\xFE\xFF")) RefuseForeignContent(start);  // Samples near 0
   const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
-  if (line.size() > 4 && std::all_of(line.begin(), line.end(), [](unsigned char c) { return c >= ' ' || c == '\t'; }) &&
-      std::all_of(line.begin(), line.begin() + 4, [](unsigned char c) { return c < 0x7F; })) {
-    Fail("expected audio, found the text '{}'", Printable(line));
+  if (line.size() > 4 && LooksLikeText(line)) {
+    throw NotAudioError(
+        fmt::format("expected audio, found the text '{}'; a list of audio files is read with 'scp:'", Printable(line)),
+        true);
   }
-  throw NoHeaderError(
-      "there is no WAV, FLAC or other known header; if these are headerless (raw) samples, make a WAV file of them, as "
-      "with 'sox -t raw -r 16000 -e signed -b 16 -c 1 FILE NEW.wav'");
+  throw NotAudioError(
+      "there is no WAV, FLAC or other known header; in a wav.scp, convert headerless (raw) samples with a pipe such as "
+      "'sox -t raw -r 16000 -e signed -b 16 -c 1 FILE -t wav - |'",
+      false);
 }
 
 // Loud sound can pass full scale by far, but does not stay there.

@@ -11,10 +11,11 @@
 
 namespace doppio::audio {
 
-// For a caller that can take samples without a header, and so has better advice.
-class NoHeaderError : public Error {
- public:
-  using Error::Error;
+// Its advice is for a table. A caller that takes files by name has other advice.
+struct NotAudioError : Error {
+  NotAudioError(std::string message, bool text) : Error(std::move(message)), is_text(text) {}
+
+  bool is_text;
 };
 
 class SoundFile {

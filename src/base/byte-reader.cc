@@ -136,7 +136,8 @@ size_t ByteReader::Read(void* destination, size_t size) {
     if (position_ == end_ && !exhausted_ && size - done >= kFirstBufferSize) {  // Large reads bypass the buffer.
       const size_t count = source_->Read(out + done, size - done);
       exhausted_ = count == 0;
-      buffer_offset_ += count;
+      buffer_offset_ += end_ + count;
+      position_ = end_ = 0;
       done += count;
       continue;
     }

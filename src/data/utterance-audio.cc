@@ -19,8 +19,9 @@ std::unique_ptr<audio::AudioSource> UtteranceAudio::Open(bool direct) {
   if (direct && raw_.sample_rate > 0) return audio::OpenRawAudio(*bytes_, raw_.sample_rate, raw_.channels);
   try {
     return audio::OpenAudio(*bytes_, direct && !bytes_->CanSeek());
-  } catch (const audio::NoHeaderError&) {
+  } catch (const audio::NotAudioError& error) {
     if (!direct) throw;
+    if (error.is_text) Fail("expected audio, found text; for a list of files, give a folder that has it as wav.scp");
     Fail(ErrorKind::kBadSetting,
          "there is no WAV, FLAC or other known header; for headerless (raw) samples, give their rate with `raw_rate`");
   }

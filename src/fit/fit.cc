@@ -9,34 +9,13 @@
 #include "cluster/messages.h"
 #include "cudamatrix/precision.h"
 #include "fit/report/report.h"
-#include "fit/train/run-folder.h"
+#include "fit/train/input-checks.h"
 #include "fit/train/training.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 
 namespace doppio::fit {
 namespace {
-
-template <typename T>
-std::string DigestOf(const T& object) {
-  return Digest().Add(io::Encode([&](Writer& out) { Write(out, object); })).ToString();
-}
-
-std::string DigestOf(const lang::Lexicon& lexicon) {
-  Digest digest;
-  for (const lang::Pronunciation& entry : lexicon)
-    digest.Add(entry.word).Add(Join(entry.phones, " ")).Add({&entry.probability, 1});
-  return digest.ToString();
-}
-
-std::string DigestOf(const Fst& fst) {
-  Digest digest;
-  for (const Fst::State& state : fst.states) {
-    digest.Add({&state.final, 1});
-    digest.Add(std::string_view(reinterpret_cast<const char*>(state.arcs.data()), state.arcs.size() * sizeof(Arc)));
-  }
-  return digest.ToString();
-}
 
 // Each step keeps its result for the later ones.
 class FitRun {
@@ -77,9 +56,10 @@ class FitRun {
     const auto departed = [&] {
       return followed && !cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
     };
-    CompareSignals(resuming);
+    folder_.Note({{"the utterances, speakers or transcripts", corpus_.lists.ToString()}});
+    CompareSignals(corpus_, options_, resuming, *losses_, folder_);
     if (departed()) return false;
-    CheckEnoughIsLeft(advice);
+    CheckEnoughIsLeft(corpus_, options_, advice, folder_);
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
     front_end_->SetGlobalStats(settings_.features.global_stats);
     planner_.emplace(options_, front_end_->framing(), factor);
@@ -91,7 +71,9 @@ class FitRun {
     DescribeData(data, advice);
     grammar_ = language_->MakeGrammar(transcripts, console_);
     Tell("Language", language_->description());
-    CompareInputs(!earlier.empty(), old_release);
+    CompareInputs(
+        {corpus_, *language_, grammar_, settings_, *recipe_, initial_ ? &initial_->model : nullptr, *augmenter_},
+        !earlier.empty(), folder_);
     return !departed();
   }
 
@@ -138,37 +120,6 @@ class FitRun {
     report_.facts.emplace_back(topic, text);
   }
 
-  // An unfinished run goes on without a few utterances, since their loss weighs less than that of its work.
-  void CompareSignals(bool resuming) {
-    if (!resuming && corpus_.found_late > 0)
-      folder_.Depart(FormatCount(corpus_.found_late, "utterance") + " can now be used");
-    if (corpus_.lost.empty()) return;
-    try {
-      for (const auto& [item, cause] : corpus_.lost) losses_->Lose(item, cause);
-      if (resuming && corpus_.feature_dim > 0) return;
-    } catch (const Error&) {
-      if (resuming && !options_.overwrite) throw;
-    }
-    folder_.Depart(fmt::format("the audio, features or i-vectors changed, in {} such as '{}': {}",
-                               FormatCount(std::ssize(corpus_.lost), "utterance"),
-                               Printable(corpus_.lost[0].first.source.id), corpus_.lost[0].second.what()));
-  }
-
-  // Without a manifest, only an exact digest can tell that the audio is the same.
-  void CompareInputs(bool has_manifest, bool old_release) {
-    RunSettings compared{{"the utterances, speakers or transcripts", corpus_.lists.ToString()},
-                         {"the lexicon", DigestOf(language_->lexicon())},
-                         {"the feature options", Digest().Add(settings_.features.config).ToString()},
-                         {"the network", Digest().Add(recipe_->xconfig).ToString()},
-                         {"the model of --init", initial_ ? DigestOf(initial_->model) : "none"}};
-    RunSettings recorded;
-    (has_manifest ? recorded : compared)["the audio, features or i-vectors"] = corpus_.signals.ToString();
-    (old_release && language_->extends_lm() ? recorded : compared)["the language model"] = DigestOf(grammar_);
-    if (const std::optional<Digest> noise = augmenter_->NoiseDigest()) compared["the noise"] = noise->ToString();
-    folder_.Record(recorded);
-    folder_.Note(compared);
-  }
-
   void ReportLosses() {
     for (const std::string& line : losses_->TakeNews()) console_.Say("{:10} {}", "Warning:", line);
     if (const int64_t count = augmenter_->silent_noises(); count > 0)
@@ -180,33 +131,6 @@ class FitRun {
                  "Warning:", FormatCount(losses_->count(), "utterance"), folder_.File("dropped.txt"));
   }
 
-  double DroppedShareOfAudio() const {
-    return static_cast<double>(corpus_.dropped_frames) /
-           static_cast<double>(std::max<int64_t>(1, corpus_.dropped_frames + corpus_.kept_frames));
-  }
-
-  void CheckEnoughIsLeft(const std::string& advice) {
-    if (2 * corpus_.unknown_words > corpus_.num_words && options_.num_epochs != 0) {
-      Fail("{} of the transcripts' {} words would be trained as {}{}", corpus_.unknown_words, corpus_.num_words,
-           language_->lang().words.Symbol(language_->lang().oov.value_or(0)), advice.empty() ? "" : ". " + advice);
-    }
-    const size_t total = corpus_.train.size() + corpus_.valid.size() + corpus_.dropped.size();
-    const size_t dropped = corpus_.dropped.size();
-    const bool allowed = static_cast<double>(dropped) <= options_.max_dropped * static_cast<double>(total) &&
-                         DroppedShareOfAudio() <= options_.max_dropped;
-    if (!corpus_.train.empty() && (allowed || cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); })))
-      return;
-    std::string more = advice.empty() ? "" : ". " + advice;
-    if (!folder_.has_earlier_run() && cluster::CurrentRanks().leads()) {
-      io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
-      more += fmt::format(". All are listed in {}", folder_.File("dropped.txt"));
-    }
-    if (!corpus_.train.empty()) more += FormatMessage("; `max_dropped`=1 trains on the rest");
-    Fail("{} of {} utterances cannot be used{}, such as '{}': {}{}", dropped, total,
-         corpus_.dropped_frames > 0 ? fmt::format(", with {:.0f}% of the audio", 100 * DroppedShareOfAudio()) : "",
-         Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason(), more);
-  }
-
   void DescribeData(const std::string& data, const std::string& advice) {
     const Item& first = corpus_.train[0];
     const bool has_speakers = corpus_.num_speakers < std::ssize(corpus_.train);
@@ -216,9 +140,10 @@ class FitRun {
                              has_speakers ? " of " + FormatCount(corpus_.num_speakers, "speaker") : "", data,
                              corpus_.valid.empty() ? "none" : FormatCount(std::ssize(corpus_.valid)) + " more"));
     if (!corpus_.dropped.empty()) {
-      Tell("Dropped", fmt::format("{}, with {:.1f}% of the audio, listed in {}; the first is '{}': {}",
-                                  corpus_.dropped.size(), 100 * DroppedShareOfAudio(), folder_.File("dropped.txt"),
-                                  Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
+      Tell("Dropped",
+           fmt::format("{}, with {:.1f}% of the audio, listed in {}; the first is '{}': {}", corpus_.dropped.size(),
+                       100 * corpus_.DroppedShareOfAudio(), folder_.File("dropped.txt"),
+                       Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
     }
     if (!advice.empty()) Tell("Note", advice);
     if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {

@@ -77,6 +77,10 @@ class WordFinder {
         rest.remove_prefix(length);
         continue;
       }
+      if (!word.empty() && rest.size() >= 3 && rest[0] == '(' && IsDigit(rest[1]) && rest[2] == ')') {
+        rest.remove_prefix(3);  // The number of a pronunciation, as in "the(2)".
+        continue;
+      }
       const std::string_view from = rest;
       const char32_t code = TakeCharacter(rest);
       std::string_view ahead = rest;

@@ -92,7 +92,7 @@ Alignment Aligner::Align(const data::Utterance& utterance, const std::vector<std
   for (const std::string& piece : transcript) {
     const std::vector<lang::WrittenWord> words = lang::FindWords({&piece, 1}, vocabulary_.index());
     for (const lang::WrittenWord& word : words)
-      result.words.push_back({.text = words.size() == 1 ? NormalForm(piece) : word.text, .confidence = 0});
+      result.words.push_back({.text = words.size() == 1 ? piece : word.text, .confidence = 0});
   }
   if (result.words.empty()) Fail("its transcript has no words");
   std::vector<std::string> unknown;

@@ -174,15 +174,11 @@ TEST_F(AudioRow, Rf64OrAWrongByteRate) {
   ReadsWav({.byte_rate = 16000});
 }
 
-TEST_F(AudioRow, FormatsThatNeedConverting) {
-  const std::string block(256, '\0');
-  Rejects(WavFile{.format = 0x11, .bits = 4, .data = block, .format_tail = "\2\0\xF9\1"s, .block_size = 256}.Bytes(),
-          {"ADPCM", "'sox FILE -t wav", "|'"});
-  std::string predictors = Number(32, 2) + Number(500, 2) + Number(7, 2);
-  for (const int weight : {256, 0, 512, -256, 0, 0, 192, 64, 240, 0, 460, -208, 392, -232})
-    predictors += Number(weight, 2);
-  Rejects(WavFile{.format = 2, .bits = 4, .data = block, .format_tail = predictors, .block_size = 256}.Bytes(),
-          {"ADPCM", "'sox FILE -t wav", "|'"});
+TEST_F(AudioRow, AdpcmSphereAndHeaderlessSamples) {
+  for (const std::string options : {"-e ima-adpcm -t wav", "-e ms-adpcm -t wav", "-t sph"}) {
+    work_.Run(fmt::format("sox clean.wav {} take.wav", options));
+    EXPECT_NEAR(FeaturesIn(ResultOf(kMfcc)).rows(), 4, 1) << options;
+  }
   Rejects("NIST_1A\n   1024\nsample_rate -i 16000\nend_head\n", {"SPHERE", "'sph2pipe -f wav", "|'"});
   Rejects(WavFile().data, {"headerless", "'sox -t raw", "|'"});
 }

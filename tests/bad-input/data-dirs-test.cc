@@ -89,11 +89,11 @@ TEST_F(DataDirRow, CheckNeedsNoFinalNewline) {
   ExpectValid();
 }
 
-TEST_F(DataDirRow, CheckShowsLatin1AndNoBreakSpaces) {
+TEST_F(DataDirRow, CheckShowsLatin1AndTakesNoBreakSpaces) {
   work_.Write("data/text", "ann-1 one\nann-2 caf\xE9\nbob-1 three\n");
   ExpectRefusal(work_, kCheck, {"data/text:2", "0xE9", "not UTF-8"});
   work_.Write("data/text", "ann-1 one\nann-2\nbob-1 one\u00A0two\n");
-  ExpectRefusal(work_, kCheck, {"data/text:3", "no-break space", "U+00A0"});
+  EXPECT_THAT(work_.Run(kCheck).err, ::testing::HasSubstr("is valid"));
 }
 
 TEST_F(DataDirRow, CheckTakesUtf8InAnyLocale) {

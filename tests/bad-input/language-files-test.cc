@@ -96,15 +96,16 @@ TEST_F(LanguageFiles, LexiconsInTheWaysOfTheCmuDictionaryAndOfSpreadsheets) {
   ExpectSame(";;; # CMUdict\n;;;\n" + With("a EY", "a(1)  EY"));
   ExpectSame(With("a EY", "a(2) EY # place,\tirish name"));
   ExpectSame("# made by hand\n#\n" + kind_.clean + "to\tT UW\t\t\n");
+  ExpectSame(With("中 ", "中\u3000"));
+  ExpectSame(With("a EY", "a 1.0 0.04 2.1 1.2 EY"));
   EXPECT_THAT(Accepted("# AE T\n" + kind_.clean).result, Mentions("\n# 1\n"));
   EXPECT_THAT(Accepted(kind_.clean + "#HASH AE T\nD\xC9J\xC0 T AH\n").result, Mentions("#HASH", "D\xC9J\xC0"));
 
   ExpectRefused(With("to T", "to be\tT"), {"in:4", "'to be'", "space"});
-  ExpectRefused(With("中 ", "中\u3000"), {"in:5", "U+3000"});
   ExpectRefused(kind_.clean + "tw", {"in:6", "'tw' has no phones"});
-  ExpectRefused("a 1 AH\nto 1 T UW\n", {"in:", "--with-probabilities"});
+  EXPECT_EQ(Accepted("a 1 AH\nto 1 T UW\n").result, Accepted("a AH\nto T UW\n").result);
   kind_.command = "prepare-lang --with-probabilities in new";
-  ExpectRefused("a\t0.99\t0.04\t2.1\t1.2\tAH\n", {"in:1", "'0.04'", "silence probabilities"});
+  ExpectRefused("a\t0.99\t0.04\tAH\n", {"in:1", "'0.04'", "one number after it, or four"});
   ExpectRefused("a 0,5 AH\n", {"in:1", "probability", "0,5"});
 }
 

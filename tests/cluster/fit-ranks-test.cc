@@ -38,7 +38,7 @@ TEST_F(FitOnRanks, AKilledRunResumesOnOtherNumbersOfRanksAndInEitherMode) {
 
 TEST_F(FitOnRanks, EachReadsOnlyItsShareOfTheAudio) {
   work_.Run(R"(sed -i -E 's/^([^ ]+) (.*)/\1 echo \1 >>read.$OMPI_COMM_WORLD_RANK; cat \2 |/' train/wav.scp)");
-  const std::string options = "--num-epochs=3 --num-valid-utts=0 train ";
+  const std::string options = "--run-commands --num-epochs=3 --num-valid-utts=0 train ";
   work_.Run(kFitTones + options + "one");
   work_.Run(Mpirun(2) + kFitTones + "--distributed=allreduce " + options + "two");
   const auto reads = [&](const std::string& name) { return std::ssize(SplitWords(work_.Read(name))); };

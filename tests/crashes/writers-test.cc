@@ -1,162 +1,86 @@
-// Each kind of writer is killed, and has its disk filled, while it replaces files. DOPPIO_KILLS sets how many moments
-// are tried, and 100 is the thorough setting.
+// Each kind of writer is killed, has its disk filled and its syncs checked, while it replaces files.
 
-#include <algorithm>
-#include <filesystem>
-#include <map>
-#include <set>
+#include "crashes/writers.h"
 
-#include "base/random.h"
-#include "base/text.h"
-#include "crashes/tracer.h"
+#include <csignal>
+
+#include "io/folder-update.h"
 #include "io/folders.h"
-#include "support/expect.h"
-#include "support/workspace.h"
 
 namespace doppio::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using Files = std::map<std::string, std::string>;
 
-struct Writing {
-  std::string name;
-  std::string before;   // Makes the old files, in "out".
-  std::string command;  // Replaces them with others.
-};
-
-void PrintTo(const Writing& writing, std::ostream* out) { *out << writing.command; }
-
-// The command with each of two arguments in place of {}.
-Writing Twice(const std::string& name, const std::string& command, const char* first, const char* second) {
-  return {name, fmt::format(fmt::runtime(command), first), fmt::format(fmt::runtime(command), second)};
+// As the next reader or writer of a folder does.
+void SettleAll(const std::string& root) {
+  std::vector<std::string> folders;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
+    if (entry.path().filename() == "INCOMPLETE") folders.push_back(entry.path().parent_path());
+  }
+  for (const std::string& folder : folders) EXPECT_TRUE(io::SettleFolder(folder));
 }
-
-const std::string kFit =
-    "nnet3-fit --overwrite --num-threads=1 --network=inputs/network.xconfig --feature-config=inputs/fbank.conf "
-    "--num-epochs=60 --frames-per-minibatch=200 {} inputs/data out/model";
-
-const std::vector<Writing> kWritings{
-    Twice("Model", "nnet3-init --srand={} large.config out/0.raw", "1", "2"),
-    Twice("TextModel", "nnet3-am-copy --binary=false --scale={} final.mdl out/final.mdl", "1", "2"),
-    {"TrainedModelInPlace", "nnet3-am-copy --raw=true final.mdl out/1.raw",
-     "nnet3-chain-train --use-gpu=no out/1.raw den.fst ark:e2e.cegs out/1.raw"},
-    Twice("ArchiveAndScript",
-          "compute-fbank-feats --sample-frequency=8000 --frame-shift={} scp:inputs/data/wav.scp "
-          "ark,scp:out/a.ark,out/a.scp",
-          "2", "0.5"),
-    {"ArchiveInPlace", "cp feats.ark out", "copy-feats ark:out/feats.ark ark,t,f:out/feats.ark"},
-    Twice("Examples", "nnet3-chain-copy-egs --frame-shift={} ark:e2e.cegs ark:out/1.cegs ark:out/2.cegs", "0", "1"),
-    Twice("Lattices", "lattice-scale --acoustic-scale={} ark:compact.lat ark:out/lat", "1", "2"),
-    Twice("Graph",
-          "make-decoding-graph --self-loop-scale={} --read-disambig-syms=lang/phones/disambig.int "
-          "lang/L_disambig.fst G.fst tree transitions out/HCLG.fst",
-          "1", "0.5"),
-    Twice("Tree", "make-flat-start-tree --type={} lang out/tree out/transitions", "mono", "biphone"),
-    Twice("LanguageModel", "estimate-ngram --order={} ark:inputs/data/text out/lm.arpa", "1", "3"),
-    Twice("Audio", "wav-perturb-to-lengths --speed={} scp:inputs/data/wav.scp ark:out/wav.ark", "1", "0.25"),
-    Twice("NoisePack", "wav-pack-noise --sample-frequency={} scp:inputs/data/wav.scp out/pack", "8000", "48000"),
-    Twice("LangFolder", "prepare-lang {} inputs/lexicon.txt out/lang", "--oov=c", "--position-dependent-phones=false"),
-    Twice("ConfigFolder", "nnet3-xconfig --num-targets={} inputs/network.xconfig out/configs", "5", "5000"),
-    {"DataFolder", "for file in text wav.scp; do sort -r inputs/data/$file >out/$file; done", "fix-data-dir out"},
-    Twice("ModelFolder", kFit, "--srand=1", "--lexicon=inputs/lexicon.txt"),
-    {"VoskFolder", "nnet3-fit --init=model --num-epochs=0 --lm-order=1 inputs/data other; nnet3-export other out/vosk",
-     "nnet3-export model out/vosk"},
-    {"Onnx", "echo old >out/model.onnx", "nnet3-export model out/model.onnx"},
-};
-
-// Without what is only about a run of nnet3-fit, and so changes as that goes.
-Files ResultsIn(const std::string& folder) {
-  const std::set<std::string> kProgress{".lock",       "checkpoint",  "checkpoint.txt", "fit.log",
-                                        "report.html", "dropped.txt", "network.xconfig"};
-  Files files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_regular_file() || kProgress.contains(entry.path().filename())) continue;
-    files[entry.path().lexically_relative(folder)] = io::ReadWholeFile(entry.path());
-  }
-  return files;
-}
-
-std::optional<std::string> ContentOf(const Files& files, const std::string& name) {
-  const auto found = files.find(name);
-  return found != files.end() ? std::optional(found->second) : std::nullopt;
-}
-
-// Half are among the calls that change names, where the danger is. The others are anywhere near the writing.
-std::set<size_t> ChooseMoments(const std::vector<FileCall>& calls) {
-  const char* setting = std::getenv("DOPPIO_KILLS");
-  const size_t wanted = std::min<size_t>(setting != nullptr ? ParseNumber<int32_t>(setting).value() : 8, calls.size());
-  Random random(0);
-  std::vector<size_t> namings;
-  for (size_t i = 0; i + 1 < calls.size(); ++i) {
-    if (calls[i] == FileCall::kNaming) namings.insert(namings.end(), {i, i + 1});
-  }
-  std::set<size_t> moments{calls.size() - 1};
-  for (size_t i = 0; i < wanted / 2; ++i) moments.insert(namings[random.Integer(0, std::ssize(namings) - 1)]);
-  const size_t first_write = std::find(calls.begin(), calls.end(), FileCall::kWrite) - calls.begin();
-  const auto earliest = static_cast<int32_t>(std::min(first_write, calls.size() - wanted));
-  while (moments.size() < wanted) moments.insert(random.Integer(earliest, std::ssize(calls) - 1));
-  return moments;
-}
-
-class Writers : public ::testing::TestWithParam<Writing> {
- protected:
-  Writers() {
-    work_.Write("large.config",
-                "input-node name=input dim=300\ncomponent name=a type=AffineComponent input-dim=300 output-dim=300\n"
-                "component-node name=a component=a input=input\noutput-node name=output input=a\n");
-    work_.Run(fmt::format("cp -r {0}/0.1.0/. {0}/inputs .; mkdir out; {1}; cp -r out old; OMP_NUM_THREADS=1 {2}",
-                          ShellQuote(SourcePath("tests/released")), GetParam().before, GetParam().command));
-    old_ = ResultsIn(work_.Path("old"));
-    new_ = ResultsIn(work_.Path("out"));
-  }
-
-  void Reset() const {
-    fs::remove_all(work_.Path("out"));
-    fs::copy(work_.Path("old"), work_.Path("out"), fs::copy_options::recursive);
-  }
-
-  void ExpectEachFileOldOrNew(const Files& now) const {
-    for (const Files* files : {&old_, &new_, &now}) {
-      for (const auto& [name, ignored] : *files) {
-        const std::optional<std::string> content = ContentOf(now, name);
-        EXPECT_TRUE(content == ContentOf(old_, name) || content == ContentOf(new_, name)) << name;
-      }
-    }
-  }
-
-  Workspace work_;
-  Files old_;
-  Files new_;
-};
 
 TEST_P(Writers, LeaveOldOrWholeNewFilesWhenKilled) {
   ASSERT_TRUE(old_ != new_);
   Reset();
   const std::optional<std::vector<FileCall>> calls = Trace(work_.Path(""), GetParam().command);
   if (!calls) GTEST_SKIP() << "this system does not allow ptrace";
+  const std::string& name = GetParam().name;
   const std::set<size_t> moments = ChooseMoments(*calls);
-  size_t unfinished = 0;
-  for (const size_t moment : moments) {
-    SCOPED_TRACE(fmt::format("killed at call {} of {}", moment, calls->size()));
-    Reset();
-    Trace(work_.Path(""), GetParam().command, moment);
-    Files now = ResultsIn(work_.Path("out"));
-    const bool marked = std::erase_if(now, [](const auto& file) { return file.first.ends_with("INCOMPLETE"); }) > 0;
-    std::erase_if(now, [](const auto& file) { return file.first.ends_with(".tmp"); });  // Caught while being renamed.
-    ExpectEachFileOldOrNew(now);
-    unfinished += now != new_ ? 1 : 0;
-    if (!GetParam().name.ends_with("Folder") || (now == new_ && !marked)) continue;
-    EXPECT_TRUE(marked || now == old_) << "old and new files are mixed, unmarked";
-    if (!marked && now == old_ && moment % 4 != 0) continue;
-    work_.Run("OMP_NUM_THREADS=1 " + GetParam().command);
-    now = ResultsIn(work_.Path("out"));
-    for (const auto& [name, content] : new_) EXPECT_TRUE(now[name] == content || name.starts_with(".backup")) << name;
-    EXPECT_FALSE(
-        std::any_of(now.begin(), now.end(), [](const auto& file) { return file.first.ends_with("INCOMPLETE"); }));
+  for (const int signal : {SIGKILL, SIGTERM}) {
+    std::map<std::string, size_t> outcomes;
+    for (const size_t moment : moments) {
+      SCOPED_TRACE(fmt::format("signal {} at call {} of {}", signal, moment, calls->size()));
+      Reset();
+      Trace(work_.Path(""), GetParam().command, {.moment = moment, .signal = signal});
+      if (Files now = ResultsIn(work_.Path("out")); now.contains("vosk/am/final.mdl")) {
+        now.erase("vosk/INCOMPLETE");
+        EXPECT_TRUE(now == old_ || now == new_) << "Vosk would load a mix";
+      }
+      if (signal == SIGKILL) SettleAll(work_.Path("out"));
+      const Files now = ResultsIn(work_.Path("out"));
+      ExpectEachFileOldOrNew(now);
+      ++outcomes[now == old_ ? "old" : now == new_ ? "new" : "apart"];
+      if (now == old_ || now == new_ || name == "Examples" || name == "Tree") continue;  // Those write two things.
+      ASSERT_TRUE(name == "ArchiveAndScript" && signal == SIGKILL) << "old and new files are mixed";
+      EXPECT_THAT(work_.Try("copy-feats scp,p:out/a.scp ark:/dev/null").Errors(),
+                  ::testing::ElementsAre(Mentions("is new", "is old")));
+      work_.Run(GetParam().command + "; copy-feats scp:out/a.scp ark:/dev/null");
+    }
+    fmt::print("{}, signal {}: {} old, {} new, {} apart\n", name, signal, outcomes["old"], outcomes["new"],
+               outcomes["apart"]);
+    EXPECT_LT(outcomes["new"], moments.size());
+    EXPECT_GT(outcomes["new"], 0);
   }
-  EXPECT_GT(unfinished, 0);
-  EXPECT_LT(unfinished, moments.size());
+}
+
+// After a power cut, only what was synced is sure to be there.
+TEST_P(Writers, SyncDataBeforeNamesAndNamesBeforeTheOldStateGoes) {
+  Reset();
+  const std::optional<std::vector<FileCall>> calls = Trace(work_.Path(""), GetParam().command);
+  if (!calls) GTEST_SKIP() << "this system does not allow ptrace";
+  std::set<std::string> unsynced_data;
+  std::set<std::string> unsynced_folders;
+  int renames = 0;
+  for (const auto& [kind, source, path] : *calls) {
+    const std::string name = fs::path(path).filename();
+    if (kind == FileCall::kWrite) unsynced_data.insert(path);
+    if (kind == FileCall::kSync) unsynced_data.erase(path);
+    if (kind == FileCall::kSync) unsynced_folders.erase(path);
+    if (kind == FileCall::kLink || kind == FileCall::kRename) {
+      EXPECT_FALSE(unsynced_data.contains(source)) << path;
+    }
+    if ((kind == FileCall::kRemove && (name == "checkpoint" || name == "INCOMPLETE")) ||
+        (kind == FileCall::kRename && name == "INCOMPLETE")) {
+      if (kind == FileCall::kRename) unsynced_folders.erase(fs::path(path).parent_path());
+      EXPECT_THAT(unsynced_folders, ::testing::IsEmpty()) << path;
+    }
+    if (kind == FileCall::kLink || kind == FileCall::kRename) unsynced_folders.insert(fs::path(path).parent_path());
+    renames += kind == FileCall::kRename ? 1 : 0;
+  }
+  EXPECT_THAT(unsynced_folders, ::testing::IsEmpty());
+  EXPECT_GT(renames, 0);
 }
 
 // "out" becomes a small file system, with no room to spare at first, and then more and more until the tool succeeds.
@@ -185,7 +109,7 @@ TEST_P(Writers, LeaveOldOrWholeNewFilesOnAFullDisk) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Tools, Writers, ::testing::ValuesIn(kWritings),
+INSTANTIATE_TEST_SUITE_P(Tools, Writers, ::testing::ValuesIn(Writings()),
                          [](const auto& info) { return info.param.name; });
 
 }  // namespace

@@ -115,9 +115,8 @@ TEST_F(DecoderTools, LexiconsAreReadHoweverTheyWereSaved) {
     ExpectRefusal(work_, "prepare-lang bad out", {"bad:2", cause});
   };
   expect_refusal("b", "'b' has no phones");
-  expect_refusal("b 0.5 B", "--with-probabilities");
-  expect_refusal("b B\xC2\xA0IY", "no-break space");
-  expect_refusal("b 0,5 B", "'0,5' is a number");
+  expect_refusal("b 0.5 0.5 B", "is a number, not a phone");
+  expect_refusal("b 0,5 B", "expected a probability");
   expect_refusal("<s> SIL", "reserved");
 
   for (const char* csv : {"to,T UW\ntooth,T UW TH\n", "to;T UW\n", "\"to\"\t\"T UW\"\n\"a\"\t\"AH\"\n"}) {

@@ -47,9 +47,9 @@ TEST(DataDir, NamesWhatIsAmbiguous) {
   work.Write("text", "a caf\xE9 noir\n");
   EXPECT_THAT(error(), Mentions("text:1", "0xE9", "caf", "not UTF-8"));
   work.Write("text", "a one\u00A0two\n");
-  EXPECT_THAT(error(), Mentions("text:1", "no-break space"));
+  EXPECT_THAT(data::ReadDataDir(work.Path("")).utterances.at(0).words.value(), ::testing::ElementsAre("one", "two"));
   work.Write("utt2spk", "a two names\n");
-  EXPECT_EQ(data::InspectDataDir(work.Path("")).faults.size(), 2);
+  EXPECT_EQ(data::InspectDataDir(work.Path("")).faults.size(), 1);
 }
 
 TEST(DataDir, SkipsBadSegmentsOnceEach) {

@@ -81,12 +81,9 @@ TEST(Wave, WhatCannotBeReadIsNamed) {
   const auto error = [](const std::string& file) { return ErrorOf([&] { Decode(file); }); };
   EXPECT_THAT(error(""), Mentions("empty"));
   EXPECT_THAT(error(WavFile{.data = ""}.Bytes()), Mentions("no samples"));
-  EXPECT_THAT(error("NIST_1A\n   1024\n"), Mentions("SPHERE", "sph2pipe"));
+  EXPECT_THAT(error("NIST_1A\n   1024\n"), Mentions("truncated", "NIST"));
   EXPECT_THAT(error("\xff\xfb\3\0\7\0\1\0"s), Mentions("headerless", "sox"));
   EXPECT_THAT(error(WavFile{.format = 3, .bits = 32, .data = Floats({0, NAN})}.Bytes()), Mentions("NaN"));
-  const WavFile adpcm{
-      .format = 0x11, .bits = 4, .data = std::string(256, '\0'), .format_tail = "\2\0\xf9\1"s, .block_size = 256};
-  EXPECT_THAT(error(adpcm.Bytes()), Mentions("ADPCM", "sox"));
   for (size_t size = 1; size <= 44; ++size)
     EXPECT_THAT(error(WavFile{}.Bytes().substr(0, size)), Mentions("truncated"));
 }

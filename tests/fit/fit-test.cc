@@ -157,7 +157,7 @@ TEST_F(FitTool, ListsEveryDataFaultWithItsReason) {
                           Mentions("gone", "No such file"), Mentions("marked", "reserved"), Mentions("oov", "'zed'"),
                           Mentions("short", "too short"), Mentions("untold", "no transcript")));
   work_.Run("tr a-z A-Z <lexicon >upper");
-  EXPECT_THAT(Refusal(kFitTones + "--lexicon=upper train other"), Mentions("cannot be used", "case differs"));
+  EXPECT_THAT(Fit("--lexicon=upper --num-epochs=1 train other"), Mentions("Dropped:   7"));
 }
 
 TEST_F(FitTool, FineTunesAndKeepsFrozenLayersExactly) {
@@ -231,21 +231,20 @@ TEST_F(FitTool, ImportsAModelWhosePhoneOnlyLooksMarkedWithAPosition) {
 }
 
 TEST_F(FitTool, KeepsEverySpeltWordInFineTuning) {
-  work_.Run("sed -i '1s/ .*/ b(1)/; 2s/ .*/ ;;;/; 3s/ .*/ b\u3000e/' train/text");
-  Fit("--num-epochs=1 train model");
+  work_.Run("sed -i '1s/ .*/ b(1)/; 2s/ .*/ ;;;/;' train/text");
+  Fit("--exact-text --num-epochs=1 train model");
   work_.Run("nnet3-fit --init=model --num-epochs=0 test tuned");
-  EXPECT_THAT(work_.Read("tuned/graph/words.txt"), Mentions("\nb(1) ", "\n;;; ", "\nb\u3000e "));
+  EXPECT_THAT(work_.Read("tuned/graph/words.txt"), Mentions("\nb(1) ", "\n;;; "));
 }
 
 TEST_F(FitTool, RefusesALanguageThatDoesNotFit) {
   work_.Write("lexicon", "<unk> A\nbad B A D\ncab C A B\ndec D E C\nace A C E\nbe B E\n");
   work_.Write("lm.arpa",
-              "\\data\\\nngram 1=4\nngram 2=1\n\\1-grams:\n-99 <s>\n-1 </s>\n-1 <unk>\n-1 BAD\n"
+              "\\data\\\nngram 1=4\nngram 2=1\n\\1-grams:\n-99 <s>\n-1 </s>\n-1 <unk>\n-1 ZED\n"
               "\\2-grams:\n-1 <s> <unk>\n\\end\\\n");
-  EXPECT_THAT(Refusal(kFitTones + "--lexicon=lexicon --lm=lm.arpa test model"), Mentions("lm.arpa", "'BAD'", "case"));
-  work_.Run("sed 's/ / 0.5 /' lexicon | tee weighted >lexiconp.txt");
-  EXPECT_THAT(Refusal(kFitTones + "--lexicon=weighted test model"), Mentions("weighted:1", "lexiconp.txt"));
-  EXPECT_THAT(Fit("--lexicon=lexiconp.txt --num-epochs=1 test model"), Mentions("6 words of 5 phones"));
+  EXPECT_THAT(Refusal(kFitTones + "--lexicon=lexicon --lm=lm.arpa test model"), Mentions("lm.arpa", "'zed'"));
+  work_.Run("sed 's/ / 0.5 /' lexicon >weighted");
+  EXPECT_THAT(Fit("--lexicon=weighted --num-epochs=1 test model"), Mentions("6 words of 5 phones"));
 }
 
 TEST_F(FitTool, KeepsPronunciationProbabilitiesInFineTuning) {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "fit/data/augmenter.h"
+#include "fit/data/spelling.h"
 #include "fit/report/report.h"
 #include "fit/setup/schedule.h"
 #include "support/data.h"
@@ -79,19 +80,21 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const feat::FrontEnd front_end({.options = feat::FeatureOptions(feat::FeatureType::kFbank)});
   const fit::EpochPlanner planner(options, front_end.framing(), 3);
   const feat::SpeakerStats speakers;
-  const fit::Augmenter augmenter(options.augment, planner, front_end, speakers);
-  const fit::Item item{
-      data::UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000))), {}, 16123, 99, 1};
+  fit::Losses losses({}, 0);
+  const fit::Augmenter augmenter(options.augment, planner, front_end, speakers, losses, false);
+  const data::Utterance source =
+      data::UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000)));
   data::UtteranceReader reader;
-  EXPECT_EQ(augmenter.Apply(item, planner.Draw(item, fit::EpochPlanner::kNoEpoch), reader).features,
+  const fit::Item item{fit::MeasuresOf(fit::ReadSignal(source, front_end, reader), front_end), source, {}, 1};
+  EXPECT_EQ(augmenter.Apply(item, planner.Draw(item, fit::EpochPlanner::kNoEpoch), reader).value().features,
             reader.ReadFeatures(item.source, front_end));
   std::set<int32_t> lengths;
   int noisy = 0;
   for (int32_t epoch = 0; epoch < 40; ++epoch) {
     const fit::Augmentation drawn = planner.Draw(item, epoch);
-    const fit::Augmenter::Input input = augmenter.Apply(item, drawn, reader);
+    const fit::Augmenter::Input input = augmenter.Apply(item, drawn, reader).value();
     EXPECT_NEAR(input.features.rows(), 16123.0 * 40 / drawn.speed / 160 - 2, 1);
-    EXPECT_EQ(input.features, augmenter.Apply(item, planner.Draw(item, epoch), reader).features);
+    EXPECT_EQ(input.features, augmenter.Apply(item, planner.Draw(item, epoch), reader).value().features);
     lengths.insert(input.features.rows());
     noisy += input.noise.empty() ? 0 : 1;
   }

@@ -51,7 +51,9 @@ TEST_F(Tools, TakeEveryFlagOfKaldisWithItsDefault) {
     const std::map<std::string, std::string> ours = FlagsIn(work_.Run(command).out);
     const std::map<std::string, std::string> theirs = FlagsIn(work_.RunKaldi(command).out);
     compared += theirs.empty() ? 0 : 1;
+    std::string defaults;
     for (const auto& [flag, value] : theirs) {
+      defaults += " " + ShellQuote(flag + "=" + (value.starts_with('"') ? value.substr(1, value.size() - 2) : value));
       if (!ours.contains(flag)) {
         ADD_FAILURE() << tool << " lacks " << flag;
       } else if (!flag.ends_with("-threads")) {  // Those depend on the machine.
@@ -59,6 +61,7 @@ TEST_F(Tools, TakeEveryFlagOfKaldisWithItsDefault) {
             << tool << " " << flag << "=" << ours.at(flag) << ", not " << value;
       }
     }
+    EXPECT_THAT(work_.Try(fmt::format("{}{} --help", tool, defaults)).Errors(), ::testing::IsEmpty());
   }
   EXPECT_GE(compared, 60);
 }

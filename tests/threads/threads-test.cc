@@ -83,7 +83,8 @@ TEST_F(Threads, LoadersFeedTrainingAndSearchesRunSideBySide) {
   WriteToneCorpus(work_, "train", 40, 1);
   WriteToneCorpus(work_, "test", 12, 2);
   // Five threads are the fewest that get two loaders.
-  work_.Run(kFitTones + "--num-threads=5 --num-epochs=2 --realign-at=0.5 --noise=" + WriteNoises() + " train model");
+  work_.Run(kFitTones + "--run-commands --num-threads=5 --num-epochs=2 --realign-at=0.5 --noise=" + WriteNoises() +
+            " train model");
   const auto transcribe = [&](int count) {
     return work_.Run(fmt::format("nnet3-transcribe --num-threads={} model test", count)).out;
   };

@@ -13,13 +13,13 @@ TEST(ComputeWer, AReferenceIsNotScoredTwice) {
   ExpectRefusal(work, "compute-wer ark:ref ark:hyp", {"ark:ref", "'a'", "repeated"});
 }
 
-TEST(ComputeWer, ANoBreakSpaceIsNamed) {
+TEST(ComputeWer, ANoBreakSpacePartsWordsAndIsNamedInAKey) {
   const Workspace work;
   work.Write("ref", "a one\u00A0two\nb three\n");
   work.Write("hyp", "a one two\nb\u202Fthree\n");
-  const std::string log = work.Run("compute-wer --mode=all ark:ref ark:hyp").err;
-  ExpectWarning(log, {"ref: 'one\u00A0two'", "no-break space"});
-  ExpectWarning(log, {"hyp: 'b\u202Fthree'", "no-break space"});
+  const CommandResult result = work.Run("compute-wer --mode=all ark:ref ark:hyp");
+  EXPECT_THAT(result.out, ::testing::HasSubstr("[ 1 / 3,"));
+  ExpectWarning(result.err, {"hyp: 'b\u202Fthree'", "no-break space"});
 }
 
 }  // namespace

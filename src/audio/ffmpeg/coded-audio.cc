@@ -90,10 +90,14 @@ class CodedAudio final : public Decoder {
 
   void OpenCodec() {
     const AVStream& stream = container_.stream();
-    const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+    const AVCodecID id = stream.codecpar->codec_id;  // FFmpeg's own decoder of AMR fails on its pauses.
+    const AVCodec* codec = id == AV_CODEC_ID_AMR_NB ? avcodec_find_decoder_by_name("libopencore_amrnb") : nullptr;
+    if (codec == nullptr) codec = avcodec_find_decoder(id);
     if (codec == nullptr) {
       Fail(ErrorKind::kUnsupported, "the audio is coded in a way that FFmpeg cannot decode{}",
-           container_.Is("nistsphere") ? "; make a WAV file of it with 'sph2pipe -f wav -p FILE NEW.wav'" : "");
+           container_.Is("nistsphere") ? "; convert this SPHERE file with 'sph2pipe -f wav -p FILE NEW.wav', or in a "
+                                         "wav.scp with 'sph2pipe -f wav -p FILE |'"
+                                       : "");
     }
     codec_.reset(Allocated(avcodec_alloc_context3(codec)));
     int result = avcodec_parameters_to_context(codec_.get(), stream.codecpar);

@@ -46,7 +46,11 @@ std::string FfmpegReason(int code) {
 int Container::ReadBytes(void* self, uint8_t* out, int size) {
   Container& container = *static_cast<Container*>(self);
   try {
+    const uint64_t offset = container.bytes_->offset();
     const size_t count = container.bytes_->ReadSome(out, size);
+    for (const uint64_t place : container.unknown_sizes_) {
+      if (place - offset < count) out[place - offset] = 0x7F;
+    }
     std::string& tail = container.tail_;
     if (tail.size() > 4 * kLongestOggPage) tail.erase(0, tail.size() - kLongestOggPage);
     tail.append(reinterpret_cast<const char*>(out), count);
@@ -103,6 +107,11 @@ void Container::HoldInMemory() {
 }
 
 bool Container::Open() {
+  constexpr std::string_view kEmptyForm("FORM\0\0\0\0", 8);
+  if (bytes_->Peek(kEmptyForm.size()) == kEmptyForm) {
+    const size_t chunk = bytes_->Peek(4096).find(std::string_view("SSND\0\0\0\0", 8));
+    if (chunk != std::string_view::npos) unknown_sizes_ = {base_ + 4, base_ + chunk + 4};
+  }
   StartIo();
   const AVInputFormat* kind = nullptr;
   const int score = Checked(av_probe_input_buffer2(io_.get(), &kind, "", nullptr, 0, 0));
@@ -135,9 +144,11 @@ void Container::ChooseStream() {
   stream_->discard = AVDISCARD_DEFAULT;
 }
 
-// The length of a whole film says little of its sound's, and that of a broadcast is a guess.
+// The length of a whole film says little of its sound's, and for the other kinds FFmpeg only guesses.
 std::optional<double> Container::StatedSeconds() const {
-  if ((format_->ctx_flags & AVFMTCTX_NOHEADER) != 0 || Is("mpegts") || Is("asf") || Is("avi")) return std::nullopt;
+  if (av_match_list(format_->iformat->name, "aiff,ape,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,sox,tta,w64", ',') <=
+      0)
+    return std::nullopt;
   if (stream_->duration > 0) return static_cast<double>(stream_->duration) * av_q2d(stream_->time_base);
   int64_t microseconds = format_->nb_streams == 1 ? format_->duration : 0;
   if (const AVDictionaryEntry* tag = av_dict_get(stream_->metadata, "DURATION", nullptr, 0); tag && microseconds <= 0)

@@ -9,6 +9,7 @@ extern "C" {
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/byte-reader.h"
 #include "base/pinned.h"
@@ -62,6 +63,8 @@ class Container : Pinned {
 
   ByteReader* bytes_;
   uint64_t base_;
+  // Into a pipe, ffmpeg writes AIFF with sizes of 0, which it cannot read. At these offsets it gets sox's placeholder.
+  std::vector<uint64_t> unknown_sizes_;
   std::optional<ByteReader> held_;
   std::exception_ptr failure_;  // It must not unwind through C.
   std::string tail_;            // The bytes that were read last.

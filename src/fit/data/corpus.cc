@@ -212,6 +212,10 @@ void HoldOut(int32_t wanted, Corpus& corpus) {
 
 }  // namespace
 
+double Corpus::DroppedShareOfAudio() const {
+  return static_cast<double>(dropped_frames) / static_cast<double>(std::max<int64_t>(1, dropped_frames + kept_frames));
+}
+
 std::string Corpus::DroppedList() const {
   std::string lines;
   for (const data::DataFault& utterance : dropped) lines += fmt::format("{} {}\n", utterance.key, utterance.Reason());

@@ -40,6 +40,8 @@ struct Corpus {
   std::vector<std::pair<Item, Error>> lost;
   int64_t found_late = 0;  // Those that it dropped, and that are dropped only for that reason.
 
+  double DroppedShareOfAudio() const;
+
   // One line for each.
   std::string DroppedList() const;
 };

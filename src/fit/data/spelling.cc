@@ -15,6 +15,12 @@ bool IsUpper(const std::string& word) { return UpperCase(word) == word; }
 // As opposed to a tag, or a symbol such as "!SIL" or "#0".
 bool IsPlainWord(std::string_view word) { return word.starts_with('\'') || IsLetterOrDigit(TakeCharacter(word)); }
 
+// A model that was trained on exact text may have a word with an odd space in it.
+std::string NormalWord(const std::string& word) {
+  std::string normal = NormalForm(word);
+  return normal.empty() || normal.find(' ') != std::string::npos ? word : normal;
+}
+
 bool HasOnlyFirstCapital(std::string_view word) {
   while (word.size() > 1 && !IsLetterOrDigit(TakeCharacter(word))) {
   }
@@ -40,7 +46,7 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
   std::map<std::string, int32_t> namesakes;
   bool has_case = false;
   for (const lang::Pronunciation& entry : lexicon) {
-    const std::string word = NormalForm(entry.word);
+    const std::string word = NormalWord(entry.word);
     if (ids.contains(word)) continue;
     ids[word] = Add(word);
     ++namesakes[FoldCase(word)];
@@ -72,7 +78,7 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
     names_[id] = found != forms.end() ? Usual(found->second) : Styled(names_[id], has_case);
   }
 
-  for (lang::Pronunciation& entry : lexicon) entry.word = names_[ids.at(NormalForm(entry.word))];
+  for (lang::Pronunciation& entry : lexicon) entry.word = names_[ids.at(NormalWord(entry.word))];
   for (data::DataDir* dir : data) {
     for (data::Utterance& utterance : dir->utterances) {
       for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i)

@@ -75,6 +75,7 @@ RunFolder::RunFolder(const std::string& path, const FitOptions& options, Console
   if (!cluster::CurrentRanks().leads()) return;
   const bool whole = io::SettleFolder(path);
   CheckNothingIsInTheWay(options.network);
+  if (!whole && !io::PathExists(File(kUnfinishedSettings))) io::CheckFolderIsComplete(path);
   io::MakeFolder(path);
   lock_.emplace(path);
   if (io::PathExists(File("checkpoint")) && io::PathExists(File(kUnfinishedSettings))) {

@@ -9,26 +9,27 @@
 
 namespace doppio::nnet3bin {
 
-// Kaldi's scripts always give the scale, and give the factor if the model's folder has one.
+// The topology alone does not tell the factor, so only a model's folder can.
 void SuitToChainModel(const Flags& flags, const std::string& model_file, const hmm::TransitionModel& model,
                       float& acoustic_scale, int32_t& frame_subsampling_factor) {
-  if (model.topology().IsPlain()) return;
-  const std::pair before(acoustic_scale, frame_subsampling_factor);
-  if (!flags.Given("acoustic-scale")) acoustic_scale = 1;
-  if (!flags.Given("frame-subsampling-factor")) {
-    const std::string folder = std::filesystem::path(model_file).parent_path() / ".";
-    recognizer::ModelSettings settings{.frame_subsampling_factor = flags.Given("acoustic-scale") ? 1 : 3};
+  const bool has_factor = flags.Given("frame-subsampling-factor");
+  if (model.topology().IsPlain() || (has_factor && flags.Given("acoustic-scale"))) return;
+  const std::string folder = std::filesystem::path(model_file).parent_path() / ".";
+  recognizer::ModelSettings settings{.frame_subsampling_factor = frame_subsampling_factor};
+  if (!has_factor && model_file.ends_with(".mdl")) {
     recognizer::ReadKaldiSubsampling(folder, settings);
-    if (model_file.ends_with("final.mdl") && recognizer::IsModelFolder(folder) && io::PathExists(folder + "/tree"))
+    if (recognizer::IsModelFolder(folder) && io::PathExists(folder + "/tree"))
       settings = recognizer::ReadModelSettings(folder);
-    frame_subsampling_factor = settings.frame_subsampling_factor;
   }
-  if (std::pair(acoustic_scale, frame_subsampling_factor) != before) {
-    Log("This is a chain model, so it gets --acoustic-scale={:g} and --frame-subsampling-factor={}", acoustic_scale,
-        frame_subsampling_factor);
-  } else if (!flags.Given("frame-subsampling-factor")) {
-    Warn("This is a chain model, and those usually need --frame-subsampling-factor=3");
+  if (settings.frame_subsampling_factor == 1) {
+    if (!has_factor)
+      Log("This seems to be a chain model; those need --acoustic-scale=1, and usually --frame-subsampling-factor=3");
+    return;
   }
+  frame_subsampling_factor = settings.frame_subsampling_factor;
+  if (!flags.Given("acoustic-scale")) acoustic_scale = 1;
+  Log("This is a chain model, so it gets --acoustic-scale={:g} and --frame-subsampling-factor={}", acoustic_scale,
+      frame_subsampling_factor);
 }
 
 NetworkTable::NetworkTable(const Flags& flags, const std::string& model_file, nnet3::InferenceOptions& options,

@@ -11,9 +11,9 @@
 namespace doppio::recognizer {
 
 // All that WriteModelFolder may replace.
-inline constexpr std::array kModelFolderEntries{"final.mdl",     "model.conf",        "tree",
-                                                "phones.txt",    "lexicon.txt",       "lexiconp.txt",
-                                                "features.conf", "global_cmvn.stats", "graph"};
+inline constexpr std::array kModelFolderEntries{
+    "final.mdl",     "model.conf",        "tree",           "phones.txt",     "lexicon.txt", "lexiconp.txt",
+    "features.conf", "global_cmvn.stats", "graph/HCLG.fst", "graph/words.txt"};
 
 // Whether the folder has a model.conf.
 bool IsModelFolder(const std::string& folder);

@@ -24,11 +24,11 @@ struct FuzzTarget {
 
 extern const FuzzTarget kConfigTarget, kXconfigTarget, kModelTarget;
 extern const FuzzTarget kArchiveTarget, kEgsTarget, kAudioTarget;
-extern const FuzzTarget kLatticeTarget, kArpaTarget, kPublishedTarget;
+extern const FuzzTarget kLatticeTarget, kArpaTarget, kPublishedTarget, kUntidyTarget;
 
-inline const std::vector<const FuzzTarget*> kFuzzTargets{&kConfigTarget,  &kXconfigTarget, &kModelTarget,
-                                                         &kArchiveTarget, &kEgsTarget,     &kLatticeTarget,
-                                                         &kArpaTarget,    &kAudioTarget,   &kPublishedTarget};
+inline const std::vector<const FuzzTarget*> kFuzzTargets{
+    &kConfigTarget,  &kXconfigTarget, &kModelTarget, &kArchiveTarget,   &kEgsTarget,
+    &kLatticeTarget, &kArpaTarget,    &kAudioTarget, &kPublishedTarget, &kUntidyTarget};
 
 // One change that respects the grain of our files: a number becomes an extreme one, a word or line is dropped, repeated
 // or taken from one of the donors, or the end is cut off.
