@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Doppio VERSION 0.1.0 LANGUAGES C CXX)
+project(Doppio VERSION 0.2.0 LANGUAGES C CXX)
 
 option(DOPPIO_TESTS "Build the tests" ON)
 option(DOPPIO_WERROR "Treat compiler warnings as errors" OFF)

@@ -16,6 +16,8 @@ dependencies:
   - libhwy
   - openfst >=1.8,<1.9
   - ffmpeg>=5.1
+  - sox
+  - util-linux
   - soxr
   - libutf8proc
   - fmt

@@ -39,11 +39,11 @@ class StateSource {
 
 class SearchGraph {
  public:
-  static constexpr size_t kCacheBytes = size_t{58} << 20;
+  static constexpr size_t kCacheBytes = size_t{40} << 20;
 
   struct Arc {
-    mutable int64_t
-        next;        // A key, or the complement of a number. Most arcs are never taken, and never need the latter.
+    // A key, or the complement of a number. Most arcs are never taken, and never need the latter.
+    mutable int64_t next;
     int32_t column;  // Of the scores.
     float cost;
     int32_t input;
