@@ -15,7 +15,7 @@ dependencies:
   - onednn >=3
   - libhwy
   - openfst >=1.8,<1.9
-  - ffmpeg>=5.1
+  - ffmpeg >=5.1
   - sox
   - util-linux
   - soxr

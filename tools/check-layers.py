@@ -10,6 +10,7 @@ from pathlib import Path
 # Includes that the order would allow, and the only folders that may have them.
 RESERVED = {
     "fst/": ["wfst"],
+    "libav": ["audio"],
     "cluster/": ["cluster", "train", "fit"],
     "base/flags.h": ["base", "recognizer", "fit", "nnet3bin"],
 }

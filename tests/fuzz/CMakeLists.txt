@@ -7,4 +7,5 @@ target_link_libraries(fuzz-test PRIVATE fuzz-targets)
 
 add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer/main.cc)
 target_link_libraries(fuzzer PRIVATE fuzz-targets)
+add_dependencies(fuzzer doppio-ffmpeg)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

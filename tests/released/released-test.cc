@@ -47,7 +47,7 @@ TEST_P(Released, FilesOpenWhole) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Versions, Released, ::testing::Values("0.1.0"));
+INSTANTIATE_TEST_SUITE_P(Versions, Released, ::testing::Values("0.1.0", "0.2.0"));
 
 }  // namespace
 }  // namespace doppio::testing

@@ -253,6 +253,8 @@ TEST_F(Untidy, AdviceAboutInputsWorks) {
   work_.Write("a.txt", kSentence);
   EXPECT_THAT(Refusal("nnet3-transcribe model a.pcm"), Mentions("--raw-rate"));
   EXPECT_EQ(Words("nnet3-transcribe --raw-rate=8000 model a.pcm"), kSentence);
+  EXPECT_THAT(Refusal("nnet3-transcribe --raw-rate=8000 --output-dir=. model a.pcm"),
+              Mentions("a.txt", "not replaced"));
   EXPECT_THAT(Refusal("nnet3-align model a.pcm a.txt"), Mentions("--raw-rate"));
   EXPECT_THAT(work_.Run("nnet3-align --raw-rate=8000 model a.pcm a.txt").out, Mentions(" dec"));
   EXPECT_THAT(Refusal("compute-mfcc-feats --sample-frequency=8000 scp:train/wav.scp ark:f; nnet3-compute "

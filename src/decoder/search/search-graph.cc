@@ -146,7 +146,7 @@ SearchGraph::View SearchGraph::Open() const {
     const std::lock_guard growing(growing_);
     cache_.reset();
 
-    auto cache = std::make_shared<Cache>(cache_bytes_ / sizeof(State) / 2 + kSpareStates);
+    auto cache = std::make_shared<Cache>(kMostShares * cache_bytes_ / sizeof(State) / 2 + kSpareStates);
     cache->keys = std::make_shared<Keys>(Keys{ZeroedArray<StateSource::Key>(cache->states.size())});
     cache->start = cache->Number(source_->Start());
     cache_ = std::move(cache);
@@ -173,7 +173,9 @@ void SearchGraph::View::Expand(int32_t state) const {
   lock.lock();
   idle.push_back(std::move(source));
   if (cache.states[state].arcs == nullptr) cache.Store(state, final_cost, arcs, graph_->column_of_label_);
-  if (cache.Bytes() > graph_->cache_bytes_) cache.full = true;
+  const auto searches = static_cast<size_t>(cache.keys.use_count());  // Each holds the numbering.
+  if (cache.Bytes() > graph_->cache_bytes_ * std::clamp<size_t>(searches / kSearchesPerShare, 1, kMostShares))
+    cache.full = true;
 }
 
 int32_t SearchGraph::View::NumberNext(const Arc& arc) const {

@@ -39,7 +39,10 @@ class StateSource {
 
 class SearchGraph {
  public:
+  // Many searches need more states at once, so the cache has one share of this size for every few.
   static constexpr size_t kCacheBytes = size_t{40} << 20;
+  static constexpr size_t kSearchesPerShare = 12;
+  static constexpr size_t kMostShares = 4;
 
   struct Arc {
     // A key, or the complement of a number. Most arcs are never taken, and never need the latter.

@@ -116,7 +116,7 @@ void Admit(const CorpusContext& context, Measured& measured, bool training, Corp
   const data::Utterance& source = item.source;
   const bool dropped = !measured.failure.empty() && !measured.lost;
   (training ? corpus.manifest.train : corpus.manifest.valid)[source.id] = {
-      dropped, item, source.speaker, source.words.value_or(std::vector<std::string>())};
+      dropped, item, source.speaker, source.words ? Join(*source.words, " ") : ""};
   if (dropped) {
     corpus.dropped.push_back({data::DataFault::Kind::kSkipped, "", source.id, measured.failure});
     corpus.dropped_frames += item.frames;

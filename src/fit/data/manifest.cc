@@ -31,7 +31,7 @@ void Write(Writer& out, const Manifest& manifest) {
     for (const auto& [id, entry] : *list) {
       WriteString(out, id);
       WriteString(out, entry.speaker);
-      WriteString(out, Join(entry.words, " "));
+      WriteString(out, entry.text);
       Write(out, entry.dropped);
       out.WriteInt(entry.measures.frames);
       out.WriteRaw(&entry.measures.samples, sizeof entry.measures.samples);
@@ -50,8 +50,7 @@ void Read(Reader& in, Manifest& manifest) {
     for (auto left = ReadField<int32_t>(in, "<Utterances>"); left > 0; --left) {
       Manifest::Entry& entry = list->try_emplace(list->end(), ReadString(in))->second;
       entry.speaker = ReadString(in);
-      const std::string text = ReadString(in);
-      for (const std::string_view word : SplitWords(text)) entry.words.emplace_back(word);
+      entry.text = ReadString(in);
       Read(in, entry.dropped);
       entry.measures.frames = in.ReadInt();
       in.ReadRaw(&entry.measures.samples, sizeof entry.measures.samples);
@@ -76,7 +75,9 @@ int64_t RestoreUnlisted(const Manifest::List& list, double most, data::DataDir& 
     if (present != dir.utterances.end() && present->id == id) {
       all.push_back(std::move(*present++));
     } else {
-      all.push_back({.id = id, .speaker = entry.speaker, .words = entry.words});
+      const std::vector<std::string_view> words = SplitWords(entry.text);
+      all.push_back(
+          {.id = id, .speaker = entry.speaker, .words = std::vector<std::string>(words.begin(), words.end())});
       restored.insert(id);
     }
   }

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "data/data-dir.h"
 #include "fit/data/signal.h"
@@ -20,7 +19,7 @@ struct Manifest {
     bool dropped = false;
     Measures measures;
     std::string speaker;
-    std::vector<std::string> words;
+    std::string text;
   };
   using List = std::map<std::string, Entry, std::less<>>;
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/integer-math.h"
+#include "base/log.h"
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "fit/setup/schedule.h"
@@ -199,7 +200,7 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
                                          setup_.corpus.train[own.plan[step].items[0]].source.id);
     train::ChainExample example = loader.Next();
     for (const std::string& line : setup_.augmenter.losses().TakeNews())
-      setup_.console.Say("{:10} {}", "Warning:", line);
+      cluster::CurrentRanks().leads() ? setup_.console.Say("{:10} {}", "Warning:", line) : Warn("{}", line);
     if (example.outputs.empty())
       Fail("all utterances have been lost or changed; once they are back, the same command resumes");
     const std::unique_ptr<Minibatch> minibatch = objective_->MakeMinibatch(name, std::move(example), state_.nnet);

@@ -18,6 +18,12 @@ std::string DescribeFailure(const data::Utterance& utterance, const std::string&
   return named ? cause : fmt::format("'{}': {}", Printable(utterance.id), cause);
 }
 
+bool AreInOneFolder(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(b, error) &&
+         std::filesystem::equivalent(a.parent_path() / ".", b.parent_path() / ".", error);
+}
+
 const std::string& SourceOf(const data::Utterance& utterance) {
   return utterance.segment ? utterance.audio.key : utterance.id;
 }
@@ -49,6 +55,12 @@ TranscriptOutput::TranscriptOutput(OutputOptions options, std::span<const data::
     if (recording.left++ > 0 && !utterance.segment) Fail("'{}' is given twice", utterance.id);
     if (options_.folder.empty()) continue;
     recording.path = (std::filesystem::absolute(options_.folder) / FileNameOf(utterance, options_.format)).string();
+    if (io::PathExists(recording.path) && AreInOneFolder(recording.path, utterance.audio.file)) {
+      Fail(
+          "{} lies beside its audio, so it may be yours, and is not replaced; remove it, or choose another "
+          "--output-dir",
+          recording.path);
+    }
     const std::string& owner = owners.emplace(recording.path, SourceOf(utterance)).first->second;
     if (owner != SourceOf(utterance))
       Fail("'{}' and '{}' would both be written to {}", owner, SourceOf(utterance), recording.path);

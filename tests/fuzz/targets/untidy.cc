@@ -54,7 +54,7 @@ Seeds UntidySeeds() {
   const std::string flac = "fLaC\x80\0\0\x22\0\x10\0\x10\0\0\0\0\0\0\1\xf4\0\xf0\0\0\0\3"s + std::string(16, '\0') +
                            "\xff\xf8\x64\x08\0\2\xed\2\1\0\xfe\0\x7f\0\x2e\x6f"s;
   const std::string au = ".snd\0\0\0\x18\0\0\0\x08\0\0\0\3\0\0\x1F\x40\0\0\0\1"s + "01234567";
-  const fit::Manifest manifest{{{"a", {false, {800, 8}, "ann", {"one", "two"}}}, {"b", {true}}}};
+  const fit::Manifest manifest{{{"a", {false, {800, 8}, "ann", "one two"}}, {"b", {true}}}};
   return {"a\u201CIt\u2019s 'a.m.', <noise> e\u0301\u00A0[a b] well-known\nNo!" + kNextPart +
               "NO\t0.9\t0.1\t1\t1\tN OW\na.m. EY\n",
           "b" + wav + "LIST\4\0\0\0INFO"s,
