@@ -2,6 +2,7 @@
 // them, so it is inverted first.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "audio/wave.h"
@@ -10,13 +11,17 @@ namespace doppio::audio {
 
 class Downmixer {
  public:
-  // Judges the channels by this block and all earlier ones.
-  void Learn(const Wave& block);
+  // Leaves one channel. It judges the channels as it goes, by the last second or so.
+  void Follow(Wave& block);
 
-  // Leaves one channel.
+  // The same in two steps, for audio that is not read in order: one judgement, which then holds.
+  void Learn(const Wave& block) { Learn(block, 0, block.length()); }
   void Mix(Wave& block) const;
 
  private:
+  void Learn(const Wave& block, int32_t begin, int32_t end);
+  void Mix(const Wave& block, int32_t begin, std::span<float> out) const;
+
   struct Channel {  // Against the sum of those before it.
     float sign = 1;
     double product = 0;
@@ -27,10 +32,6 @@ class Downmixer {
   std::vector<Channel> channels_;
 };
 
-inline void Downmix(Wave& wave) {
-  Downmixer mixer;
-  mixer.Learn(wave);
-  mixer.Mix(wave);
-}
+inline void Downmix(Wave& wave) { Downmixer().Follow(wave); }
 
 }  // namespace doppio::audio

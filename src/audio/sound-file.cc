@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "audio/riff.h"
-#include "audio/samples.h"
 #include "audio/wav-decoder.h"
 #include "base/error.h"
 #include "base/foreign-content.h"
@@ -43,10 +42,16 @@ bool LooksLikeText(std::string_view line) {
       false);
 }
 
+// By shares of the samples, so that a click decides nothing.
+double ShareFrom(float level, std::span<const float> samples) {
+  const auto count =
+      std::count_if(samples.begin(), samples.end(), [&](float x) { return std::abs(x) >= level * kFullScale; });
+  return static_cast<double>(count) / std::max<double>(256, static_cast<double>(samples.size()));
+}
+
 // Loud sound can pass full scale by far, but does not stay there.
 bool IsOverscaled(std::span<const float> samples) {
-  return SixteenBitHeadroom(samples) < 1.0F / 64 ||
-         SumOfSquares(samples) > 2 * double{kFullScale} * kFullScale * std::max<double>(1024, std::ssize(samples));
+  return ShareFrom(64, samples) > 0.05 || ShareFrom(1.9F, samples) > 0.5;
 }
 
 }  // namespace
@@ -80,11 +85,13 @@ void SoundFile::LookAhead() {
   constexpr size_t kMostValues = 1 << 22;
   const size_t piece = static_cast<size_t>(channels()) * std::max(1, 4096 / channels());
   const size_t wanted = std::min(kMostValues, static_cast<size_t>(live_ ? 1 : 10) * sample_rate() * channels());
-  for (size_t count = piece; count == piece && !overscaled_ && ahead_.size() < wanted;) {
+  bool doubtful = false;
+  for (size_t count = piece; count == piece && !overscaled_ && ahead_.size() < (doubtful ? kMostValues : wanted);) {
     const size_t start = ahead_.size();
     ahead_.resize(start + piece);
     count = ReadFloats(std::span(ahead_).subspan(start)) * channels();
     ahead_.resize(start + count);
+    doubtful = ShareFrom(1, std::span(ahead_).subspan(start)) > 0.1;
   }
 }
 

@@ -97,8 +97,9 @@ class Reframed final : public ByteSource {
     const size_t size = riff.format().size();
     std::string number{static_cast<char>(size), static_cast<char>(size >> 8), static_cast<char>(size >> 16), 0};
     if (riff.big_endian()) std::reverse(number.begin(), number.end());
-    header_ = std::string(riff.big_endian() ? "RIFX" : "RIFF") + "\xFF\xFF\xFF\xFFWAVEfmt " + number + riff.format() +
-              std::string(size % 2, '\0') + "data\xFF\xFF\xFF\xFF";
+    constexpr std::string_view kUnknown = "\xFF\xFF\xFF\xFF";
+    header_ = fmt::format("{1}{0}WAVEfmt {2}{3}{4}data{0}", kUnknown, riff.big_endian() ? "RIFX" : "RIFF", number,
+                          riff.format(), std::string(size % 2, '\0'));
   }
 
   size_t Read(char* buffer, size_t size) override {

@@ -62,8 +62,7 @@ audio::Wave UtteranceAudio::Next() {
 
 audio::Wave UtteranceAudio::NextMixed() {
   audio::Wave block = Next();
-  mixer_.Learn(block);
-  mixer_.Mix(block);
+  mixer_.Follow(block);
   return block;
 }
 

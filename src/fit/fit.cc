@@ -28,8 +28,10 @@ class FitRun {
   // Returns false if it has followed an earlier run in some way, and then found that run to be another.
   bool ReadInputs(data::DataDir train, std::optional<data::DataDir> valid) {
     const Manifest earlier = cluster::FromFirstRank([&] { return folder_.ReadManifest(); });
-    const bool old_release = cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); });
     const bool resuming = cluster::FromFirstRank([&] { return folder_.has_earlier_run() && !folder_.IsFinished(); });
+    const bool old_release =
+        cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); }) && (resuming || !options_.overwrite);
+    const bool unmeasured = resuming && old_release;
     if (resuming) RestoreUnlisted(earlier.train, options_.max_dropped, train);
     if (resuming && valid) RestoreUnlisted(earlier.valid, options_.max_dropped, *valid);
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
@@ -49,8 +51,8 @@ class FitRun {
     const std::string data = train.path;
 
     const int32_t factor = settings_.frame_subsampling_factor;
-    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier}, std::move(train),
-                         std::move(valid));
+    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured},
+                         std::move(train), std::move(valid));
     losses_.emplace(corpus_, options_.max_dropped);
     const bool followed = old_release || !corpus_.lost.empty() || corpus_.found_late > 0;
     const auto departed = [&] {
@@ -73,7 +75,7 @@ class FitRun {
     Tell("Language", language_->description());
     CompareInputs(
         {corpus_, *language_, grammar_, settings_, *recipe_, initial_ ? &initial_->model : nullptr, *augmenter_},
-        !earlier.empty(), folder_);
+        !earlier.empty() && !unmeasured, folder_);
     return !departed();
   }
 

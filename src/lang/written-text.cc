@@ -17,10 +17,14 @@ bool EndsSentence(char32_t code) {
   return IsOneOf(code, U".!?:\u2026\u3002\uFF01\uFF1F\u00BF\u00A1\"\u201C\u201E\u00AB");
 }
 
-// Unicode calls these punctuation, but they are spoken.
+// Unicode calls the first punctuation, and the second symbols. A bar is often typed for the Indic full stop.
 bool IsSpoken(char32_t code) {
-  return IsOneOf(code, U"#%&@\u00A7\u00B0\u2030") || (!IsPunctuation(code) && !IsApostrophe(code));
+  if (IsOneOf(code, U"#%&@\u00A7\u00B0\u2030")) return true;
+  return !IsOneOf(code, U"|~^<>\uFF5C\uFF5E") && !IsPunctuation(code) && !IsApostrophe(code);
 }
+
+// The Arabic stroke that stretches a word, and the Armenian marks that stand inside one.
+bool IsOrnament(char32_t code) { return IsOneOf(code, U"\u0640\u055B\u055C\u055E"); }
 
 // With the middle dot of Catalan and the geresh and gershayim of Hebrew.
 bool JoinsParts(char32_t before, char32_t code, char32_t after) {
@@ -83,6 +87,8 @@ class WordFinder {
       }
       const std::string_view from = rest;
       const char32_t code = TakeCharacter(rest);
+      if (IsOrnament(code)) continue;
+      if (code == U'\u2018' && word.empty()) quoted_ = true;
       std::string_view ahead = rest;
       const char32_t after = ahead.empty() ? ' ' : TakeCharacter(ahead);
       if (IsApostrophe(code) && (IsLetterOrDigit(before) || IsLetterOrDigit(after))) {
@@ -94,7 +100,7 @@ class WordFinder {
       } else {
         EndWord(word, from);
         begins_sentence_ |= EndsSentence(code);
-        quoted_ &= !IsApostrophe(code);
+        quoted_ &= !IsApostrophe(code) || code == U'\u2018';
       }
       before = code;
     }
@@ -131,6 +137,13 @@ class WordFinder {
     if (rest.starts_with('.') && !IsKnown(word) && IsKnown(word + ".")) word += '.';
     if (!IsKnown(word) && IsKnown(TrimPunctuation(word))) word = std::string(TrimPunctuation(word));
     if (IsKnown(word)) return Add(std::move(word));
+    if (const size_t at = word.find('\''); at != std::string::npos) {
+      for (const size_t cut : {at + 1, at}) {  // As in "l' homme" and "dog 's".
+        if (!IsKnown(word.substr(0, cut)) || !IsKnown(word.substr(cut))) continue;
+        Add(word.substr(0, cut));
+        return Add(word.substr(cut));
+      }
+    }
     for (const char separator : {'-', '.'}) {
       const std::vector<std::string_view> parts = Split(word, separator);
       if (!std::all_of(parts.begin(), parts.end(), [&](std::string_view part) { return IsKnown(part); })) continue;

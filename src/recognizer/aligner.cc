@@ -89,7 +89,15 @@ Alignment Aligner::Align(const data::Utterance& utterance, const std::vector<std
   const Engine& engine = model_.engine();
   const ContextScope scope(engine.context);
   Alignment result;
-  for (const std::string& piece : transcript) {
+  for (size_t i = 0; i < transcript.size(); ++i) {
+    std::string piece = transcript[i];
+    for (size_t count = 2;
+         count <= 4 && i + count <= transcript.size() && piece.starts_with('[') && piece.find(']') == std::string::npos;
+         ++count) {
+      if (transcript[i + count - 1].find(']') == std::string::npos) continue;  // A tag of several words is one.
+      piece = Join(std::span(transcript).subspan(i, count), "_");
+      i += count - 1;
+    }
     const std::vector<lang::WrittenWord> words = lang::FindWords({&piece, 1}, vocabulary_.index());
     for (const lang::WrittenWord& word : words)
       result.words.push_back({.text = words.size() == 1 ? piece : word.text, .confidence = 0});

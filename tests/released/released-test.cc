@@ -47,6 +47,17 @@ TEST_P(Released, FilesOpenWhole) {
   }
 }
 
+TEST(ReleasedRun, WithoutAManifestResumesAfterARecordingIsLost) {
+  const Workspace work;
+  work.Run(fmt::format("cp -r {0}/0.1.0/killed {0}/inputs .", ShellQuote(SourcePath("tests/released"))));
+  work.Run("rm \"$(tail -n 1 inputs/data/wav.scp | cut -d' ' -f2)\"");
+  EXPECT_THAT(work.Run("nnet3-fit --num-threads=1 --network=inputs/network.xconfig --feature-config=inputs/fbank.conf "
+                       "--cmvn=online --lexicon=inputs/lexicon.txt --num-epochs=200 --frames-per-minibatch=200 "
+                       "--max-dropped=0.9 inputs/data killed")
+                  .err,
+              Mentions("Resuming", "going on without"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Versions, Released, ::testing::Values("0.1.0", "0.2.0"));
 
 }  // namespace

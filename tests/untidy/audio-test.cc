@@ -144,6 +144,11 @@ TEST(UntidyWav, MayHaveFloatsOnTheSixteenBitScale) {
   const std::string bytes(reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(float));
   EXPECT_EQ(Decode(WavFile{.format = 3, .bits = 32, .data = bytes}.Bytes()).samples, Matrix(1, 25000, samples));
   EXPECT_EQ(Decode(WavFile{.format = 3, .bits = 32, .data = bytes.substr(0, 80000)}.Bytes()).samples(0, 0), 16384);
+
+  Vector clicked(5000, 0.25F);
+  clicked[100] = 100;
+  const std::string normal(reinterpret_cast<const char*>(clicked.data()), clicked.size() * sizeof(float));
+  EXPECT_EQ(Decode(WavFile{.format = 3, .bits = 32, .data = normal}.Bytes()).samples(0, 0), 8192);
 }
 
 TEST(UntidyAudio, SegmentsOfFlacAndSphereAreThoseOfTheWhole) {
@@ -174,6 +179,23 @@ TEST(UntidyAudio, AReaderSeeksBackAfterALongRead) {
   EXPECT_EQ(bytes.Peek(50), text.substr(29000, 50));
 }
 
+TEST(UntidyAudio, AWholeFileIsNotCalledCutAndAHoleIsNoticed) {
+  const Workspace work;
+  const int32_t length = Load(work.Write("a.wav", WavFile{.data = Speech() + Speech() + Speech()}.Bytes())).length();
+  work.Run(
+      "for kind in mp3 opus webm aac aiff; do ffmpeg -v error -i a.wav a.$kind; done; ffmpeg -v error -ss 1.3 -i a.mp3 "
+      "-c copy b.mp3");
+  EXPECT_EQ(Load(work.Path("b.mp3")).missing_samples, 0);
+  const std::string art = "APETAGEX" + WavBytes(SpeechLikeSamples(9000, 1), 8000).substr(44);
+  EXPECT_EQ(Decode(work.Read("a.aac") + art).missing_samples, 0);
+  for (const char* name : {"a.mp3", "a.opus", "a.webm"}) {
+    std::string file = work.Read(name);
+    std::fill_n(&file[file.size() / 3], file.size() / 4, '\0');
+    EXPECT_GT(Decode(file).missing_samples, 0) << name;
+  }
+  EXPECT_EQ(Decode(work.Read("a.aiff") + std::string(8000, '\1')).length(), length + 4000);
+}
+
 TEST(UntidyAudio, APlaylistIsNotFollowed) {
   const Workspace work;
   work.Write("a.wav", WavFile().Bytes());
@@ -198,6 +220,19 @@ TEST(Downmix, TurnsRoundOnlyTheChannelsThatWouldCancel) {
     audio::Downmix(wave);
     EXPECT_NEAR(std::abs(wave.samples(0, 100) / speech[100]), sum / static_cast<float>(gains.size()), 1e-5);
   }
+}
+
+TEST(Downmix, FollowsAChangeOfPhaseUnderAHum) {
+  const Vector speech = SpeechLikeSamples(48000, 1);
+  audio::Wave wave{8000, Matrix(2, 48000)};
+  const auto hum = [](int32_t i) { return 5000 * std::sin(static_cast<float>(i) / 25); };
+  for (int32_t i = 0; i < 48000; ++i) {
+    wave.samples(0, i) = hum(i) + speech[i];
+    wave.samples(1, i) = hum(i) + (i < 24000 ? speech[i] : -speech[i]);
+  }
+  audio::Downmix(wave);
+  EXPECT_NEAR(wave.samples(0, 20000), hum(20000) + speech[20000], 0.01);
+  EXPECT_LT(RelativeError(wave.samples.Row(0).last(12000), std::span(speech).last(12000)), 1e-5);
 }
 
 TEST(BandMeter, FindsAnEmptyTopAtAnyRate) {

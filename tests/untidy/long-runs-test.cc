@@ -87,6 +87,9 @@ TEST_F(LongRun, ReplacesNoFileOfTheUsers) {
     EXPECT_THAT(Refusal(kFitTones + "--num-epochs=1 train model"), Mentions(name));
     EXPECT_EQ(work_.Read(std::string("model/") + name), "a=b\n");
   }
+  work_.Run("rm -r model; mkdir model; echo mine >model/tree");
+  Fit("--overwrite --num-epochs=1 train model");
+  EXPECT_EQ(work_.Read("model/.backup/1/tree"), "mine\n");
   work_.Run("rm -r model; mkdir model; cp tiny.xconfig model/network.xconfig");
   Fit("--num-epochs=1 --network=model/network.xconfig train model");
   EXPECT_EQ(work_.Read("model/network.xconfig"), work_.Read("tiny.xconfig"));

@@ -44,6 +44,7 @@ TEST(WrittenText, LosesItsPunctuationInAnyScript) {
            {"se\u200Bven\u00A0ei\u00ADght\uFEFF \u266A nine", "seven eight nine"},
            {"'TIS THE DOGS", "'TIS THE DOGS"},
            {"the(2) end (1)", "the end 1"},
+           {">> one| two ~ \u0578\u055E\u057E", "one two \u0578\u057E"},
            {"...", ""}}) {
     EXPECT_EQ(Tidied({written}), spoken);
   }
@@ -53,6 +54,11 @@ TEST(WrittenText, KeepsWhatTheLexiconHas) {
   EXPECT_EQ(Tidied({"at 9 a.m., well-known c++ 'em. Mr. t-shirt, bye."},
                    LexiconOf("at 9 a.m. well known c++ 'em mr. t shirt t-shirt bye , .")),
             "at 9 a.m. well known c++ 'em mr. t-shirt bye");
+}
+
+TEST(WrittenText, IsSplitAtAnElisionAndLosesQuotesThatSpanUtterances) {
+  EXPECT_EQ(Tidied({"l\u2019homme"}, LexiconOf("l' homme")), "l' homme");
+  EXPECT_EQ(Tidied({"he said \u2018one two", "one two\u2019 he said two"}), "he said one two | one two he said two");
 }
 
 TEST(Spelling, FollowsTheTranscriptsUsualCase) {

@@ -9,6 +9,7 @@ extern "C" {
 #include <array>
 #include <cmath>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "audio/decoder.h"
@@ -80,7 +81,7 @@ class CodedAudio final : public Decoder {
     const int64_t slack = exact_ ? 0 : format_.sample_rate / 10 + 2 * longest_frame_;
     const int64_t missing = format_.length > 0 ? format_.length - decoded_ - gaps_ : lost_;
     if (missing > slack) return missing;
-    return container_.EndedAbruptly() && (format_.length == 0 || !exact_) ? std::max<int64_t>(longest_frame_, 1) : 0;
+    return container_.HasBreak() && (format_.length == 0 || !exact_) ? std::max<int64_t>(longest_frame_, 1) : 0;
   }
 
  private:
@@ -112,11 +113,12 @@ class CodedAudio final : public Decoder {
     while (true) {
       int result = avcodec_receive_frame(codec_.get(), frame_.get());
       if (result == AVERROR_EOF) return false;
+      if (result >= 0) lost_ += std::exchange(failed_, 0);
       if (result >= 0 && Convert()) return true;
       if (result == AVERROR(EAGAIN))
         result = avcodec_send_packet(codec_.get(), container_.Next(*packet_) ? packet_.get() : nullptr);
       if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
-      if (result < 0) lost_ += std::max<int64_t>(longest_frame_, 1);
+      if (result < 0) failed_ += std::max<int64_t>(longest_frame_, 1);
     }
   }
 
@@ -158,7 +160,8 @@ class CodedAudio final : public Decoder {
     decoded_ += count;
     longest_frame_ = std::max<int64_t>(longest_frame_, count);
     timestamp_ = frame_->pts;
-    if (exact_ || lost_ > 0 || timestamp_ == AV_NOPTS_VALUE || container_.Is("mp3")) return;
+    if (exact_ || lost_ > 0 || timestamp_ == AV_NOPTS_VALUE) return;
+    if (begin_ > 0 && (container_.Is("mp3") || container_.Is("ogg"))) return;
     const double place = static_cast<double>(timestamp_) * av_q2d(container_.stream().time_base) * format_.sample_rate;
     gaps_ = static_cast<int64_t>(std::clamp(place - static_cast<double>(begin_), 0.0, 1e15));
   }
@@ -178,6 +181,7 @@ class CodedAudio final : public Decoder {
 
   int64_t begin_ = 0;  // Where that frame lies. These count samples per channel.
   int64_t decoded_ = 0;
+  int64_t failed_ = 0;  // They count as lost only if good ones follow.
   int64_t lost_ = 0;
   int64_t gaps_ = 0;
   int64_t longest_frame_ = 0;

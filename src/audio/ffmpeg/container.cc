@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/parseutils.h>
 }
 
@@ -106,12 +107,22 @@ void Container::HoldInMemory() {
   StartIo();
 }
 
+// Into a pipe, ffmpeg writes AIFF with sizes of 0, which it cannot read. A killed recorder leaves sizes that are too
+// small.
+void Container::FindFalseAiffSizes() {
+  constexpr size_t kLongestHeader = 4096;
+  if (bytes_->Peek(4) != "FORM") return;
+  const std::string_view start = bytes_->Peek(kLongestHeader);
+  const size_t chunk = start.find("SSND");
+  if (chunk == std::string_view::npos || chunk + 8 > start.size()) return;
+  const auto size_at = [&](size_t at) -> uint64_t { return AV_RB32(start.data() + at); };
+  const bool stale =
+      size_at(4) == chunk + size_at(chunk + 4) && size_at(4) + kLongestHeader < bytes_->BytesLeft().value_or(0);
+  if (stale || size_at(4) == 0) unknown_sizes_ = {base_ + 4, base_ + chunk + 4};
+}
+
 bool Container::Open() {
-  constexpr std::string_view kEmptyForm("FORM\0\0\0\0", 8);
-  if (bytes_->Peek(kEmptyForm.size()) == kEmptyForm) {
-    const size_t chunk = bytes_->Peek(4096).find(std::string_view("SSND\0\0\0\0", 8));
-    if (chunk != std::string_view::npos) unknown_sizes_ = {base_ + 4, base_ + chunk + 4};
-  }
+  FindFalseAiffSizes();
   StartIo();
   const AVInputFormat* kind = nullptr;
   const int score = Checked(av_probe_input_buffer2(io_.get(), &kind, "", nullptr, 0, 0));
@@ -149,6 +160,7 @@ std::optional<double> Container::StatedSeconds() const {
   if (av_match_list(format_->iformat->name, "aiff,ape,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,sox,tta,w64", ',') <=
       0)
     return std::nullopt;
+  if (!unknown_sizes_.empty()) return std::nullopt;
   if (stream_->duration > 0) return static_cast<double>(stream_->duration) * av_q2d(stream_->time_base);
   int64_t microseconds = format_->nb_streams == 1 ? format_->duration : 0;
   if (const AVDictionaryEntry* tag = av_dict_get(stream_->metadata, "DURATION", nullptr, 0); tag && microseconds <= 0)
@@ -162,10 +174,15 @@ bool Container::Next(AVPacket& packet) {
     const int result = Checked(av_read_frame(format_.get(), &packet));
     if (result == AVERROR(EAGAIN) && avio_feof(io_.get()) == 0) continue;
     if (result < 0) {
-      broke_off_ = result != AVERROR_EOF && avio_feof(io_.get()) == 0;
+      broke_off_ |= result != AVERROR_EOF && avio_feof(io_.get()) == 0;
       return false;
     }
-    if (packet.stream_index == stream_->index) return true;
+    if (packet.stream_index != stream_->index) continue;
+    constexpr int64_t kLongestFraming = 2048;
+    if (format_->nb_streams == 1 && Is("matroska,webm"))
+      broke_off_ |= packet_end_ > 0 && packet.pos > packet_end_ + kLongestFraming;
+    packet_end_ = std::max(packet_end_, packet.pos) + packet.size;
+    return true;
   }
 }
 
@@ -174,6 +191,6 @@ void Container::Seek(int64_t timestamp) {
     Fail("the audio is truncated or damaged: it cannot be read from the middle");
 }
 
-bool Container::EndedAbruptly() const { return broke_off_ || (Is("ogg") && EndsInsideOggPage(tail_)); }
+bool Container::HasBreak() const { return broke_off_ || (Is("ogg") && EndsInsideOggPage(tail_)); }
 
 }  // namespace doppio::audio

@@ -48,14 +48,15 @@ class Container : Pinned {
   // To a packet that begins at or before this time.
   void Seek(int64_t timestamp);
 
-  // After the end: whether that came in the middle of something.
-  bool EndedAbruptly() const;
+  // After the end: whether that came in the middle of something, or bytes had to be passed over.
+  bool HasBreak() const;
 
  private:
   static int ReadBytes(void* self, uint8_t* out, int size);
   static int64_t SeekBytes(void* self, int64_t offset, int whence);
   static void FreeIo(AVIOContext** io);
 
+  void FindFalseAiffSizes();
   void StartIo();
   void HoldInMemory();
   void ChooseStream();
@@ -63,12 +64,13 @@ class Container : Pinned {
 
   ByteReader* bytes_;
   uint64_t base_;
-  // Into a pipe, ffmpeg writes AIFF with sizes of 0, which it cannot read. At these offsets it gets sox's placeholder.
+  // At these offsets, FFmpeg gets sox's placeholder for a size.
   std::vector<uint64_t> unknown_sizes_;
   std::optional<ByteReader> held_;
   std::exception_ptr failure_;  // It must not unwind through C.
   std::string tail_;            // The bytes that were read last.
   bool broke_off_ = false;
+  int64_t packet_end_ = 0;
   std::unique_ptr<AVIOContext, FreeWith<FreeIo>> io_;
   std::unique_ptr<AVFormatContext, FreeWith<avformat_close_input>> format_;
   AVStream* stream_ = nullptr;

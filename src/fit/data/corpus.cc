@@ -77,10 +77,12 @@ void MeasureAsBefore(const CorpusContext& context, const Manifest::List& earlier
   } catch (const Error& error) {
     measured.failure = error.what();
   }
-  if (before == nullptr || before->dropped) return;
-  static_cast<Measures&>(item) = before->measures;
+  const bool guessed = context.unmeasured && before == nullptr && !measured.failure.empty() && item.frames == 0;
+  if (!guessed && (before == nullptr || before->dropped)) return;
+  if (!guessed) static_cast<Measures&>(item) = before->measures;
   try {
     TakeTranscript(context, item);
+    if (guessed) item.frames = 3 * item.min_frames;
     measured.lost = !measured.failure.empty() && item.frames >= item.min_frames;
   } catch (const Error&) {  // The transcripts have changed, so this is another run.
   }

@@ -54,6 +54,7 @@ struct CorpusContext {
   data::IvectorLookup& ivectors;
   Console& console;
   const Manifest& earlier;  // Of the run that this one may continue, or empty.
+  bool unmeasured;          // Whether that run kept all that the manifest lacks.
 };
 
 // Without `valid`, some training utterances are held out; which ones depends only on their ids.

@@ -66,11 +66,21 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
   }
   FindStyle(uses);
 
+  // A quotation may go on into the next utterance, and so leave one of its marks on a commoner word.
+  const auto quoted = [&](const std::string& form, Uses count) {
+    if ((!form.starts_with('\'') && !form.ends_with('\'')) || index_.Find(form)) return false;
+    const auto bare = uses.find(std::string(TrimPunctuation(form)));
+    return bare != uses.end() && bare->second.inside + bare->second.first > count.inside + count.first;
+  };
   std::map<int32_t, Forms> forms;
   std::map<std::string, int32_t> id_of_form;
   for (auto each = uses.rbegin(); each != uses.rend(); ++each) {  // Small letters first, since they say more.
+    if (quoted(each->first, each->second)) continue;
     const std::optional<int32_t> id = index_.Find(each->first);
     forms[id_of_form[each->first] = id ? *id : Add(each->first)].insert(*each);
+  }
+  for (const auto& [form, count] : uses) {
+    if (!id_of_form.contains(form)) id_of_form[form] = id_of_form.at(std::string(TrimPunctuation(form)));
   }
   for (size_t id = 0; id < names_.size(); ++id) {
     if (id < known && namesakes[FoldCase(names_[id])] > 1) continue;

@@ -74,12 +74,14 @@ void CompareInputs(const RunInputs& inputs, bool has_manifest, RunFolder& folder
                        {"the network", Digest().Add(inputs.recipe.xconfig).ToString()},
                        {"the model of --init", inputs.initial != nullptr ? DigestOf(*inputs.initial) : "none"}};
   RunSettings recorded;
-  (has_manifest ? recorded : compared)["the audio, features or i-vectors"] = inputs.corpus.signals.ToString();
+  RunSettings mild;
+  (has_manifest ? recorded : mild)["the audio, features or i-vectors"] = inputs.corpus.signals.ToString();
   (folder.PredatesTidyText() && inputs.language.extends_lm() ? recorded : compared)["the language model"] =
       DigestOf(inputs.grammar);
-  if (const std::optional<Digest> noise = inputs.augmenter.NoiseDigest()) compared["the noise"] = noise->ToString();
+  if (const std::optional<Digest> noise = inputs.augmenter.NoiseDigest()) mild["the noise"] = noise->ToString();
   folder.Record(recorded);
   folder.Note(compared);
+  folder.NoteMildly(mild);
 }
 
 }  // namespace doppio::fit

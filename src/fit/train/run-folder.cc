@@ -74,7 +74,15 @@ RunFolder::RunFolder(const std::string& path, const FitOptions& options, Console
     : path_(path), overwrite_(options.overwrite), console_(console) {
   if (!cluster::CurrentRanks().leads()) return;
   const bool whole = io::SettleFolder(path);
-  CheckNothingIsInTheWay(options.network);
+  foreign_ = FindForeignFiles(options);
+  if (!foreign_.empty() && !overwrite_) {
+    Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add `overwrite`",
+         File(foreign_[0]));
+  }
+  for (const char* name : {"lexicon.txt", "lexiconp.txt"}) {
+    if (IsSameFile(File(name), options.lexicon) && std::find(foreign_.begin(), foreign_.end(), name) == foreign_.end())
+      foreign_.emplace_back(name);
+  }
   if (!whole && !io::PathExists(File(kUnfinishedSettings))) io::CheckFolderIsComplete(path);
   io::MakeFolder(path);
   lock_.emplace(path);
@@ -86,8 +94,7 @@ RunFolder::RunFolder(const std::string& path, const FitOptions& options, Console
 }
 
 // An empty file, as after a power cut, has nothing to lose.
-void RunFolder::CheckNothingIsInTheWay(const std::string& network) const {
-  if (overwrite_) return;
+std::vector<std::string> RunFolder::FindForeignFiles(const FitOptions& options) const {
   const bool has_model = HoldsRunSettings(File(kSettings));
   const bool has_run = has_model || HoldsRunSettings(File(kUnfinishedSettings));
   std::vector<std::string_view> names;
@@ -96,13 +103,15 @@ void RunFolder::CheckNothingIsInTheWay(const std::string& network) const {
   if (!has_run) names.insert(names.end(), {"checkpoint", kUnfinishedSettings, kUnfinishedManifest, "report.html"});
   if (!has_run && !io::PathExists(File(".lock")))
     names.insert(names.end(), {"fit.log", "dropped.txt", "network.xconfig"});
-  if (has_run && !has_model && io::PathExists(File("INCOMPLETE"))) return;
+  std::vector<std::string> found;
+  if (has_run && !has_model && io::PathExists(File("INCOMPLETE"))) return found;
   for (const std::string_view name : names) {
-    if (io::StampOf(File(name)).size == 0 || (name == "network.xconfig" && IsSameFile(File(name), network))) continue;
+    if (io::StampOf(File(name)).size == 0 || (name == "network.xconfig" && IsSameFile(File(name), options.network)))
+      continue;
     if (name == "fit.log" && (IsSameFile(File(name), "/dev/stderr") || IsSameFile(File(name), "/dev/stdout"))) continue;
-    Fail("{} would be replaced, and is not from a run of nnet3-fit; choose another folder, or add `overwrite`",
-         File(name));
+    found.emplace_back(name);
   }
+  return found;
 }
 
 // A finished run counts only if its model can be used.
@@ -131,6 +140,14 @@ void RunFolder::Note(const RunSettings& settings) {
     Depart(differences);
 }
 
+void RunFolder::NoteMildly(const RunSettings& settings) {
+  if (!earlier_ || finished_) return Note(settings);
+  Record(settings);
+  if (const std::string differences = DescribeDifferences(*earlier_, settings); !differences.empty())
+    console_.Say("{:10} going on, though {} since the run began, or cannot be told to be the same",
+                 "Warning:", differences);
+}
+
 void RunFolder::Depart(const std::string& differences) {
   if (!earlier_) return;
   const std::string_view run = IsFinished() ? "a finished run" : "an unfinished run";
@@ -146,6 +163,11 @@ void RunFolder::Depart(const std::string& differences) {
 Manifest RunFolder::ReadManifest() const {
   const std::string path = File(finished_ ? kManifest : kUnfinishedManifest);
   Manifest manifest;
+  if (PredatesTidyText() && !finished_ && io::PathExists(File("dropped.txt"))) {
+    ForEachLine(File("dropped.txt"),
+                [&](std::string_view line) { manifest.train[std::string(SplitWords(line)[0])].dropped = true; });
+    manifest.valid = manifest.train;
+  }
   if (!earlier_ || io::StampOf(path).size == 0) return manifest;
   WithContext(path, [&] { io::Decode(io::ReadWholeFile(path), path, [&](Reader& in) { Read(in, manifest); }); });
   return manifest;
@@ -162,24 +184,29 @@ Checkpoint RunFolder::Resume(const Nnet& fresh) const {
   });
 }
 
-// The subfolder is a run's folder like any other.
-void RunFolder::SetCheckpointAside() {
+std::string RunFolder::CopyAside(std::string_view stem, std::span<const std::string> names) const {
   std::string aside;
   for (int number = 1; aside.empty() || io::PathExists(aside); ++number)
-    aside = File(fmt::format("earlier-run-{}", number));
+    aside = File(fmt::format("{}{}", stem, number));
   io::FolderUpdate update(aside);
-  for (const std::string_view name :
-       {std::string_view("checkpoint"), kUnfinishedSettings, kUnfinishedManifest, std::string_view("fit.log")}) {
+  for (const std::string& name : names) {
     if (io::PathExists(File(name))) update.WriteText(name, io::ReadWholeFile(File(name)));
   }
   update.Commit();
-  console_.Say("{:10} the earlier run's checkpoint is now in {}, where that run's command can resume it",
-               "Note:", aside);
+  return aside;
 }
 
 void RunFolder::Begin(const Manifest& manifest) {
   if (earlier_) return;
-  if (io::StampOf(File("checkpoint")).size > 0) SetCheckpointAside();
+  if (!foreign_.empty())
+    console_.Say("{:10} {} will be replaced; there are copies in {}", "Note:", Join(foreign_, ", "),
+                 CopyAside(".backup/", foreign_));
+  if (io::StampOf(File("checkpoint")).size > 0 && HoldsRunSettings(File(kUnfinishedSettings))) {
+    const std::vector<std::string> names{"checkpoint", std::string(kUnfinishedSettings),
+                                         std::string(kUnfinishedManifest), "dropped.txt", "fit.log"};
+    console_.Say("{:10} the earlier run's checkpoint is now in {}, where that run's command can resume it",
+                 "Note:", CopyAside("earlier-run-", names));
+  }
   for (const char* name : {"checkpoint", "report.html", "fit.log"}) io::RemoveFile(File(name));
   io::SyncFolder(path_);
   io::WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));

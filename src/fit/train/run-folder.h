@@ -3,7 +3,9 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "fit/data/manifest.h"
 #include "fit/setup/console.h"
@@ -30,6 +32,9 @@ class RunFolder {
   // Adds to what is known of this run. Where that differs from the earlier run, this one Departs from it.
   void Note(const RunSettings& settings);
 
+  // The same for what is no reason to give up an unfinished run. A difference from that only gets a warning.
+  void NoteMildly(const RunSettings& settings);
+
   // Adds what later runs may compare, and this one does not.
   void Record(const RunSettings& settings);
 
@@ -40,7 +45,7 @@ class RunFolder {
   bool has_earlier_run() const { return earlier_.has_value(); }
   bool IsFinished() const { return earlier_ && finished_; }
 
-  // Empty if there is no earlier run, or that has none, like those of release 0.1.0.
+  // Empty if there is no earlier run. Of one from release 0.1.0 it has at most the dropped utterances.
   Manifest ReadManifest() const;
 
   // Whether the earlier run is of that release, which took all text as `exact_text` does.
@@ -53,9 +58,9 @@ class RunFolder {
               Manifest manifest);
 
  private:
-  void CheckNothingIsInTheWay(const std::string& network) const;
+  std::vector<std::string> FindForeignFiles(const FitOptions& options) const;
   void FindFinishedRun();
-  void SetCheckpointAside();
+  std::string CopyAside(std::string_view stem, std::span<const std::string> names) const;
 
   std::string path_;
   bool overwrite_;
@@ -64,6 +69,7 @@ class RunFolder {
   std::optional<RunSettings> earlier_;
   bool finished_ = false;  // The earlier run.
   RunSettings settings_;
+  std::vector<std::string> foreign_;  // The user's files that this run will replace.
 };
 
 }  // namespace doppio::fit

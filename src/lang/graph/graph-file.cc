@@ -82,12 +82,17 @@ void CheckWordsOfGraph(const wfst::OpenedGraph& graph, const wfst::SymbolTable& 
     Fail("the table has been changed, or belongs to another graph; use the one that the graph was made with");
 }
 
-Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model) {
+Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model,
+                      const wfst::SymbolTable& words) {
   Fst graph;
   ReadFile(rxfilename, [&](Reader& in) {
     graph = wfst::ReadFstFile(in);
     if (graph.empty()) Fail("the graph is empty");
-    if (HasDigestOf(model, in.bytes().Peek(Trailer(model).size()))) return;
+    constexpr size_t kLongestTrailer = 256;
+    const std::string_view trailer = in.bytes().Peek(kLongestTrailer);
+    if (!words.symbols().empty() && HasOtherTable(trailer, "<Words>", words))
+      Fail("the graph was made with another table of words");
+    if (HasDigestOf(model, trailer)) return;
     hmm::CheckGraphMatchesModel(graph, model);
     CheckNumPdfs(rxfilename, model);
   });

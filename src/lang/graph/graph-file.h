@@ -16,8 +16,10 @@ namespace doppio::lang {
 void WriteDecodingGraph(Writer& out, const Fst& graph, const hmm::TransitionModel& model,
                         const wfst::SymbolTable& phones = {}, const wfst::SymbolTable& words = {});
 
-// Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's.
-Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model);
+// Takes graphs with and without a digest. It is an Error if the graph is empty or is found to be another model's,
+// or not to go with the words, if there are any.
+Fst ReadDecodingGraph(const std::string& rxfilename, const hmm::TransitionModel& model,
+                      const wfst::SymbolTable& words = {});
 
 // The same, but a large graph is mapped. Only its digest can then be checked before the search meets a wrong id.
 wfst::OpenedGraph OpenDecodingGraph(const std::string& path, const hmm::TransitionModel& model);

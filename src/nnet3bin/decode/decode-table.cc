@@ -75,7 +75,7 @@ class TableDecoder {
 
   SharedGraph ReadGraph() const {
     if (!job_.composed) {
-      const Fst graph = lang::ReadDecodingGraph(job_.graph, model_);
+      const Fst graph = lang::ReadDecodingGraph(job_.graph, model_, symbols_.value_or(wfst::SymbolTable()));
       return WithContext(job_.graph, [&] { return Prepare(graph); });
     }
     wfst::SymbolTable unused;

@@ -49,15 +49,19 @@ recognizer::Adaptation Search(const recognizer::Engine& engine, const Feeding& f
 }
 
 recognizer::ModelParts ReadParts(const Flags& flags, recognizer::OnlineConfig& config, const std::string& model,
-                                 const std::string& graph) {
+                                 const std::string& graph, const wfst::SymbolTable& words) {
   recognizer::ModelParts parts{.model = nnet3::ReadAcousticModel(model)};
   SuitToChainModel(flags, model, parts.model.transitions, config.acoustic_scale, config.frame_subsampling_factor);
   Apply(
       config, [](const std::string& path) { return path; }, parts);
   const hmm::TransitionModel& transitions = parts.model.transitions;
-  const bool is_file = std::filesystem::is_regular_file(graph);
-  parts.graph.left = is_file ? lang::OpenDecodingGraph(graph, transitions).source
-                             : wfst::SourceOf(lang::ReadDecodingGraph(graph, transitions));
+  if (!std::filesystem::is_regular_file(graph)) {
+    parts.graph.left = wfst::SourceOf(lang::ReadDecodingGraph(graph, transitions, words));
+    return parts;
+  }
+  const wfst::OpenedGraph opened = lang::OpenDecodingGraph(graph, transitions);
+  if (!words.symbols().empty()) WithContext("--word-symbol-table", [&] { lang::CheckWordsOfGraph(opened, words); });
+  parts.graph.left = opened.source;
   return parts;
 }
 
@@ -86,9 +90,9 @@ void Online2WavNnet3LatgenFaster(CommandLine& cli) {
   cli.context().threads = 1;  // Scripts start one of these for each core.
 
   io::TableWriter<wfst::AnyLattice> writer(output);
-  const recognizer::Engine engine(ReadParts(cli, config, model, graph_file));
-  if (!engine.chunks) Fail(ErrorKind::kUnsupported, "{} cannot be decoded online, since {}", model, engine.needs_whole);
   const wfst::SymbolTable words = word_table.empty() ? wfst::SymbolTable() : wfst::ReadSymbolTable(word_table);
+  const recognizer::Engine engine(ReadParts(cli, config, model, graph_file, words));
+  if (!engine.chunks) Fail(ErrorKind::kUnsupported, "{} cannot be decoded online, since {}", model, engine.needs_whole);
   const auto graph = engine.MakeGraph(nullptr);
   BeamSearch search(config.decode.search);
   recognizer::Adaptation adaptation;
