@@ -110,8 +110,8 @@ TEST_F(Untidy, WrittenTranscriptsTrainTheSameModelAsCleanOnes) {
   }
   work_.Write("written/text", text);
   for (const std::string options : {"", "--lexicon=$X.dict --lm=$X.arpa"}) {
-    work_.Run(fmt::format("X=clean; {0} train a; X=written; {0} written b",
-                          kFitTones + "--overwrite --num-epochs=2 " + options));
+    const std::string fit = fmt::format("{}--overwrite --num-epochs=2 {}", kFitTones, options);
+    work_.Run(fmt::format("X=clean; {0} train a; X=written; {0} written b", fit));
     for (const char* name : {"/final.mdl", "/lexicon.txt", "/graph/words.txt", "/graph/HCLG.fst"})
       EXPECT_TRUE(work_.Read(std::string("a") + name) == work_.Read(std::string("b") + name)) << name << options;
   }

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "base/function-ref.h"
 #include "io/file.h"
 #include "io/table.h"
 #include "support/bytes.h"
-#include "base/error.h"
 
 namespace doppio::testing {
 
