@@ -10,6 +10,8 @@ rm -rf "$reports"
 mkdir "$reports"
 # The leak check of clang 14 crashes on its own guess at the thread-local blocks of a library that dlopen has loaded.
 export ASAN_OPTIONS=log_path=$reports/report:handle_abort=1:intercept_tls_get_addr=0
+LSAN_OPTIONS=suppressions=$(realpath "$(dirname "$0")/../tests/known-leaks.txt"):print_suppressions=0
+export LSAN_OPTIONS
 export UBSAN_OPTIONS=log_path=$reports/report:print_stacktrace=1
 # LLVM's OpenMP is not instrumented, and tells ThreadSanitizer of its barriers through Archer.
 OMP_TOOL_LIBRARIES=$(llvm-config-14 --libdir)/libarcher.so

@@ -3,6 +3,7 @@
 #include <fst/extensions/ngram/ngram-fst.h>
 #include <fst/matcher-fst.h>
 
+#include <array>
 #include <fstream>
 #include <memory>
 #include <string_view>
@@ -85,6 +86,28 @@ std::unique_ptr<ArcSource> WithReach(const LookaheadFst& graph) {
   return source;
 }
 
+// OpenFst takes an n-gram graph's three counts and three bitmaps on trust. The stream is left where it was.
+bool HasSoundCounts(std::ifstream& file) {
+  const std::streampos start = file.tellg();
+  const auto left = static_cast<uint64_t>(file.seekg(0, std::ios::end).tellg() - start);
+  std::array<uint64_t, 3> counts{};
+  file.seekg(start).read(reinterpret_cast<char*>(counts.data()), sizeof counts);
+  const auto [states, futures, finals] = counts;
+  if (states < 2 || states > INT32_MAX || futures > INT32_MAX || finals > states) return false;
+  if (fst::internal::NGramFstImpl<fst::StdArc>::Storage(states, futures, finals) > left)
+    throw std::ios_base::failure("cut");
+  const auto has_ones = [&](uint64_t bits, uint64_t ones, uint64_t mask, uint64_t first_bits) {
+    std::vector<uint64_t> words((bits + 63) / 64);
+    file.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof words[0]));
+    for (const uint64_t word : words) ones -= __builtin_popcountll(word);
+    return ones == 0 && (words[0] & mask) == first_bits && (bits % 64 == 0 || words.back() >> bits % 64 == 0);
+  };
+  const bool sound = has_ones(2 * states + 1, states, 7, 5) && has_ones(futures + states + 1, futures, 1, 0) &&
+                     has_ones(states, finals, 0, 0);
+  file.seekg(start);
+  return sound;
+}
+
 }  // namespace
 
 ArcSource* DoppioReadWithOpenFst(const char* path, uint64_t body) {
@@ -96,6 +119,7 @@ ArcSource* DoppioReadWithOpenFst(const char* path, uint64_t body) {
   file.seekg(static_cast<std::streamoff>(body));
   const fst::FstReadOptions options(path, &header);
   if (header.FstType() == "ngram") {
+    if (!HasSoundCounts(file)) return nullptr;
     std::unique_ptr<NgramFst> graph(NgramFst::Read(file, options));
     return graph != nullptr ? new NgramSource(std::move(graph)) : nullptr;
   }
