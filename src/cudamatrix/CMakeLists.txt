@@ -6,8 +6,8 @@ doppio_folder(cudamatrix MODULE cuda LIBRARIES PkgConfig::OPENBLAS PkgConfig::HI
 target_include_directories(doppio_cudamatrix SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 
 # Left to itself, GCC reorders a tile's multiplications until they no longer fit the registers.
-set_source_files_properties(cpu/tiled-product.cc cpu/tiled-gradient.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                            COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+set_source_files_properties(cpu/tiled-product.cc cpu/tiled-convolution.cc cpu/tiled-gradient.cc
+                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 
 # cuda/ is a module of its own. The target "gpu" builds it, or nothing if there is no toolkit.
 add_custom_target(gpu)

@@ -3,6 +3,7 @@
 
 #include "base/function-ref.h"
 #include "cudamatrix/cpu/rows.h"
+#include "cudamatrix/cpu/taps.h"
 #include "cudamatrix/products.h"
 
 namespace doppio::cpu {
@@ -17,6 +18,18 @@ struct ProductJob {
   CuSubMatrix out;
 
   int32_t depth() const { return op == Transpose::kYes ? weights.cols() : weights.sequences(); }
+};
+
+// The same for a layer with taps. With op = kYes, `in` has all the frames that the taps read. With kNo it is the
+// derivative of the layer's output, and `out` has all those frames.
+struct ConvolutionJob {
+  ConstCuSubMatrix in;
+  Taps taps;
+  ConstCuSubMatrix weights;
+  Transpose op = Transpose::kNo;
+  ConstCuSubVector bias;
+  int64_t rows_set = 0;  // The later rows of `out` are added to.
+  CuSubMatrix out;
 };
 
 // gradient += out_deriv^T * X
@@ -36,7 +49,8 @@ constexpr int64_t ProductGrain(int64_t cost) { return GrainFor(cost / 16); }
 // activations. These read them where they lie, through any view and over all time offsets at once.
 bool HaveTiles();  // False on processors without wide vectors.
 void TiledProduct(const ProductJob& job, RowsDone done);
-void TiledGradient(const GradientJob& job, RowsDone done);
+void TiledConvolution(const ConvolutionJob& job, RowsDone done);
+void TiledGradient(const GradientJob& job, Taps taps, RowsDone done);
 
 // A library's sgemm.
 void LibraryProduct(const ProductJob& job, RowsDone done);

@@ -45,6 +45,15 @@ class RoundedOperands {
   static inline thread_local std::vector<ConstCuSubMatrix> pieces_;
 };
 
+// Transformed weights are over twice the size, which takes many rows to make up for. Where the bits of a row must not
+// depend on the number of sequences, one sequence has to do that alone.
+std::optional<Taps> TapsWorthUsing(Spliced pieces, int32_t other_cols) {
+  constexpr int64_t kFewestRowsForTaps = 96;
+  if (pieces.empty() || ActivePrecision() != Precision::kFp32 || !HaveTiles()) return std::nullopt;
+  const int64_t rows = cudamatrix::PackedWeights::RowsAreApart() ? pieces[0].frames() : pieces[0].rows();
+  return rows < kFewestRowsForTaps ? std::nullopt : FindTaps(pieces, other_cols);
+}
+
 void Run(ProductJob job, RowsDone done) {
   if (job.out.empty()) return;
   const int64_t rows = cudamatrix::PackedWeights::RowsAreApart() ? kFewestRows : job.out.rows();
@@ -58,6 +67,10 @@ void Run(ProductJob job, RowsDone done) {
     job.in = RoundedOperands::Of(job.in);
     job.weights = RoundedOperands::Of(job.weights);
   }
+  if (const std::optional<Taps> taps = TapsWorthUsing(job.in, job.out.cols())) {
+    return TiledConvolution(
+        {AllFrames(job.in[0], *taps), *taps, job.weights, job.op, job.bias, job.out.rows(), job.out}, done);
+  }
   (HaveTiles() ? TiledProduct : LibraryProduct)(job, done);
 }
 
@@ -70,7 +83,8 @@ void Run(GradientJob job, RowsDone done) {
     job.in = RoundedOperands::Of(job.in);
     job.out_deriv = RoundedOperands::Of(job.out_deriv);
   }
-  (HaveTiles() ? TiledGradient : LibraryGradient)(job, done);
+  if (!HaveTiles()) return LibraryGradient(job, done);
+  TiledGradient(job, TapsWorthUsing(job.in, job.out_deriv.cols()).value_or(Taps()), done);
 }
 
 // Gives each share sums of its own, and adds those up in order.
@@ -100,6 +114,13 @@ void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool a
 
 void SplicedBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add,
                      std::span<const CuSubMatrix> in_derivs) {
+  thread_local std::vector<ConstCuSubMatrix> pieces;
+  pieces.assign(in_derivs.begin(), in_derivs.end());
+  if (const std::optional<Taps> taps = TapsWorthUsing(pieces, out_deriv.cols())) {
+    return TiledConvolution(
+        {out_deriv, *taps, weights, Transpose::kNo, {}, add ? 0 : out_deriv.rows(), AllFrames(in_derivs[0], *taps)},
+        &NothingMore);
+  }
   int32_t col = 0;
   for (const CuSubMatrix& piece : in_derivs) {
     doppio::AffineBackward(out_deriv, weights.Cols(col, piece.cols()), add || col > 0, piece);

@@ -7,9 +7,11 @@
 #endif
 
 #include <algorithm>
+#include <vector>
 
 #include "base/integer-math.h"
 #include "cudamatrix/cpu/simd-inl.h"
+#include "cudamatrix/products.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace doppio::HWY_NAMESPACE {
@@ -50,6 +52,62 @@ struct Fetcher {
   const Stretch* last = nullptr;
   Stretch now = {};
 };
+
+template <typename Rows>
+void Want(const Rows& rows, int32_t col, int32_t cols, std::vector<Fetcher::Stretch>& wanted) {
+  const size_t before = wanted.size();
+  wanted.resize(before + rows.size());
+  std::transform(rows.begin(), rows.end(), &wanted[before], [=](const float* row) {
+    return Fetcher::Stretch{row + col, row + col + cols};
+  });
+}
+
+// to[c][r] = from[r][c], or += if `kAdd`.
+template <bool kAdd>
+void TransposeBlock(const float* from, int64_t from_stride, int64_t rows, int64_t cols, float* to, int64_t to_stride) {
+  int64_t whole_rows = 0;
+  int64_t whole_cols = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<float> d;
+  whole_rows = rows / 4 * 4;
+  whole_cols = cols / 4 * 4;
+  for (int64_t c = 0; c < whole_cols; c += 4) {
+    for (int64_t r = 0; r < whole_rows; r += 4) {
+      const auto in = [&](int64_t i) HWY_ATTR { return hn::LoadU(d, from + (r + i) * from_stride + c); };
+      const auto out = [&](int64_t i, auto v) HWY_ATTR {
+        float* at = to + (c + i) * to_stride + r;
+        kAdd ? AddTo(d, v, at) : hn::StoreU(v, d, at);
+      };
+      const auto low_even = hn::InterleaveLower(d, in(0), in(2));
+      const auto low_odd = hn::InterleaveLower(d, in(1), in(3));
+      const auto high_even = hn::InterleaveUpper(d, in(0), in(2));
+      const auto high_odd = hn::InterleaveUpper(d, in(1), in(3));
+      out(0, hn::InterleaveLower(d, low_even, low_odd));
+      out(1, hn::InterleaveUpper(d, low_even, low_odd));
+      out(2, hn::InterleaveLower(d, high_even, high_odd));
+      out(3, hn::InterleaveUpper(d, high_even, high_odd));
+    }
+  }
+#endif
+  for (int64_t r = whole_cols == cols ? whole_rows : 0; r < rows; ++r) {
+    for (int64_t c = r < whole_rows ? whole_cols : 0; c < cols; ++c) {
+      to[c * to_stride + r] = from[r * from_stride + c] + (kAdd ? to[c * to_stride + r] : -0.0F);
+    }
+  }
+}
+
+// Writes the rows of op(weights), padded with zeros to the width.
+inline void PackWeightPanel(ConstCuSubMatrix weights, Transpose op, int64_t width, float* HWY_RESTRICT panel) {
+  const int64_t depth = op == Transpose::kYes ? weights.cols() : weights.sequences();
+  if (weights.shape().size() < width * depth) std::fill_n(panel, width * depth, 0.0F);
+  if (op == Transpose::kYes) {
+    return TransposeBlock<false>(weights.data(), weights.row_stride(), weights.sequences(), depth, panel, width);
+  }
+  for (int32_t k = 0; k < depth; ++k, panel += width) {
+    ForEachVector(weights.cols(), [=, row = weights.Row(0, k)](auto d, int64_t i)
+                                      HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + i); });
+  }
+}
 
 template <int32_t kVectors>
 struct Tile {
@@ -92,6 +150,13 @@ struct Tile {
       const int64_t col = int64_t{v} * kLanes;
       hn::StoreU(hn::Add(sums[r][v], hn::LoadU(Full(), base(r) + col)), Full(), out(r) + col);
     });
+  }
+
+  // Sets or adds to rows that follow each other.
+  HWY_INLINE void StoreDense(bool add, float* out) const {
+    const auto row = [&](int32_t r) { return out + int64_t{r} * kVectors * kLanes; };
+    if (add) return Store(row, row);
+    ForEach([&](int32_t r, int32_t v) HWY_ATTR { hn::StoreU(sums[r][v], Full(), row(r) + int64_t{v} * kLanes); });
   }
 
   hn::Vec<Full> sums[kTileRows][kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops the attributes.

@@ -1,5 +1,6 @@
 // A gradient sums outer products of a narrow and a wide row. For each chunk of rows the narrow operand is packed whole,
-// and the wide one passes through the first-level cache one panel at a time, while the next is being fetched.
+// and the wide one passes through the first-level cache one panel at a time, while the next is being fetched. With taps
+// (taps.h), a group stands for a row, packing transforms it, and each point has sums of its own.
 
 #include <algorithm>
 #include <array>
@@ -7,6 +8,7 @@
 
 #include "base/integer-math.h"
 #include "base/threads.h"
+#include "cudamatrix/cpu/caches.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
@@ -17,65 +19,115 @@
 #include <hwy/foreach_target.h>
 
 #include "cudamatrix/cpu/tile-inl.h"
+#include "cudamatrix/cpu/toom-cook-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace doppio::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kChunkRows = kTileCols <= 16 ? 256 : 128;
 constexpr int32_t kSpan = 4 * kTileCols;
 
-// The columns of each piece, padded to whole tiles.
-int64_t Padded(Spliced pieces, int32_t multiple) {
-  int64_t cols = 0;
-  for (const ConstCuSubMatrix& piece : pieces) cols += RoundUp(piece.cols(), multiple);
-  return cols;
-}
+struct Side {
+  Spliced pieces;
+  int32_t length;  // The rows that a group has in a piece: one, a derivative's outputs, or an input's five.
 
-// As [group of columns][row][column].
-void PackNarrow(Spliced pieces, cpu::RowRange rows, float* packed) {
-  const int64_t group_size = rows.size() * kTileRows;
-  for (const ConstCuSubMatrix& piece : pieces) {
-    const int32_t whole = piece.cols() / kTileRows;
-    const int32_t rest = piece.cols() % kTileRows;
-    float* next = packed;
-    for (const auto [f, n] : rows) {
-      const float* row = piece.Row(f, n);
-      for (int64_t g = 0; g < whole; ++g)
-        __builtin_memcpy(next + g * group_size, row + g * kTileRows, sizeof(float) * kTileRows);
-      for (int32_t c = 0; c < kTileRows && rest > 0; ++c)
-        next[whole * group_size + c] = c < rest ? row[whole * kTileRows + c] : 0;
-      next += kTileRows;
-    }
-    packed += CeilDiv(piece.cols(), kTileRows) * group_size;
+  // The columns of each piece, padded to whole tiles.
+  int64_t Padded(int32_t multiple) const {
+    int64_t cols = 0;
+    for (const ConstCuSubMatrix& piece : pieces) cols += RoundUp(piece.cols(), multiple);
+    return cols;
+  }
+};
+
+struct Job {
+  Side narrow;
+  Side wide;
+  cpu::Taps taps;
+  int32_t points;
+  int64_t height;  // Of the sums, which are laid out as [panel][point][narrow column][column of the panel].
+  const float* zeros;
+
+  std::span<const float* const> List(const Side& side, ConstCuSubMatrix piece, int64_t begin, int64_t end,
+                                     std::vector<const float*>& rows) const {
+    rows.resize((end - begin) * side.length);
+    cpu::ListRows(piece, taps, 0, side.length, begin, end, zeros, rows.data());
+    return rows;
+  }
+};
+
+// Writes some columns of each group, `width` apart, and each point's `stride` apart.
+template <int32_t kLength>
+HWY_NOINLINE void PackGroups(std::span<const float* const> rows, int32_t col, int32_t cols, int64_t width,
+                             int64_t stride, float* HWY_RESTRICT packed) {
+  for (const float* const* group = rows.data(); group < rows.data() + rows.size(); group += kLength, packed += width) {
+    ForEachVector(cols, [=](auto d, int64_t c) HWY_ATTR {
+      const auto in = [&](int32_t i) HWY_ATTR { return hn::LoadU(d, group[i] + col + c); };
+      const auto out = [&](int32_t p, auto v) HWY_ATTR { hn::StoreU(v, d, packed + p * stride + c); };
+      if constexpr (kLength == 1) out(0, in(0));
+      if constexpr (kLength == cpu::kPoints) TransformInputs(d, in, out);
+      if constexpr (kLength > 1 && kLength < cpu::kPoints) Evaluate<kLength>(d, in, out);
+    });
   }
 }
 
-void PackPanel(std::span<const float* const> rows, int32_t col, int32_t cols, int32_t width, float* panel) {
-  for (const float* row : rows) {
-    if (cols >= width) {
-      for (int32_t c = 0; c < width; c += kLanes) hn::Store(hn::LoadU(Full(), row + col + c), Full(), panel + c);
-    } else {
-      std::fill(std::copy_n(row + col, cols, panel), panel + width, 0.0F);
+// The columns past `cols` are zeros.
+void Pack(int32_t length, std::span<const float* const> rows, int32_t col, int32_t cols, int64_t width, float* packed) {
+  const int64_t stride = std::ssize(rows) / length * width;
+  if (cols < width) std::fill_n(packed, stride * (length == 1 ? 1 : cpu::kPoints), 0.0F);
+  const auto pack = length == 1   ? PackGroups<1>
+                    : length == 3 ? PackGroups<3>
+                    : length == 4 ? PackGroups<4>
+                                  : PackGroups<5>;
+  pack(rows, col, cols, width, stride, packed);
+}
+
+// As [point][strip of columns][group][column].
+void PackNarrow(const Job& job, int64_t begin, int64_t end, float* packed) {
+  constexpr int64_t kGroups = 8;
+  constexpr int32_t kCols = 96;
+  thread_local std::vector<const float*> list;
+  const int64_t count = end - begin;
+  const int32_t length = job.narrow.length;
+  std::array<float, cpu::kPoints * kGroups * kCols> block;
+  for (const ConstCuSubMatrix& piece : job.narrow.pieces) {
+    const std::span<const float* const> rows = job.List(job.narrow, piece, begin, end, list);
+    for (int64_t first = 0; first < count; first += kGroups) {
+      const int64_t groups = std::min(kGroups, count - first);
+      for (int32_t col = 0; col < piece.cols(); col += kCols) {
+        const int32_t cols = std::min(kCols, piece.cols() - col);
+        const int32_t width = RoundUp(cols, kTileRows);
+        Pack(length, rows.subspan(first * length, groups * length), col, cols, width, block.data());
+        for (int32_t p = 0; p < job.points; ++p) {
+          for (int32_t c = 0; c < width; c += kTileRows) {
+            const float* from = &block[p * groups * width + c];
+            float* to = packed + (p * job.height + col + c) * count + first * kTileRows;
+            for (int64_t g = 0; g < groups; ++g)
+              __builtin_memcpy(to + g * kTileRows, from + g * width, sizeof(float) * kTileRows);
+          }
+        }
+      }
     }
-    panel += width;
+    packed += RoundUp(piece.cols(), kTileRows) * count;
   }
 }
 
 template <int32_t kVectors>
-HWY_NOINLINE void AddTile(const float* left, const float* right, int64_t depth, int32_t width, Fetcher& ahead,
-                          float* sums) {
+HWY_NOINLINE void AddPanel(const Job& job, const float* left, const float* right, int64_t depth, int32_t width,
+                           bool add, Fetcher& ahead, float* sums) {
   constexpr int64_t kWidth = int64_t{kVectors} * kLanes;
   if constexpr (kVectors > 1) {
-    if (width < kWidth) return AddTile<kVectors - 1>(left, right, depth, width, ahead, sums);
+    if (width < kWidth) return AddPanel<kVectors - 1>(job, left, right, depth, width, add, ahead, sums);
   }
-  for (int64_t i = 0; i < kTileRows * kWidth; i += kLineFloats) __builtin_prefetch(sums + i);
-  Tile<kVectors> tile;
   Fetcher fetcher = ahead;
-  tile.Add([=](int32_t r, int64_t k) { return left[k * kTileRows + r]; }, right, depth, fetcher);
+  for (int32_t p = 0; p < job.points; ++p, right += depth * kWidth) {
+    for (int64_t c = 0; c < job.height; c += kTileRows, left += depth * kTileRows, sums += kTileRows * kWidth) {
+      for (int64_t i = 0; i < kTileRows * kWidth; i += kLineFloats) __builtin_prefetch(sums + i);
+      Tile<kVectors> tile;
+      tile.Add([=](int32_t r, int64_t k) { return left[k * kTileRows + r]; }, right, depth, fetcher);
+      tile.StoreDense(add, sums);
+    }
+  }
   ahead = fetcher;
-  const auto row = [&](int32_t r) { return sums + r * kWidth; };
-  tile.Store(row, row);
 }
 
 // Calls visit(piece, col, width) for each panel.
@@ -88,114 +140,138 @@ void ForEachPanel(Spliced wide, const Visit& visit) {
   }
 }
 
-// The sums are laid out as [panel][narrow column][column of the panel]. `later` is the next chunk.
-void AddChunk(Spliced narrow, Spliced wide, cpu::RowRange rows, cpu::RowRange later, float* sums) {
+// The groups [begin, end). The next chunk ends at `later`.
+void AddChunk(const Job& job, int64_t begin, int64_t end, int64_t later, bool add, float* sums) {
   thread_local CuVector storage;
   thread_local std::vector<Fetcher::Stretch> wanted;
-  const int64_t groups = Padded(narrow, kTileRows) / kTileRows;
-  float* const panel = storage.Reserve(kChunkRows * (kTileCols + groups * kTileRows)).data();
-  float* const packed = panel + kChunkRows * kTileCols;
-  PackNarrow(narrow, rows, packed);
+  thread_local std::vector<const float*> rows;
+  thread_local std::vector<const float*> others;
+  const int64_t count = end - begin;
+  float* const panel = storage.Reserve(job.points * count * (kTileCols + job.height)).data();
+  float* const packed = panel + job.points * count * kTileCols;
+  PackNarrow(job, begin, end, packed);
 
-  std::array<const float*, kChunkRows> starts;
-  const auto want = [&](const ConstCuSubMatrix& piece, cpu::RowRange range, int32_t col, int32_t end) {
-    for (const auto [f, n] : range)
-      wanted.push_back({piece.Row(f, n) + col, piece.Row(f, n) + std::min(end, piece.cols())});
+  const auto want_start = [&](const Side& side, ConstCuSubMatrix piece, int64_t from, int64_t to, int32_t cols) {
+    Want(job.List(side, piece, from, to, others), 0, std::min(cols, piece.cols()), wanted);
   };
+  const Spliced wide = job.wide.pieces;
   Fetcher ahead;
   ForEachPanel(wide, [&](const ConstCuSubMatrix& piece, int32_t col, int32_t width) HWY_ATTR {
-    if (col == 0) {
-      size_t count = 0;
-      for (const auto [f, n] : rows) starts[count++] = piece.Row(f, n);
-    }
-    PackPanel({starts.data(), static_cast<size_t>(rows.size())}, col, piece.cols() - col, width, panel);
+    if (col == 0) job.List(job.wide, piece, begin, end, rows);
+    Pack(job.wide.length, rows, col, std::min(width, piece.cols() - col), width, panel);
 
     // A span of columns is fetched while the one before is multiplied. The last makes way for the next chunk.
     if (col % kSpan == 0) {
       wanted.clear();
       if (col + kSpan < piece.cols()) {
-        want(piece, rows, col + kSpan, col + 2 * kSpan);
+        Want(rows, col + kSpan, std::min(kSpan, piece.cols() - col - kSpan), wanted);
       } else if (&piece != &wide.back()) {
-        want(*(&piece + 1), rows, 0, kSpan);
+        want_start(job.wide, *(&piece + 1), begin, end, kSpan);
       } else {
-        want(wide.front(), later, 0, kSpan);
-        for (const ConstCuSubMatrix& each : narrow) want(each, later, 0, each.cols());
+        want_start(job.wide, wide.front(), end, later, kSpan);
+        for (const ConstCuSubMatrix& each : job.narrow.pieces) want_start(job.narrow, each, end, later, each.cols());
       }
       ahead = {wanted.data(), wanted.data() + wanted.size()};
     }
-    for (int64_t g = 0; g < groups; ++g, sums += int64_t{kTileRows} * width) {
-      AddTile<kTileVectors>(packed + g * rows.size() * kTileRows, panel, rows.size(), width, ahead, sums);
-    }
+    AddPanel<kTileVectors>(job, packed, panel, count, width, add, ahead, sums);
+    sums += job.points * job.height * width;
   });
 }
 
-// Adds one panel of sums to target[narrow column * narrow_stride + column of the panel * wide_stride].
-void Unpack(Spliced narrow, const float* sums, int64_t width, int32_t cols, int64_t narrow_stride, int64_t wide_stride,
-            float* target) {
+// Turns the five sums of `size` values into those of the taps, in place.
+template <int32_t kTaps>
+void CollectTaps(int64_t size, float* sums) {
+  const Full d;
+  for (int64_t i = 0; i < size; i += kLanes) {
+    Collect<kTaps>(
+        d, [&](int32_t p) HWY_ATTR { return hn::Mul(hn::LoadU(d, sums + p * size + i), hn::Set(d, kPointWeights[p])); },
+        [&](int32_t tap, auto v) HWY_ATTR { hn::StoreU(v, d, sums + tap * size + i); });
+  }
+}
+
+// Adds one panel of sums to the target, which has a row for each narrow column, or if transposed for each wide one.
+void Unpack(Spliced narrow, const float* sums, int64_t width, bool transposed, CuSubMatrix target) {
+  int32_t first = 0;
   for (const ConstCuSubMatrix& piece : narrow) {
-    if (wide_stride == 1) {
-      for (int64_t r = 0; r < piece.cols(); ++r) {
-        ForEachVector(cols, [=](auto d, int64_t c) HWY_ATTR {
-          AddTo(d, hn::LoadU(d, sums + r * width + c), target + r * narrow_stride + c);
-        });
-      }
+    if (transposed) {
+      TransposeBlock<true>(sums, width, piece.cols(), target.sequences(), target.data() + first, target.row_stride());
     } else {
-      for (int64_t c = 0; c < cols; ++c) {
-#pragma GCC unroll 4
-        for (int64_t r = 0; r < piece.cols(); ++r) target[c * wide_stride + r] += sums[r * width + c];
+      for (int32_t r = 0; r < piece.cols(); ++r) {
+        ForEachVector(target.cols(), [=, row = target.Row(0, first + r)](auto d, int64_t c)
+                                         HWY_ATTR { AddTo(d, hn::LoadU(d, sums + r * width + c), row + c); });
       }
     }
-    target += piece.cols() * narrow_stride;
+    first += piece.cols();
     sums += RoundUp(piece.cols(), kTileRows) * width;
   }
 }
 
-}  // namespace
-
-void TiledGradientHere(const cpu::GradientJob& job, cpu::RowsDone done) {
-  const CuSubMatrix gradient = job.gradient;
-  const Shape shape = job.out_deriv.shape();
-  const bool transposed = gradient.rows() > 2 * int64_t{gradient.cols()};
-  const Spliced narrow = transposed ? job.in : Spliced(&job.out_deriv, 1);
-  const Spliced wide = transposed ? Spliced(&job.out_deriv, 1) : job.in;
-  const int64_t height = Padded(narrow, kTileRows);
-  const int64_t size = RoundUp<int64_t>(height * Padded(wide, kLanes), kLineFloats);
-
-  // Each share has sums of its own, which take as long to clear and add up as about 32 rows.
-  const int64_t grain = std::max<int64_t>(cpu::ProductGrain(size), 32);
-  const cpu::Shares shares(shape.rows(), grain, std::max<int64_t>(grain, 384));
-  thread_local CuVector storage;
-  float* const all_sums = storage.Reserve(shares.size() * size).data();
-  shares.ForEach([&](int share, int64_t begin, int64_t end) HWY_ATTR {
-    std::fill_n(all_sums + share * size, size, 0.0F);
-    const int64_t step = RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, kChunkRows)), 8);
-    for (int64_t first = begin; first < end; first += step) {
-      const int64_t middle = std::min(first + step, end);
-      AddChunk(narrow, wide, {shape, first, middle}, {shape, middle, std::min(middle + step, end)},
-               all_sums + share * size);
-      done(share, {shape, first, middle});
-    }
-  });
-
-  const int64_t narrow_stride = transposed ? 1 : gradient.row_stride();
-  const int64_t wide_stride = transposed ? gradient.row_stride() : 1;
+// Adds up the shares' sums of `size` values, and adds the total to the gradient.
+void Finish(const Job& job, float* sums, int shares, int64_t size, bool transposed, CuSubMatrix gradient) {
+  const int32_t tap_cols = gradient.cols() / job.taps.count;
   ParallelFor(size, cpu::GrainFor(1), [&](int, int64_t begin, int64_t end) HWY_ATTR {
     int64_t offset = 0;
-    float* target = gradient.data();
-    ForEachPanel(wide, [&](const ConstCuSubMatrix& piece, int32_t col, int32_t width) HWY_ATTR {
+    int32_t first = 0;
+    ForEachPanel(job.wide.pieces, [&](const ConstCuSubMatrix& piece, int32_t col, int32_t width) HWY_ATTR {
       const int32_t cols = std::min(width, piece.cols() - col);
+      const int64_t each = job.height * width;
       if (begin <= offset && offset < end) {
-        float* total = all_sums + offset;
-        for (int share = 1; share < shares.size(); ++share) {
-          ForEachVector(height * width, [=](auto d, int64_t i)
-                                            HWY_ATTR { AddTo(d, hn::LoadU(d, total + share * size + i), total + i); });
+        float* total = sums + offset;
+        for (int share = 1; share < shares; ++share) {
+          ForEachVector(job.points * each, [=](auto d, int64_t i) HWY_ATTR {
+            AddTo(d, hn::LoadU(d, total + share * size + i), total + i);
+          });
         }
-        Unpack(narrow, total, width, cols, narrow_stride, wide_stride, target);
+        if (job.points > 1) (job.taps.count == 2 ? CollectTaps<2> : CollectTaps<3>)(each, total);
+        for (int32_t tap = 0; tap < job.taps.count; ++tap) {
+          const CuSubMatrix own = gradient.Cols(tap * tap_cols, tap_cols);
+          Unpack(job.narrow.pieces, total + tap * each, width, transposed,
+                 transposed ? own.Sequences(first, cols) : own.Cols(first, cols));
+        }
       }
-      offset += height * width;
-      target += cols * wide_stride;
+      offset += job.points * each;
+      first += cols;
     });
   });
+}
+
+}  // namespace
+
+void TiledGradientHere(const cpu::GradientJob& asked, cpu::Taps taps, cpu::RowsDone done) {
+  const CuSubMatrix gradient = asked.gradient;
+  const int32_t points = taps.count == 1 ? 1 : cpu::kPoints;
+  const ConstCuSubMatrix all_frames = cpu::AllFrames(asked.in[0], taps);
+  const Side in{taps.count == 1 ? asked.in : Spliced(&all_frames, 1), points};
+  const Side deriv{{&asked.out_deriv, 1}, taps.outputs()};
+  const bool transposed = gradient.rows() * taps.count > 2 * int64_t{gradient.cols()};
+  thread_local CuVector zeros;
+  const Job job{transposed ? in : deriv,
+                transposed ? deriv : in,
+                taps,
+                points,
+                (transposed ? in : deriv).Padded(kTileRows),
+                zeros.Reserve(std::max(gradient.sequences(), gradient.cols())).data()};
+  const int64_t size = RoundUp<int64_t>(points * job.height * job.wide.Padded(kLanes), kLineFloats);
+
+  // A panel fills half of the first cache. With taps, the packed chunk and two spans of its rows fill the second.
+  int64_t most = cpu::FirstCacheFloats() / 2 / kTileCols;
+  if (points > 1) most = std::min(most, cpu::SecondCacheFloats() / (points * (job.height + 2 * kSpan)));
+  most = std::clamp<int64_t>(most, 64, 256) / 8 * 8;
+
+  // Each share has sums of its own, which take as long to write and add up as about 32 rows.
+  const int64_t grain = std::max<int64_t>(cpu::ProductGrain(size), 32);
+  const cpu::Shares shares(taps.GroupsIn(asked.out_deriv.rows()), grain, std::max<int64_t>(grain, 384));
+  thread_local CuVector storage;
+  float* const sums = storage.Reserve(shares.size() * size).data();
+  shares.ForEach([&](int share, int64_t begin, int64_t end) HWY_ATTR {
+    const int64_t step = RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, most)), 8);
+    for (int64_t first = begin; first < end; first += step) {
+      const int64_t middle = std::min(first + step, end);
+      AddChunk(job, first, middle, std::min(middle + step, end), first > begin, sums + share * size);
+      taps.ForEachRange(asked.out_deriv.shape(), first, middle, [&](cpu::RowRange rows) { done(share, rows); });
+    }
+  });
+  Finish(job, sums, shares.size(), size, transposed, gradient);
 }
 
 }  // namespace doppio::HWY_NAMESPACE
@@ -206,7 +282,9 @@ namespace doppio::cpu {
 
 HWY_EXPORT(TiledGradientHere);
 
-void TiledGradient(const GradientJob& job, RowsDone done) { HWY_DYNAMIC_DISPATCH(TiledGradientHere)(job, done); }
+void TiledGradient(const GradientJob& job, Taps taps, RowsDone done) {
+  HWY_DYNAMIC_DISPATCH(TiledGradientHere)(job, taps, done);
+}
 
 }  // namespace doppio::cpu
 #endif

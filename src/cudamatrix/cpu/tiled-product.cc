@@ -1,8 +1,6 @@
 // The weights are packed into panels one tile wide. A block of panels stays in the second-level cache while a strip of
 // input rows, in the first level, runs past it.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -10,6 +8,7 @@
 
 #include "base/integer-math.h"
 #include "base/threads.h"
+#include "cudamatrix/cpu/caches.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
@@ -30,10 +29,7 @@ constexpr int32_t kMostDepth = 384;
 constexpr int32_t kMostSegments = 4;
 
 // The weights that stay in the second-level cache beside the rows which pass through.
-int64_t BlockFloats() {
-  static const int64_t kCacheBytes = std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), int64_t{512} << 10);
-  return (kCacheBytes - (int64_t{128} << 10)) / 2 / int64_t{sizeof(float)};
-}
+int64_t BlockFloats() { return cpu::SecondCacheFloats() / 2 - cpu::SecondCacheFloats() / 8; }
 
 // Consecutive columns of the spliced input, which are summed in one go.
 struct Slab {
@@ -59,33 +55,15 @@ void CutIntoSlabs(Spliced in, std::vector<Slab>& slabs) {
 }
 
 // Panels follow each other, and each has all the rows of op(weights).
-void PackPanel(const cpu::ProductJob& job, int32_t col, int64_t width, float* HWY_RESTRICT panel) {
-  const int64_t depth = job.depth();
-  const int64_t cols = std::min<int64_t>(width, job.out.cols() - col);
-  if (cols < width) std::fill_n(panel, width * depth, 0.0F);
-  if (job.op == Transpose::kNo) {
-    for (int32_t k = 0; k < depth; ++k, panel += width) {
-      const float* row = job.weights.Row(0, k) + col;
-      ForEachVector(cols, [=](auto d, int64_t i) HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + i); });
-    }
-    return;
-  }
-  constexpr int64_t kSpan = 64;  // Rows of the panel that stay in the first-level cache.
-  for (int64_t first = 0; first < depth; first += kSpan) {
-    const int64_t end = std::min(first + kSpan, depth);
-    for (int32_t c = 0; c < cols; ++c) {
-      const float* row = job.weights.Row(0, col + c);
-#pragma GCC unroll 8
-      for (int64_t k = first; k < end; ++k) panel[k * width + c] = row[k];
-    }
-  }
-}
-
 void PackWeights(const cpu::ProductJob& job, float* packed) {
   const int32_t cols = job.out.cols();
   ParallelFor(cols, cpu::GrainFor(job.depth()), [&](int, int64_t begin, int64_t end) HWY_ATTR {
     for (int32_t col = 0; col < end; col += PanelWidth(cols - col)) {
-      if (col >= begin) PackPanel(job, col, PanelWidth(cols - col), packed + int64_t{col} * job.depth());
+      if (col < begin) continue;
+      const int32_t width = PanelWidth(cols - col);
+      const int32_t count = std::min(width, cols - col);
+      PackWeightPanel(job.op == Transpose::kYes ? job.weights.Sequences(col, count) : job.weights.Cols(col, count),
+                      job.op, width, packed + int64_t{col} * job.depth());
     }
   });
 }

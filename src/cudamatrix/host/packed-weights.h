@@ -31,6 +31,7 @@ class PackedWeights {
     Transpose op = Transpose::kNo;
     Precision precision = Precision::kFp32;
     int64_t variant = 0;
+    int32_t taps = 1;
 
     bool operator==(const Layout&) const = default;
   };
