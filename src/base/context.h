@@ -17,13 +17,14 @@ namespace cudamatrix {
 class Gpu;
 }
 
-// Of the operands of the layers' products. Their sums, and so parameters, statistics, activations and objectives, are
-// always in fp32 or better. A device that lacks a precision computes in fp32.
+// Of the operands of the layers' products. Their sums, and parameters, statistics and objectives, are always in fp32 or
+// better. A device that lacks a precision computes in fp32.
 enum class Precision {
   kFp32,
-  kTf32,         // Only on a GPU.
-  kBf16,         // On a GPU, or a processor with AVX512-BF16 or AMX.
-  kBf16Emulated  // Rounds the operands, then multiplies in fp32: bf16's results on any processor, without its speed.
+  kTf32,          // Only on a GPU.
+  kBf16,          // On a GPU, or a processor with AVX512-BF16 or AMX, which also stores activations in it.
+  kBf16Emulated,  // Rounds in the same places, and multiplies in fp32: bf16's results anywhere, without its speed.
+  kInt8           // Only on the CPU, and only to run a trained model.
 };
 
 enum class LogLevel { kError, kWarning, kInfo, kDetail };

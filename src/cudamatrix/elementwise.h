@@ -43,6 +43,11 @@ bool AllFinite(ConstCuSubMatrix a);
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y);
 void Axpby(double a, ConstCuSums x, double b, CuSums y);
 
+// The two passes of a training step over the parameters. The first is y += a * x, and adds |y|^2 to total[0]. The
+// second is y += a * x, and then x *= b, where b = 0 gives exact zeros.
+void AddAndMeasure(float a, ConstCuSubVector x, CuSubVector y, CuSums total);
+void AddAndScale(float a, CuSubVector x, float b, CuSubVector y);
+
 // Scale 0 gives exact zeros, even from NaN.
 void Scale(float scale, CuSubVector y);
 void Scale(double scale, CuSums y);

@@ -17,6 +17,11 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+// A plan may store a matrix in bf16, two values to each T, so it has an even number of columns and its strides count
+// pairs. Only the kernels that device/kernel-list.h names take such a view, and a component never gets one unless it is
+// an affine layer.
+enum class ElementType : uint8_t { kFp32, kBf16 };
+
 // A matrix whose rows are (frame, sequence) pairs, time-major: row = frame * sequences + sequence. Frames have a stride
 // of their own, so a time offset, subsampling and broadcasting over time (stride 0) are all views. A matrix with no
 // time axis, such as a weight matrix, is one frame.
@@ -24,8 +29,9 @@ template <typename T>
 class MatrixView {
  public:
   constexpr MatrixView() = default;
-  constexpr MatrixView(T* data, Shape shape, int64_t frame_stride, int64_t row_stride)
-      : data_(data), shape_(shape), frame_stride_(frame_stride), row_stride_(row_stride) {}
+  constexpr MatrixView(T* data, Shape shape, int64_t frame_stride, int64_t row_stride,
+                       ElementType type = ElementType::kFp32)
+      : data_(data), shape_(shape), type_(type), frame_stride_(frame_stride), row_stride_(row_stride) {}
 
   // Without gaps.
   constexpr MatrixView(T* data, Shape shape)
@@ -33,10 +39,12 @@ class MatrixView {
 
   template <typename U, typename = std::enable_if_t<std::is_same_v<const U, T>>>
   constexpr MatrixView(const MatrixView<U>& other)  // NOLINT(google-explicit-constructor)
-      : MatrixView(other.data(), other.shape(), other.frame_stride(), other.row_stride()) {}
+      : MatrixView(other.data(), other.shape(), other.frame_stride(), other.row_stride(), other.type()) {}
 
   constexpr T* data() const { return data_; }
   constexpr Shape shape() const { return shape_; }
+  constexpr ElementType type() const { return type_; }
+  constexpr bool is_bf16() const { return type_ == ElementType::kBf16; }
   constexpr int32_t frames() const { return shape_.frames; }
   constexpr int32_t sequences() const { return shape_.sequences; }
   constexpr int32_t cols() const { return shape_.cols; }
@@ -54,18 +62,19 @@ class MatrixView {
   constexpr T& operator()(int32_t frame, int32_t sequence, int32_t col) const { return Row(frame, sequence)[col]; }
 
   constexpr MatrixView Frames(int32_t first, int32_t count, int32_t step = 1) const {
-    return {Row(first, 0), {count, sequences(), cols()}, frame_stride_ * step, row_stride_};
+    return {Row(first, 0), {count, sequences(), cols()}, frame_stride_ * step, row_stride_, type_};
   }
   constexpr MatrixView Sequences(int32_t first, int32_t count) const {
-    return {Row(0, first), {frames(), count, cols()}, frame_stride_, row_stride_};
+    return {Row(0, first), {frames(), count, cols()}, frame_stride_, row_stride_, type_};
   }
   constexpr MatrixView Cols(int32_t first, int32_t count) const {
-    return {data_ + first, {frames(), sequences(), count}, frame_stride_, row_stride_};
+    return {data_ + (is_bf16() ? first / 2 : first), {frames(), sequences(), count}, frame_stride_, row_stride_, type_};
   }
 
  private:
   T* data_ = nullptr;
   Shape shape_;
+  ElementType type_ = ElementType::kFp32;
   int64_t frame_stride_ = 0;
   int64_t row_stride_ = 0;
 };

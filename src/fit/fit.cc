@@ -9,6 +9,7 @@
 #include "cluster/messages.h"
 #include "cudamatrix/precision.h"
 #include "fit/report/report.h"
+#include "fit/train/inheritance.h"
 #include "fit/train/input-checks.h"
 #include "fit/train/training.h"
 #include "nnet3/component/batch-renorm.h"
@@ -20,8 +21,9 @@ namespace {
 // Each step keeps its result for the later ones.
 class FitRun {
  public:
-  FitRun(const FitOptions& options, const std::string& path, RunFolder& folder, Console& console)
-      : options_(options), path_(path), console_(console), folder_(folder) {
+  FitRun(const FitOptions& options, const std::string& path, RunFolder& folder, Inheritance inheritance,
+         Console& console)
+      : options_(options), path_(path), console_(console), folder_(folder), inheritance_(std::move(inheritance)) {
     report_.title = path;
   }
 
@@ -56,7 +58,8 @@ class FitRun {
     losses_.emplace(corpus_, options_.max_dropped);
     const bool followed = old_release || !corpus_.lost.empty() || corpus_.found_late > 0;
     const auto departed = [&] {
-      return followed && !cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
+      return (followed || inheritance_.mattered()) &&
+             !cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
     };
     folder_.Note({{"the utterances, speakers or transcripts", corpus_.lists.ToString()}});
     CompareSignals(corpus_, options_, resuming, *losses_, folder_);
@@ -67,6 +70,7 @@ class FitRun {
     planner_.emplace(options_, front_end_->framing(), factor);
     augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
+    inheritance_.Settle(options_, *recipe_);
 
     std::vector<const std::vector<int32_t>*> transcripts;
     for (const Item& item : corpus_.train) transcripts.push_back(&item.words);
@@ -184,8 +188,9 @@ class FitRun {
                                 initial_ ? options_.init : origin, FormatCount(NumParameters(start.nnet)),
                                 start.targets.tree.NumPdfs(), when, context.left, context.right));
     if (recipe_->num_epochs == 0) return;
-    Tell("Training", fmt::format("{:g} epoch{} of LF-MMI on {}", recipe_->num_epochs,
-                                 recipe_->num_epochs == 1 ? "" : "s", FormatCount(NumThreads(), "thread")));
+    Tell("Training",
+         fmt::format("{:g} epoch{} of LF-MMI on {}, in {}", recipe_->num_epochs, recipe_->num_epochs == 1 ? "" : "s",
+                     FormatCount(NumThreads(), "thread"), NameOf(ActivePrecision())));
     console_.Say("{:10} {}, which is updated as training goes", "Report:", folder_.File("report.html"));
     if (cluster::CurrentRanks().size() > 1)
       Tell("Ranks", fmt::format("{}, by {}", cluster::CurrentRanks().size(), options_.distributed.mode));
@@ -250,6 +255,7 @@ class FitRun {
   Stopwatch watch_;
   Console& console_;
   RunFolder& folder_;
+  Inheritance inheritance_;
   Report report_;
   data::IvectorLookup ivectors_{options_.ivectors};
   std::optional<recognizer::TrainableParts> initial_;
@@ -266,7 +272,7 @@ class FitRun {
 
 }  // namespace
 
-void Fit(const FitOptions& options, const std::string& data_dir, const std::string& folder) {
+void Fit(FitOptions& options, const std::string& data_dir, const std::string& folder) {
   const auto read_valid = [&] {
     return options.valid.empty() ? std::nullopt : std::optional(data::ReadDataDir(options.valid));
   };
@@ -279,12 +285,20 @@ void Fit(const FitOptions& options, const std::string& data_dir, const std::stri
   }
   Console console;
   RunFolder run_folder(folder, options, console);
-  run_folder.Note(options.Values());
-  run_folder.Note({{"--precision", std::string(NameOf(ActivePrecision()))}});
-  std::optional<FitRun> run(std::in_place, options, folder, run_folder, console);
-  if (!run->ReadInputs(std::move(train), std::move(valid))) {
-    run.emplace(options, folder, run_folder, console).ReadInputs(data::ReadDataDir(data_dir), read_valid());
-  }
+  const Context& outer = CurrentContext();
+  Context context = outer;
+  const ContextScope scope(context);
+  std::optional<FitRun> run;
+  const auto start = [&]() -> FitRun& {
+    run.reset();
+    context.precision = outer.precision;
+    Inheritance inheritance(run_folder);
+    inheritance.Settle(options);
+    context.precision = inheritance.SettlePrecision(options, console);
+    return run.emplace(options, folder, run_folder, std::move(inheritance), console);
+  };
+  if (!start().ReadInputs(std::move(train), std::move(valid)))
+    start().ReadInputs(data::ReadDataDir(data_dir), read_valid());
   run->Train();
 }
 

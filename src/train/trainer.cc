@@ -41,6 +41,8 @@ std::string MeanOf(const Score& score) {
 Trainer::Trainer(const TrainerOptions& options, Nnet& nnet, Context context)
     : context_(std::move(context)), options_(options), nnet_(nnet) {
   const ContextScope scope(context_);
+  if (context_.precision == Precision::kInt8)
+    Fail(ErrorKind::kBadSetting, "`precision`=int8 is for running a trained model; train in fp32 or bf16");
   WarnIfPrecisionIsMissing();
   coins_ = ParseCoins(options.fixed_coins);
   executor_ = std::make_unique<nnet3::Executor>(nnet);

@@ -1,6 +1,7 @@
 #include "train/updater.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -23,10 +24,11 @@ Updater::Updater(Nnet& nnet, float max_param_change)
 }
 
 std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient, const Shard& shard) {
-  if (shard.split() && !cluster::CurrentRanks().leads()) momentum = 0;  // It is to enter the sum once.
+  momentum_ = shard.split() && !cluster::CurrentRanks().leads() ? 0 : momentum;  // It is to enter the sum once.
+  const bool spoilt = std::exchange(begun_, true);
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
-    Scale(momentum, gradient.sum);
+    if (spoilt) Scale(0.0F, gradient.sum);
     gradient.scale = shard.idle ? 0 : slots_[i].component->learning().learning_rate;
     gradient.being_summed = false;
     for (Preconditioner& each : gradient.preconditioners) each.set_shard(shard);
@@ -50,8 +52,7 @@ void Updater::FindNorms(float l2_factor) {
     const CuSubVector delta = slots_[i].delta.View();
     const LearningOptions& learning = slots_[i].component->learning();
     const float decay = 2 * learning.learning_rate * learning.l2_regularize * l2_factor;
-    if (decay != 0) Axpby(-decay, slots_[i].component->parameters(), 1, delta);
-    AddDot(delta, delta, squares_.View().subspan(i));
+    AddAndMeasure(-decay, slots_[i].component->parameters(), delta, squares_.View().subspan(i));
   });
   const DoubleVector squares = Download(squares_.View());
   for (size_t i = 0; i < slots_.size(); ++i) {
@@ -78,8 +79,9 @@ void Updater::Apply(const Rule& rule) {
   const double scale = rule.scale * factor_for(max_param_change_, std::sqrt(squares), times_limited_);
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Slot& slot = slots_[i];
-    Axpby(static_cast<float>(scale * slot.factor), slot.delta.View(), 1, slot.component->parameters());
+    AddAndScale(static_cast<float>(scale * slot.factor), slot.delta.View(), momentum_, slot.component->parameters());
   });
+  begun_ = false;
   Preconditioner::FinishUpdates(preconditioners_);
   ++updates_;
 }

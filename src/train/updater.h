@@ -58,6 +58,8 @@ class Updater {
   std::vector<Gradient> gradients_;
   std::vector<Preconditioner*> preconditioners_;
   CuArray<double> squares_;  // Of each delta.
+  float momentum_ = 0;       // Apply leaves the deltas multiplied by it.
+  bool begun_ = false;       // Whether they hold a step that was not applied.
   int64_t updates_ = 0;
   int64_t times_limited_ = 0;
 };

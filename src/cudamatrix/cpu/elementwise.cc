@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "cudamatrix/cpu/elementwise.cc"
 #include <hwy/foreach_target.h>
 
-#include "cudamatrix/cpu/simd-inl.h"
+#include "cudamatrix/cpu/typed-row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace doppio::HWY_NAMESPACE {
@@ -26,6 +26,15 @@ void AxpbyRun(float a, const float* x, float b, float* y, int64_t count) {
   ForEachVector(count, [=](auto d, int64_t i) HWY_ATTR {
     hn::StoreU(hn::MulAdd(hn::Set(d, a), hn::LoadU(d, x + i), hn::Mul(hn::Set(d, b), hn::LoadU(d, y + i))), d, y + i);
   });
+}
+
+void AxpbyTypedRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y, cpu::RowRange rows) {
+  for (const cpu::RowIndex index : rows) {
+    ForEachVector(y.cols(), [=, from = RowOf(x, index), to = RowOf(y, index)](auto d, int64_t i) HWY_ATTR {
+      const auto old = b == 0 ? hn::Zero(d) : hn::Mul(hn::Set(d, b), to.Load(d, i));
+      to.Store(d, hn::MulAdd(hn::Set(d, a), from.Load(d, i), old), i);
+    });
+  }
 }
 
 double DotRun(const float* a, const float* b, int64_t count) {
@@ -46,12 +55,14 @@ HWY_AFTER_NAMESPACE();
 namespace doppio::cpu {
 
 HWY_EXPORT(AxpbyRun);
+HWY_EXPORT(AxpbyTypedRows);
 HWY_EXPORT(DotRun);
 
 namespace {
 
 void AxpbyRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y) {
   SplitRows(y.shape(), [&](RowRange rows) {
+    if (x.is_bf16() || y.is_bf16()) return HWY_DYNAMIC_DISPATCH(AxpbyTypedRows)(a, x, b, y, rows);
     for (const auto [f, n] : rows) HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, x.Row(f, n), b, y.Row(f, n), y.cols());
   });
 }
@@ -66,7 +77,7 @@ void Copy(ConstCuSubMatrix in, CuSubMatrix out) {
 }
 
 void CopyScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
-  if (scale == 1) return doppio::Copy(in, out);
+  if (scale == 1 && !in.is_bf16() && !out.is_bf16()) return doppio::Copy(in, out);
   AxpbyRows(scale, in, 0, out);
 }
 
@@ -78,6 +89,18 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) {
   ParallelFor(std::ssize(y), GrainFor(1), [&](int, int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, x.data() + begin, b, y.data() + begin, end - begin);
+  });
+}
+
+void AddAndMeasure(float a, ConstCuSubVector x, CuSubVector y, CuSums total) {
+  constexpr int64_t kInCache = 1024;
+  total[0] += SumPieces(std::ssize(y), GrainFor(1), [&](int64_t begin, int64_t end) {
+    double sum = 0;
+    for (int64_t i = begin; i < end; i += kInCache) {
+      if (a != 0) HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, &x[i], 1, &y[i], std::min(kInCache, end - i));
+      sum += HWY_DYNAMIC_DISPATCH(DotRun)(&y[i], &y[i], std::min(kInCache, end - i));
+    }
+    return sum;
   });
 }
 

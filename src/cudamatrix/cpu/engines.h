@@ -1,7 +1,8 @@
-// The three ways in which the CPU computes a layer's products. cpu/products.cc chooses among them.
+// The ways in which the CPU computes a layer's products. cpu/products.cc chooses among them.
 #pragma once
 
 #include "base/function-ref.h"
+#include "cudamatrix/cpu/matmul.h"
 #include "cudamatrix/cpu/rows.h"
 #include "cudamatrix/cpu/taps.h"
 #include "cudamatrix/products.h"
@@ -56,11 +57,12 @@ void TiledGradient(const GradientJob& job, Taps taps, RowsDone done);
 void LibraryProduct(const ProductJob& job, RowsDone done);
 void LibraryGradient(const GradientJob& job, RowsDone done);
 
-// oneDNN's matmul on operands rounded to bf16, with sums in fp32. On AVX-512 without the instructions for that, oneDNN
-// imitates them, slowly.
-enum class Bf16Support { kNone, kImitated, kNative };
-Bf16Support FindBf16Support();
-void Bf16Product(const ProductJob& job, RowsDone done);
-void Bf16Gradient(const GradientJob& job, RowsDone done);
+// Operands rounded to bf16, with sums in fp32. Only these take matrices that are stored in bf16.
+void Bf16Product(const ProductJob& job, Matmul::Operands operands, RowsDone done);
+void Bf16Gradient(const GradientJob& job, Matmul::Operands operands, RowsDone done);
+
+// Operands quantized to 8 bits, for a forward product. The two engines give the same bits.
+enum class Int8Engine { kTiles, kLibrary };
+void Int8Product(const ProductJob& job, Int8Engine engine, RowsDone done);
 
 }  // namespace doppio::cpu

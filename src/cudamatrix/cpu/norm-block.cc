@@ -1,11 +1,13 @@
-// These passes are bound by memory, so the optional parts are tested inside the loops at no cost.
+// The optional parts of these passes are tested inside the loops, which costs little. Sums go down a few rows in
+// registers before they are added up in double precision.
 
 #include "cudamatrix/norm-block.h"
 
 #include <array>
 #include <limits>
 
-#include "cudamatrix/cpu/rows.h"
+#include "base/threads.h"
+#include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cpu/simd-targets.h"
 #include "cudamatrix/elementwise.h"
 
@@ -13,94 +15,139 @@
 #define HWY_TARGET_INCLUDE "cudamatrix/cpu/norm-block.cc"
 #include <hwy/foreach_target.h>
 
-#include "cudamatrix/cpu/simd-inl.h"
+#include "cudamatrix/cpu/typed-row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace doppio::HWY_NAMESPACE {
 
 // One row of a block's input.
+template <bool kAnyType>
 struct BlockRow {
   BlockRow(const NormBlock& block, cpu::RowIndex row)
-      : x(block.in.Row(row.frame, row.sequence)),
-        dropout(block.dropout.empty() ? nullptr : block.dropout.Row(0, row.sequence)),
-        floor(block.rectify ? 0 : -std::numeric_limits<float>::infinity()) {}
-
-  template <typename Tag>
-  HWY_INLINE auto Value(Tag d, int64_t i) const {
-    return AtLeast(d, hn::LoadU(d, x + i), floor);
-  }
+      : x(RowOf<kAnyType>(block.in, row)),
+        dropout(block.dropout.empty() ? nullptr : block.dropout.Row(0, row.sequence)) {}
 
   template <typename Tag, typename V>
   HWY_INLINE V Dropped(Tag d, V value, int64_t i) const {
     return dropout != nullptr ? hn::Mul(value, hn::LoadU(d, dropout + i)) : value;
   }
 
-  const float* x;
+  TypedRow<kAnyType, const float> x;
   const float* dropout;
-  float floor;
 };
 
-// Sums v - v0, its square, and the positives, where v0 is the first row.
-void AddMomentRows(const NormBlock& block, cpu::RowRange rows, float* partial) {
+inline float FloorOf(const NormBlock& block) { return block.rectify ? 0 : -std::numeric_limits<float>::infinity(); }
+
+// In single precision it sums v - v0, where v0 is the first of a few rows.
+template <bool kAnyType>
+void AddMomentRows(const NormBlock& block, cpu::RowRange rows, double* moments) {
   const int64_t dim = block.in.cols();
-  const BlockRow first(block, {0, 0});
-  for (const cpu::RowIndex index : rows) {
-    if (!block.mask.Has(index.frame, index.sequence)) continue;
-    ForEachVector(dim, [=, row = BlockRow(block, index)](auto d, int64_t i) HWY_ATTR {
-      const auto v = row.Value(d, i);
-      const auto shifted = hn::Sub(v, first.Value(d, i));
-      AddTo(d, shifted, partial + i);
-      AddTo(d, hn::Mul(shifted, shifted), partial + dim + i);
-      AddTo(d, hn::IfThenElseZero(hn::Gt(v, hn::Zero(d)), hn::Set(d, 1.0F)), partial + 2 * dim + i);
+  const float floor = FloorOf(block);
+  cpu::ForEachFewRows(rows, block.mask, [&](std::span<const cpu::RowIndex> few) HWY_ATTR {
+    std::array<TypedRow<kAnyType, const float>, cpu::kFewRows> in;
+    for (size_t r = 0; r < few.size(); ++r) in[r] = RowOf<kAnyType>(block.in, few[r]);
+    const size_t size = few.size();
+    const auto count = static_cast<double>(size);
+    ForEachVector(dim, [&](auto d, int64_t i) HWY_ATTR {
+      const auto first = AtLeast(d, in[0].Load(d, i), floor);
+      auto sum = hn::Zero(d);
+      auto squares = hn::Zero(d);
+      auto positive = hn::Zero(d);
+#pragma GCC unroll 2
+      for (size_t r = 0; r < size; ++r) {
+        const auto v = AtLeast(d, in[r].Load(d, i), floor);
+        const auto shifted = hn::Sub(v, first);
+        sum = hn::Add(sum, shifted);
+        squares = hn::MulAdd(shifted, shifted, squares);
+        positive = hn::Add(positive, hn::IfThenElseZero(hn::Gt(v, hn::Zero(d)), hn::Set(d, 1.0F)));
+      }
+      InDoublePrecision(
+          d,
+          [&](auto dd, int64_t j, auto shift, auto s, auto q) HWY_ATTR {
+            const auto total = hn::MulAdd(hn::Set(dd, count), shift, s);
+            AddTo(dd, total, moments + i + j);
+            AddTo(dd, hn::MulAdd(shift, hn::Add(total, s), q), moments + dim + i + j);
+          },
+          first, sum, squares);
+      AddToDoubles(d, positive, moments + 2 * dim + i);
     });
-  }
+  });
 }
 
+void AddMomentsHere(const NormBlock& block, cpu::RowRange rows, double* moments) {
+  (block.in.is_bf16() ? AddMomentRows<true> : AddMomentRows<false>)(block, rows, moments);
+}
+
+template <bool kAnyType>
 void ApplyNormRows(const NormBlock& block, NormTransform t, float bypass_scale, ConstCuSubMatrix bypass,
                    CuSubMatrix out, cpu::RowRange rows) {
+  const float floor = FloorOf(block);
+  const bool skips = !bypass.empty();
   for (const cpu::RowIndex index : rows) {
-    const float* skip = bypass.empty() ? nullptr : bypass.Row(index.frame, index.sequence);
-    float* y = out.Row(index.frame, index.sequence);
-    ForEachVector(out.cols(), [=, row = BlockRow(block, index)](auto d, int64_t i) HWY_ATTR {
-      const auto centered = hn::Sub(row.Value(d, i), hn::LoadU(d, &t.center[i]));
-      auto value = row.Dropped(d, hn::MulAdd(centered, hn::LoadU(d, &t.scale[i]), hn::LoadU(d, &t.offset[i])), i);
-      if (skip != nullptr) value = hn::MulAdd(hn::Set(d, bypass_scale), hn::LoadU(d, skip + i), value);
-      hn::StoreU(value, d, y + i);
+    const BlockRow<kAnyType> row(block, index);
+    const auto skip = RowOf<kAnyType>(skips ? bypass : block.in, index);
+    const auto y = RowOf<kAnyType>(out, index);
+    ForEachVector(out.cols(), [=](auto d, int64_t i) HWY_ATTR {
+      const auto centered = hn::Sub(AtLeast(d, row.x.Load(d, i), floor), hn::LoadU(d, &t.center[i]));
+      const auto value = row.Dropped(d, hn::MulAdd(centered, hn::LoadU(d, &t.scale[i]), hn::LoadU(d, &t.offset[i])), i);
+      y.Store(d, skips ? hn::MulAdd(hn::Set(d, bypass_scale), skip.Load(d, i), value) : value, i);
     });
   }
 }
 
+void ApplyNormHere(const NormBlock& block, NormTransform t, float bypass_scale, ConstCuSubMatrix bypass,
+                   CuSubMatrix out, cpu::RowRange rows) {
+  const bool any = block.in.is_bf16() || bypass.is_bf16() || out.is_bf16();
+  (any ? ApplyNormRows<true> : ApplyNormRows<false>)(block, t, bypass_scale, bypass, out, rows);
+}
+
+template <bool kAnyType>
 void AddDerivSumRows(const NormBlock& block, const float* center, ConstCuSubMatrix out_deriv, cpu::RowRange rows,
                      float* partial) {
   const int64_t dim = block.in.cols();
+  const float floor = FloorOf(block);
   for (const cpu::RowIndex index : rows) {
     if (!block.mask.Has(index.frame, index.sequence)) continue;
-    const float* deriv = out_deriv.Row(index.frame, index.sequence);
-    ForEachVector(dim, [=, row = BlockRow(block, index)](auto d, int64_t i) HWY_ATTR {
-      const auto g = row.Dropped(d, hn::LoadU(d, deriv + i), i);
+    const auto deriv = RowOf<kAnyType>(out_deriv, index);
+    ForEachVector(dim, [=, row = BlockRow<kAnyType>(block, index)](auto d, int64_t i) HWY_ATTR {
+      const auto g = row.Dropped(d, deriv.Load(d, i), i);
       AddTo(d, g, partial + i);
-      AddTo(d, hn::Mul(g, hn::Sub(row.Value(d, i), hn::LoadU(d, center + i))), partial + dim + i);
+      AddTo(d, hn::Mul(g, hn::Sub(AtLeast(d, row.x.Load(d, i), floor), hn::LoadU(d, center + i))), partial + dim + i);
     });
   }
 }
 
+void AddDerivSumsHere(const NormBlock& block, const float* center, ConstCuSubMatrix out_deriv, cpu::RowRange rows,
+                      float* partial) {
+  const bool any = block.in.is_bf16() || out_deriv.is_bf16();
+  (any ? AddDerivSumRows<true> : AddDerivSumRows<false>)(block, center, out_deriv, rows, partial);
+}
+
+template <bool kAnyType>
 void NormBackpropRows(const NormBlock& block, NormDerivTransform t, ConstCuSubMatrix out_deriv, CuSubMatrix in_deriv,
                       cpu::RowRange rows, float* squares) {
   const bool rectify = block.rectify;
+  const float floor = FloorOf(block);
   for (const cpu::RowIndex index : rows) {
     if (!block.mask.Has(index.frame, index.sequence)) continue;
-    const float* deriv = out_deriv.Row(index.frame, index.sequence);
-    float* dx = in_deriv.Row(index.frame, index.sequence);
-    ForEachVector(block.in.cols(), [=, row = BlockRow(block, index)](auto d, int64_t i) HWY_ATTR {
-      const auto v = row.Value(d, i);
+    const auto deriv = RowOf<kAnyType>(out_deriv, index);
+    const auto dx = RowOf<kAnyType>(in_deriv, index);
+    ForEachVector(block.in.cols(), [=, row = BlockRow<kAnyType>(block, index)](auto d, int64_t i) HWY_ATTR {
+      const auto v = AtLeast(d, row.x.Load(d, i), floor);
       auto dv =
           hn::MulAdd(hn::Sub(v, hn::LoadU(d, &t.center[i])), hn::LoadU(d, &t.slope[i]), hn::LoadU(d, &t.intercept[i]));
-      dv = hn::MulAdd(row.Dropped(d, hn::LoadU(d, deriv + i), i), hn::LoadU(d, &t.scale[i]), dv);
+      dv = hn::MulAdd(row.Dropped(d, deriv.Load(d, i), i), hn::LoadU(d, &t.scale[i]), dv);
       AddTo(d, hn::Mul(dv, dv), squares + i);
       if (rectify) dv = hn::IfThenElseZero(hn::Gt(v, hn::Zero(d)), dv);
-      hn::StoreU(t.repair.empty() ? dv : hn::Add(dv, hn::LoadU(d, &t.repair[i])), d, dx + i);
+      dx.Store(d, t.repair.empty() ? dv : hn::Add(dv, hn::LoadU(d, &t.repair[i])), i);
     });
   }
+}
+
+void NormBackpropHere(const NormBlock& block, NormDerivTransform t, ConstCuSubMatrix out_deriv, CuSubMatrix in_deriv,
+                      cpu::RowRange rows, float* squares) {
+  const bool any = block.in.is_bf16() || out_deriv.is_bf16() || in_deriv.is_bf16();
+  (any ? NormBackpropRows<true> : NormBackpropRows<false>)(block, t, out_deriv, in_deriv, rows, squares);
 }
 
 }  // namespace doppio::HWY_NAMESPACE
@@ -109,31 +156,35 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace doppio::cpu {
 
-HWY_EXPORT(AddMomentRows);
-HWY_EXPORT(ApplyNormRows);
-HWY_EXPORT(AddDerivSumRows);
-HWY_EXPORT(NormBackpropRows);
+HWY_EXPORT(AddMomentsHere);
+HWY_EXPORT(ApplyNormHere);
+HWY_EXPORT(AddDerivSumsHere);
+HWY_EXPORT(NormBackpropHere);
+
+void AddMomentsOfRows(const NormBlock& block, RowRange rows, double* moments) {
+  HWY_DYNAMIC_DISPATCH(AddMomentsHere)(block, rows, moments);
+}
+
+void ApplyNormToRows(const NormBlock& block, NormTransform transform, float bypass_scale, ConstCuSubMatrix bypass,
+                     CuSubMatrix out, RowRange rows) {
+  HWY_DYNAMIC_DISPATCH(ApplyNormHere)(block, transform, bypass_scale, bypass, out, rows);
+}
 
 void ComputeMoments(const NormBlock& block, ColumnMoments moments) {
+  const Shape shape = block.in.shape();
   const std::array sums{moments.sum, moments.squares, moments.positive};
   for (const CuSums& sum : sums) Scale(0.0, sum);
-  if (block.in.empty()) return;
-  SumColumns(block.in.shape(), sums, [&](RowRange rows, float* partial) {
-    HWY_DYNAMIC_DISPATCH(AddMomentRows)(block, rows, partial);
+  if (shape.size() == 0) return;
+  const ShareSums shares(NumPieces(shape.rows(), GrainFor(shape.cols)), sums, shape.cols);
+  ParallelFor(shape.rows(), GrainFor(shape.cols), [&](int share, int64_t begin, int64_t end) {
+    AddMomentsOfRows(block, {shape, begin, end}, shares.Of(share));
   });
-  const auto count = static_cast<double>(block.mask.CountIn(block.in.shape()));
-  for (int32_t c = 0; c < block.in.cols(); ++c) {
-    const double shift = block.rectify ? std::max(block.in(0, 0, c), 0.0F) : block.in(0, 0, c);
-    moments.squares[c] += shift * (2 * moments.sum[c] + count * shift);
-    moments.sum[c] += count * shift;
-  }
+  shares.AddUp();
 }
 
 void ApplyNorm(const NormBlock& block, NormTransform transform, float bypass_scale, ConstCuSubMatrix bypass,
                CuSubMatrix out) {
-  SplitRows(out.shape(), [&](RowRange rows) {
-    HWY_DYNAMIC_DISPATCH(ApplyNormRows)(block, transform, bypass_scale, bypass, out, rows);
-  });
+  SplitRows(out.shape(), [&](RowRange rows) { ApplyNormToRows(block, transform, bypass_scale, bypass, out, rows); });
 }
 
 void ComputeNormDerivSums(const NormBlock& block, ConstCuSubVector center, ConstCuSubMatrix out_deriv, CuSums sum,
@@ -141,14 +192,14 @@ void ComputeNormDerivSums(const NormBlock& block, ConstCuSubVector center, Const
   const std::array sums{sum, dot};
   for (const CuSums& each : sums) Scale(0.0, each);
   SumColumns(block.in.shape(), sums, [&](RowRange rows, float* partial) {
-    HWY_DYNAMIC_DISPATCH(AddDerivSumRows)(block, center.data(), out_deriv, rows, partial);
+    HWY_DYNAMIC_DISPATCH(AddDerivSumsHere)(block, center.data(), out_deriv, rows, partial);
   });
 }
 
 void NormBackprop(const NormBlock& block, NormDerivTransform transform, ConstCuSubMatrix out_deriv,
                   CuSubMatrix in_deriv, CuSums deriv_squares) {
   SumColumns(block.in.shape(), {&deriv_squares, 1}, [&](RowRange rows, float* partial) {
-    HWY_DYNAMIC_DISPATCH(NormBackpropRows)(block, transform, out_deriv, in_deriv, rows, partial);
+    HWY_DYNAMIC_DISPATCH(NormBackpropHere)(block, transform, out_deriv, in_deriv, rows, partial);
   });
 }
 

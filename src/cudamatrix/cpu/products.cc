@@ -1,103 +1,82 @@
-// Chooses the engine for a layer's products, and has it gather the sums that go with them on the way.
+// Chooses the engine for a layer's products, and has it make the passes that go with them on the way.
 
 #include "cudamatrix/products.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
-#include "base/integer-math.h"
 #include "base/threads.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cpu/shares.h"
+#include "cudamatrix/elementwise.h"
+#include "cudamatrix/epilogue.h"
 #include "cudamatrix/host/packed-weights.h"
-#include "cudamatrix/memory.h"
 #include "cudamatrix/precision.h"
 
 namespace doppio::cpu {
 namespace {
 
+using cudamatrix::PackedWeights;
+
 // With fewer rows, packing the weights would cost more than the product, unless they are kept packed.
 constexpr int64_t kFewestRows = 12;
 constexpr int64_t kFewestRowsIfKept = 3;
 
-// Copies of operands with their values rounded to bf16. They last until the next of these is made.
-class RoundedOperands {
- public:
-  RoundedOperands() {
-    arena_.Rewind();
-    pieces_.clear();
-  }
-
-  static ConstCuSubMatrix Of(ConstCuSubMatrix matrix) {
-    const CuSubMatrix copy = arena_.Matrix(matrix.shape());
-    SplitRows(matrix.shape(), [&](RowRange rows) { RoundRowsToBf16(matrix, rows, copy); });
-    return copy;
-  }
-
-  static Spliced Of(Spliced pieces) {
-    for (const ConstCuSubMatrix& piece : pieces) pieces_.push_back(Of(piece));
-    return pieces_;
-  }
-
- private:
-  static inline thread_local Arena arena_;
-  static inline thread_local std::vector<ConstCuSubMatrix> pieces_;
-};
+// Nothing if the product is to be in fp32.
+std::optional<Matmul::Operands> Bf16Operands(int64_t rows, Spliced in, ConstCuSubMatrix other) {
+  const Precision precision = ActivePrecision();
+  const bool wanted = rows >= kFewestRows && (precision == Precision::kBf16 || precision == Precision::kBf16Emulated);
+  if (!wanted && !other.is_bf16() && std::none_of(in.begin(), in.end(), std::mem_fn(&ConstCuSubMatrix::is_bf16)))
+    return std::nullopt;
+  return precision == Precision::kBf16 ? Matmul::Operands::kBf16 : Matmul::Operands::kWidenedBf16;
+}
 
 // Transformed weights are over twice the size, which takes many rows to make up for. Where the bits of a row must not
 // depend on the number of sequences, one sequence has to do that alone.
-std::optional<Taps> TapsWorthUsing(Spliced pieces, int32_t other_cols) {
+std::optional<Taps> TapsWorthUsing(Spliced pieces, ConstCuSubMatrix other) {
   constexpr int64_t kFewestRowsForTaps = 96;
-  if (pieces.empty() || ActivePrecision() != Precision::kFp32 || !HaveTiles()) return std::nullopt;
-  const int64_t rows = cudamatrix::PackedWeights::RowsAreApart() ? pieces[0].frames() : pieces[0].rows();
-  return rows < kFewestRowsForTaps ? std::nullopt : FindTaps(pieces, other_cols);
+  const int64_t rows = PackedWeights::CurrentUse().rows_apart ? other.frames() : other.rows();
+  if (rows < kFewestRowsForTaps || !HaveTiles() || Bf16Operands(rows, pieces, other)) return std::nullopt;
+  return FindTaps(pieces, other.cols());
 }
 
-void Run(ProductJob job, RowsDone done) {
+bool Quantizes(const ProductJob& job) {
+  constexpr int32_t kFewestCols = 16;
+  constexpr int32_t kMostDepth = 1 << 16;  // The sums stay within 32 bits.
+  return ActivePrecision() == Precision::kInt8 && PackedWeights::CurrentUse().quantize &&
+         PackedWeights::Keeps(job.weights) && job.op == Transpose::kYes && !job.add &&
+         std::min(job.depth(), job.out.cols()) >= kFewestCols && job.depth() <= kMostDepth;
+}
+
+void Run(const ProductJob& job, RowsDone done) {
   if (job.out.empty()) return;
-  const int64_t rows = cudamatrix::PackedWeights::RowsAreApart() ? kFewestRows : job.out.rows();
-  if (rows < (cudamatrix::PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows)) {
-    return LibraryProduct(job, done);
+  if (Quantizes(job)) return Int8Product(job, HasOnlyAvx2() ? Int8Engine::kTiles : Int8Engine::kLibrary, done);
+  const int64_t rows = PackedWeights::CurrentUse().rows_apart ? kFewestRows : job.out.rows();
+  if (const auto operands = Bf16Operands(rows, job.in, job.out)) return Bf16Product(job, *operands, done);
+  if (const std::optional<Taps> taps = TapsWorthUsing(job.in, job.out)) {
+    const int64_t rows_set = job.add ? 0 : job.out.rows();
+    return TiledConvolution({AllFrames(job.in[0], *taps), *taps, job.weights, job.op, job.bias, rows_set, job.out},
+                            done);
   }
-  const Precision precision = rows < kFewestRows ? Precision::kFp32 : ActivePrecision();
-  if (precision == Precision::kBf16) return Bf16Product(job, done);
-  if (precision == Precision::kBf16Emulated) {
-    const RoundedOperands rounded;
-    job.in = RoundedOperands::Of(job.in);
-    job.weights = RoundedOperands::Of(job.weights);
-  }
-  if (const std::optional<Taps> taps = TapsWorthUsing(job.in, job.out.cols())) {
-    return TiledConvolution(
-        {AllFrames(job.in[0], *taps), *taps, job.weights, job.op, job.bias, job.out.rows(), job.out}, done);
-  }
-  (HaveTiles() ? TiledProduct : LibraryProduct)(job, done);
+  const bool enough = rows >= (PackedWeights::Keeps(job.weights) ? kFewestRowsIfKept : kFewestRows);
+  (enough && HaveTiles() ? TiledProduct : LibraryProduct)(job, done);
 }
 
-void Run(GradientJob job, RowsDone done) {
+void Run(const GradientJob& job, RowsDone done) {
   if (job.out_deriv.empty()) return;
-  if (job.out_deriv.rows() < kFewestRows) return LibraryGradient(job, done);
-  if (ActivePrecision() == Precision::kBf16) return Bf16Gradient(job, done);
-  if (ActivePrecision() == Precision::kBf16Emulated) {
-    const RoundedOperands rounded;
-    job.in = RoundedOperands::Of(job.in);
-    job.out_deriv = RoundedOperands::Of(job.out_deriv);
-  }
-  if (!HaveTiles()) return LibraryGradient(job, done);
-  TiledGradient(job, TapsWorthUsing(job.in, job.out_deriv.cols()).value_or(Taps()), done);
+  const int64_t rows = job.out_deriv.rows();
+  if (const auto operands = Bf16Operands(rows, job.in, job.out_deriv)) return Bf16Gradient(job, *operands, done);
+  if (rows < kFewestRows || !HaveTiles()) return LibraryGradient(job, done);
+  TiledGradient(job, TapsWorthUsing(job.in, job.out_deriv).value_or(Taps()), done);
 }
 
-// Gives each share sums of its own, and adds those up in order.
 template <typename Job>
-void RunAndSum(const Job& job, CuSums sums, FunctionRef<void(RowRange, double*)> add_rows) {
-  thread_local CuArray<double> storage;
-  const size_t width = RoundUp(sums.size(), DeviceBytes::kAlignment / sizeof(double));
-  const std::span<double> partials = storage.Reserve(Shares::kMostRounds * width * NumThreads());
-  std::fill(partials.begin(), partials.end(), 0.0);
-  Run(job, [&](int share, RowRange rows) { add_rows(rows, &partials[share * width]); });
-  for (size_t first = 0; first < partials.size(); first += width) {
-    for (size_t i = 0; i < sums.size(); ++i) sums[i] += partials[first + i];
-  }
+void RunAndSum(const Job& job, std::span<const CuSums> sums, FunctionRef<void(RowRange, double*)> add_rows) {
+  const ShareSums shares(NumThreads() == 1 ? 1 : Shares::kMostRounds * NumThreads(), sums, sums[0].size());
+  Run(job, [&](int share, RowRange rows) { add_rows(rows, shares.Of(share)); });
+  shares.AddUp();
 }
 
 void NothingMore(int /*share*/, RowRange /*rows*/) {}
@@ -108,6 +87,16 @@ void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, 
   Run({in, weights, Transpose::kYes, bias, false, out}, &NothingMore);
 }
 
+void AffineForwardThen(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out,
+                       const Epilogue& then) {
+  const std::array moments{then.moments.sum, then.moments.squares, then.moments.positive};
+  for (const CuSums& each : moments) Scale(0.0, each);
+  RunAndSum(ProductJob{in, weights, Transpose::kYes, bias, false, out}, moments, [&](RowRange rows, double* sums) {
+    if (!moments[0].empty()) AddMomentsOfRows(then.block, rows, sums);
+    if (!then.out.empty()) ApplyNormToRows(then.block, then.transform, then.bypass_scale, then.bypass, then.out, rows);
+  });
+}
+
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv) {
   Run({{&out_deriv, 1}, weights, Transpose::kNo, {}, add, in_deriv}, &NothingMore);
 }
@@ -116,10 +105,10 @@ void SplicedBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool 
                      std::span<const CuSubMatrix> in_derivs) {
   thread_local std::vector<ConstCuSubMatrix> pieces;
   pieces.assign(in_derivs.begin(), in_derivs.end());
-  if (const std::optional<Taps> taps = TapsWorthUsing(pieces, out_deriv.cols())) {
-    return TiledConvolution(
-        {out_deriv, *taps, weights, Transpose::kNo, {}, add ? 0 : out_deriv.rows(), AllFrames(in_derivs[0], *taps)},
-        &NothingMore);
+  if (const std::optional<Taps> taps = TapsWorthUsing(pieces, out_deriv)) {
+    const int64_t rows_set = add ? 0 : out_deriv.rows();
+    return TiledConvolution({out_deriv, *taps, weights, Transpose::kNo, {}, rows_set, AllFrames(in_derivs[0], *taps)},
+                            &NothingMore);
   }
   int32_t col = 0;
   for (const CuSubMatrix& piece : in_derivs) {
@@ -131,12 +120,12 @@ void SplicedBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool 
 void AddAffineGradient(ConstCuSubMatrix out_deriv, Spliced in, CuSubMatrix gradient, CuSums deriv_sums) {
   const GradientJob job{out_deriv, in, gradient};
   if (deriv_sums.empty()) return Run(job, &NothingMore);
-  RunAndSum(job, deriv_sums, [&](RowRange rows, double* sums) { SumRows(out_deriv, rows, false, sums); });
+  RunAndSum(job, {&deriv_sums, 1}, [&](RowRange rows, double* sums) { SumRows(out_deriv, rows, false, sums); });
 }
 
 void ProjectRows(Spliced in, RowMask mask, ConstCuSubMatrix basis, ConstCuSubVector bias, CuSubMatrix out,
                  CuSums squares) {
-  RunAndSum(ProductJob{in, basis, Transpose::kYes, bias, false, out}, squares, [&](RowRange rows, double* sums) {
+  RunAndSum(ProductJob{in, basis, Transpose::kYes, bias, false, out}, {&squares, 1}, [&](RowRange rows, double* sums) {
     for (const auto [f, n] : rows) {
       if (!mask.Has(f, n)) std::fill_n(out.Row(f, n), out.cols(), 0.0F);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "cudamatrix/cpu/simd-targets.h"
 
@@ -9,79 +10,72 @@
 #define HWY_TARGET_INCLUDE "cudamatrix/cpu/row-passes.cc"
 #include <hwy/foreach_target.h>
 
-#include "cudamatrix/cpu/simd-inl.h"
+#include "cudamatrix/cpu/typed-row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace doppio::HWY_NAMESPACE {
 
-constexpr int64_t kRowsInSinglePrecision = 32;
-
-void SumRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, bool squared, double* sums) {
-  constexpr int64_t kCols = 1024;
-  alignas(64) std::array<float, kCols> partial;
-  for (int64_t col = 0; col < matrix.cols(); col += kCols) {
-    const int64_t cols = std::min(kCols, matrix.cols() - col);
-    for (auto next = rows.begin(); next.left > 0;) {
-      std::fill_n(partial.begin(), cols, 0.0F);
-      for (int64_t r = 0; r < kRowsInSinglePrecision && next.left > 0; ++r, ++next) {
-        const float* row = matrix.Row(next.row.frame, next.row.sequence) + col;
-        ForEachVector(cols, [&](auto d, int64_t i) HWY_ATTR {
-          const auto value = hn::LoadU(d, row + i);
-          AddTo(d, squared ? hn::Mul(value, value) : value, &partial[i]);
-        });
+template <bool kAnyType, bool kSquared>
+void SumRowsOf(ConstCuSubMatrix matrix, cpu::RowRange rows, double* sums) {
+  cpu::ForEachFewRows(rows, {}, [&](std::span<const cpu::RowIndex> block) HWY_ATTR {
+    std::array<TypedRow<kAnyType, const float>, cpu::kFewRows> in;
+    for (size_t r = 0; r < block.size(); ++r) in[r] = RowOf<kAnyType>(matrix, block[r]);
+    const size_t size = block.size();
+    ForEachVector(matrix.cols(), [&](auto d, int64_t i) HWY_ATTR {
+      auto sum = hn::Zero(d);
+#pragma GCC unroll 4
+      for (size_t r = 0; r < size; ++r) {
+        const auto value = in[r].Load(d, i);
+        sum = hn::Add(sum, kSquared ? hn::Mul(value, value) : value);
       }
-#pragma omp simd
-      for (int64_t i = 0; i < cols; ++i) sums[col + i] += partial[i];
-    }
-  }
+      AddToDoubles(d, sum, sums + i);
+    });
+  });
 }
 
-double SumSquaresOfRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, RowMask mask) {
+void SumRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, bool squared, double* sums) {
+  if (matrix.is_bf16()) return (squared ? SumRowsOf<true, true> : SumRowsOf<true, false>)(matrix, rows, sums);
+  (squared ? SumRowsOf<false, true> : SumRowsOf<false, false>)(matrix, rows, sums);
+}
+
+template <bool kAnyType>
+double SumSquaresOf(ConstCuSubMatrix matrix, cpu::RowRange rows, RowMask mask) {
   double sum = 0;
   for (const cpu::RowIndex index : rows) {
     if (!mask.Has(index.frame, index.sequence)) continue;
-    sum += SumVectors(matrix.cols(), [row = matrix.Row(index.frame, index.sequence)](auto d, int64_t i) HWY_ATTR {
-      const auto value = hn::LoadU(d, row + i);
+    sum += SumVectors(matrix.cols(), [row = RowOf<kAnyType>(matrix, index)](auto d, int64_t i) HWY_ATTR {
+      const auto value = row.Load(d, i);
       return hn::Mul(value, value);
     });
   }
   return sum;
 }
 
-// In the upper half. Highway's own conversion truncates.
-HWY_INLINE uint32_t Bf16Bits(float value) {
-  const auto bits = __builtin_bit_cast(uint32_t, value);
-  const uint32_t rounded = bits + 0x7FFFU + ((bits >> 16U) & 1U);
-  return ((bits & 0x7FFFFFFFU) > 0x7F800000U ? 0x7FC00000U : rounded) & 0xFFFF0000U;
+double SumSquaresOfRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, RowMask mask) {
+  return (matrix.is_bf16() ? SumSquaresOf<true> : SumSquaresOf<false>)(matrix, rows, mask);
 }
 
-void RoundRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, CuSubMatrix out) {
-  const int64_t cols = matrix.cols();
+void LoadRowsAsBf16Here(ConstCuSubMatrix matrix, cpu::RowRange rows, uint16_t* out, int64_t stride) {
   for (const cpu::RowIndex index : rows) {
     const float* from = matrix.Row(index.frame, index.sequence);
-    float* to = out.Row(index.frame, index.sequence);
-#pragma omp simd
-    for (int64_t i = 0; i < cols; ++i) to[i] = __builtin_bit_cast(float, Bf16Bits(from[i]));
-  }
-}
-
-void ConvertRowsHere(ConstCuSubMatrix matrix, cpu::RowRange rows, uint16_t* out, int64_t stride) {
-  const int64_t cols = matrix.cols();
-  for (const cpu::RowIndex index : rows) {
-    const float* from = matrix.Row(index.frame, index.sequence);
-#pragma omp simd
-    for (int64_t i = 0; i < cols; ++i) out[i] = static_cast<uint16_t>(Bf16Bits(from[i]) >> 16U);
+    if (matrix.is_bf16()) {
+      std::memcpy(out, from, matrix.cols() * sizeof(uint16_t));
+    } else {
+      ForEachVector(matrix.cols(), [=](auto d, int64_t i) HWY_ATTR { StoreBf16(d, hn::LoadU(d, from + i), out + i); });
+    }
     out += stride;
   }
 }
 
+void WidenHere(const uint16_t* values, CuSubVector out) {
+  ForEachVector(std::ssize(out), [=](auto d, int64_t i) HWY_ATTR { hn::StoreU(LoadBf16(d, values + i), d, &out[i]); });
+}
+
 void StoreRowsHere(const float* values, ConstCuSubVector bias, bool add, cpu::RowRange rows, CuSubMatrix out) {
   for (const cpu::RowIndex index : rows) {
-    float* row = out.Row(index.frame, index.sequence);
-    const float* base = add ? row : bias.data();
-    ForEachVector(out.cols(), [=](auto d, int64_t i) HWY_ATTR {
-      const auto value = hn::LoadU(d, values + i);
-      hn::StoreU(add || !bias.empty() ? hn::Add(value, hn::LoadU(d, base + i)) : value, d, row + i);
+    ForEachVector(out.cols(), [=, row = RowOf(out, index)](auto d, int64_t i) HWY_ATTR {
+      const auto base = add ? row.Load(d, i) : bias.empty() ? hn::Zero(d) : hn::LoadU(d, bias.data() + i);
+      row.Store(d, hn::Add(hn::LoadU(d, values + i), base), i);
     });
     values += out.cols();
   }
@@ -95,8 +89,8 @@ namespace doppio::cpu {
 
 HWY_EXPORT(SumRowsHere);
 HWY_EXPORT(SumSquaresOfRowsHere);
-HWY_EXPORT(RoundRowsHere);
-HWY_EXPORT(ConvertRowsHere);
+HWY_EXPORT(LoadRowsAsBf16Here);
+HWY_EXPORT(WidenHere);
 HWY_EXPORT(StoreRowsHere);
 
 void SumRows(ConstCuSubMatrix matrix, RowRange rows, bool squared, double* sums) {
@@ -107,13 +101,11 @@ double SumSquaresOfRows(ConstCuSubMatrix matrix, RowRange rows, RowMask mask) {
   return HWY_DYNAMIC_DISPATCH(SumSquaresOfRowsHere)(matrix, rows, mask);
 }
 
-void RoundRowsToBf16(ConstCuSubMatrix matrix, RowRange rows, CuSubMatrix out) {
-  HWY_DYNAMIC_DISPATCH(RoundRowsHere)(matrix, rows, out);
+void LoadRowsAsBf16(ConstCuSubMatrix matrix, RowRange rows, uint16_t* out, int64_t stride) {
+  HWY_DYNAMIC_DISPATCH(LoadRowsAsBf16Here)(matrix, rows, out, stride);
 }
 
-void ConvertRowsToBf16(ConstCuSubMatrix matrix, RowRange rows, uint16_t* out, int64_t stride) {
-  HWY_DYNAMIC_DISPATCH(ConvertRowsHere)(matrix, rows, out, stride);
-}
+void Widen(const uint16_t* values, CuSubVector out) { HWY_DYNAMIC_DISPATCH(WidenHere)(values, out); }
 
 void StoreRows(const float* values, ConstCuSubVector bias, bool add, RowRange rows, CuSubMatrix out) {
   HWY_DYNAMIC_DISPATCH(StoreRowsHere)(values, bias, add, rows, out);

@@ -22,22 +22,36 @@ double SumPieces(int64_t count, int64_t grain, FunctionRef<double(int64_t, int64
   return total;
 }
 
+// No two threads share a cache line.
+ShareSums::ShareSums(int shares, std::span<const CuSums> totals, size_t cols)
+    : totals_(totals), cols_(cols), width_(RoundUp(totals.size() * cols, DeviceBytes::kAlignment / sizeof(float))) {
+  thread_local CuArray<double> storage;
+  values_ = storage.Reserve(shares * width_);
+  std::fill(values_.begin(), values_.end(), 0.0);
+}
+
+void ShareSums::AddUp() const {
+  for (size_t first = 0; first < values_.size(); first += width_) {
+    for (size_t k = 0; k < totals_.size(); ++k) {
+#pragma omp simd
+      for (size_t col = 0; col < totals_[k].size(); ++col) totals_[k][col] += values_[first + k * cols_ + col];
+    }
+  }
+}
+
 void SumColumns(Shape shape, std::span<const CuSums> sums, FunctionRef<void(RowRange, float*)> add_rows) {
   if (shape.size() == 0) return;
   constexpr int64_t kRowsInSinglePrecision = 64;
-  const size_t cols = shape.cols;
-  const size_t width = RoundUp(sums.size() * cols, DeviceBytes::kAlignment);  // No two threads share a cache line.
   const int64_t grain = GrainFor(shape.cols);
   const int pieces = NumPieces(shape.rows(), grain);
-  thread_local CuArray<double> total_storage;
+  const ShareSums totals(pieces, sums, shape.cols);
+  const size_t width = totals.width();
   thread_local CuArray<float> partial_storage;
-  const std::span<double> totals = total_storage.Reserve(pieces * width);
   const std::span<float> partials = partial_storage.Reserve(pieces * width);
 
   ParallelFor(shape.rows(), grain, [&](int piece, int64_t begin, int64_t end) {
-    double* total = &totals[piece * width];
+    double* total = totals.Of(piece);
     float* partial = &partials[piece * width];
-    std::fill_n(total, width, 0.0);
     for (int64_t first = begin; first < end; first += kRowsInSinglePrecision) {
       std::fill_n(partial, width, 0.0F);
       add_rows({shape, first, std::min(first + kRowsInSinglePrecision, end)}, partial);
@@ -45,11 +59,7 @@ void SumColumns(Shape shape, std::span<const CuSums> sums, FunctionRef<void(RowR
       for (size_t i = 0; i < width; ++i) total[i] += partial[i];
     }
   });
-  for (int piece = 0; piece < pieces; ++piece) {
-    for (size_t k = 0; k < sums.size(); ++k) {
-      for (size_t col = 0; col < sums[k].size(); ++col) sums[k][col] += totals[piece * width + k * cols + col];
-    }
-  }
+  totals.AddUp();
 }
 
 }  // namespace doppio::cpu

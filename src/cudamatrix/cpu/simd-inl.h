@@ -45,9 +45,31 @@ HWY_INLINE float SumVectors(int64_t count, const Term& term) {
   return sum;
 }
 
-template <typename Tag, typename V>
-HWY_INLINE void AddTo(Tag tag, V value, float* sum) {
+template <typename Tag, typename V, typename T>
+HWY_INLINE void AddTo(Tag tag, V value, T* sum) {
   hn::StoreU(hn::Add(hn::LoadU(tag, sum), value), tag, sum);
+}
+
+// Calls body(tag, first lane, values...) with the vectors in double precision, which takes two calls for whole ones.
+template <typename Tag, typename Body, typename... V>
+HWY_INLINE void InDoublePrecision(Tag /*tag*/, const Body& body, V... values) {
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    const hn::Rebind<double, Tag> wide;
+    body(wide, 0, hn::Set(wide, hn::GetLane(values))...);
+  } else {
+#if HWY_TARGET != HWY_SCALAR
+    const hn::Half<Tag> half;
+    const hn::Rebind<double, decltype(half)> wide;
+    body(wide, 0, hn::PromoteTo(wide, hn::LowerHalf(half, values))...);
+    body(wide, hn::MaxLanes(half), hn::PromoteTo(wide, hn::UpperHalf(half, values))...);
+#endif
+  }
+}
+
+template <typename Tag, typename V>
+HWY_INLINE void AddToDoubles(Tag tag, V value, double* sums) {
+  InDoublePrecision(
+      tag, [=](auto wide, int64_t lane, auto part) HWY_ATTR { AddTo(wide, part, sums + lane); }, value);
 }
 
 // Highway's Max and Exp turn NaN into a number, which would hide a diverged network. These keep it.

@@ -73,6 +73,11 @@ void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) 
                  [=] __device__(int32_t f, int32_t n, int32_t c) { return a(f, n, c) * b(f, n, c); });
 }
 
+void AddAndMeasure(float a, ConstCuSubVector x, CuSubVector y, CuSums total) {
+  if (a != 0) doppio::Axpby(a, x, 1, y);
+  doppio::AddDot(y, y, total);
+}
+
 void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total) { doppio::AddDot(AsRow(a), AsRow(b), {}, total); }
 
 void ReverseSequences(Partners partners, std::span<const int32_t> frames, ConstCuSubMatrix in, CuSubMatrix out) {

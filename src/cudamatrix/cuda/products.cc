@@ -44,6 +44,13 @@ void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, 
   Run({Direction::kForward, in, weights, out, bias.empty() ? 0.0F : 1.0F});
 }
 
+void AffineForwardThen(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out,
+                       const Epilogue& then) {
+  doppio::AffineForward(in, weights, bias, out);
+  if (!then.moments.sum.empty()) ComputeMoments(then.block, then.moments);
+  if (!then.out.empty()) ApplyNorm(then.block, then.transform, then.bypass_scale, then.bypass, then.out);
+}
+
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv) {
   MultiplyRows(ActivePrecision(), 1, out_deriv, weights, Transpose::kNo, add ? 1 : 0, in_deriv);
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <tuple>
 
+#include "base/error.h"
 #include "cudamatrix/device/backend.h"
 #include "cudamatrix/device/kernel-list.h"
 
@@ -14,6 +15,15 @@ std::tuple<Parameters...> ParametersOf(void (*)(Parameters...));
 
 template <typename Pointer, size_t kIndex>
 using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))>;
+
+template <bool kTakesBf16, typename... Arguments>
+void CheckTypes(const char* kernel, const Arguments&... arguments) {
+  const auto refused = [](const auto& argument) {
+    if constexpr (requires { argument.is_bf16(); }) return !kTakesBf16 && argument.is_bf16();
+    return false;
+  };
+  if ((... || refused(arguments))) Fail(ErrorKind::kUnsupported, "the kernel {} takes no matrix in bf16", kernel);
+}
 
 }  // namespace
 
@@ -30,14 +40,15 @@ using Parameter = std::tuple_element_t<kIndex, decltype(ParametersOf(Pointer()))
 #define DOPPIO_PARAMETER(member, i) Parameter<decltype(cudamatrix::Kernels::member), i> p##i
 #define DOPPIO_ARGUMENT(member, i) p##i
 
-#define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                   \
-  namespace cpu {                                                           \
-  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                 \
-  }                                                                         \
-  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                \
-    cudamatrix::Backend& backend = cudamatrix::ActiveBackend();             \
-    const cudamatrix::Turn turn(backend, #name);                            \
-    backend.kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
+#define DOPPIO_DEFINE_OVERLOAD(name, arity, member, type)                                          \
+  namespace cpu {                                                                                  \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member));                                        \
+  }                                                                                                \
+  void name(DOPPIO_LIST_##arity(DOPPIO_PARAMETER, member)) {                                       \
+    CheckTypes<cudamatrix::TakesBf16(#name)>(#name, DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member)); \
+    cudamatrix::Backend& backend = cudamatrix::ActiveBackend();                                    \
+    const cudamatrix::Turn turn(backend, #name);                                                   \
+    backend.kernels().member(DOPPIO_LIST_##arity(DOPPIO_ARGUMENT, member));                        \
   }
 #define DOPPIO_DEFINE(name, arity) DOPPIO_DEFINE_OVERLOAD(name, arity, name, )
 DOPPIO_KERNELS(DOPPIO_DEFINE, DOPPIO_DEFINE_OVERLOAD)

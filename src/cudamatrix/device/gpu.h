@@ -36,7 +36,7 @@ class Gpu : public Backend {
  public:
   using Backend::Backend;
 
-  bool Has(Precision /*precision*/) const override { return true; }
+  bool Has(Precision precision) const override { return precision != Precision::kInt8; }
 
   // The name and compute capability, and the versions of the driver and libraries.
   virtual std::string Describe() const = 0;

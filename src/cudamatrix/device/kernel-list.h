@@ -3,12 +3,17 @@
 // An overload also gives a name of its own and its type.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+
 #include "cudamatrix/activations.h"
 #include "cudamatrix/attention.h"
 #include "cudamatrix/clipping.h"
 #include "cudamatrix/column-groups.h"
 #include "cudamatrix/dropout.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/epilogue.h"
 #include "cudamatrix/gru.h"
 #include "cudamatrix/lf-mmi.h"
 #include "cudamatrix/lstm.h"
@@ -74,6 +79,10 @@
   OVERLOAD(Scale, 2, ScaleVector, void(float, CuSubVector)) \
   OVERLOAD(Scale, 2, ScaleSums, void(double, CuSums)) \
   KERNEL(CopySums, 2) \
+  KERNEL(AddAndMeasure, 4) \
+  KERNEL(AddAndScale, 4) \
+  /* epilogue.h */ \
+  KERNEL(AffineForwardThen, 5) \
   /* gru.h */ \
   KERNEL(UpdateGruCell, 2) \
   KERNEL(GruCellBackprop, 4) \
@@ -143,6 +152,14 @@
 // clang-format on
 
 namespace doppio::cudamatrix {
+
+// Those whose CPU version takes activations and derivatives that are stored in bf16. Any other refuses them.
+constexpr bool TakesBf16(std::string_view kernel) {
+  constexpr std::array<std::string_view, 11> kTyped{
+      "CopyScaled",        "AddScaled",   "AffineForward", "AffineForwardThen",    "AffineBackward", "SplicedBackward",
+      "AddAffineGradient", "ProjectRows", "ApplyNorm",     "ComputeNormDerivSums", "NormBackprop"};
+  return std::find(kTyped.begin(), kTyped.end(), kernel) != kTyped.end();
+}
 
 template <typename Function>
 using FunctionPointer = Function*;

@@ -7,45 +7,49 @@ namespace doppio::cudamatrix {
 namespace {
 
 thread_local PackedWeights* in_scope = nullptr;
+thread_local PackedWeights::Use use_in_scope;
 
 }  // namespace
 
-PackedWeights::Scope::Scope(PackedWeights& kept, ConstCuSubVector parameters, bool rows_apart) {
-  kept.rows_apart_ = rows_apart;
-  kept.parameters_ = parameters;
+PackedWeights::Scope::Scope(PackedWeights& kept, Use use) {
   in_scope = &kept;
+  use_in_scope = use;
 }
 
-PackedWeights::Scope::~Scope() { in_scope = nullptr; }
+PackedWeights::Scope::~Scope() {
+  in_scope = nullptr;
+  use_in_scope = {};
+}
 
 void PackedWeights::Expire() {
   for (Entry& entry : entries_) entry.current = false;
 }
 
 bool PackedWeights::Keeps(ConstCuSubMatrix weights) {
-  if (in_scope == nullptr) return false;
-  const ConstCuSubVector parameters = in_scope->parameters_;
+  const ConstCuSubVector parameters = use_in_scope.parameters;
   return std::less_equal()(parameters.data(), weights.data()) &&
          std::less()(weights.data(), parameters.data() + parameters.size());
 }
 
-bool PackedWeights::RowsAreApart() { return in_scope != nullptr && in_scope->rows_apart_; }
+PackedWeights::Use PackedWeights::CurrentUse() { return use_in_scope; }
 
 float* PackedWeights::Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack) {
-  thread_local Entry passing;
-  passing.current = false;
-  Entry* entry = &passing;
-  if (Keeps(weights)) {
-    std::vector<Entry>& entries = in_scope->entries_;
-    const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& each) {
-      return each.weights.data() == weights.data() && each.weights.shape() == weights.shape() &&
-             each.weights.row_stride() == weights.row_stride() && each.layout == layout;
-    });
-    entry = found != entries.end() ? &*found : &entries.emplace_back(Entry{weights, layout});
+  if (!Keeps(weights)) {
+    thread_local CuVector passing;
+    float* const values = passing.Reserve(size).data();
+    pack(values);
+    return values;
   }
-  float* const values = entry->values.Reserve(size).data();
-  if (!entry->current) pack(values);
-  entry->current = true;
+  const std::lock_guard lock(in_scope->mutex_);
+  std::list<Entry>& entries = in_scope->entries_;
+  const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& each) {
+    return each.weights.data() == weights.data() && each.weights.shape() == weights.shape() &&
+           each.weights.row_stride() == weights.row_stride() && each.layout == layout;
+  });
+  Entry& entry = found != entries.end() ? *found : entries.emplace_back(Entry{weights, layout});
+  float* const values = entry.values.Reserve(size).data();
+  if (!entry.current) pack(values);
+  entry.current = true;
   return values;
 }
 

@@ -1,9 +1,11 @@
-// The CPU's products first pack the weights into a layout of their own. For the few rows of one step of a recurrence,
-// or of one utterance, that takes a quarter of the time. This keeps a component's packed weights from call to call.
+// The CPU's products first pack the weights into a type and layout of their own. For the few rows of one step of a
+// recurrence, or of one utterance, that takes a quarter of the time. This keeps a component's packed weights from call
+// to call, and several threads may use them at once.
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <list>
+#include <mutex>
 
 #include "base/function-ref.h"
 #include "base/pinned.h"
@@ -13,13 +15,18 @@
 
 namespace doppio::cudamatrix {
 
-class PackedWeights {
+class PackedWeights : Pinned {
  public:
-  // While this lives, the calling thread's products keep any weights that lie within the parameters.
+  struct Use {
+    ConstCuSubVector parameters;  // Weights that lie within these are kept.
+    bool rows_apart = false;      // The bits of a row must not depend on how many sequences a product has.
+    bool quantize = false;        // Whether Precision::kInt8 applies to the kept weights.
+  };
+
+  // Holds for the calling thread's products while it lives.
   class Scope : Pinned {
    public:
-    // With `rows_apart`, the bits of a row do not depend on how many rows a product has.
-    Scope(PackedWeights& kept, ConstCuSubVector parameters, bool rows_apart = false);
+    Scope(PackedWeights& kept, Use use);
     ~Scope();
   };
 
@@ -37,7 +44,7 @@ class PackedWeights {
   };
 
   static bool Keeps(ConstCuSubMatrix weights);
-  static bool RowsAreApart();
+  static Use CurrentUse();
 
   // Calls `pack` unless the result is kept. One that is not lasts until this thread's next call.
   static float* Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack);
@@ -50,9 +57,8 @@ class PackedWeights {
     bool current = false;
   };
 
-  ConstCuSubVector parameters_;
-  bool rows_apart_ = false;
-  std::vector<Entry> entries_;
+  std::mutex mutex_;
+  std::list<Entry> entries_;
 };
 
 }  // namespace doppio::cudamatrix

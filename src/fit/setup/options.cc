@@ -7,8 +7,10 @@ namespace doppio::fit {
 
 template <typename T>
 Flag& FitOptions::Add(Flags& flags, T& variable, const std::string& name, std::string_view help) {
-  values_["--" + name] = [&variable] { return fmt::format("{}", variable); };
-  return flags.Add(variable, name, help);
+  Flag& flag = flags.Add(variable, name, help);
+  options_["--" + name] = {&flag, [&variable] { return fmt::format("{}", variable); },
+                           [&variable, usual = variable] { variable = usual; }};
+  return flag;
 }
 
 void FitOptions::DeclareData(Flags& flags) {
@@ -50,6 +52,10 @@ void FitOptions::DeclareModel(Flags& flags) {
 }
 
 void FitOptions::DeclareTraining(Flags& flags) {
+  flags
+      .Add(precision, "precision",
+           "Of matrix products: fp32, tf32 (GPU), bf16 or bf16-emulated; auto for bf16 on a processor that has it")
+      .OneOf({"auto", "fp32", "tf32", "bf16", "bf16-emulated"});
   Add(flags, srand, "srand", "Seed of all random choices");
   Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
       .Between(-1, 100000);
@@ -122,8 +128,28 @@ void FitOptions::Check() const {
 
 std::map<std::string, std::string> FitOptions::Values() const {
   std::map<std::string, std::string> values;
-  for (const auto& [name, value] : values_) values[name] = value();
+  for (const auto& [name, option] : options_) values[name] = option.value();
   return values;
+}
+
+std::vector<std::string> FitOptions::Given() const {
+  std::vector<std::string> names;
+  for (const auto& [name, option] : options_) {
+    if (option.flag->given()) names.push_back(name);
+  }
+  return names;
+}
+
+// A copy of the flag checks the value, and the option still counts as not given.
+void FitOptions::SetDefault(const std::string& name, std::string_view value) {
+  Flag(*options_.at(name).flag).Set(value);
+  Check();
+}
+
+void FitOptions::RestoreDefaults() {
+  for (const auto& [name, option] : options_) {
+    if (!option.flag->given()) option.restore();
+  }
 }
 
 }  // namespace doppio::fit

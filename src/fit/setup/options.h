@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "base/flags.h"
 #include "base/pinned.h"
@@ -55,6 +56,7 @@ class FitOptions : Pinned {
   std::string learning_rate_factors;
 
   // The training.
+  std::string precision = "auto";
   int32_t srand = 0;
   float num_epochs = -1;
   int32_t frames_per_minibatch = 4000;
@@ -79,7 +81,18 @@ class FitOptions : Pinned {
   // Each option that has a part in the result, and its value. Files are left to those who read them.
   std::map<std::string, std::string> Values() const;
 
+  // These take and give the same names.
+  std::vector<std::string> Given() const;
+  void SetDefault(const std::string& name, std::string_view value);
+  void RestoreDefaults();
+
  private:
+  struct Option {
+    const Flag* flag;
+    std::function<std::string()> value;
+    std::function<void()> restore;
+  };
+
   void DeclareData(Flags& flags);
   void DeclareModel(Flags& flags);
   void DeclareTraining(Flags& flags);
@@ -89,7 +102,7 @@ class FitOptions : Pinned {
   template <typename T>
   Flag& Add(Flags& flags, T& variable, const std::string& name, std::string_view help);
 
-  std::map<std::string, std::function<std::string()>> values_;
+  std::map<std::string, Option> options_;
 };
 
 }  // namespace doppio::fit

@@ -160,6 +160,8 @@ void RunFolder::Depart(const std::string& differences) {
   earlier_.reset();
 }
 
+std::string RunFolder::EarlierSettings() const { return earlier_ ? ToText(*earlier_) : ""; }
+
 Manifest RunFolder::ReadManifest() const {
   const std::string path = File(finished_ ? kManifest : kUnfinishedManifest);
   Manifest manifest;

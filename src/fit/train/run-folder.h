@@ -45,6 +45,9 @@ class RunFolder {
   bool has_earlier_run() const { return earlier_.has_value(); }
   bool IsFinished() const { return earlier_ && finished_; }
 
+  // As lines of name=value. Empty if there is no earlier run.
+  std::string EarlierSettings() const;
+
   // Empty if there is no earlier run. Of one from release 0.1.0 it has at most the dropped utterances.
   Manifest ReadManifest() const;
 

@@ -71,6 +71,10 @@ void AffineFamily::Forward(const Batch& /*batch*/, Spliced in, CuSubMatrix out, 
   AffineForward(in, WeightsIn(parameters()), BiasIn(parameters()), out);
 }
 
+void AffineFamily::ForwardThen(Spliced in, CuSubMatrix out, const Epilogue& epilogue) const {
+  AffineForwardThen(in, WeightsIn(parameters()), BiasIn(parameters()), out, epilogue);
+}
+
 void AffineFamily::Backward(const Batch& /*batch*/, const BackpropViews& views, std::any& /*memo*/) const {
   BackwardThrough(WeightsIn(parameters()), views);
 }

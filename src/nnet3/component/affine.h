@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "cudamatrix/epilogue.h"
 #include "nnet3/component/component-type.h"
 #include "nnet3/component/updatable-component.h"
 
@@ -54,6 +55,9 @@ class AffineFamily : public UpdatableComponent {
 
   void Forward(const Batch& batch, Spliced in, CuSubMatrix out, std::any& memo) const override;
   void Backward(const Batch& batch, const BackpropViews& views, std::any& memo) const override;
+
+  // Forward, with the passes that the planner has fused into it.
+  void ForwardThen(Spliced in, CuSubMatrix out, const Epilogue& epilogue) const;
 
   // Backward for all the pieces at once, which lets a GPU run it as one convolution.
   void BackwardSpliced(ConstCuSubMatrix out_deriv, bool add, std::span<const CuSubMatrix> in_derivs) const;

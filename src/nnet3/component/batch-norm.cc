@@ -84,7 +84,6 @@ BatchNormFamily::Memo BatchNormFamily::ReserveMemo(const Batch& /*batch*/, Arena
 
 void BatchNormFamily::FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const {
   if (test_mode()) return TestTransform(norm_settings(), TestMoments(), memo.transform);
-  ComputeMoments(block, memo.moments);
   memo.rows = block.mask.CountIn(block.in.shape());
   if (shard.split()) memo.rows = std::llround(shard.ranks->SumOnHost(shard.weight() * static_cast<double>(memo.rows)));
   const auto [sum, squares] = OverAllRanks(shard, memo.moments.sum, memo.moments.squares, memo.pooled);
@@ -108,6 +107,7 @@ NormDerivTransform BatchNormFamily::FindDerivTransform(const Shard& shard, const
 
 void BatchNormFamily::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
   const NormBlock block{in, batch.mask};
+  if (!test_mode()) ComputeMoments(block, memo.moments);
   FindTransform(batch.shard, block, memo);
   ApplyNorm(block, memo.transform, 0, {}, out);
 }

@@ -47,7 +47,8 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
   void ZeroStats() override;
   bool IsFinite() const override;
 
-  // The first halves of Propagate and Backprop, for the planner's fused passes.
+  // The first halves of Propagate and Backprop, for the planner's fused passes. Out of test mode, the first takes the
+  // block's moments from the memo.
   void FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const;
   NormDerivTransform FindDerivTransform(const Shard& shard, const NormBlock& block, ConstCuSubMatrix out_deriv,
                                         const Memo& memo) const;

@@ -109,8 +109,7 @@ void Inference::Run(std::span<const Chunk> chunks, const Matrix& features, const
   Request request{.inputs = {{"input", Times(-shape.left, frames)}},
                   .outputs = {{"output", Times(0, shape.outputs, factor)}}};
   if (!ivectors.rows.empty()) request.inputs.push_back({"ivector", {0}});
-  const auto executor = executors_.Take(nnet_);
-  executor->FreezeParameters();
+  const auto executor = executors_.Take(frozen_);
   executor->ProfileInto(profile_);
   executor->Prepare(request, sequences);
 
@@ -152,20 +151,29 @@ void Inference::RunInChunks(const Matrix& features, const feat::Ivectors& ivecto
   }
 }
 
+const ChunkedNetwork& Inference::Chunked() const {
+  const std::lock_guard lock(chunked_mutex_);
+  if (!chunked_) {
+    chunked_.emplace(nnet_, StreamingOptions{options_.frames_per_chunk, options_.frame_subsampling_factor,
+                                             options_.extra_left_context});
+  }
+  return *chunked_;
+}
+
 void Inference::RunAsStream(const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const {
-  const auto stream = streams_.Take(
-      nnet_,
-      StreamingOptions{options_.frames_per_chunk, options_.frame_subsampling_factor, options_.extra_left_context});
-  stream->Restart();
-  int32_t t = -stream->LeftContext();
+  const ChunkedNetwork& network = Chunked();
+  const auto executor = chunk_executors_.Take(network.frozen());
+  ChunkedNetwork::State state;
+  int32_t t = -network.LeftContext();
   for (int32_t done = 0; done < output.rows();) {
-    const Matrix frames = feat::PaddedRows(features, t, stream->FramesWanted());
+    const Matrix frames = feat::PaddedRows(features, t, network.FramesWanted(state));
     t += frames.rows();
     std::span<const float> ivector;  // As in Kaldi, that of the frame after the chunk's input, or else the last.
     if (!ivectors.rows.empty()) {
       ivector = ivectors.rows.Row(ivectors.period > 0 ? std::min(t / ivectors.period, ivectors.rows.rows() - 1) : 0);
     }
-    const ConstCuSubMatrix chunk = stream->Advance(frames, ivector);
+    const ChunkedNetwork::Chunk next{&state, &frames, ivector};
+    const ConstCuSubMatrix chunk = network.Advance(*executor, {&next, 1});
     const int32_t count = std::min(chunk.frames(), output.rows() - done);
     Download(chunk.Frames(0, count), {output.Row(done).data(), {count, 1, output_dim_}});
     done += count;

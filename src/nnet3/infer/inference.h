@@ -1,11 +1,14 @@
 // Runs a trained network over utterances, in Kaldi's chunks.
 #pragma once
 
+#include <mutex>
+#include <optional>
+
 #include "base/function-ref.h"
 #include "base/pool.h"
 #include "feat/ivector/ivectors.h"
 #include "io/matrix.h"
-#include "nnet3/model/streaming.h"
+#include "nnet3/model/chunked-network.h"
 #include "nnet3/plan/executor.h"
 #include "nnet3/plan/time-context.h"
 
@@ -62,10 +65,12 @@ class Inference {
   void CheckInputs(const Matrix& features, const feat::Ivectors& ivectors) const;
   void Run(std::span<const Chunk> chunks, const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const;
   void RunInChunks(const Matrix& features, const feat::Ivectors& ivectors, bool merge, Matrix& output) const;
+  const ChunkedNetwork& Chunked() const;  // Made when it is first needed.
   void RunAsStream(const Matrix& features, const feat::Ivectors& ivectors, Matrix& output) const;
 
   InferenceOptions options_;
   const Nnet& nnet_;
+  FrozenNnet frozen_{nnet_};
   TimeContext context_;
   int32_t output_dim_;
   bool chunking_matters_ = false;
@@ -73,7 +78,9 @@ class Inference {
   Vector log_priors_;
   Profile* profile_ = nullptr;
   Pool<Executor> executors_;
-  Pool<StreamingNetwork> streams_;
+  mutable std::mutex chunked_mutex_;
+  mutable std::optional<ChunkedNetwork> chunked_;
+  Pool<Executor> chunk_executors_;
 };
 
 // Calls body(i) for utterances that each run a network: on all threads, or for a GPU on one.

@@ -17,9 +17,7 @@ struct XvectorOptions {
 class XvectorExtractor {
  public:
   // The network must be prepared for test, and outlive this.
-  XvectorExtractor(const Nnet& nnet, const XvectorOptions& options) : options_(options), executor_(nnet) {
-    executor_.FreezeParameters();
-  }
+  XvectorExtractor(const Nnet& nnet, const XvectorOptions& options) : options_(options), frozen_(nnet) {}
 
   // The mean of the chunks' outputs at t = 0, weighted by their lengths. Empty if no chunk is long enough.
   Vector Compute(const Matrix& features);
@@ -28,7 +26,8 @@ class XvectorExtractor {
   Matrix ComputeChunk(const Matrix& features, int32_t first, int32_t count);
 
   XvectorOptions options_;
-  Executor executor_;
+  FrozenNnet frozen_;
+  Executor executor_{frozen_};
 };
 
 }  // namespace doppio::nnet3

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "io/file.h"
+#include "nnet3/model/folding.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3/plan/time-context.h"
@@ -18,7 +19,7 @@ void AcousticModel::PrepareForSearch() {
   if (OutputDim() != transitions.NumPdfs()) {
     Fail("the network has {} outputs, but the transition model has {} pdfs", OutputDim(), transitions.NumPdfs());
   }
-  PrepareForTest(nnet);
+  CompileForInference(nnet);
 }
 
 void AcousticModel::SetPriors(const DoubleVector& counts, float floor) {

@@ -143,6 +143,7 @@ ChunkedNetwork::ChunkedNetwork(const Nnet& nnet, const StreamingOptions& options
   for (int32_t chunk = 0; chunk < settled; ++chunk) dry_run.Next(earliest_read);
 
   nnet_ = WithCarriedState(nnet, Carried(earliest_read), size);
+  frozen_.emplace(nnet_, nnet);
   ChunkSequence sequence(nnet_, rounded, context, earliest_read);
   for (Request next = sequence.Next(earliest_read); steps_.empty() || next != steps_.back();
        next = sequence.Next(earliest_read)) {
@@ -154,7 +155,6 @@ ChunkedNetwork::ChunkedNetwork(const Nnet& nnet, const StreamingOptions& options
 ConstCuSubMatrix ChunkedNetwork::Advance(Executor& executor, std::span<const Chunk> chunks) const {
   const Request& request = steps_[chunks[0].state->step];
   const auto sequences = static_cast<int32_t>(chunks.size());
-  executor.FreezeParameters();
   executor.Prepare(request, sequences);
   size_t next_kept = 0;
   for (const Request::Io& io : request.inputs) {

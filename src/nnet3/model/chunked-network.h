@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,7 @@ class ChunkedNetwork : Pinned {
   ChunkedNetwork(const Nnet& nnet, const StreamingOptions& options);
 
   // For making an Executor.
-  const Nnet& nnet() const { return nnet_; }
+  const FrozenNnet& frozen() const { return *frozen_; }
 
   int32_t LeftContext() const { return -steps_.front().inputs[0].times.front(); }
   int32_t FramesWanted(const State& state) const {
@@ -36,6 +37,7 @@ class ChunkedNetwork : Pinned {
 
  private:
   Nnet nnet_;
+  std::optional<FrozenNnet> frozen_;
   std::vector<Request> steps_;  // The last one repeats for ever.
 };
 

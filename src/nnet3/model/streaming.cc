@@ -18,7 +18,7 @@ struct StreamingNetwork::Parts {
 
   nnet3::ChunkedNetwork network;
   nnet3::ChunkedNetwork::State state;
-  nnet3::Executor executor{network.nnet()};
+  nnet3::Executor executor{network.frozen()};
 };
 
 StreamingNetwork::StreamingNetwork(const Nnet& nnet, const StreamingOptions& options)

@@ -186,13 +186,14 @@ class BackwardPlanner {
     const Work& work = draft_.work[step.rows.track];
     const Slice out_deriv = derivs_[step.rows.track];
     const Operand& operand = work.groups[0].operands[0];
+    if (Slice buffer; IsWanted(operand)) {
+      Derive(step, operand, buffer, false, [&](Slice in_deriv, bool) {
+        draft_.HintInPlace(operand.value, in_deriv);
+        plan_.commands.emplace_back(FusedBackpropCommand{step.fused, operand.value, out_deriv, in_deriv});
+      });
+    }
+    // Last, so that it can scale the derivative in place.
     if (work.fusion.bypass.source >= 0) Send(work.fusion.bypass, out_deriv, EvenRun(work.fusion.bypass));
-    if (!IsWanted(operand)) return;
-    Slice buffer;
-    Derive(step, operand, buffer, false, [&](Slice in_deriv, bool) {
-      draft_.HintInPlace(operand.value, in_deriv);
-      plan_.commands.emplace_back(FusedBackpropCommand{step.fused, operand.value, out_deriv, in_deriv});
-    });
   }
 
   void EmitBackprop(const Step& step, const Work::Group& group) {

@@ -120,7 +120,7 @@ void Draft::HintInPlace(const Slice& from, const Slice& to) {
   }
 }
 
-Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences) {
+Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences, ElementType type) {
   Draft draft{nnet, request, FrameAnalysis(nnet, request)};
   draft.frames.FindNeeded();
   AddTracks(draft);
@@ -129,6 +129,7 @@ Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences) {
   ScheduleSteps(draft);
   PlanForward(draft);
   PlanBackward(draft);
+  if (type == ElementType::kBf16) ChooseBf16Buffers(draft);
   PlaceBuffers(draft);
   if (request.gradient && draft.plan.workspace_size * sequences * int64_t{sizeof(float)} > request.recompute_above) {
     RecomputeValues(draft);

@@ -91,6 +91,7 @@ void FindFusions(Draft& draft);
 void ScheduleSteps(Draft& draft);
 void PlanForward(Draft& draft);
 void PlanBackward(Draft& draft);
+void ChooseBf16Buffers(Draft& draft);  // Optional.
 void PlaceBuffers(Draft& draft);
 
 // Optional. The buffers have to be placed again afterwards.

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
@@ -25,6 +26,17 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
   return io - list.begin();
 }
 
+ElementType StorageType() {
+  const bool bf16 = ActivePrecision() == Precision::kBf16 || ActivePrecision() == Precision::kBf16Emulated;
+  return bf16 && ActiveGpu() == nullptr ? ElementType::kBf16 : ElementType::kFp32;
+}
+
+// The same memory as floats, which will do for writing zeros.
+CuSubMatrix AsFloats(CuSubMatrix view) {
+  const int32_t cols = view.is_bf16() ? view.cols() / 2 : view.cols();
+  return {view.data(), {view.frames(), view.sequences(), cols}, view.frame_stride(), view.row_stride()};
+}
+
 // A third of the free memory is left for what else grows with a minibatch: the objective, and the products' scratch.
 [[noreturn]] void FailToFit(const cudamatrix::OutOfGpuMemory& error, int32_t sequences, double bytes_each) {
   const auto fitting = static_cast<int64_t>(static_cast<double>(error.free()) * 2 / 3 / bytes_each);
@@ -35,8 +47,8 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
 
 }  // namespace
 
-void Executor::AddComputation(const Request& request, int32_t sequences) {
-  cache_.push_front({request, sequences, MakePlan(nnet_, request, sequences)});
+void Executor::AddComputation(const Request& request, int32_t sequences, ElementType type) {
+  cache_.push_front({request, sequences, type, MakePlan(nnet_, request, sequences, type)});
   if (cache_.size() > kCachedPlans) cache_.pop_back();
   if (Verbosity() >= 3) VLog(3, "New plan for {} sequences:\n{}", sequences, ToString(nnet_, plan()));
   Computation& computation = cache_.front();
@@ -54,11 +66,12 @@ void Executor::Prepare(const Request& request, int32_t sequences, std::span<cons
   if (std::ssize(ends) != (request.unequal_lengths ? sequences : 0)) {
     Fail("there are {} sequence ends for {} sequences", ends.size(), sequences);
   }
+  const ElementType type = StorageType();
   const auto cached = std::find_if(cache_.begin(), cache_.end(), [&](const Computation& computation) {
-    return computation.sequences == sequences && computation.request == request;
+    return computation.sequences == sequences && computation.type == type && computation.request == request;
   });
   if (cached == cache_.end()) {
-    AddComputation(request, sequences);
+    AddComputation(request, sequences, type);
   } else {
     cache_.splice(cache_.begin(), cache_, cached);
   }
@@ -74,7 +87,8 @@ CuSubMatrix Executor::View(const Slice& slice) const {
   if (slice.empty()) return {};
   const Buffer& buffer = plan().buffers[slice.buffer];
   const int32_t sequences = cache_.front().sequences;
-  const CuSubMatrix whole(workspace_.data() + buffer.offset * sequences, {buffer.frames, sequences, buffer.cols});
+  const CuSubMatrix whole(workspace_.data() + buffer.offset * sequences, {buffer.frames, sequences, buffer.cols},
+                          int64_t{sequences} * buffer.row_floats(), buffer.row_floats(), buffer.type);
   return whole.Frames(slice.frames.first, slice.frames.count, slice.frames.step).Cols(slice.first_col, slice.cols);
 }
 
@@ -124,14 +138,16 @@ Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
   return batch;
 }
 
-void Executor::Forward(const Pass& pass) { RunCommands(0, plan().num_forward, pass); }
+void Executor::Forward(const Pass& pass) {
+  RunCommands(0, plan().num_forward, pass);
+  cache_.front().has_run = true;
+}
 
 void Executor::Backward(const Pass& pass) { RunCommands(plan().num_forward, plan().commands.size(), pass); }
 
 void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   using Clock = std::chrono::steady_clock;
-  packed_.resize(nnet_.NumComponents());
-  if (!frozen_) std::for_each(packed_.begin(), packed_.end(), std::mem_fn(&cudamatrix::PackedWeights::Expire));
+  for (cudamatrix::PackedWeights& packed : own_packed_) packed.Expire();
   if (profile_ != nullptr) Synchronize();
   for (auto rest = std::span(plan().commands).subspan(begin, end - begin); !rest.empty();) {
     const Command& command = rest.front();
@@ -176,30 +192,38 @@ size_t Executor::RunSplicedBackprop(std::span<const Command> commands) {
 
 void Executor::CheckFinite(const Command& command) {
   const auto check = [&](const Slice& out, int32_t site) {
+    CuMatrix values(View(out).shape());
+    CopyScaled(1, View(out), values.View());
     if (out.frames.count == plan().sites[site].rows.count)
-      ZeroPadding(cache_.front().masks.Of(plan().sites[site].rows), View(out));
+      ZeroPadding(cache_.front().masks.Of(plan().sites[site].rows), values.View());
     constexpr double kHugeSumOfSquares = 1e24;  // An objective can overflow where no value does.
-    const bool finite = AllFinite(View(out));
-    if (finite && SumSquares(View(out), {}) < kHugeSumOfSquares) return;
+    const bool finite = AllFinite(values.View());
+    if (finite && SumSquares(values.View(), {}) < kHugeSumOfSquares) return;
     throw NumericalError(fmt::format("component '{}': {} at node '{}'", nnet_.ComponentName(ComponentAt(site)),
                                      finite ? "huge values first appear" : "NaN or infinity first appears",
-                                     SubjectOf(nnet_, plan(), command)));
+                                     nnet_.nodes()[plan().tracks[plan().sites[site].rows.track].node].name));
   };
   if (const auto* plain = std::get_if<PropagateCommand>(&command)) check(plain->out, plain->site);
-  if (const auto* fused = std::get_if<FusedPropagateCommand>(&command)) check(fused->out, fused->sites.norm);
+  if (const auto* fused = std::get_if<FusedPropagateCommand>(&command)) {
+    if (fused->product.site >= 0) check(fused->in, fused->product.site);
+    check(fused->out, fused->sites.norm);
+  }
 }
 
 // Packed weights are worth their memory where they get used again.
 cudamatrix::PackedWeights::Scope Executor::KeepWeights(int32_t site) {
   const Rows rows = plan().sites[site].rows;
-  const bool repeats = frozen_ || rows.count < std::ssize(plan().tracks[rows.track].times);
-  const auto* updatable =
-      repeats ? dynamic_cast<const UpdatableComponent*>(&nnet_.component(ComponentAt(site))) : nullptr;
-  return {packed_[ComponentAt(site)], updatable != nullptr ? updatable->parameters() : ConstCuSubVector(), apart_};
+  const int32_t index = ComponentAt(site);
+  const bool frozen = frozen_ != nullptr;
+  const bool repeats = frozen || rows.count < std::ssize(plan().tracks[rows.track].times);
+  const auto* updatable = repeats ? dynamic_cast<const UpdatableComponent*>(&nnet_.component(index)) : nullptr;
+  return {frozen ? frozen_->packed()[index] : own_packed_[index],
+          {updatable != nullptr ? updatable->parameters() : ConstCuSubVector(), apart_,
+           frozen && !frozen_->IsSensitive(index)}};
 }
 
 void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {
-  (command.add ? AddConstant : Fill)(command.value, View(command.out));
+  (command.add ? AddConstant : Fill)(command.value, AsFloats(View(command.out)));
 }
 
 void Executor::Run(const CopyCommand& command, const Pass& /*pass*/) {
@@ -207,7 +231,7 @@ void Executor::Run(const CopyCommand& command, const Pass& /*pass*/) {
 }
 
 void Executor::Run(const ZeroPaddingCommand& command, const Pass& /*pass*/) {
-  ZeroPadding(cache_.front().masks.Of(command.rows), View(command.out));
+  ZeroPadding(cache_.front().masks.Of(command.rows), AsFloats(View(command.out)));
 }
 
 void Executor::Run(const PropagateCommand& command, const Pass& pass) {
@@ -242,6 +266,15 @@ NormBlock Executor::BlockOf(const FusedSites& sites, const Slice& in) {
   return block;
 }
 
+void Executor::RunProduct(const PropagateCommand& command, const Epilogue& epilogue) {
+  pieces_.clear();
+  for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
+  const int32_t index = ComponentAt(command.site);
+  const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
+  const cudamatrix::LayerScope layer(nnet_.ComponentName(index));
+  dynamic_cast<const AffineFamily&>(nnet_.component(index)).ForwardThen(pieces_, View(command.out), epilogue);
+}
+
 void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   const FusedSites& sites = command.sites;
   if (sites.dropout >= 0 && !command.again) {
@@ -251,16 +284,30 @@ void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   const NormBlock block = BlockOf(sites, command.in);
   const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
   auto& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
-  if (!command.again) norm.FindTransform(pass.shard, block, memo);
-  if (pass.learner != nullptr && !command.again) {
+  const auto apply = [&] {
+    ApplyNorm(block, memo.transform, command.bypass_scale, View(command.bypass), View(command.out));
+  };
+  if (command.again) return apply();
+
+  // In test mode the transform is known beforehand, so the product can apply it too.
+  const bool known = norm.test_mode();
+  const bool measures = !known || (pass.learner != nullptr && sites.rectifier >= 0);
+  if (known && !(frozen_ != nullptr && cache_.front().has_run)) norm.FindTransform(pass.shard, block, memo);
+  if (command.product.site >= 0) {
+    RunProduct(command.product, {block, measures ? memo.moments : ColumnMoments(), memo.transform, command.bypass_scale,
+                                 View(command.bypass), known ? View(command.out) : CuSubMatrix()});
+  } else if (measures) {
+    ComputeMoments(block, memo.moments);
+  }
+  if (!known) norm.FindTransform(pass.shard, block, memo);
+  if (pass.learner != nullptr) {
     pass.learner->component(ComponentAt(sites.norm)).AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm));
     if (sites.rectifier >= 0) {
-      if (norm.test_mode()) ComputeMoments(block, memo.moments);
       dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)))
           .StoreRectifierStats(BatchAt(sites.rectifier, pass), memo.moments);
     }
   }
-  ApplyNorm(block, memo.transform, command.bypass_scale, View(command.bypass), View(command.out));
+  if (!known || command.product.site < 0) apply();
 }
 
 void Executor::Run(const FusedBackpropCommand& command, const Pass& pass) {

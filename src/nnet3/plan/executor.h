@@ -13,9 +13,9 @@
 #include <span>
 #include <vector>
 
-#include "cudamatrix/host/packed-weights.h"
-#include "cudamatrix/norm-block.h"
+#include "cudamatrix/epilogue.h"
 #include "nnet3/component/updatable-component.h"
+#include "nnet3/plan/frozen-nnet.h"
 #include "nnet3/plan/padding.h"
 #include "nnet3/plan/plan.h"
 
@@ -38,7 +38,8 @@ struct Pass {
 class Executor {
  public:
   // The network's parameters may change between passes; its structure may not.
-  explicit Executor(const Nnet& nnet) : nnet_(nnet) {}
+  explicit Executor(const Nnet& nnet) : nnet_(nnet), own_packed_(nnet.NumComponents()) {}
+  explicit Executor(const FrozenNnet& frozen) : nnet_(frozen.nnet()), frozen_(&frozen) {}
 
   // `ends` has one entry per sequence if the request has unequal lengths.
   void Prepare(const Request& request, int32_t sequences, std::span<const SequenceEnd> ends = {});
@@ -57,9 +58,6 @@ class Executor {
   const Request& request() const { return cache_.front().request; }
   const Plan& plan() const { return cache_.front().plan; }
 
-  // Promises that the parameters will not change any more, which lets products keep their weights packed.
-  void FreezeParameters() { frozen_ = true; }
-
   // Makes the products of a sequence the same, to the bit, whatever others run with it.
   void KeepSequencesApart() { apart_ = true; }
 
@@ -70,13 +68,15 @@ class Executor {
   struct Computation {
     Request request;
     int32_t sequences = 0;
+    ElementType type = ElementType::kFp32;
     Plan plan;
     Arena arena;
     std::vector<std::any> memos;  // One per site.
     PaddingMasks masks;
+    bool has_run = false;
   };
 
-  void AddComputation(const Request& request, int32_t sequences);
+  void AddComputation(const Request& request, int32_t sequences, ElementType type);
   void RunCommands(size_t begin, size_t end, const Pass& pass);
   size_t RunSplicedBackprop(std::span<const Command> commands);
   void CheckFinite(const Command& command);
@@ -90,6 +90,8 @@ class Executor {
   void Run(const FusedBackpropCommand& command, const Pass& pass);
   void Run(const GradientCommand& command, const Pass& pass);
 
+  void RunProduct(const PropagateCommand& command, const Epilogue& epilogue);
+
   CuSubMatrix View(const Slice& slice) const;
   Batch BatchAt(int32_t site, const Pass& pass) const;
   int32_t ComponentAt(int32_t site) const;
@@ -102,8 +104,8 @@ class Executor {
   CuVector workspace_storage_;
   CuSubVector workspace_;
   Arena scratch_;
-  std::vector<cudamatrix::PackedWeights> packed_;  // One per component.
-  bool frozen_ = false;
+  const FrozenNnet* frozen_ = nullptr;
+  std::vector<cudamatrix::PackedWeights> own_packed_;  // One per component, unless the network is frozen.
   bool apart_ = false;
   std::vector<ConstCuSubMatrix> pieces_;
   std::vector<CuSubMatrix> deriv_pieces_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integer-math.h"
+#include "nnet3/component/affine.h"
 #include "nnet3/plan/draft.h"
 
 namespace doppio::nnet3 {
@@ -55,6 +56,21 @@ int32_t AddSite(Draft& draft, int32_t instance, Rows rows) {
   return static_cast<int32_t>(draft.plan.sites.size()) - 1;
 }
 
+// If the commands end with an affine layer that writes just the fused one's input, takes that into it. Returns whether
+// the zeroing of its padding went too.
+bool TakeProduct(Draft& draft, FusedPropagateCommand& fused) {
+  std::vector<Command>& commands = draft.plan.commands;
+  const size_t count = draft.request.unequal_lengths ? 2 : 1;
+  if (commands.size() < count || fused.bypass.buffer == fused.in.buffer || !draft.plan.IsWhole(fused.in)) return false;
+  const auto* product = std::get_if<PropagateCommand>(&commands[commands.size() - count]);
+  if (product == nullptr || product->out != fused.in) return false;
+  const int32_t instance = draft.plan.sites[product->site].rows.track;
+  if (dynamic_cast<const AffineFamily*>(draft.ComponentOf(instance)) == nullptr) return false;
+  fused.product = *product;
+  commands.resize(commands.size() - count);
+  return count == 2;
+}
+
 void EmitFused(Draft& draft, Step& step) {
   const Work& work = draft.work[step.rows.track];
   const Fusion& fusion = work.fusion;
@@ -65,8 +81,10 @@ void EmitFused(Draft& draft, Step& step) {
     command.bypass = SliceOf(fusion.bypass, draft.work[fusion.bypass.source].value, EvenRun(fusion.bypass));
     command.bypass_scale = fusion.bypass.leaf->value;
   }
+  const bool padded = TakeProduct(draft, command);
   if (command.bypass.buffer != command.in.buffer) draft.HintInPlace(command.in, command.out);
   draft.plan.commands.emplace_back(command);
+  if (padded) draft.ZeroPadding(command.in, draft.plan.sites[command.product.site].rows);
 }
 
 void EmitPropagate(Draft& draft, Step& step) {

@@ -37,6 +37,9 @@ void ForEachSlice(Command& command, FunctionRef<void(Slice&)> visit) {
     if constexpr (requires { c.in_deriv; }) one(c.in_deriv);
   };
   std::visit(members, command);
+  if (auto* fused = std::get_if<FusedPropagateCommand>(&command)) {
+    for (Slice& slice : fused->product.in) one(slice);
+  }
   if (auto* gradient = std::get_if<GradientCommand>(&command)) {
     for (GradientCommand::Use& use : gradient->uses) members(use);
   }
@@ -47,6 +50,9 @@ std::string SubjectOf(const Nnet& nnet, const Plan& plan, const Command& command
   return std::visit(
       [&](const auto& c) -> std::string {
         if constexpr (requires { c.site; }) return node_at(c.site);
+        if constexpr (requires { c.product; }) {
+          if (c.product.site >= 0) return node_at(c.product.site);
+        }
         if constexpr (requires { c.sites; }) return node_at(c.sites.norm);
         if constexpr (requires { c.component; }) return nnet.ComponentName(c.component);
         return "";
@@ -58,17 +64,19 @@ std::string_view NameOf(const Command& command) {
   constexpr std::array<std::string_view, std::variant_size_v<Command>> kNames{
       "fill", "copy", "zero-padding", "propagate", "backprop", "fused-propagate", "fused-backprop", "gradient"};
   const auto* fused = std::get_if<FusedPropagateCommand>(&command);
+  if (fused != nullptr && fused->product.site >= 0) return "fused-product";
   return fused != nullptr && fused->again ? "recompute" : kNames[command.index()];
 }
 
 std::string ToString(const Nnet& nnet, const Plan& plan) {
   std::string text = fmt::format(
-      "workspace: {} floats per sequence; slices are b<buffer>[first:count:step, first:count]\n", plan.workspace_size);
+      "workspace: {} floats per sequence; slices are b<buffer>[first:count:step, first:count], with h for b in bf16\n",
+      plan.workspace_size);
   for (const Command& command : plan.commands) {
     text += fmt::format("{:<16}{:<24}", NameOf(command), SubjectOf(nnet, plan, command));
     ForEachSlice(command, [&](const Slice& s) {
-      text += fmt::format(" b{}[{}:{}:{}, {}:{}]", s.buffer, s.frames.first, s.frames.count, s.frames.step, s.first_col,
-                          s.cols);
+      text += fmt::format(" {}{}[{}:{}:{}, {}:{}]", plan.buffers[s.buffer].type == ElementType::kBf16 ? 'h' : 'b',
+                          s.buffer, s.frames.first, s.frames.count, s.frames.step, s.first_col, s.cols);
     });
     text += '\n';
   }

@@ -41,6 +41,9 @@ struct Buffer {
   int32_t frames = 0;
   int32_t cols = 0;
   int64_t offset = 0;  // In floats per sequence.
+  ElementType type = ElementType::kFp32;
+
+  int32_t row_floats() const { return type == ElementType::kBf16 ? cols / 2 : cols; }
 };
 
 // The frames of one instance of a node; or, for a component that reads a window, those of its input. With unequal
@@ -113,7 +116,8 @@ struct FusedPropagateCommand {
   Slice bypass;
   float bypass_scale = 0;
   Slice out;
-  bool again = false;  // In the backward pass, for a value that was not kept. The memos are ready then.
+  PropagateCommand product{-1};  // If it has a site, the affine layer that writes `in`, with this as its epilogue.
+  bool again = false;            // In the backward pass, for a value that was not kept. The memos are ready then.
 };
 
 struct FusedBackpropCommand {
@@ -158,8 +162,9 @@ struct Plan {
   bool IsWhole(const Slice& slice) const;
 };
 
-// The number of sequences decides only whether the request's limit on memory is passed.
-Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences = 1);
+// The number of sequences decides only whether the request's limit on memory is passed. Activations and derivatives get
+// the type where they can.
+Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences = 1, ElementType type = ElementType::kFp32);
 
 // Visits the slices that are not empty.
 void ForEachSlice(Command& command, FunctionRef<void(Slice&)> visit);

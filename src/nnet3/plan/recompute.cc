@@ -63,9 +63,11 @@ class Recomputer {
     if (dropped_[buffer].copy >= 0) return dropped_[buffer].copy;
     FusedPropagateCommand command = dropped_[buffer].source;
     command.again = true;
+    command.product = {-1};
     command.in.buffer = Restored(command.in.buffer);
     command.bypass.buffer = Restored(command.bypass.buffer);
     command.out = plan_.NewBuffer(command.out.frames.count, command.out.cols);
+    plan_.buffers.back().type = plan_.buffers[buffer].type;
     plan_.commands.emplace_back(command);
     draft_.ZeroPadding(command.out, plan_.sites[command.sites.norm].rows);
     return dropped_[buffer].copy = command.out.buffer;

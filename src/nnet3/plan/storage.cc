@@ -43,7 +43,7 @@ std::vector<Life> FindLives(const Plan& plan) {
 }
 
 int64_t SizeOf(const Buffer& buffer) {
-  return RoundUp<int64_t>(int64_t{buffer.frames} * buffer.cols, DeviceBytes::kAlignment / sizeof(float));
+  return RoundUp<int64_t>(int64_t{buffer.frames} * buffer.row_floats(), DeviceBytes::kAlignment / sizeof(float));
 }
 
 }  // namespace
@@ -59,6 +59,7 @@ void PlaceBuffers(Draft& draft) {
   for (const InPlaceHint& hint : draft.hints) {
     const int32_t owner = owners[hint.from];
     if (lives[owner].last != MomentOf(hint.command) || lives[hint.to].first != MomentOf(hint.command)) continue;
+    if (buffers[owner].type != buffers[hint.to].type) continue;
     owners[hint.to] = owner;
     lives[owner].last = lives[hint.to].last;
   }

@@ -1,6 +1,5 @@
 #include "nnet3bin/common/context-flags.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -14,9 +13,7 @@ namespace {
 struct DeviceFlags {
   std::string use_gpu;
   std::string cudnn = "auto";
-  std::string precision = "fp32";
   bool tf32 = false;
-  bool avx512 = true;
   GpuRequest request;
 
   cudamatrix::Gpu* ChooseGpu() {
@@ -38,13 +35,8 @@ struct DeviceFlags {
   }
 
   void ApplyTo(Context& context) {
-    if (!avx512) cpu::KeepProcessToAvx2();
     context.gpu = ChooseGpu();
-    if (tf32 && context.gpu != nullptr && precision == "fp32") precision = "tf32";
-    context.precision = static_cast<Precision>(std::find(kPrecisionNames.begin(), kPrecisionNames.end(), precision) -
-                                               kPrecisionNames.begin());
-    WarnIfPrecisionIsMissing();
-    context.precision = ActivePrecision();  // So that nothing warns again.
+    if (tf32 && context.gpu != nullptr) context.precision = Precision::kTf32;
   }
 };
 
@@ -76,6 +68,21 @@ void AddThreadsFlag(CommandLine& cli) {
       .AtMost(kMostThreads);
 }
 
+void AddArithmeticFlags(CommandLine& cli) {
+  auto precision = std::make_shared<std::string>("fp32");
+  auto avx512 = std::make_shared<bool>(true);
+  cli.Add(*precision, "precision",
+          "Of matrix products: fp32, tf32 (GPU), bf16, bf16-emulated, or int8 (CPU, not in training)")
+      .OneOf({kPrecisionNames.begin(), kPrecisionNames.end()});
+  cli.Add(*avx512, "avx512", "Use AVX-512 where the processor has it");
+  cli.AfterParsing([precision, avx512, &cli] {
+    if (!*avx512) cpu::KeepProcessToAvx2();
+    if (*precision != "fp32") cli.context().precision = PrecisionNamed(*precision);
+    WarnIfPrecisionIsMissing();
+    cli.context().precision = ActivePrecision();  // So that nothing warns again.
+  });
+}
+
 void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu) {
   auto own = std::make_shared<DeviceFlags>(DeviceFlags{std::string(use_gpu)});
   GpuOptions& options = own->request.options;
@@ -89,11 +96,9 @@ void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu) {
   cli.Add(options.deterministic, "cuda-deterministic", "The same bits in every run: choose no algorithm by timing");
   cli.Add(own->tf32, "cuda-use-tf32-compute", "On a GPU, the same as --precision=tf32");
   cli.Ignore("cuda-use-tensor-cores", false);
-  cli.Add(own->precision, "precision", "Of the operands of matrix products: fp32, tf32 (GPU), bf16 or bf16-emulated")
-      .OneOf({kPrecisionNames.begin(), kPrecisionNames.end()});
-  cli.Add(own->avx512, "avx512", "Use AVX-512 where the processor has it");
   AddThreadsFlag(cli);
   cli.AfterParsing([own, &cli] { own->ApplyTo(cli.context()); });
+  AddArithmeticFlags(cli);
 }
 
 void Declare(CommandLine& cli, DistributedOptions& options) {

@@ -18,7 +18,10 @@ void AddCommandsFlag(CommandLine& cli, bool ever_runs = true);
 
 void AddThreadsFlag(CommandLine& cli);
 
-// --use-gpu with this default, the other options of the GPU, --precision and --num-threads.
+// --precision and --avx512.
+void AddArithmeticFlags(CommandLine& cli);
+
+// --use-gpu with this default, the other options of the GPU, and both of the above.
 void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu = "yes");
 
 // The ranks must join before a card is chosen, so declare these first.

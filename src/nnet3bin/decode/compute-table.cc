@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "nnet3/model/acoustic-model.h"
-#include "nnet3/model/operations.h"
+#include "nnet3/model/folding.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
@@ -27,7 +27,7 @@ void ComputeTable(CommandLine& cli, nnet3::InferenceOptions::Chunking chunking) 
 
   nnet3::AcousticModel model =
       use_priors ? nnet3::ReadAcousticModel(model_file) : nnet3::AcousticModel{.nnet = ReadNnet(model_file)};
-  PrepareForTest(model.nnet);
+  nnet3::CompileForInference(model.nnet);
   nnet3::Inference inference =
       WithContext(model_file, [&] { return nnet3::Inference(model.nnet, options, model.priors); });
   inference.ProfileInto(profiler.profile());

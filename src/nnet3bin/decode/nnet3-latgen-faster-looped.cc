@@ -7,6 +7,7 @@ void Nnet3LatgenFasterLooped(CommandLine& cli) {
   cli.Usage("Decodes features into lattices, carrying the network's state from each chunk to the next.",
             "nnet3-latgen-faster-looped --acoustic-scale=1 --frame-subsampling-factor=3 final.mdl HCLG.fst "
             "scp:feats.scp ark:lat.ark");
+  AddArithmeticFlags(cli);
   AddThreadsFlag(cli);
   DecodeWithNetwork(cli, {.frames_per_chunk = 24, .chunking = nnet3::InferenceOptions::Chunking::kCarried});
 }

@@ -1,6 +1,6 @@
 #include "nnet3/component/fields.h"
 #include "nnet3/infer/xvector.h"
-#include "nnet3/model/operations.h"
+#include "nnet3/model/folding.h"
 #include "nnet3/model/raw-model.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
@@ -31,7 +31,7 @@ void Nnet3XvectorCompute(CommandLine& cli) {
   const auto [model, features, output] = cli.Parse("nnet-in", "features-rspecifier", "vector-wspecifier");
 
   Nnet nnet = ReadNnet(model);
-  PrepareForTest(nnet);
+  nnet3::CompileForInference(nnet);
   nnet3::XvectorExtractor extractor(nnet, options);
   const auto embed = [&](const std::string&, const Matrix& frames) -> Mapped<Vector> {
     Vector xvector = extractor.Compute(frames);

@@ -2,6 +2,7 @@
 
 #include "audio/resample.h"
 #include "lang/graph/graph-file.h"
+#include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/print-transcript.h"
 #include "nnet3bin/common/speakers.h"
 #include "nnet3bin/decode/network-table.h"
@@ -76,6 +77,7 @@ void Online2WavNnet3LatgenFaster(CommandLine& cli) {
   std::string word_table;
   DeclareDecoding(cli, config);
   DeclareFeatures(cli, config);
+  AddArithmeticFlags(cli);
   cli.Add(feeding.chunk_length, "chunk-length", "Seconds of audio that arrive at a time; 0 or less for all of it");
   cli.Add(feeding.online, "online", "If false, an utterance arrives whole, and gets one i-vector");
   cli.Add(feeding.do_endpointing, "do-endpointing", "Stop at the first endpoint, and drop the rest of the utterance");

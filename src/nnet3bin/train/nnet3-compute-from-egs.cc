@@ -41,8 +41,8 @@ void Nnet3ComputeFromEgs(CommandLine& cli) {
 
   const Nnet nnet = ReadNnet(model);
   WithContext(model, [&] { nnet.NodeIndex(output_name, nnet3::Node::Kind::kOutput); });
-  nnet3::Executor executor(nnet);
-  executor.FreezeParameters();
+  const nnet3::FrozenNnet frozen(nnet);
+  nnet3::Executor executor(frozen);
   int64_t position = 0;
   const auto compute = [&](const std::string&, const Example& example) {
     Matrix output = OutputFor(example, output_name, {.random = RandomStream(position++)}, executor);

@@ -81,7 +81,7 @@ bool ScoreStream::PrepareChunk() {
 
 std::vector<Matrix> ScoreStream::RunChunks(std::span<ScoreStream* const> streams) {
   const Engine& engine = streams[0]->engine_;
-  const auto executor = engine.executors.Take(engine.chunks->nnet());
+  const auto executor = engine.executors.Take(engine.chunks->frozen());
   executor->KeepSequencesApart();
   std::map<size_t, std::vector<size_t>> by_step;
   for (size_t i = 0; i < streams.size(); ++i) by_step[streams[i]->state_.step].push_back(i);

@@ -1,0 +1,113 @@
+#include "fit/train/inheritance.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cluster/ranks.h"
+#include "cudamatrix/device.h"
+#include "cudamatrix/precision.h"
+#include "io/file.h"
+
+namespace doppio::fit {
+namespace {
+
+constexpr const char* kGiven = "the options given";
+constexpr const char* kAsked = "the precision asked for";
+
+}  // namespace
+
+Inheritance::Inheritance(RunFolder& folder) : folder_(folder) {
+  const std::string lines = cluster::CurrentRanks().Lead([&] { return folder.EarlierSettings(); });
+  for (const std::string_view line : Split(lines, '\n')) {
+    if (const size_t equals = line.find('='); equals != std::string_view::npos)
+      earlier_[std::string(line.substr(0, equals))] = line.substr(equals + 1);
+  }
+}
+
+std::optional<std::string> Inheritance::Earlier(const std::string& name) const {
+  const auto found = earlier_.find(name);
+  return found == earlier_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Inheritance::Settle(FitOptions& options) {
+  options.RestoreDefaults();
+  const std::vector<std::string> given = options.Given();
+  if (const std::optional<std::string> list = Earlier(kGiven)) {
+    const std::vector<std::string_view> given_then = SplitWords(*list);
+    for (const auto& [name, value] : options.Values()) {
+      const std::optional<std::string> then = Earlier(name);
+      if (!then || then == value || std::count(given.begin(), given.end(), name) > 0 ||
+          std::count(given_then.begin(), given_then.end(), name) > 0) {
+        continue;
+      }
+      WithContext(folder_.File("checkpoint.txt"), [&, &name = name] { options.SetDefault(name, *then); });
+      mattered_ = true;
+    }
+  }
+  folder_.Note(options.Values());
+  folder_.Record({{kGiven, Join(given, " ")}});
+}
+
+template <typename T>
+void Inheritance::Settle(const std::string& name, bool chosen, T& value) {
+  if (const std::optional<std::string> text = Earlier(name); text && chosen) {
+    const std::optional<T> then = ParseNumber<T>(*text);
+    if (!then || !(*then >= 0 && *then <= 1e6))
+      Fail("{}: {} cannot be '{}'", folder_.File("checkpoint.txt"), name, Printable(*text));
+    mattered_ |= *then != std::exchange(value, *then);
+  }
+  folder_.Record({{name, fmt::format("{}", value)}});
+}
+
+void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
+  Settle("the number of epochs", options.num_epochs < 0, recipe.num_epochs);
+  Settle("the most pdfs", options.num_pdfs == 0, recipe.num_pdfs);
+  Settle("the order of the phone model", options.phone_lm_order == 0, recipe.phone_lm_order);
+  Settle("the first learning rate", options.initial_learning_rate == 0, recipe.initial_learning_rate);
+  Settle("the last learning rate", options.final_learning_rate == 0, recipe.final_learning_rate);
+
+  // The folder's copy of the default network counts only if nobody has edited it.
+  const auto is_earlier = [&](const std::string& text) {
+    return Earlier("the network") == Digest().Add(text).ToString();
+  };
+  const bool was_default = Earlier("the kind of network") == "default";
+  const bool is_default = options.network.empty() && options.init.empty();
+  folder_.Record({{"the kind of network", is_default ? "default" : "given"}});
+  if (!was_default || !is_default || is_earlier(recipe.xconfig)) return;
+  const std::string path = folder_.File("network.xconfig");
+  const std::string copy =
+      cluster::CurrentRanks().Lead([&] { return io::PathExists(path) ? io::ReadWholeFile(path) : ""; });
+  if (!is_earlier(copy)) return;
+  recipe.xconfig = copy;
+  mattered_ = true;
+}
+
+Precision Inheritance::SettlePrecision(const FitOptions& options, Console& console) {
+  const bool automatic = options.precision == "auto";
+  Precision asked = automatic ? CurrentContext().precision : PrecisionNamed(options.precision);
+  if (automatic && asked == Precision::kFp32 && ActiveGpu() == nullptr) asked = Precision::kBf16;
+  const std::string fresh =
+      cluster::CurrentRanks().Lead([&] { return std::string(NameOf(HasPrecision(asked) ? asked : Precision::kFp32)); });
+  const std::optional<std::string> then = Earlier("--precision");
+  const bool inherits = then && (automatic || options.precision == then || options.precision == Earlier(kAsked));
+  const std::string name = inherits ? *then : fresh;
+  mattered_ |= name != fresh;
+  folder_.Note({{"--precision", name}});
+  folder_.Record({{kAsked, options.precision}});
+
+  const Precision precision = WithContext(folder_.File("checkpoint.txt"), [&] { return PrecisionNamed(name); });
+  if (!automatic && !inherits && precision != asked) {
+    Context context = CurrentContext();
+    context.precision = asked;
+    const ContextScope scope(context);
+    WarnIfPrecisionIsMissing();
+  }
+  if (HasPrecision(precision)) return precision;
+  const Precision nearest = precision == Precision::kBf16 ? Precision::kBf16Emulated : Precision::kFp32;
+  console.Say("{:10} the run is in {}, which this device lacks, so it goes on in {}", "Note:", name, NameOf(nearest));
+  return nearest;
+}
+
+}  // namespace doppio::fit

@@ -1,0 +1,41 @@
+// What a resumed run takes from its beginning, where the user has left the choice to Doppio. Another processor or a
+// later release might choose otherwise, and the run would then be neither the one that began nor a fresh one.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/context.h"
+#include "fit/train/network.h"
+#include "fit/train/run-folder.h"
+
+namespace doppio::fit {
+
+// Each function also records its result in the folder. Without an earlier run, that is all it does.
+class Inheritance {
+ public:
+  explicit Inheritance(RunFolder& folder);
+
+  // Sets those that were given neither then nor now.
+  void Settle(FitOptions& options);
+
+  void Settle(const FitOptions& options, Recipe& recipe);
+
+  // What the current context's device is to compute in.
+  Precision SettlePrecision(const FitOptions& options, Console& console);
+
+  // Whether anything came out otherwise than in a fresh run.
+  bool mattered() const { return mattered_; }
+
+ private:
+  std::optional<std::string> Earlier(const std::string& name) const;
+
+  template <typename T>
+  void Settle(const std::string& name, bool chosen, T& value);
+
+  RunFolder& folder_;
+  RunSettings earlier_;
+  bool mattered_ = false;
+};
+
+}  // namespace doppio::fit
