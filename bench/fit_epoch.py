@@ -36,17 +36,17 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="LibriSpeech's folder train-clean-5")
     parser.add_argument("dictionary", type=Path, help="the CMU pronouncing dictionary, in lower case")
     parser.add_argument("--against", type=Path, help="the folder of another build's tools")
-    parser.add_argument("--epochs", type=float, default=1)
+    parser.add_argument("--flags", default="--num-epochs=1", help="of nnet3-fit")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=1, help="runs of each build")
     options = parser.parse_args()
 
-    command = f"rm -rf model; nnet3-fit --num-epochs={options.epochs} --lexicon=lexicon.txt data model"
+    command = f"rm -rf model; nnet3-fit {options.flags} --lexicon=lexicon.txt data model"
     builds = {"the other build": options.against, "this build": DOPPIO}
     contenders = [Contender(name, tools.resolve(), command, options.threads) for name, tools in builds.items() if tools]
     with tempfile.TemporaryDirectory() as temporary:
         write_data(options.corpus, options.dictionary, Path(temporary))
-        race(f"nnet3-fit --num-epochs={options.epochs:g}", contenders, Path(temporary), options.repeats, None)
+        race(f"nnet3-fit {options.flags}", contenders, Path(temporary), options.repeats, None)
 
 
 if __name__ == "__main__":

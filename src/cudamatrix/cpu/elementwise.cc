@@ -28,6 +28,14 @@ void AxpbyRun(float a, const float* x, float b, float* y, int64_t count) {
   });
 }
 
+void AddAndScaleRun(float a, float* x, float b, float* y, int64_t count) {
+  ForEachVector(count, [=](auto d, int64_t i) HWY_ATTR {
+    const auto value = hn::LoadU(d, x + i);
+    hn::StoreU(hn::MulAdd(hn::Set(d, a), value, hn::LoadU(d, y + i)), d, y + i);
+    hn::StoreU(b == 0 ? hn::Zero(d) : hn::Mul(hn::Set(d, b), value), d, x + i);
+  });
+}
+
 void AxpbyTypedRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y, cpu::RowRange rows) {
   for (const cpu::RowIndex index : rows) {
     ForEachVector(y.cols(), [=, from = RowOf(x, index), to = RowOf(y, index)](auto d, int64_t i) HWY_ATTR {
@@ -55,6 +63,7 @@ HWY_AFTER_NAMESPACE();
 namespace doppio::cpu {
 
 HWY_EXPORT(AxpbyRun);
+HWY_EXPORT(AddAndScaleRun);
 HWY_EXPORT(AxpbyTypedRows);
 HWY_EXPORT(DotRun);
 
@@ -89,6 +98,12 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) {
   ParallelFor(std::ssize(y), GrainFor(1), [&](int, int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(AxpbyRun)(a, x.data() + begin, b, y.data() + begin, end - begin);
+  });
+}
+
+void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {
+  ParallelFor(std::ssize(y), GrainFor(1), [&](int, int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(AddAndScaleRun)(a, x.data() + begin, b, y.data() + begin, end - begin);
   });
 }
 

@@ -49,6 +49,7 @@ cpu::RowLevels FindLevels(Spliced pieces, cpu::RowIndex index) {
 }
 
 void QuantizeRowsHere(Spliced pieces, cpu::RowRange rows, int64_t depth, uint8_t* out, cpu::RowLevels* levels) {
+  constexpr float kRounder = 0x1p23F;  // Adding it leaves the nearest integer in the lowest bits.
   for (const cpu::RowIndex index : rows) {
     const auto [lowest, step] = *levels++ = FindLevels(pieces, index);
     uint8_t* next = out;
@@ -59,7 +60,8 @@ void QuantizeRowsHere(Spliced pieces, cpu::RowRange rows, int64_t depth, uint8_t
       ForEachVector(piece.cols(), [=, lowest = lowest, inverse = 1 / step](auto d, int64_t i) HWY_ATTR {
         const hn::Rebind<uint8_t, decltype(d)> bytes;
         const auto level = hn::Mul(hn::Sub(hn::LoadU(d, row + i), hn::Set(d, lowest)), hn::Set(d, inverse));
-        hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(level)), bytes, next + i);
+        const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), hn::Add(level, hn::Set(d, kRounder)));
+        hn::StoreU(hn::TruncateTo(bytes, bits), bytes, next + i);
       });
       next += piece.cols();
     }

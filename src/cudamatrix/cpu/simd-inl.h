@@ -35,9 +35,9 @@ HWY_INLINE float SumVectors(int64_t count, const Term& term) {
   auto even = hn::Zero(full);
   auto odd = hn::Zero(full);
   int64_t i = 0;
-  for (; i + 2 * lanes <= count; i += 2 * lanes) {
-    even = hn::Add(even, term(full, i));
-    odd = hn::Add(odd, term(full, i + lanes));
+  for (; i + 4 * lanes <= count; i += 4 * lanes) {
+    even = hn::Add(even, hn::Add(term(full, i), term(full, i + lanes)));
+    odd = hn::Add(odd, hn::Add(term(full, i + 2 * lanes), term(full, i + 3 * lanes)));
   }
   for (; i + lanes <= count; i += lanes) even = hn::Add(even, term(full, i));
   float sum = hn::GetLane(hn::SumOfLanes(full, hn::Add(even, odd)));
@@ -87,16 +87,44 @@ HWY_INLINE V ExpKeepingNan(Tag tag, V x) {
   return hn::IfThenElse(hn::Eq(x, x), hn::IfThenZeroElse(hn::Lt(x, lowest), exp), x);
 }
 
+// e^x = power * (1 + rest), for x within +-80, which is all that the two functions below need. That takes under half
+// the instructions of Highway's Exp. NaN stays in `rest`.
+template <typename Tag, typename V>
+HWY_INLINE void SplitExp(Tag tag, V x, V& power, V& rest) {
+  const auto number = [tag](float value) HWY_ATTR { return hn::Set(tag, value); };
+  const V whole = number(0x1.8p23F + 127);  // Adding it rounds, and leaves the biased exponent in the lowest bits.
+  const V shifted = hn::MulAdd(x, number(1.44269504F), whole);
+  const V n = hn::Sub(shifted, whole);
+  const V r = hn::MulAdd(n, number(2.12194440e-4F), hn::NegMulAdd(n, number(0.693359375F), x));  // x - n ln 2
+  const V square = hn::Mul(r, r);
+  const V low = hn::MulAdd(r, number(1.0F / 6), number(1.0F / 2));
+  const V middle = hn::MulAdd(r, number(1.0F / 120), number(1.0F / 24));
+  const V high = hn::MulAdd(r, number(1.0F / 5040), number(1.0F / 720));
+  rest = hn::MulAdd(square, hn::MulAdd(square, hn::MulAdd(square, high, middle), low), r);
+  power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
+}
+
+template <typename Tag, typename V>
+HWY_INLINE V Within(Tag tag, V x, float limit) {
+  return hn::IfThenElse(hn::Gt(hn::Abs(x), hn::Set(tag, limit)), hn::CopySignToAbs(hn::Set(tag, limit), x), x);
+}
+
 template <typename Tag, typename V>
 HWY_INLINE V Logistic(Tag tag, V x) {
+  V power;
+  V rest;
+  SplitExp(tag, hn::Neg(Within(tag, x, 80)), power, rest);
   const V one = hn::Set(tag, 1.0F);
-  return hn::Div(one, hn::Add(one, ExpKeepingNan(tag, hn::Neg(AtLeast(tag, x, -80.0F)))));
+  return hn::Div(one, hn::Add(hn::MulAdd(power, rest, power), one));
 }
 
 template <typename Tag, typename V>
 HWY_INLINE V TanhKeepingNan(Tag tag, V x) {
-  const auto is_number = hn::Eq(x, x);  // The portable Tanh would cast NaN to an integer.
-  return hn::IfThenElse(is_number, hn::Tanh(tag, hn::IfThenElseZero(is_number, x)), x);
+  V power;
+  V rest;
+  SplitExp(tag, Within(tag, hn::Add(x, x), 40), power, rest);
+  const V growth = hn::MulAdd(power, rest, hn::Sub(power, hn::Set(tag, 1.0F)));
+  return hn::Div(growth, hn::Add(growth, hn::Set(tag, 2.0F)));
 }
 
 }  // namespace doppio::HWY_NAMESPACE

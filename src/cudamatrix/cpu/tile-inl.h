@@ -31,6 +31,14 @@ constexpr int32_t PanelWidth(int32_t cols_left) {
   return kLanes * (vectors == kTileVectors + 1 ? CeilDiv(vectors, 2) : std::min(kTileVectors, vectors));
 }
 
+// ForEachVector, with no loop for a whole panel.
+template <typename Body>
+HWY_INLINE void ForEachPanelVector(int32_t cols, const Body& body) {
+  if (cols != kTileCols) return ForEachVector(cols, body);
+#pragma GCC unroll 4
+  for (int32_t col = 0; col < kTileCols; col += kLanes) body(Full(), col);
+}
+
 // Brings what the next tiles will need into the second-level cache, a few lines at a time. Asking for many at once
 // would stall the multiplications.
 struct Fetcher {
@@ -55,11 +63,7 @@ struct Fetcher {
 
 template <typename Rows>
 void Want(const Rows& rows, int32_t col, int32_t cols, std::vector<Fetcher::Stretch>& wanted) {
-  const size_t before = wanted.size();
-  wanted.resize(before + rows.size());
-  std::transform(rows.begin(), rows.end(), &wanted[before], [=](const float* row) {
-    return Fetcher::Stretch{row + col, row + col + cols};
-  });
+  for (const float* row : rows) wanted.push_back({row + col, row + col + cols});
 }
 
 // to[c][r] = from[r][c], or += if `kAdd`.
@@ -104,8 +108,8 @@ inline void PackWeightPanel(ConstCuSubMatrix weights, Transpose op, int64_t widt
     return TransposeBlock<false>(weights.data(), weights.row_stride(), weights.sequences(), depth, panel, width);
   }
   for (int32_t k = 0; k < depth; ++k, panel += width) {
-    ForEachVector(weights.cols(), [=, row = weights.Row(0, k)](auto d, int64_t i)
-                                      HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + i); });
+    ForEachPanelVector(weights.cols(), [=, row = weights.Row(0, k)](auto d, int64_t i)
+                                           HWY_ATTR { hn::StoreU(hn::LoadU(d, row + i), d, panel + i); });
   }
 }
 

@@ -142,12 +142,13 @@ HWY_NOINLINE void MultiplyPanel(const float* slab, int64_t height, const float* 
 }
 
 template <int32_t kOutputs>
-HWY_NOINLINE void CollectPanel(const Chunk& chunk, const float* sums, int32_t width, int32_t col, int32_t cols) {
+HWY_NOINLINE HWY_FLATTEN void CollectPanel(const Chunk& chunk, const float* sums, int32_t width, int32_t col,
+                                           int32_t cols) {
   const int64_t stride = chunk.height * width;
   const float* const* base = chunk.base.data();
   float* const* out = chunk.out.data();
   for (const float* end = sums + chunk.groups * width; sums < end; sums += width, base += kOutputs, out += kOutputs) {
-    ForEachVector(cols, [=](auto d, int64_t c) HWY_ATTR {
+    ForEachPanelVector(cols, [=](auto d, int64_t c) HWY_ATTR {
       Collect<kOutputs>(
           d, [&](int32_t p) HWY_ATTR { return hn::LoadU(d, sums + p * stride + c); },
           [&](int32_t i, auto v)

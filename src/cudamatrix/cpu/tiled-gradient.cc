@@ -57,11 +57,13 @@ struct Job {
 
 // Writes some columns of each group, `width` apart, and each point's `stride` apart.
 template <int32_t kLength>
-HWY_NOINLINE void PackGroups(std::span<const float* const> rows, int32_t col, int32_t cols, int64_t width,
-                             int64_t stride, float* HWY_RESTRICT packed) {
+HWY_NOINLINE HWY_FLATTEN void PackGroups(std::span<const float* const> rows, int32_t col, int32_t cols, int64_t width,
+                                         int64_t stride, float* HWY_RESTRICT packed) {
   for (const float* const* group = rows.data(); group < rows.data() + rows.size(); group += kLength, packed += width) {
-    ForEachVector(cols, [=](auto d, int64_t c) HWY_ATTR {
-      const auto in = [&](int32_t i) HWY_ATTR { return hn::LoadU(d, group[i] + col + c); };
+    std::array<const float*, kLength> own;
+    std::copy_n(group, kLength, own.begin());
+    ForEachPanelVector(cols, [=](auto d, int64_t c) HWY_ATTR {
+      const auto in = [&](int32_t i) HWY_ATTR { return hn::LoadU(d, own[i] + col + c); };
       const auto out = [&](int32_t p, auto v) HWY_ATTR { hn::StoreU(v, d, packed + p * stride + c); };
       if constexpr (kLength == 1) out(0, in(0));
       if constexpr (kLength == cpu::kPoints) TransformInputs(d, in, out);

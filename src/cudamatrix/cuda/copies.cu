@@ -73,6 +73,13 @@ void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) 
                  [=] __device__(int32_t f, int32_t n, int32_t c) { return a(f, n, c) * b(f, n, c); });
 }
 
+void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {
+  Map(AsRow(y).shape(), [=] __device__(int32_t, int32_t, int32_t i) {
+    y[i] += a * x[i];
+    x[i] = b == 0 ? 0 : b * x[i];
+  });
+}
+
 void AddAndMeasure(float a, ConstCuSubVector x, CuSubVector y, CuSums total) {
   if (a != 0) doppio::Axpby(a, x, 1, y);
   doppio::AddDot(y, y, total);

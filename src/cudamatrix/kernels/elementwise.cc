@@ -53,13 +53,6 @@ void Scale(float scale, CuSubVector y) {
   doppio::Axpby(scale, y, 0, y);
 }
 
-void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {
-  Map(AsRow(y).shape(), [=] DOPPIO_DEVICE(int32_t, int32_t, int32_t i) {
-    y[i] += a * x[i];
-    x[i] = b == 0 ? 0 : b * x[i];
-  });
-}
-
 void Scale(double scale, CuSums y) {
   MapItems(std::ssize(y), 1, [=] DOPPIO_DEVICE(int64_t i) { y[i] = scale == 0 ? 0 : scale * y[i]; });
 }

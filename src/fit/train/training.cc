@@ -20,6 +20,8 @@
 namespace doppio::fit {
 namespace {
 
+constexpr int32_t kMostActiveInTraining = 2000;
+
 // Enough for curves and an average, none so short that natural gradient cannot settle, and none so long that an
 // interruption loses much.
 int64_t CountRounds(const TrainingSetup& setup) {
@@ -30,6 +32,15 @@ int64_t CountRounds(const TrainingSetup& setup) {
   const double steps = frames / setup.options.frames_per_minibatch;
   return static_cast<int64_t>(
       std::ceil(std::max(std::min(20.0, steps / kFewestSteps), std::min(kMostRounds, frames / kMostFrames))));
+}
+
+// A curve needs no more than 20 points. Searching with a half-trained model takes longer than training on the same
+// audio, so at least ten times as much is trained on between two searches.
+int64_t RoundsPerDecoding(const TrainingSetup& setup, std::span<const Item> probes, int64_t rounds) {
+  double frames = 0;
+  for (const Item& item : probes) frames += item.frames;
+  const double most = setup.recipe.num_epochs * static_cast<double>(setup.corpus.train_frames) / (10 * frames + 1);
+  return CeilDiv(rounds, static_cast<int64_t>(std::clamp(most, 1.0, 20.0)));
 }
 
 std::vector<Item> SpreadOver(const std::vector<Item>& items, size_t most) {
@@ -240,7 +251,9 @@ void Training::Validate(bool decode, RoundRecord& record) {
   }
   record.valid_objective = ObjectiveOf(totals);
   if (!decode) return;
-  evaluated_ = Evaluate(model_, probes_, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
+  recognizer::ModelParts hasty = model_;  // A half-trained model keeps many more paths alive than a curve needs.
+  hasty.streaming.search.max_active = kMostActiveInTraining;
+  evaluated_ = Evaluate(hasty, probes_, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   record.word_error_rate = evaluated_.Percent();
 }
 
@@ -296,7 +309,7 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   setup_.rules.RestoreFrozen(state_.nnet);
   WithContext(FormatMessage("training has diverged; lower `initial_learning_rate`"), [&] { CheckFinite(state_.nnet); });
   if (progress > 1 - setup_.options.average + 1e-6 || round + 1 == num_rounds_) UpdateAverage();
-  Validate((num_rounds_ - 1 - round) % CeilDiv<int64_t>(num_rounds_, 20) == 0, record);
+  Validate((num_rounds_ - 1 - round) % RoundsPerDecoding(setup_, probes_, num_rounds_) == 0, record);
 
   DoubleVector renorm;
   state_.nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t, const nnet3::BatchRenormComponent& component) {

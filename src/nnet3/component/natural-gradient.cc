@@ -50,7 +50,7 @@ Subspace Preconditioner::View() {
           .rotation = rotation_.View()};
 }
 
-void Preconditioner::Start(const Samples& samples, Arena& scratch) {
+void Preconditioner::Start(const Samples& samples, CuSubVector room, Arena& scratch) {
   const int32_t rank = options_.rank;
   wide_ = CuMatrix(Shape{3, rank, dim_});
   rotation_ = CuMatrix(rank, rank);
@@ -59,12 +59,12 @@ void Preconditioner::Start(const Samples& samples, Arena& scratch) {
   Upload(FirstBasis(rank, dim_), View().basis);
   Upload(DoubleVector(rank, Subspace::kLeastVariance), View().spectrum);
   for (int updates = samples.count > rank ? 3 : 1; updates > 0; --updates) {
-    Project(samples, true, scratch);
+    Project(samples, true, room, scratch);
     FinishUpdate();
   }
 }
 
-void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch) {
+void Preconditioner::Project(const Samples& samples, bool update, CuSubVector room, Arena& scratch) {
   const Subspace subspace = View();
   const int32_t rank = options_.rank;
   const int32_t data_dim = dim_ - (samples.ones ? 1 : 0);
@@ -75,7 +75,7 @@ void Preconditioner::Project(const Samples& samples, bool update, Arena& scratch
   if (update) Fill(0, subspace.moment);
 
   for (const Samples::Block& block : samples.blocks) {
-    const CuSubMatrix projected = scratch.Matrix({block.pieces[0].frames(), block.pieces[0].sequences(), rank});
+    const CuSubMatrix projected(room.data(), {block.pieces[0].frames(), block.pieces[0].sequences(), rank});
     ProjectRows(block.pieces, block.mask, subspace.basis.Cols(0, data_dim), ones_part, projected, sums.first(rank + 1));
     if (!update) continue;
     AddAffineGradient(projected, block.pieces, subspace.moment.Cols(0, data_dim), sums.last(samples.ones ? rank : 0));
@@ -99,10 +99,13 @@ Factor Preconditioner::Apply(Samples samples, bool frozen, Axis axis, CuSubMatri
     samples.count = std::llround(shard_.ranks->SumOnHost(shard_.weight() * static_cast<double>(samples.count)));
   if (options_.rank == 0 || samples.count == 0) return {};
   FinishUpdate();
-  if (calls_ == 0) Start(samples, scratch);
+  int64_t most_rows = 0;
+  for (const Samples::Block& block : samples.blocks) most_rows = std::max(most_rows, block.pieces[0].rows());
+  const CuSubVector room = scratch.Vector(most_rows * options_.rank);
+  if (calls_ == 0) Start(samples, room, scratch);
   const bool due = calls_ <= kEagerCalls || (calls_ - kEagerCalls) % options_.update_period == 0;
   ++calls_;  // Frozen calls count too, as in Kaldi.
-  Project(samples, due && !frozen, scratch);
+  Project(samples, due && !frozen, room, scratch);
 
   const Subspace subspace = View();
   const int32_t rank = options_.rank;

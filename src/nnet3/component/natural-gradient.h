@@ -55,8 +55,9 @@ class Preconditioner {
   static void FinishUpdates(std::span<Preconditioner* const> preconditioners);
 
  private:
-  void Start(const Samples& samples, Arena& scratch);
-  void Project(const Samples& samples, bool update, Arena& scratch);
+  // `room` holds X Q^T of one block at a time.
+  void Start(const Samples& samples, CuSubVector room, Arena& scratch);
+  void Project(const Samples& samples, bool update, CuSubVector room, Arena& scratch);
   void FinishUpdate();
   Subspace View();
   SubspaceStep Step() const;

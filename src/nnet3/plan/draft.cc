@@ -7,8 +7,9 @@
 namespace doppio::nnet3 {
 namespace {
 
-// A product per piece pays only if the pieces are about this wide; narrower ones are first copied side by side.
-constexpr int32_t kNarrowestPiece = 48;
+// A product per piece pays only if the pieces are about this wide; narrower ones are first copied side by side. Two
+// or three may be the taps of a convolution, which pays sooner.
+constexpr int32_t NarrowestPiece(size_t pieces) { return pieces <= 3 ? 32 : 48; }
 
 // Padding reads as zeros, which is what IfDefined gives for a single missing frame. Other choices would have to be made
 // for each sequence.
@@ -73,7 +74,7 @@ std::vector<Operand> Draft::Pieces(int32_t instance, std::span<const int32_t> ti
       if (only != nullptr && !std::binary_search(only->begin(), only->end(), t)) t = kAbsent;
     }
     for (const Expression& part : parts) {
-      const bool alone = spliced && part.dim >= kNarrowestPiece;
+      const bool alone = spliced && part.dim >= NarrowestPiece(pattern.offsets.size() * parts.size());
       if (alone || !open) pieces.emplace_back();
       pieces.back().Append(frames, plan.tracks, part, x, shifted);
       open = !alone;

@@ -1,5 +1,5 @@
 // Trades a little time for memory. The backward pass needs both the input and the output of a fused normalization, but
-// the one follows from the other in a single pass. So the outputs of the early layers are dropped, and computed again
+// the one follows from the other in a single pass. So the outputs of most layers are dropped, and computed again
 // when the backward pass gets there, by which time the later layers' storage is free.
 
 #include <utility>
@@ -13,7 +13,8 @@ class Recomputer {
  public:
   explicit Recomputer(Draft& draft) : draft_(draft), plan_(draft.plan), dropped_(plan_.buffers.size()) {}
 
-  // Two thirds of the bytes, which makes the memory at the top of the network about that at the first one recomputed.
+  // A layer's output is needed for the next one's bypass, so a run of dropped ones comes back all at once. A run ends,
+  // with an output that is kept, where it would no longer fit in what the later layers and the outputs have freed.
   void Choose() {
     std::vector<bool> read_later(plan_.buffers.size());
     for (size_t i = plan_.num_forward; i < plan_.commands.size(); ++i) {
@@ -28,11 +29,16 @@ class Recomputer {
       candidates.push_back(*fused);
       total += SizeOf(fused->out);
     }
-    int64_t chosen = 0;
+    for (const Plan::Port& output : plan_.outputs) total += SizeOf(output.value) + SizeOf(output.deriv);
+    int64_t run = 0;
     for (const FusedPropagateCommand& command : candidates) {
-      if (3 * chosen >= 2 * total) break;
-      dropped_[command.out.buffer].source = command;
-      chosen += SizeOf(command.out);
+      total -= SizeOf(command.out);
+      run += SizeOf(command.out);
+      if (run <= total) {
+        dropped_[command.out.buffer].source = command;
+      } else {
+        run = 0;
+      }
     }
   }
 
