@@ -7,6 +7,7 @@
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/every-target.h"
 #include "cudamatrix/host/packed-weights.h"
 #include "cudamatrix/precision.h"
 #include "nnet3/component/values.h"
@@ -28,7 +29,7 @@ TEST(CpuPackedWeights, AreKeptOnlyInScopeAndUntilTheyExpire) {
   };
   cudamatrix::PackedWeights kept;
   const auto kept_product = [&] {
-    const cudamatrix::PackedWeights::Scope scope(kept, {weights.View().data(), size_t{40} * 30});
+    const cudamatrix::PackedWeights::Scope scope(kept, {{weights.View().data(), size_t{40} * 30}});
     return product();
   };
   if (!cpu::HaveTiles()) GTEST_SKIP() << "this processor's products pack nothing";
@@ -50,11 +51,18 @@ double Rounded(float value) {
 
 TEST(CpuBf16, RoundsTiesToEvenAndKeepsNan) {
   const Vector values{1 + 0x1p-8F, 1 + 0x3p-8F, -1.2345F, INFINITY, std::bit_cast<float>(0x7FFFFFFFU)};
-  CuMatrix row(Matrix(1, 5, values));
-  cpu::RoundRowsToBf16(row.View(), {row.shape(), 0, 1}, row.View());
-  const Matrix rounded = Download(row.View());
-  for (int32_t i = 0; i < 4; ++i) EXPECT_EQ(rounded(0, i), Rounded(values[i]));
-  EXPECT_TRUE(std::isnan(rounded(0, 4)));
+  Vector many;
+  for (int i = 0; i < 9; ++i) many.insert(many.end(), values.begin(), values.end());
+  OnEveryTarget([&] {
+    const ConstCuSubMatrix row = AsRow(ConstCuSubVector(many));
+    std::vector<uint16_t> halves(many.size());
+    cpu::LoadRowsAsBf16(row, {row.shape(), 0, 1}, halves.data(), 0);
+    Vector rounded(many.size());
+    cpu::Widen(halves.data(), rounded);
+    for (size_t i = 0; i < many.size(); ++i) {
+      EXPECT_TRUE(std::isnan(many[i]) ? std::isnan(rounded[i]) : rounded[i] == Rounded(many[i])) << i;
+    }
+  });
 }
 
 using Multiply = void (*)(const cpu::ProductJob&, cpu::RowsDone);
@@ -109,7 +117,9 @@ void ExpectBf16Results(Multiply multiply, Accumulate accumulate) {
 
 TEST(CpuBf16, OneDnnMultipliesRoundedOperands) {
   if (cpu::FindBf16Support() == cpu::Bf16Support::kNone) GTEST_SKIP() << "it needs AVX-512";
-  ExpectBf16Results(cpu::Bf16Product, cpu::Bf16Gradient);
+  constexpr cpu::Matmul::Operands kNative = cpu::Matmul::Operands::kBf16;
+  ExpectBf16Results([](const cpu::ProductJob& job, cpu::RowsDone done) { cpu::Bf16Product(job, kNative, done); },
+                    [](const cpu::GradientJob& job, cpu::RowsDone done) { cpu::Bf16Gradient(job, kNative, done); });
 }
 
 TEST(CpuBf16, TheEmulationDoesTheSame) {
@@ -120,6 +130,52 @@ TEST(CpuBf16, TheEmulationDoesTheSame) {
                 : AffineForward(job.in, job.weights, job.bias, job.out);
       },
       [](const cpu::GradientJob& job, cpu::RowsDone) { AddAffineGradient(job.out_deriv, job.in, job.gradient); });
+  TestContext().precision = Precision::kFp32;
+}
+
+// The values of a matrix, stored in bf16.
+class Halved {
+ public:
+  explicit Halved(ConstCuSubMatrix values) : shape_(values.shape()), storage_(shape_.size() / 2) {
+    CopyScaled(1, values, View());
+  }
+
+  CuSubMatrix View() {
+    return {storage_.View().data(), shape_, int64_t{shape_.sequences} * shape_.cols / 2, shape_.cols / 2, ElementType::kBf16};
+  }
+
+  CuMatrix Widened() {
+    CuMatrix values(shape_);
+    CopyScaled(1, View(), values.View());
+    return values;
+  }
+
+ private:
+  Shape shape_;
+  CuVector storage_;
+};
+
+// Some blocks of rows are multiplied where they lie, and the last is gathered.
+TEST(CpuBf16, StoredOperandsGiveTheBitsOfRoundedOnes) {
+  for (const Precision precision : {Precision::kBf16Emulated, Precision::kBf16}) {
+    if (!HasPrecision(precision)) continue;
+    TestContext().precision = precision;
+    const CuMatrix weights(GaussianMatrix(22, 34, 1));
+    Halved in(CuMatrix(GaussianMatrix(600, 34, 2), 3).View());
+    Halved deriv(CuMatrix(GaussianMatrix(600, 22, 3), 3).View());
+    const auto results = [&](ConstCuSubMatrix x, ConstCuSubMatrix e, CuSubMatrix out) {
+      CuMatrix gradient(weights.shape());
+      CuArray<double> sums(size_t{22});
+      AddAffineGradient(e, {&x, 1}, gradient.View(), sums.View());
+      AffineForward({&x, 1}, weights.View(), {}, out);
+      return std::pair(Download(gradient.View()), Download(sums.View()));
+    };
+    CuMatrix plain(Shape{200, 3, 22});
+    Halved stored(plain.View());
+    EXPECT_EQ(results(in.View(), deriv.View(), stored.View()),
+              results(in.Widened().View(), deriv.Widened().View(), plain.View()));
+    EXPECT_EQ(Download(stored.Widened().View()), Download(Halved(plain.View()).Widened().View()));
+  }
   TestContext().precision = Precision::kFp32;
 }
 
