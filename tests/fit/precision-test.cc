@@ -1,7 +1,7 @@
 // The precision and the defaults of a run, from its beginning to its end.
 
-#include "base/text.h"
 #include "cudamatrix/precision.h"
+#include "base/text.h"
 #include "support/expect.h"
 #include "support/tones.h"
 
@@ -63,14 +63,14 @@ TEST_F(FitPrecision, IsEmulatedOnAProcessorThatLacksIt) {
 
 // The folder is edited to look as if a release with other defaults had begun the run.
 TEST_F(FitPrecision, ARunKeepsTheDefaultsThatItBeganWith) {
-  work_.Write("net.xconfig", "input name=input\nrelu-layer name=a dim=64\noutput-layer name=output include-log-softmax=false\n");
-  Begin("--num-epochs=60 --average=0.5 --initial-learning-rate=0.002 --network=net.xconfig");
-  EXPECT_THAT(work_.Try(kFitTones + "--num-epochs=60 --network=net.xconfig train broken").Errors(),
+  Begin("--num-epochs=15 --average=0.5 --initial-learning-rate=0.002");
+  EXPECT_THAT(work_.Try(kFitTones + "--num-epochs=15 train broken").Errors(),
               ::testing::ElementsAre(Mentions("--average was '0.5'")));
   work_.Run(R"(sed -i -E '/^the options given/s/--(average|num-epochs|initial-learning-rate) ?//g
       s/^(--num-epochs)=.*/\1=-1/; s/^(--initial-learning-rate)=.*/\1=0/; s/^(the kind of network)=.*/\1=default/' \
       broken/checkpoint.txt)");
-  EXPECT_THAT(Fit("train broken"), Mentions("60 epochs", "Resuming"));
+  EXPECT_THAT(work_.Run("nnet3-fit --num-threads=1 --frames-per-minibatch=600 train broken").err,
+              Mentions("15 epochs", "Resuming"));
   EXPECT_TRUE(EndedAlike());
 }
 

@@ -28,8 +28,10 @@ namespace {
 
 using cpu::kPoints;
 
-constexpr int32_t kMostDepth = 192;  // Also the distance between transformed rows.
-constexpr int32_t kSpan = kTileCols * (kTileCols <= 16 ? 8 : 4);
+constexpr int32_t kMostDepth = 384;
+constexpr int32_t kStride =
+    kMostDepth + kLineFloats;  // Between transformed rows, which so fall in different cache sets.
+constexpr int32_t kSpan = kTileCols * (kTileCols <= 16 ? 16 : 4);
 
 struct Job : cpu::ConvolutionJob {
   int32_t slab_depth = 0;
@@ -107,8 +109,8 @@ struct Chunk {
 
 // As [point][group][column]. The rows past the last group are zeros.
 HWY_NOINLINE void TransformSlab(const Chunk& chunk, int32_t first, int32_t depth, float* HWY_RESTRICT slab) {
-  const int64_t stride = chunk.height * kMostDepth;
-  for (int64_t g = 0; g < chunk.groups; ++g, slab += kMostDepth) {
+  const int64_t stride = chunk.height * kStride;
+  for (int64_t g = 0; g < chunk.groups; ++g, slab += kStride) {
     std::array<const float*, kPoints> rows;
     for (int32_t i = 0; i < kPoints; ++i) rows[i] = chunk.in[g * kPoints + i] + first;
     ForEachVector(depth, [=](auto d, int64_t c) HWY_ATTR {
@@ -117,8 +119,7 @@ HWY_NOINLINE void TransformSlab(const Chunk& chunk, int32_t first, int32_t depth
           [&](int32_t p, auto v) HWY_ATTR { hn::StoreU(v, d, slab + p * stride + c); });
     });
   }
-  for (int32_t p = 0; p < kPoints; ++p)
-    std::fill_n(slab + p * stride, (chunk.height - chunk.groups) * kMostDepth, 0.0F);
+  for (int32_t p = 0; p < kPoints; ++p) std::fill_n(slab + p * stride, (chunk.height - chunk.groups) * kStride, 0.0F);
 }
 
 // Sets or adds to the sums, as [point][group][column].
@@ -131,10 +132,9 @@ HWY_NOINLINE void MultiplyPanel(const float* slab, int64_t height, const float* 
   }
   Fetcher fetcher = ahead;
   for (int32_t p = 0; p < kPoints; ++p, weights += depth * kWidth) {
-    for (int64_t g = 0; g < height;
-         g += kTileRows, slab += int64_t{kTileRows} * kMostDepth, sums += kTileRows * kWidth) {
+    for (int64_t g = 0; g < height; g += kTileRows, slab += int64_t{kTileRows} * kStride, sums += kTileRows * kWidth) {
       Tile<kVectors> tile;
-      tile.Add([=](int32_t r, int64_t k) { return slab[r * int64_t{kMostDepth} + k]; }, weights, depth, fetcher);
+      tile.Add([=](int32_t r, int64_t k) { return slab[r * int64_t{kStride} + k]; }, weights, depth, fetcher);
       tile.StoreDense(add, sums);
     }
   }
@@ -164,7 +164,7 @@ void MultiplyChunk(const Job& job, const Chunk& chunk, const Chunk& next) {
   const int32_t cols = job.out.cols();
   const bool one_slab = job.slab_depth >= job.in.cols();
   const int64_t sums_per_col = kPoints * chunk.height;
-  float* const slab = storage.Reserve(sums_per_col * (kMostDepth + (one_slab ? kTileCols : job.padded_cols))).data();
+  float* const slab = storage.Reserve(sums_per_col * (kStride + (one_slab ? kTileCols : job.padded_cols))).data();
   for (int32_t first = 0; first < job.in.cols(); first += job.slab_depth) {
     const int32_t depth = job.DepthAt(first);
     const bool last = first + depth == job.in.cols();
@@ -179,7 +179,7 @@ void MultiplyChunk(const Job& job, const Chunk& chunk, const Chunk& next) {
         ahead = {wanted.data(), wanted.data() + wanted.size()};
       }
       const int32_t width = PanelWidth(cols - col);
-      float* const sums = slab + sums_per_col * (kMostDepth + (one_slab ? 0 : col));
+      float* const sums = slab + sums_per_col * (kStride + (one_slab ? 0 : col));
       MultiplyPanel<kTileVectors>(slab, chunk.height, job.packed + job.PanelAt(first, col), depth, width, first > 0,
                                   ahead, sums);
       if (!last) continue;
@@ -195,10 +195,9 @@ void MultiplyGroups(const Job& job, int share, int64_t begin, int64_t end, cpu::
   const float* zeros = zero_storage.Reserve(std::max(job.in.cols(), job.out.cols())).data();
   float* sink = sink_storage.Reserve(job.out.cols()).data();
 
-  // A slab of the chunk and the rows that it is made from take under two thirds of the cache.
-  const int64_t most = std::clamp<int64_t>(cpu::SecondCacheFloats() / (3 * kPoints * job.slab_depth), 24, 96);
-  const int64_t step =
-      RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, RoundUp<int64_t>(most, kTileRows))), kTileRows);
+  // The rows of a chunk and of the next, and a slab, must all stay in the cache. Larger chunks measure slower.
+  const int64_t most = cpu::SecondCacheFloats() >= (1 << 18) ? 48 : 24;
+  const int64_t step = RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, most)), kTileRows);
   chunks[1].Take(job, begin, std::min(begin + step, end), zeros, sink);
   for (int64_t first = begin; first < end; first += step) {
     const int64_t middle = std::min(first + step, end);
@@ -213,8 +212,9 @@ void MultiplyGroups(const Job& job, int share, int64_t begin, int64_t end, cpu::
 
 void TiledConvolutionHere(const cpu::ConvolutionJob& asked, cpu::RowsDone done) {
   const int32_t depth = asked.in.cols();
-  const auto most_depth =
-      static_cast<int32_t>(std::min<int64_t>(kMostDepth, cpu::FirstCacheFloats() * 5 / 8 / kTileCols / 16 * 16));
+  const auto fitting =
+      static_cast<int32_t>(std::min<int64_t>(kMostDepth, cpu::FirstCacheFloats() * 3 / 4 / kTileCols / 16 * 16));
+  const int32_t most_depth = depth <= fitting ? fitting : std::min(fitting, kMostDepth / 2);
   Job job{asked, RoundUp(CeilDiv(depth, CeilDiv(depth, most_depth)), 16), RoundUp(asked.out.cols(), kLanes)};
   job.packed = cudamatrix::PackedWeights::Find(job.weights, {job.op, Precision::kFp32, kLanes, job.taps.count},
                                                kPoints * job.padded_cols * depth,

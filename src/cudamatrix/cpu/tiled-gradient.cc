@@ -255,9 +255,9 @@ void TiledGradientHere(const cpu::GradientJob& asked, cpu::Taps taps, cpu::RowsD
                 zeros.Reserve(std::max(gradient.sequences(), gradient.cols())).data()};
   const int64_t size = RoundUp<int64_t>(points * job.height * job.wide.Padded(kLanes), kLineFloats);
 
-  // A panel fills half of the first cache. With taps, the packed chunk and two spans of its rows fill the second.
+  // A panel fills half of the first cache. With taps, the packed chunk and a span of its rows fill the second.
   int64_t most = cpu::FirstCacheFloats() / 2 / kTileCols;
-  if (points > 1) most = std::min(most, cpu::SecondCacheFloats() / (points * (job.height + 2 * kSpan)));
+  if (points > 1) most = std::min(most, cpu::SecondCacheFloats() / (points * (job.height + kSpan)));
   most = std::clamp<int64_t>(most, 64, 256) / 8 * 8;
 
   // Each share has sums of its own, which take as long to write and add up as about 32 rows.

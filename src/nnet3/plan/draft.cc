@@ -134,7 +134,6 @@ Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences, Eleme
   PlaceBuffers(draft);
   if (request.gradient && draft.plan.workspace_size * sequences * int64_t{sizeof(float)} > request.recompute_above) {
     RecomputeValues(draft);
-    PlaceBuffers(draft);
   }
   return std::move(draft.plan);
 }

@@ -94,7 +94,7 @@ void PlanBackward(Draft& draft);
 void ChooseBf16Buffers(Draft& draft);  // Optional.
 void PlaceBuffers(Draft& draft);
 
-// Optional. The buffers have to be placed again afterwards.
+// Optional, and the last. It places the buffers again.
 void RecomputeValues(Draft& draft);
 
 }  // namespace doppio::nnet3

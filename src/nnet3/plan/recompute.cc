@@ -14,8 +14,9 @@ class Recomputer {
   explicit Recomputer(Draft& draft) : draft_(draft), plan_(draft.plan), dropped_(plan_.buffers.size()) {}
 
   // A layer's output is needed for the next one's bypass, so a run of dropped ones comes back all at once. A run ends,
-  // with an output that is kept, where it would no longer fit in what the later layers and the outputs have freed.
-  void Choose() {
+  // with an output that is kept, where it would take more than the later layers have freed, plus `slack` times the size
+  // of the last layer.
+  void Choose(int64_t slack) {
     std::vector<bool> read_later(plan_.buffers.size());
     for (size_t i = plan_.num_forward; i < plan_.commands.size(); ++i) {
       ForEachSlice(plan_.commands[i], [&](Slice& slice) { read_later[slice.buffer] = true; });
@@ -29,7 +30,7 @@ class Recomputer {
       candidates.push_back(*fused);
       total += SizeOf(fused->out);
     }
-    for (const Plan::Port& output : plan_.outputs) total += SizeOf(output.value) + SizeOf(output.deriv);
+    if (!candidates.empty()) total += slack * SizeOf(candidates.back().out);
     int64_t run = 0;
     for (const FusedPropagateCommand& command : candidates) {
       total -= SizeOf(command.out);
@@ -86,10 +87,21 @@ class Recomputer {
 
 }  // namespace
 
+// What else is alive at the top of the network and on the way down depends on its shape, so a few slacks are tried.
 void RecomputeValues(Draft& draft) {
-  Recomputer recomputer(draft);
-  recomputer.Choose();
-  recomputer.RewriteBackward();
+  const Plan whole = draft.plan;
+  const std::vector<InPlaceHint> hints = draft.hints;
+  Plan best = whole;
+  for (const int64_t slack : {-2, 0, 2, 5}) {
+    draft.plan = whole;
+    draft.hints = hints;
+    Recomputer recomputer(draft);
+    recomputer.Choose(slack);
+    recomputer.RewriteBackward();
+    PlaceBuffers(draft);
+    if (draft.plan.workspace_size < best.workspace_size) best = std::move(draft.plan);
+  }
+  draft.plan = std::move(best);
 }
 
 }  // namespace doppio::nnet3
