@@ -65,6 +65,10 @@ class Benchmarks:
         doppio(command, threads=None).run(self.folder)
 
     def race(self, title: str, contenders: Sequence[Contender], peak: Peak | None = None) -> None:
+        """With --against, the first of Doppio's contenders also runs in the other build."""
+        if self.options.against:
+            ours = next(each for each in contenders if each.tools == DOPPIO)
+            contenders = [*contenders, replace(ours, name="Doppio, the other build", tools=self.options.against.resolve())]
         race(title, contenders, self.folder, self.options.repeats, peak)
 
     def has_fixtures(self, name: str) -> bool:
@@ -74,6 +78,8 @@ class Benchmarks:
 
     def other_precision_and_pytorch(self, command: str, arguments: str) -> list[Contender]:
         others = [doppio(command, "--precision=bf16")] if self.has_bf16 else []
+        if self.options.no_pytorch:
+            return others
         for precision in ["fp32", "bf16"] if self.has_bf16 else ["fp32"]:
             peer = f"{PATIENT_MALLOC} '{sys.executable}' -B '{HERE}/torch_peer.py' {arguments}"
             peer += f" --width={self.shape.width} --precision={precision}"
@@ -103,6 +109,10 @@ class Benchmarks:
         others = self.other_precision_and_pytorch(TRAIN, f"train --steps={steps} --sequences={size}")
         contenders = [kaldi(TRAIN), doppio(TRAIN), *others]
         self.race(f"nnet3-train: {steps} minibatches of {size}", contenders, Peak(flops, peak_gigaflops()))
+
+    def small(self) -> None:
+        peak = Peak(self.make_tdnnf_examples(self.shape, 8, self.options.steps), peak_gigaflops())
+        self.race(f"nnet3-train: {self.options.steps} minibatches of 8", [kaldi(TRAIN), doppio(TRAIN)], peak)
 
     def cores(self) -> None:
         self.make_tdnnf_examples(self.shape, self.options.minibatch_size, self.options.steps)
@@ -198,14 +208,16 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ["train", "cores", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
+    names = ["train", "small", "cores", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")
-    parser.add_argument("--steps", type=int, default=20, help="minibatches in 'train' and 'cores'")
+    parser.add_argument("--steps", type=int, default=20, help="minibatches in 'train', 'small' and 'cores'")
     parser.add_argument("--short-steps", type=int, default=3, help="minibatches in 'jobs', 'lstm', 'shapes' and 'avx2'")
     parser.add_argument("--minibatch-size", type=int, default=64)
     parser.add_argument("--width", type=int, default=768, help="of the TDNN-F's layers")
+    parser.add_argument("--against", type=Path, help="the folder of another build's tools, to time as well")
+    parser.add_argument("--no-pytorch", action="store_true", help="leave PyTorch out")
     parser.add_argument("--keep", type=Path, help="a folder for the files, which is kept")
     options = parser.parse_args()
 

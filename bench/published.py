@@ -53,6 +53,10 @@ class Benchmarks:
         contender.run(self.folder)
         return contender
 
+    def output(self, command: str) -> str:
+        self.run(f"{command} >output.txt")
+        return (self.folder / "output.txt").read_text()
+
     def results(self, name: str) -> dict[str, Words]:
         objects = map(json.loads, (self.folder / name).read_text().splitlines())
         return {each["id"]: each["words"] for each in objects}
@@ -87,6 +91,27 @@ class Benchmarks:
 
     def room(self) -> None:
         self.beside_vosk("room")
+
+    def int8(self) -> None:
+        """The network's time does not depend on the i-vectors, so they are zeros."""
+        self.run("compute-mfcc-feats --config=model/conf/mfcc.conf scp:clean/wav.scp ark:feats.ark")
+        keys = [line.split()[0] for line in (self.folder / "clean/wav.scp").read_text().splitlines()]
+        dim = self.output("nnet3-info model/am/final.mdl | sed -n 's/^input-node name=ivector dim=//p'")
+        (self.folder / "zeros.ark").write_text("".join(f"{key} [ {'0 ' * int(dim)}]\n" for key in keys))
+        command = (
+            "nnet3-compute --use-gpu=no --frame-subsampling-factor=3 --ivectors=ark:zeros.ark --precision={} "
+            "model/am/final.mdl ark:feats.ark ark:/dev/null"
+        )
+        precisions = ("fp32", "int8")
+        contenders = [Contender(precision, DOPPIO, command.format(precision)) for precision in precisions]
+        race("nnet3-compute on the clean set", contenders, self.folder, 7, None)
+        print("\nnnet3-transcribe: processor time, peak memory, word error rate")
+        for condition in ("clean", "noisy"):
+            for precision in precisions:
+                name = f"{condition}.{precision}"
+                run = self.run(f"nnet3-transcribe --precision={precision} --format=json model {condition} >{name}")
+                figures = f"{run.processor_seconds:8.1f} s{run.megabytes:6.0f} MB{self.error_rate(name):>7}%"
+                print(f"  {condition}, {precision}{figures}", flush=True)
 
     def start(self) -> None:
         self.run("sox clean/$(ls clean | head -n 1) short.wav trim 0 3; echo short short.wav >short.scp")
@@ -147,7 +172,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ["clean", "noisy", "room", "start", "online", "streams", "long"]
+    names = ["clean", "noisy", "room", "int8", "start", "online", "streams", "long"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--model", type=Path, help="the model's folder; by default, that of the reference data")

@@ -43,7 +43,8 @@ void Bf16Product(const ProductJob& job, Matmul::Operands operands, RowsDone done
   const int64_t stride = job.weights.row_stride();
   const Precision precision = operands == Matmul::Operands::kBf16 ? Precision::kBf16 : Precision::kBf16Emulated;
   const float* const packed = cudamatrix::PackedWeights::Find(
-      job.weights, {job.op, precision, height}, Matmul::Of(problem).PackedFloats(), [&](float* to) {
+      job.weights, {job.op, precision, Matmul::Of(problem).Packing()}, Matmul::Of(problem).PackedFloats(),
+      [&](float* to) {
         Matmul::Of(problem).Pack(job.weights.data(), transposed ? 1 : stride, transposed ? stride : 1, to);
       });
   const int64_t grain = CeilDiv(ProductGrain(job.weights.shape().size()), height);

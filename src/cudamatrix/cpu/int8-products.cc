@@ -27,7 +27,7 @@ void Int8Product(const ProductJob& job, Int8Engine engine, RowsDone done) {
   // The scales, the totals, and then the bytes.
   const size_t size = 2 * padded + (tiles ? padded * depth / sizeof(float) : Matmul::Of(problem).PackedFloats());
   const float* const scales = cudamatrix::PackedWeights::Find(
-      job.weights, {job.op, Precision::kInt8, tiles ? 0 : height}, size, [&](float* to) {
+      job.weights, {job.op, Precision::kInt8, tiles ? 0 : Matmul::Of(problem).Packing()}, size, [&](float* to) {
         std::vector<int8_t> plain(cols * depth);
         QuantizeWeights(job.weights, depth, plain.data(), to, to + padded);
         auto* const bytes = reinterpret_cast<int8_t*>(to + 2 * padded);
@@ -50,7 +50,9 @@ void Int8Product(const ProductJob& job, Int8Engine engine, RowsDone done) {
       tiles ? MultiplyInt8Tiles(in, RoundUp(rows.size(), kInt8TileRows), weights, padded, depth, sums)
             : Matmul::Of(problem).Run(in, weights, sums);
       StoreDequantized(sums, stride, levels, scales, scales + padded, job.bias, rows, job.out);
-      done(thread, rows);
+      for (int64_t first = rows.first(); first < rows.first() + rows.size(); first += 16) {
+        done(thread, {job.out.shape(), first, std::min(first + 16, job.out.rows())});
+      }
     }
   });
 }

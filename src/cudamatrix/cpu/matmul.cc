@@ -72,6 +72,13 @@ size_t Matmul::PackedFloats() const {
   return CeilDiv(primitive_->arguments.at(DNNL_ARG_WEIGHTS).get_desc().get_size(), sizeof(float));
 }
 
+int64_t Matmul::Packing() const {
+  Problem usual = problem_;
+  usual.m = 64;
+  const auto layout = [](const Matmul& matmul) { return matmul.primitive_->arguments.at(DNNL_ARG_WEIGHTS).get_desc(); };
+  return layout(Of(usual)) == layout(*this) ? usual.m : problem_.m;
+}
+
 void Matmul::Pack(const void* b, int64_t k_stride, int64_t n_stride, void* packed) {
   const OpenMpThreads alone(1);
   const dnnl::memory::desc layout({problem_.k, problem_.n}, problem_.operands == Operands::kInt8 ? Type::s8 : Type::f32,

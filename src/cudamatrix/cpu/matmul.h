@@ -36,6 +36,9 @@ class Matmul {
 
   size_t PackedFloats() const;
 
+  // A number that problems with the same n and k share if they pack b alike, as most do whatever their m.
+  int64_t Packing() const;
+
   // b has floats, or for kInt8 bytes, with these strides.
   void Pack(const void* b, int64_t k_stride, int64_t n_stride, void* packed);
 

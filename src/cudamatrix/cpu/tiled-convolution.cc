@@ -28,7 +28,8 @@ namespace {
 
 using cpu::kPoints;
 
-constexpr int32_t kMostDepth = 384;
+constexpr int32_t kMostDepth = kTileCols <= 16 ? 384 : 128;  // A panel of 24 kB.
+constexpr int64_t kFewestGroups = 24;
 constexpr int32_t kStride =
     kMostDepth + kLineFloats;  // Between transformed rows, which so fall in different cache sets.
 constexpr int32_t kSpan = kTileCols * (kTileCols <= 16 ? 16 : 4);
@@ -196,15 +197,17 @@ void MultiplyGroups(const Job& job, int share, int64_t begin, int64_t end, cpu::
   float* sink = sink_storage.Reserve(job.out.cols()).data();
 
   // The rows of a chunk and of the next, and a slab, must all stay in the cache. Larger chunks measure slower.
-  const int64_t most = cpu::SecondCacheFloats() >= (1 << 18) ? 48 : 24;
-  const int64_t step = RoundUp<int64_t>(CeilDiv(end - begin, CeilDiv(end - begin, most)), kTileRows);
+  const int64_t step = kFewestGroups * (cpu::SecondCacheFloats() >= (1 << 18) ? 2 : 1);
   chunks[1].Take(job, begin, std::min(begin + step, end), zeros, sink);
   for (int64_t first = begin; first < end; first += step) {
     const int64_t middle = std::min(first + step, end);
     std::swap(chunks[0], chunks[1]);
     chunks[1].Take(job, middle, std::min(middle + step, end), zeros, sink);
     MultiplyChunk(job, chunks[0], chunks[1]);
-    job.taps.ForEachRange(job.out.shape(), first, middle, [&](cpu::RowRange rows) { done(share, rows); });
+    for (int64_t part = first; part < middle; part += kFewestGroups) {
+      job.taps.ForEachRange(job.out.shape(), part, std::min(part + kFewestGroups, middle),
+                            [&](cpu::RowRange rows) { done(share, rows); });
+    }
   }
 }
 
@@ -212,9 +215,7 @@ void MultiplyGroups(const Job& job, int share, int64_t begin, int64_t end, cpu::
 
 void TiledConvolutionHere(const cpu::ConvolutionJob& asked, cpu::RowsDone done) {
   const int32_t depth = asked.in.cols();
-  const auto fitting =
-      static_cast<int32_t>(std::min<int64_t>(kMostDepth, cpu::FirstCacheFloats() * 3 / 4 / kTileCols / 16 * 16));
-  const int32_t most_depth = depth <= fitting ? fitting : std::min(fitting, kMostDepth / 2);
+  const int32_t most_depth = depth <= kMostDepth ? kMostDepth : std::min(kMostDepth, 192);
   Job job{asked, RoundUp(CeilDiv(depth, CeilDiv(depth, most_depth)), 16), RoundUp(asked.out.cols(), kLanes)};
   job.packed = cudamatrix::PackedWeights::Find(job.weights, {job.op, Precision::kFp32, kLanes, job.taps.count},
                                                kPoints * job.padded_cols * depth,

@@ -8,7 +8,6 @@
 
 #include "base/integer-math.h"
 #include "base/threads.h"
-#include "cudamatrix/cpu/caches.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/shares.h"
 #include "cudamatrix/cpu/simd-targets.h"
@@ -255,10 +254,8 @@ void TiledGradientHere(const cpu::GradientJob& asked, cpu::Taps taps, cpu::RowsD
                 zeros.Reserve(std::max(gradient.sequences(), gradient.cols())).data()};
   const int64_t size = RoundUp<int64_t>(points * job.height * job.wide.Padded(kLanes), kLineFloats);
 
-  // A panel fills half of the first cache. With taps, the packed chunk and a span of its rows fill the second.
-  int64_t most = cpu::FirstCacheFloats() / 2 / kTileCols;
-  if (points > 1) most = std::min(most, cpu::SecondCacheFloats() / (points * (job.height + kSpan)));
-  most = std::clamp<int64_t>(most, 64, 256) / 8 * 8;
+  // A panel stays in the first cache, and the packed chunk in the second.
+  const int64_t most = points > 1 ? (job.height > 128 ? 96 : 128) : (kTileCols <= 16 ? 256 : 128);
 
   // Each share has sums of its own, which take as long to write and add up as about 32 rows.
   const int64_t grain = std::max<int64_t>(cpu::ProductGrain(size), 32);

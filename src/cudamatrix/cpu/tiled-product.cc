@@ -27,6 +27,7 @@ namespace {
 
 constexpr int32_t kMostDepth = 384;
 constexpr int32_t kMostSegments = 4;
+constexpr int64_t kFewestRows = int64_t{8} * kTileRows;
 
 // The weights that stay in the second-level cache beside the rows which pass through.
 int64_t BlockFloats() { return cpu::SecondCacheFloats() / 2 - cpu::SecondCacheFloats() / 8; }
@@ -158,11 +159,15 @@ int32_t BlockEnd(const Slab& slab, int32_t cols, int32_t col) {
 
 void MultiplyRows(const Job& job, int share, int64_t begin, int64_t end, cpu::RowsDone done) {
   // The rows of a chunk stay in the cache from block to block. Weights that do not are read once per chunk.
-  const int64_t chunk_rows = int64_t{kTileRows} * (job.weights.shape().size() <= BlockFloats() ? 8 : 32);
+  const int64_t chunk_rows = kFewestRows * (job.weights.shape().size() <= BlockFloats() ? 1 : 4);
   std::array<Strip, 2> strips;
   Strip* waiting = strips.data();
   Strip* next = waiting + 1;
   int64_t reported = begin;
+  const auto report = [&](int64_t until) {
+    for (; reported < until; reported += kFewestRows)
+      done(share, {job.out.shape(), reported, std::min(reported + kFewestRows, until)});
+  };
   for (int64_t first = begin; first < end; first += chunk_rows) {
     const cpu::RowRange chunk(job.out.shape(), first, std::min(first + chunk_rows, end));
     for (const Slab& slab : job.slabs) {
@@ -174,14 +179,14 @@ void MultiplyRows(const Job& job, int share, int64_t begin, int64_t end, cpu::Ro
           next->end_col = end_col;
           next->TakeRows(job, row);
           MultiplyStrip(job, *waiting, *next);
-          if (reported < first) done(share, {job.out.shape(), std::exchange(reported, first), first});
+          report(first);
         }
       }
     }
   }
   next->count = 0;
   MultiplyStrip(job, *waiting, *next);
-  done(share, {job.out.shape(), reported, end});
+  report(end);
 }
 
 }  // namespace

@@ -101,6 +101,13 @@ void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu) {
   AddArithmeticFlags(cli);
 }
 
+void RefuseInt8(CommandLine& cli) {
+  cli.AfterParsing([&cli] {
+    if (cli.context().precision == Precision::kInt8)
+      Fail(ErrorKind::kBadSetting, "--precision=int8 is for nnet3-compute, the decoders and nnet3-transcribe");
+  });
+}
+
 void Declare(CommandLine& cli, DistributedOptions& options) {
   cli.Add(options.mode, "distributed",
           "Under mpirun or srun. allreduce: split each minibatch across the ranks; average: give each its own, and "

@@ -24,6 +24,9 @@ void AddArithmeticFlags(CommandLine& cli);
 // --use-gpu with this default, the other options of the GPU, and both of the above.
 void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu = "yes");
 
+// For a tool whose network changes as it works, so that quantizing it would gain nothing.
+void RefuseInt8(CommandLine& cli);
+
 // The ranks must join before a card is chosen, so declare these first.
 void Declare(CommandLine& cli, DistributedOptions& options);
 

@@ -12,6 +12,7 @@ void Nnet3ShowProgress(CommandLine& cli) {
   train::AccuracyOptions options;
   Declare(cli, options);
   AddDeviceFlags(cli, "no");
+  RefuseInt8(cli);
   int32_t segments = 1;
   cli.Add(segments, "num-segments", "Points between the networks at which the gradient is taken").Positive();
   const std::vector<std::string> args = cli.ParseBetween(2, 3, "<old-nnet-in> <new-nnet-in> [<egs-rspecifier>]");

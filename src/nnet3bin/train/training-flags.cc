@@ -8,6 +8,7 @@ namespace doppio::nnet3bin {
 void Declare(CommandLine& cli, TrainerOptions& options) {
   Declare(cli, options.distributed);
   AddDeviceFlags(cli);
+  RefuseInt8(cli);
   recognizer::IgnoreCompilerFlags(cli, true);
   cli.Add(options.seed, "srand", "Seed of masks and other random choices");
   cli.Add(options.max_param_change, "max-param-change", "Limit on the norm of one step over all components; 0 for none")
@@ -73,6 +74,7 @@ void Declare(CommandLine& cli, train::AccuracyOptions& options) {
 
 void Declare(CommandLine& cli, train::CombineOptions& options) {
   AddDeviceFlags(cli);
+  RefuseInt8(cli);
   cli.Add(options.max_objective_evaluations, "max-objective-evaluations", "Most averages to score").Positive();
   cli.Add(options.batchnorm_test_mode, "batchnorm-test-mode", "Score with the stored statistics, not the minibatch's");
   cli.Add(options.dropout_test_mode, "dropout-test-mode", "Score with dropout and masks off");
