@@ -142,6 +142,18 @@ DataFile ReadDataFile(const std::string& folder, std::string_view name, std::vec
   return file;
 }
 
+void ForEachTextLine(const std::string& path, FunctionRef<void(std::string_view, const std::string&)> visit) {
+  if (std::error_code error; std::filesystem::is_other(path, error)) Fail("{} is not a plain file", path);
+  ByteReader bytes(OpenFile(path), path);
+  for (std::string line; bytes.ReadLine(line);) {
+    const std::string location = bytes.LineLocation();
+    WithContext(location, [&] {
+      CheckCharacters(line);
+      visit(line, location);
+    });
+  }
+}
+
 void RequireDataFolder(const std::string& path) {
   std::error_code error;
   if (std::filesystem::is_directory(path, error)) return;

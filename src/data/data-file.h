@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function-ref.h"
 #include "io/script.h"
 
 namespace doppio::data {
@@ -49,6 +50,10 @@ struct DataFile {
 // Reads one of DataFileTypes(), if the folder has it. Lines of the wrong form are left out, as are the later ones of a
 // repeated key, and go to `faults`. A file that cannot be read as text is an Error.
 DataFile ReadDataFile(const std::string& folder, std::string_view name, std::vector<DataFault>& faults);
+
+// Calls visit(line, location) on every line of a file of transcripts, the blank ones too. The path is taken literally.
+// Text that is not UTF-8 is an Error, and Errors get the location.
+void ForEachTextLine(const std::string& path, FunctionRef<void(std::string_view, const std::string&)> visit);
 
 // Fails unless the path is a folder.
 void RequireDataFolder(const std::string& path);

@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "cudamatrix/precision.h"
+#include "data/corpus-layouts.h"
 #include "fit/report/report.h"
 #include "fit/train/inheritance.h"
 #include "fit/train/input-checks.h"
@@ -44,10 +45,8 @@ class FitRun {
     }
     std::vector<data::DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
-    for (const data::DataDir* dir : dirs) {
-      if (!dir->has_text) Fail("{}/text is missing; each of its lines is an utterance's id and its words", dir->path);
-    }
-    language_.emplace(options_, options_.exact_text || old_release, initial_ ? &*initial_ : nullptr, dirs, console_);
+    language_.emplace(options_, options_.exact_text || old_release, inheritance_.Guesses() && options_.oov.empty(),
+                      initial_ ? &*initial_ : nullptr, dirs, console_);
     settings_.letters = language_->letters();
     const std::string advice = language_->AdviceOn(train.utterances);
     const std::string data = train.path;
@@ -77,6 +76,11 @@ class FitRun {
     DescribeData(data, advice);
     grammar_ = language_->MakeGrammar(transcripts, console_);
     Tell("Language", language_->description());
+    if (const Guesses& guesses = language_->guesses(); !guesses.entries.empty()) {
+      Tell("Guessed", fmt::format("{} that the lexicon lacks, in {}; about {:.0f}% of such phones are wrong",
+                                  FormatCount(std::ssize(guesses.entries), "word"), folder_.File("guesses.txt"),
+                                  100 * guesses.phone_error));
+    }
     CompareInputs(
         {corpus_, *language_, grammar_, settings_, *recipe_, initial_ ? &initial_->model : nullptr, *augmenter_},
         !earlier.empty() && !unmeasured, folder_);
@@ -103,6 +107,7 @@ class FitRun {
 
     folder_.Begin(corpus_.manifest);
     console_.CopyTo(folder_.File("fit.log"));
+    folder_.ListGuesses(language_->guesses());
     io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
     if (std::error_code ignored;
         !initial_ && !std::filesystem::equivalent(options_.network, folder_.File("network.xconfig"), ignored))
@@ -270,19 +275,44 @@ class FitRun {
   Fst grammar_;
 };
 
+data::DataDir ReadTranscribed(std::span<const std::string> paths) {
+  std::vector<data::DataDir> corpora;
+  for (const std::string& path : paths) {
+    if (corpora.emplace_back(data::ReadCorpus(path)).has_text) continue;
+    Fail(
+        "{}/text is missing; each of its lines is an utterance's id and its words. Without a wav.scp, each recording "
+        "needs a .txt file beside it",
+        path);
+  }
+  return data::JoinCorpora(std::move(corpora));
+}
+
+// With several corpora, a forgotten last argument would otherwise make one of them the model's folder.
+void CheckFolderIsNoInput(const FitOptions& options, std::span<const std::string> corpora, const std::string& folder) {
+  std::vector<std::string> inputs{options.valid, options.init};
+  inputs.insert(inputs.end(), corpora.begin(), corpora.end());
+  for (const std::string& input : inputs) {
+    if (std::error_code error; std::filesystem::equivalent(input, folder, error))
+      Fail("{} is an input of this run; the model needs a folder of its own", folder);
+  }
+  if (corpora.size() == 1 || io::PathExists(folder + "/fit.log")) return;
+  try {
+    if (!data::ReadCorpus(folder).has_text) return;
+  } catch (const Error&) {
+    return;
+  }
+  Fail("{} is a corpus; the last argument is to be the model's folder", folder);
+}
+
 }  // namespace
 
-void Fit(FitOptions& options, const std::string& data_dir, const std::string& folder) {
+void Fit(FitOptions& options, std::span<const std::string> corpora, const std::string& folder) {
   const auto read_valid = [&] {
-    return options.valid.empty() ? std::nullopt : std::optional(data::ReadDataDir(options.valid));
+    return options.valid.empty() ? std::nullopt : std::optional(ReadTranscribed({&options.valid, 1}));
   };
-  data::DataDir train = data::ReadDataDir(data_dir);
+  CheckFolderIsNoInput(options, corpora, folder);
+  data::DataDir train = ReadTranscribed(corpora);
   std::optional<data::DataDir> valid = read_valid();
-  for (const std::string& input : {data_dir, options.valid, options.init}) {
-    std::error_code error;
-    if (!std::filesystem::equivalent(input, folder, error)) continue;
-    Fail("{} is an input of this run; the model needs a folder of its own", folder);
-  }
   Console console;
   RunFolder run_folder(folder, options, console);
   const Context& outer = CurrentContext();
@@ -298,7 +328,7 @@ void Fit(FitOptions& options, const std::string& data_dir, const std::string& fo
     return run.emplace(options, folder, run_folder, std::move(inheritance), console);
   };
   if (!start().ReadInputs(std::move(train), std::move(valid)))
-    start().ReadInputs(data::ReadDataDir(data_dir), read_valid());
+    start().ReadInputs(ReadTranscribed(corpora), read_valid());
   run->Train();
 }
 

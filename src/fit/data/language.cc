@@ -88,7 +88,7 @@ std::vector<std::string> InModelsForm(const std::string& phone, const std::map<s
 
 }  // namespace
 
-Language::Language(const FitOptions& options, bool exact, const recognizer::TrainableParts* initial,
+Language::Language(const FitOptions& options, bool exact, bool guess, const recognizer::TrainableParts* initial,
                    std::span<data::DataDir* const> data, Console& console)
     : options_(options), exact_(exact), oov_(options.oov) {
   if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm, exact);
@@ -100,6 +100,8 @@ Language::Language(const FitOptions& options, bool exact, const recognizer::Trai
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
   if (!exact) Respell(data);
   if (letters_) SpellWords(data);
+  if (!letters_ && guess) guesses_ = GuessMissingWords(lexicon_, data);
+  lexicon_.insert(lexicon_.end(), guesses_.entries.begin(), guesses_.entries.end());
   if (lexicon_.empty()) Fail("{}/text has no words", data[0]->path);
   if (initial != nullptr) {
     AdoptPhones(*initial, console);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/data-dir.h"
+#include "fit/data/guesses.h"
 #include "fit/setup/console.h"
 #include "fit/setup/initial-model.h"
 #include "fit/setup/options.h"
@@ -18,12 +19,14 @@ namespace doppio::fit {
 class Language {
  public:
   // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
-  // Unless the text is `exact`, their transcripts are rewritten as in Spelling.
-  Language(const FitOptions& options, bool exact, const recognizer::TrainableParts* initial,
+  // Unless the text is `exact`, their transcripts are rewritten as in Spelling. With `guess`, the lexicon gets their
+  // words too, where it can teach how they sound.
+  Language(const FitOptions& options, bool exact, bool guess, const recognizer::TrainableParts* initial,
            std::span<data::DataDir* const> data, Console& console);
 
   const lang::Lexicon& lexicon() const { return lexicon_; }
   const lang::Lang& lang() const { return lang_; }
+  const Guesses& guesses() const { return guesses_; }
   bool letters() const { return letters_; }
 
   // It is an Error if there are none, or if a word has no pronunciation and nothing stands in for it.
@@ -56,6 +59,7 @@ class Language {
   bool letters_ = false;
   bool extends_lm_ = false;
   lang::Lexicon lexicon_;
+  Guesses guesses_;
   lang::Lang lang_;
   std::optional<lang::NgramModel> given_lm_;
   std::string description_;

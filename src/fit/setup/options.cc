@@ -15,7 +15,8 @@ Flag& FitOptions::Add(Flags& flags, T& variable, const std::string& name, std::s
 
 void FitOptions::DeclareData(Flags& flags) {
   flags.Add(lexicon, "lexicon", "Lines of a word and its phones. Without one, words are spelt with their letters");
-  Add(flags, oov, "oov", "The lexicon's word for those that it lacks; by default <unk> or <UNK>, if it has one");
+  Add(flags, oov, "oov",
+      "The lexicon's word for all that it lacks; by default those are guessed, and failing that are <unk> or <UNK>");
   Add(flags, exact_text, "exact-text",
       "Take transcripts as they stand: case and punctuation count, and an empty one is silence");
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
@@ -24,7 +25,7 @@ void FitOptions::DeclareData(Flags& flags) {
   Add(flags, acoustic_scale, "acoustic-scale",
       "Weight of the audio against the language model; 0 for 1, or as in --init")
       .Between(0, 100);
-  flags.Add(valid, "valid", "A data directory to validate on, in place of utterances held out of training");
+  flags.Add(valid, "valid", "A corpus to validate on, in place of utterances held out of training");
   Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
   Add(flags, max_duration, "max-duration", "Longer utterances are dropped, in seconds").Positive();
   flags

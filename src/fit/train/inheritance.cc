@@ -84,6 +84,13 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   mattered_ = true;
 }
 
+bool Inheritance::Guesses() {
+  const bool guesses = earlier_.empty() || Earlier("missing words") == "guessed";
+  folder_.Record({{"missing words", guesses ? "guessed" : "left out"}});
+  mattered_ |= !guesses;
+  return guesses;
+}
+
 Precision Inheritance::SettlePrecision(const FitOptions& options, Console& console) {
   const bool automatic = options.precision == "auto";
   Precision asked = automatic ? CurrentContext().precision : PrecisionNamed(options.precision);

@@ -21,6 +21,9 @@ class Inheritance {
 
   void Settle(const FitOptions& options, Recipe& recipe);
 
+  // Whether words that the lexicon lacks get pronunciations, which earlier releases did not give them.
+  bool Guesses();
+
   // What the current context's device is to compute in.
   Precision SettlePrecision(const FitOptions& options, Console& console);
 

@@ -215,6 +215,16 @@ void RunFolder::Begin(const Manifest& manifest) {
   io::WriteWholeFile(File(kUnfinishedManifest), io::Encode([&](Writer& out) { Write(out, manifest); }));
 }
 
+// A list that the user has edited, or a file of theirs with its name, is kept.
+void RunFolder::ListGuesses(const Guesses& guesses) const {
+  const std::string name = "guesses.txt";
+  const std::string text = guesses.ToText();
+  const std::string old = io::StampOf(File(name)).size > 0 ? io::ReadWholeFile(File(name)) : "";
+  if (old == text || (guesses.entries.empty() && !old.starts_with(Guesses::kHeading))) return;
+  if (!old.empty()) console_.Say("{:10} the earlier {} is now in {}", "Note:", name, CopyAside(".backup/", {&name, 1}));
+  guesses.entries.empty() ? io::RemoveFile(File(name)) : io::WriteWholeFile(File(name), text);
+}
+
 // A model is passed on to others, so its manifest has no transcripts and no speakers.
 void RunFolder::Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
                        Manifest manifest) {

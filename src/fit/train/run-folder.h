@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "fit/data/guesses.h"
 #include "fit/data/manifest.h"
 #include "fit/setup/console.h"
 #include "fit/setup/options.h"
@@ -54,9 +55,10 @@ class RunFolder {
   // Whether the earlier run is of that release, which took all text as `exact_text` does.
   bool PredatesTidyText() const { return earlier_ && !earlier_->contains("--exact-text"); }
 
-  // These three are for after the last Note.
+  // These four are for after the last Note.
   Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
   void Begin(const Manifest& manifest);
+  void ListGuesses(const Guesses& guesses) const;
   void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
               Manifest manifest);
 

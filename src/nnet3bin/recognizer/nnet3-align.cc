@@ -1,5 +1,6 @@
 #include "base/threads.h"
 #include "base/unicode.h"
+#include "data/corpus-layouts.h"
 #include "io/folders.h"
 #include "nnet3bin/common/context-flags.h"
 #include "nnet3bin/common/network-flags.h"
@@ -86,7 +87,8 @@ void Nnet3Align(CommandLine& cli) {
   const std::vector<std::string> arguments =
       cli.ParseBetween(2, 3, "<model-dir> (<audio-file> <transcript-file> | <data-dir>)");
   const bool one_file = arguments.size() == 3;
-  if (one_file == io::IsFolder(arguments[1])) Fail("give an audio file with its transcript, or a data directory alone");
+  if (one_file == data::IsCorpus(arguments[1]))
+    Fail("give an audio file with its transcript, or a data directory alone");
   const std::vector<std::string> words = one_file ? ReadTranscript(arguments[2]) : std::vector<std::string>();
   if (one_file && words.empty()) Fail("the transcript {} is empty", arguments[2]);
 

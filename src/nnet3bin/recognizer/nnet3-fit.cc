@@ -6,7 +6,9 @@ namespace doppio::nnet3bin {
 
 void Nnet3Fit(CommandLine& cli) {
   cli.Usage(
-      "Trains a speech recogniser on a data directory: wav.scp and text, and optionally utt2spk and segments.\n"
+      "Trains a speech recogniser on one corpus or several: data directories with wav.scp and text, folders of audio "
+      "with "
+      "transcripts or subtitles, LibriSpeech, or Common Voice.\n"
       "No option is needed; the usual ones are --lexicon, --lm, --num-epochs, --noise, and --init for fine-tuning.\n"
       "If it is interrupted, the same command resumes. nnet3-transcribe uses the result.",
       "nnet3-fit --lexicon=lexicon.txt data/train exp/model");
@@ -16,8 +18,8 @@ void Nnet3Fit(CommandLine& cli) {
   Declare(cli, options.ivectors);
   AddCommandsFlag(cli);
   options.Declare(cli);
-  const auto [data, folder] = cli.Parse("data-dir", "model-dir");
-  fit::Fit(options, data, folder);
+  const std::vector<std::string> paths = cli.ParseBetween(2, CommandLine::kUnlimited, "<corpus>... <model-dir>");
+  fit::Fit(options, std::span(paths).first(paths.size() - 1), paths.back());
 }
 
 }  // namespace doppio::nnet3bin

@@ -1,3 +1,4 @@
+#include "data/corpus-layouts.h"
 #include "decoder/word-errors.h"
 #include "io/folders.h"
 #include "lang/written-text.h"
@@ -48,8 +49,8 @@ void TranscribeAll(const recognizer::Model& model, const UtteranceList& list, co
 
 void Nnet3Transcribe(CommandLine& cli) {
   cli.Usage(
-      "Transcribes audio files, data directories or live audio with a model from Vosk, from Kaldi's online recipes or "
-      "from nnet3-fit.\nIf a directory has transcripts, the word error rate follows on standard error.",
+      "Transcribes audio files, corpora or live audio with a model from Vosk, from Kaldi's online recipes or "
+      "from nnet3-fit.\nIf a corpus has transcripts, the word error rate follows on standard error.",
       "nnet3-transcribe vosk-model-small-en-us talk.flac");
   recognizer::ModelOptions model_options;
   data::IvectorOptions tables;
@@ -80,7 +81,7 @@ void Nnet3Transcribe(CommandLine& cli) {
           "Weight of the audio against the language model; 0 for the model's own")
       .AtLeast(0);
   const std::vector<std::string> arguments =
-      cli.ParseBetween(2, CommandLine::kUnlimited, "<model-dir> <audio-file or data-dir>...");
+      cli.ParseBetween(2, CommandLine::kUnlimited, "<model-dir> <audio-file or corpus>...");
   if (options.alternatives > 0 && output.format != "text" && output.format != "json")
     Fail("--nbest needs --format=text or json");
 
@@ -93,7 +94,7 @@ void Nnet3Transcribe(CommandLine& cli) {
     RequireTimes(model, arguments[0], options.by_channel ? "--by-channel" : "--format=" + output.format);
   RequireIvectors(model, arguments[0], tables);
   const UtteranceList list = ListUtterances(model, std::span(arguments).subspan(1));
-  const bool one_file = arguments.size() == 2 && !io::IsFolder(arguments[1]);
+  const bool one_file = arguments.size() == 2 && !data::IsCorpus(arguments[1]);
   if (options.partial && !one_file) Fail("--partial follows one input, such as - for standard input");
   if (options.partial || (one_file && arguments[1] == "-" && options.raw.sample_rate > 0))
     return FollowLiveAudio(model, list.usable[0], options, output);

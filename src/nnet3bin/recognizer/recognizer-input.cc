@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "data/corpus-layouts.h"
 #include "io/folders.h"
 #include "io/specifier.h"
 #include "recognizer/engine/engine.h"
@@ -18,7 +19,7 @@ void Declare(CommandLine& cli, data::RawFormat& raw) {
 UtteranceList ListUtterances(const recognizer::Model& model, std::span<const std::string> inputs) {
   UtteranceList list;
   for (const std::string& path : inputs) {
-    if (!io::IsFolder(path)) {
+    if (!data::IsCorpus(path)) {
       if (path.ends_with(".scp") || (io::IsTableSpecifier(path) && !io::PathExists(path)))
         Fail("{} is a list; give the folder that has it under the name wav.scp", path);
       if (Trim(path).ends_with('|') && !io::PathExists(path))
@@ -27,7 +28,7 @@ UtteranceList ListUtterances(const recognizer::Model& model, std::span<const std
       list.usable.push_back(data::UtteranceOfFile(path));
       continue;
     }
-    data::DataDir dir = data::ReadDataDir(path);
+    data::DataDir dir = data::ReadCorpus(path);
     if (model.sample_rate() == 0 && !dir.has_features) {
       Fail("the model was trained on features of an unknown kind, so it needs {}/feats.scp", path);
     }

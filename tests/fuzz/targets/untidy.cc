@@ -1,9 +1,10 @@
-// Transcripts as people write them, lexicons with numbers, a whole audio file with a false header, and a run's
-// manifest.
+// Transcripts as people write them, lexicons with numbers, a whole audio file with a false header, a run's
+// manifest, and subtitles.
 
 #include "audio/wave.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "data/subtitles.h"
 #include "fit/data/manifest.h"
 #include "fit/data/spelling.h"
 #include "fuzz/targets/harness.h"
@@ -46,7 +47,12 @@ void RunManifest(std::string_view bytes) {
   Require(dir.utterances.size() == manifest.train.size(), "all utterances back");
 }
 
-void RunUntidy(std::string_view bytes) { RunChosen(bytes, {RunWrittenText, RunWholeAudio, RunManifest}); }
+void RunSubtitles(std::string_view bytes) {
+  for (const data::Cue& cue : data::ReadCues(MemoryFile(bytes).path()))
+    Require(cue.times.begin >= 0 && cue.times.end >= 0 && cue.text.size() <= 2 * bytes.size(), "a usable cue");
+}
+
+void RunUntidy(std::string_view bytes) { RunChosen(bytes, {RunWrittenText, RunWholeAudio, RunManifest, RunSubtitles}); }
 
 Seeds UntidySeeds() {
   using namespace std::string_literals;
@@ -62,6 +68,7 @@ Seeds UntidySeeds() {
           "b" + wav + wav,
           "b" + flac,
           "b" + au,
+          "d1\n00:00:01,5 --> 00:02.0 x\n{\\an8}<i>a &amp;</i>\n2\n0:3 --> 0:4\nb\n",
           "c" + io::Encode([&](Writer& out) { Write(out, manifest); })};
 }
 

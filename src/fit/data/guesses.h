@@ -1,0 +1,26 @@
+// Pronunciations for the words of the transcripts that the lexicon lacks.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "data/data-dir.h"
+#include "lang/lexicon.h"
+
+namespace doppio::fit {
+
+struct Guesses {
+  static constexpr std::string_view kHeading = ";;; nnet3-fit guessed these pronunciations from the lexicon's.\n";
+
+  lang::Lexicon entries;
+  double phone_error = 0;  // The share that it got wrong in words of the lexicon that it had not seen.
+
+  // A lexicon, under the heading.
+  std::string ToText() const;
+};
+
+// There are none if the lexicon is too small or too irregular to learn from, which the held-out words show.
+Guesses GuessMissingWords(const lang::Lexicon& lexicon, std::span<data::DataDir* const> data);
+
+}  // namespace doppio::fit
