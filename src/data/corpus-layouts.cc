@@ -103,7 +103,7 @@ DataDir ReadCommonVoice(const std::string& path, const fs::path& table) {
 
 class TreeReader {
  public:
-  explicit TreeReader(const std::string& path) : listing_(path) { Walk(path, ""); }
+  TreeReader(const std::string& path, bool with_words) : listing_(path), with_words_(with_words) { Walk(path, ""); }
 
   DataDir Finish() && { return std::move(listing_).Finish(); }
 
@@ -131,7 +131,7 @@ class TreeReader {
     for (const fs::path& entry : entries) {
       if (io::IsFolder(entry)) {
         Walk(entry, inner / entry.filename());
-      } else if (entry.string().ends_with(".trans.txt")) {
+      } else if (with_words_ && entry.string().ends_with(".trans.txt")) {
         ReadListing(entry, listed);
       } else {
         by_name[entry.stem()].emplace(ToLower(entry.extension().string()), entry);
@@ -163,7 +163,9 @@ class TreeReader {
     const fs::path* audio = first_of(kAudioEndings);
     if (audio == nullptr) return;
     const std::string own = inner / name;
-    if (auto line = listed.extract(name)) {
+    if (!with_words_) {
+      listing_.Add(own, "", "", *audio);
+    } else if (auto line = listed.extract(name)) {
       listing_.Add(name, name.substr(0, name.find('-')), "", *audio).words = std::move(line.mapped().words);
     } else if (const fs::path* subtitles = first_of(std::array<std::string_view, 2>{".srt", ".vtt"})) {
       AddCues(*subtitles, own, *audio);
@@ -193,6 +195,7 @@ class TreeReader {
   }
 
   Listing listing_;
+  bool with_words_;
   std::set<fs::path> seen_;
 };
 
@@ -208,10 +211,23 @@ DataDir ReadCorpus(const std::string& path) {
   if (has("wav.scp") || has("feats.scp") || has("text") || has("utt2spk") || has("INCOMPLETE"))
     return ReadDataDir(path);
   if (has("train.tsv") && io::IsFolder(path + "/clips")) return ReadCommonVoice(path, fs::path(path) / "train.tsv");
-  DataDir dir = TreeReader(path).Finish();
+  DataDir dir = TreeReader(path, true).Finish();
   if (dir.utterances.empty())
     Fail("{} is not a corpus: it has neither wav.scp nor feats.scp, and no audio files", path);
   return dir;
+}
+
+std::vector<io::ScriptLine> ListRecordings(const std::string& folder) {
+  const DataDir dir = io::PathExists(folder + "/wav.scp") ? ReadDataDir(folder) : TreeReader(folder, false).Finish();
+  std::map<std::string, io::ScriptLine> by_key;
+  for (const Utterance& utterance : dir.utterances) by_key.emplace(utterance.audio.key, utterance.audio);
+  if (by_key.empty()) Fail("{} has no audio files", folder);
+  std::vector<io::ScriptLine> recordings;
+  for (auto& [key, line] : by_key) {
+    if (line.location.empty()) line.location = folder;
+    recordings.push_back(std::move(line));
+  }
+  return recordings;
 }
 
 DataDir JoinCorpora(std::vector<DataDir> corpora) {

@@ -13,6 +13,9 @@ namespace doppio::data {
 // .txt, .lab, .srt or .vtt file of its own name. Symbolic links are followed, and each folder is read once.
 DataDir ReadCorpus(const std::string& path);
 
+// The audio files of a tree of folders, or the recordings of a data directory. Having none is an Error.
+std::vector<io::ScriptLine> ListRecordings(const std::string& folder);
+
 // Whether ReadCorpus takes it, as opposed to an audio file.
 bool IsCorpus(const std::string& path);
 

@@ -40,8 +40,10 @@ class FitRun {
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
     settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
     front_end_.emplace(settings_.features);
-    if (!options_.augment.noise.empty() && !(train.has_audio && front_end_->takes_audio())) {
-      Fail(ErrorKind::kBadSetting, "`noise` needs audio, but the features come from {}/feats.scp", train.path);
+    const AugmentOptions& augment = options_.augment;
+    if ((!augment.noise.empty() || !augment.rooms.empty()) && !(train.has_audio && front_end_->takes_audio())) {
+      Fail(ErrorKind::kBadSetting, "{} needs audio, but the features come from {}/feats.scp",
+           augment.noise.empty() ? FormatMessage("`rooms`") : FormatMessage("`noise`"), train.path);
     }
     std::vector<data::DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
@@ -133,7 +135,7 @@ class FitRun {
 
   void ReportLosses() {
     for (const std::string& line : losses_->TakeNews()) console_.Say("{:10} {}", "Warning:", line);
-    if (const int64_t count = augmenter_->silent_noises(); count > 0)
+    if (const int64_t count = augmenter_->conditions().silent_noises(); count > 0)
       console_.Say("{:10} {} times no noise was added, since all that was drawn was silent or unreadable",
                    "Warning:", count);
     if (losses_->count() == 0) return;
@@ -220,10 +222,10 @@ class FitRun {
       if (report_.spectrograms.size() >= 4 && !drawn.masked) continue;
       std::optional<Augmenter::Input> input = augmenter_->Apply(item, drawn, reader);
       if (!input) return;
-      const std::string caption =
-          fmt::format("Epoch {}: speed {:g}, {:+.0f} dB{}{}{}", epoch + 1,
-                      drawn.speed / double{Augmentation::kUnitSpeed}, 20 * std::log10(drawn.gain),
-                      input->noise.empty() ? "" : ", noise ", input->noise, drawn.masked ? ", masked" : "");
+      if (drawn.masked) input->conditions.emplace_back("masked");
+      const std::string caption = fmt::format(
+          "Epoch {}: speed {:g}, {:+.0f} dB{}{}", epoch + 1, drawn.speed / double{Augmentation::kUnitSpeed},
+          20 * std::log10(drawn.gain), input->conditions.empty() ? "" : ", ", Join(input->conditions, ", "));
       report_.spectrograms.push_back({drawn.clean ? "As recorded" : caption, std::move(input->features)});
     }
   }

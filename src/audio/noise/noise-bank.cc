@@ -19,7 +19,17 @@ constexpr int64_t kFewestBlocks = 8;
 }  // namespace
 
 NoiseBank::NoiseBank(const NoiseBankOptions& options, const std::string& source, RandomStream stream)
-    : set_(NoiseSet::Open(source, options.noise_channel, counters_, options.look_first)),
+    : NoiseBank(
+          options, [&] { return NoiseSet::Open(source, options.noise_channel, counters_, options.look_first); },
+          stream) {}
+
+NoiseBank::NoiseBank(const NoiseBankOptions& options, std::vector<io::ScriptLine> files, RandomStream stream)
+    : NoiseBank(
+          options, [&] { return NoiseSet::Open(std::move(files), options.noise_channel, counters_); }, stream) {}
+
+NoiseBank::NoiseBank(const NoiseBankOptions& options, FunctionRef<std::unique_ptr<NoiseSet>()> open,
+                     RandomStream stream)
+    : set_(open()),
       budget_(static_cast<int64_t>(double{options.cache_mb} * kMegabyte)),
       recordings_(set_->keys().size()),
       uses_pool_(options.access == "pool") {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "audio/noise/noise-set.h"
+#include "base/function-ref.h"
 #include "base/random.h"
 
 namespace doppio::audio {
@@ -35,6 +36,7 @@ class NoiseBank {
  public:
   // The stream orders the pool.
   NoiseBank(const NoiseBankOptions& options, const std::string& source, RandomStream stream);
+  NoiseBank(const NoiseBankOptions& options, std::vector<io::ScriptLine> files, RandomStream stream);
 
   // These two are safe to call from several threads.
   DrawnClip Draw(int32_t sample_rate, Random& random);
@@ -67,6 +69,8 @@ class NoiseBank {
     int64_t first_sample;
     Samples16 samples;
   };
+
+  NoiseBank(const NoiseBankOptions& options, FunctionRef<std::unique_ptr<NoiseSet>()> open, RandomStream stream);
 
   std::unique_ptr<Clip> OpenConverted(int32_t index, int32_t sample_rate);
   std::unique_ptr<Clip> OpenThroughCache(int32_t index, int32_t sample_rate);

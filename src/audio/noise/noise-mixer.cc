@@ -64,6 +64,11 @@ std::optional<NoiseMixer::Excerpt> NoiseMixer::DrawExcerpt(int32_t sample_rate, 
   return std::nullopt;
 }
 
+void NoiseMixer::Replace(Random& random, Wave& sound) {
+  Vector noise(sound.length());
+  if (DrawExcerpt(sound.sample_rate, random, noise)) std::copy(noise.begin(), noise.end(), sound.samples.data());
+}
+
 std::vector<AddedNoise> NoiseMixer::Mix(RandomStream stream, Wave& speech) {
   Random random(stream);
   if (!random.Chance(options_.probability) || speech.samples.empty()) return {};

@@ -50,6 +50,9 @@ class NoiseMixer {
   // stays as it is. Safe to call from several threads.
   std::vector<AddedNoise> Mix(RandomStream stream, Wave& speech);
 
+  // Puts noise in the place of one channel of sound, unless all that is drawn is silent.
+  void Replace(Random& random, Wave& sound);
+
   // How often a noise was left out because every draw for it was silent, or unreadable.
   int64_t silent_noises() const { return silent_noises_; }
 

@@ -115,6 +115,11 @@ class ScriptSet final : public NoiseSet {
     }
   }
 
+  ScriptSet(std::vector<io::ScriptLine> files, int32_t channel, NoiseCounters& counters)
+      : channel_(channel), counters_(counters), lines_(std::move(files)) {
+    for (const io::ScriptLine& line : lines_) keys_.push_back(line.key);
+  }
+
   std::unique_ptr<Clip> OpenClip(int32_t index) override { return OpenLine(lines_[index]); }
 
  private:
@@ -195,6 +200,10 @@ class ArchiveSet final : public NoiseSet {
 };
 
 }  // namespace
+
+std::unique_ptr<NoiseSet> NoiseSet::Open(std::vector<io::ScriptLine> files, int32_t channel, NoiseCounters& counters) {
+  return std::make_unique<ScriptSet>(std::move(files), channel, counters);
+}
 
 std::unique_ptr<NoiseSet> NoiseSet::Open(const std::string& source, int32_t channel, NoiseCounters& counters,
                                          bool look_first) {

@@ -8,6 +8,7 @@
 
 #include "audio/disk-file.h"
 #include "audio/noise/clip.h"
+#include "io/script.h"
 
 namespace doppio::audio {
 
@@ -17,6 +18,9 @@ class NoiseSet {
   // is never empty. With `look_first`, a missing file is an Error now, and not at the draw that chooses it.
   static std::unique_ptr<NoiseSet> Open(const std::string& source, int32_t channel, NoiseCounters& counters,
                                         bool look_first = true);
+
+  // From the lines of a script, of which there must be one.
+  static std::unique_ptr<NoiseSet> Open(std::vector<io::ScriptLine> files, int32_t channel, NoiseCounters& counters);
 
   virtual ~NoiseSet() = default;
 

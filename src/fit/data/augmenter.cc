@@ -9,43 +9,16 @@ namespace doppio::fit {
 
 Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const feat::FrontEnd& front_end,
                      const feat::SpeakerStats& speakers, Losses& losses, bool resuming)
-    : options_(options), front_end_(front_end), speakers_(speakers), losses_(losses) {
+    : options_(options),
+      front_end_(front_end),
+      speakers_(speakers),
+      losses_(losses),
+      conditions_(options, front_end.sample_rate(), losses, resuming) {
   constexpr int32_t kFilterLength = 32;
   constexpr int32_t kUnit = Augmentation::kUnitSpeed;
   for (int32_t speed = kUnit - planner.SpeedRange(); speed <= kUnit + planner.SpeedRange(); ++speed) {
     if (speed != kUnit) filters_.try_emplace(speed, speed, kUnit, kFilterLength);
   }
-  if (options.noise.empty()) return;
-  bank_ = std::make_unique<audio::NoiseBank>(audio::NoiseBankOptions{.look_first = !resuming}, options.noise,
-                                             RandomStream());
-  mixer_ = std::make_unique<audio::NoiseMixer>(
-      audio::NoiseMixOptions{.min_snr = options.min_snr,
-                             .max_snr = options.max_snr,
-                             .probability = options.noise_probability,
-                             .on_unreadable = [&losses](const Error& error) { losses.LoseNoise(error); }},
-      *bank_);
-}
-
-std::optional<Digest> Augmenter::NoiseDigest() const {
-  constexpr int kProbes = 32;
-  Digest digest;
-  if (!bank_) return digest;
-  Random random(0);
-  int unreadable = 0;
-  bool audible = false;
-  for (int i = 0; i < kProbes; ++i) {
-    try {
-      const audio::DrawnClip drawn = bank_->Draw(front_end_.sample_rate(), random);
-      digest.Add(bank_->key(drawn)).Add(fmt::format("{:.4g}", bank_->MeanSquare(drawn)));
-      audible |= bank_->MeanSquare(drawn) > 0.3;  // Dither alone is less.
-    } catch (const Error& error) {
-      if (4 * ++unreadable > 3 * kProbes) throw;
-      losses_.LoseNoise(error);
-    }
-  }
-  if (!audible)
-    Fail("{}: the noise is silent, in all {} recordings that were drawn", options_.noise, kProbes - unreadable);
-  return unreadable == 0 ? std::optional(digest) : std::nullopt;
 }
 
 void Augmenter::ChangeSpeed(int32_t speed, audio::Wave& wave) const {
@@ -94,11 +67,7 @@ std::optional<Augmenter::Input> Augmenter::Apply(const Item& item, const Augment
   Input input{std::move(signal.features)};
   if (audio::Wave& wave = signal.wave; item.samples > 0) {
     ChangeSpeed(augmentation.speed, wave);
-    if (mixer_ && !augmentation.clean) {
-      for (const audio::AddedNoise& added : mixer_->Mix(augmentation.random.Fork("noise"), wave)) {
-        input.noise = fmt::format("{} at {:.0f} dB", added.key, added.snr);
-      }
-    }
+    if (!augmentation.clean) input.conditions = conditions_.Apply(augmentation, wave);
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
   }
   front_end_.Normalize(feat::StatsOf(speakers_, item.source.speaker), input.features);

@@ -11,13 +11,25 @@ int32_t EpochPlanner::SpeedRange() const {
   return static_cast<int32_t>(std::lround(options_.augment.speed * Augmentation::kUnitSpeed));
 }
 
-int32_t EpochPlanner::FramesAt(const Item& item, int32_t speed) const {
+int32_t EpochPlanner::FramesAt(const Item& item, int32_t speed, int32_t padding) const {
   if (item.samples == 0) return item.frames;
-  return framing_.NumFrames(CeilDiv<int64_t>(item.samples * Augmentation::kUnitSpeed, speed));
+  return framing_.NumFrames(CeilDiv<int64_t>(item.samples * Augmentation::kUnitSpeed, speed) + padding);
 }
 
 int32_t EpochPlanner::FewestFrames(const Item& item) const {
   return std::max(FramesAt(item, Augmentation::kUnitSpeed + SpeedRange()), item.min_frames);
+}
+
+// The network sees no further than the longest padding, so more would teach it nothing.
+void EpochPlanner::DrawConditions(Random random, Augmentation& drawn) const {
+  constexpr float kMostAttenuation = 40;   // In decibels.
+  constexpr double kLongestPadding = 0.6;  // In seconds.
+  if (random.Chance(options_.augment.ShareOf(options_.augment.quiet)))
+    drawn.gain *= std::pow(10.0F, -kMostAttenuation * random.Uniform() / 20);
+  drawn.speechless = random.Chance(SpeechlessShare());
+  if (drawn.speechless || !random.Chance(PaddedShare())) return;
+  for (int32_t& samples : drawn.padding)
+    samples = random.Integer(0, static_cast<int32_t>(kLongestPadding * framing_.sample_frequency));
 }
 
 Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
@@ -31,8 +43,9 @@ Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
     drawn.gain = std::pow(10.0F, options_.augment.volume * (2 * random.Uniform(2) - 1) / 20);
     drawn.speed += random.Integer(3, -SpeedRange(), SpeedRange());
     while (FramesAt(item, drawn.speed) < item.min_frames) --drawn.speed;
+    DrawConditions(Random(random.Fork("conditions")), drawn);
   }
-  drawn.frames = FramesAt(item, drawn.speed);
+  drawn.frames = FramesAt(item, drawn.speed, drawn.padding[0] + drawn.padding[1]);
   return drawn;
 }
 

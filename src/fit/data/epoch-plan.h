@@ -2,6 +2,8 @@
 // and the corpus's lists, so every process of a run, and a run that resumes, comes to the same plan.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -18,9 +20,11 @@ struct Augmentation {
   float gain = 1;
   int32_t shift = 0;  // Frames by which the input moves, so that subsampling keeps other ones.
   bool masked = false;
-  RandomStream random;  // For dither, noise and masks.
-  int32_t frames = 0;   // That result.
-  bool clean = true;    // Whether it is the utterance as it stands, without even noise.
+  bool speechless = false;           // Whether other sounds take the place of the speech, so that there are no words.
+  std::array<int32_t, 2> padding{};  // Samples before and after.
+  RandomStream random;               // For all that the plan need not know.
+  int32_t frames = 0;                // That result.
+  bool clean = true;                 // Whether it is the utterance as it stands, without even noise.
 };
 
 struct PlannedMinibatch {
@@ -47,8 +51,13 @@ class EpochPlanner {
   // The fewest frames that any epoch may give the utterance.
   int32_t FewestFrames(const Item& item) const;
 
+  // The shares of the utterances with audio that get padding, and that lose their speech.
+  float PaddedShare() const { return options_.augment.ShareOf(options_.augment.padded); }
+  float SpeechlessShare() const { return std::min(0.5F, options_.augment.ShareOf(options_.augment.speechless)); }
+
  private:
-  int32_t FramesAt(const Item& item, int32_t speed) const;
+  int32_t FramesAt(const Item& item, int32_t speed, int32_t padding = 0) const;
+  void DrawConditions(Random random, Augmentation& drawn) const;
 
   const FitOptions& options_;
   feat::FrameOptions framing_;

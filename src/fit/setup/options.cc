@@ -87,10 +87,11 @@ void FitOptions::DeclareTraining(Flags& flags) {
 void FitOptions::DeclareAugmentation(Flags& flags) {
   Add(flags, augment.speed, "perturb-speed", "Speeds are from 1 - this to 1 + this").Between(0, 0.5);
   Add(flags, augment.volume, "perturb-volume", "Gains are within this many decibels").Between(0, 40);
-  flags.Add(augment.noise, "noise", "Background noise to mix in, as wav-add-noise takes it: scp:noise.scp or a pack");
-  Add(flags, augment.noise_probability, "noise-probability", "Share of utterances that get noise").Between(0, 1);
-  Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
-  Add(flags, augment.max_snr, "max-snr", "Greatest signal-to-noise ratio with --noise, in decibels").Between(-100, 100);
+  flags.Add(augment.noise, "noise", "Background noise to mix in: a folder of recordings, scp:noise.scp or a pack");
+  Add(flags, augment.noise_probability, "noise-probability", "Share of utterances that get some of --noise")
+      .Between(0, 1);
+  Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio, in decibels").Between(-100, 100);
+  Add(flags, augment.max_snr, "max-snr", "Greatest signal-to-noise ratio, in decibels").Between(-100, 100);
   Add(flags, augment.spec_augment, "spec-augment", "Share of utterances that get SpecAugment's masks").Between(0, 1);
   Add(flags, augment.mask_bins, "mask-bins", "Widest of SpecAugment's two frequency masks, as a share of the bins")
       .Between(0, 1);
@@ -98,11 +99,31 @@ void FitOptions::DeclareAugmentation(Flags& flags) {
       .Between(0, 100);
 }
 
+void FitOptions::DeclareConditions(Flags& flags) {
+  flags.Add(augment.rooms, "rooms", "Impulse responses of rooms, in the forms of --noise, to use beside made-up ones");
+  Add(flags, augment.conditions, "conditions",
+      "Multiplies the seven shares of utterances below; 0 trains only for audio like the corpus's")
+      .Between(0, 10);
+  const auto share = [&](float& variable, const std::string& name, std::string_view help) {
+    Add(flags, variable, name + "-probability", help).Between(0, 1);
+  };
+  share(augment.quiet, "quiet", "Share that are made up to 40 dB quieter");
+  share(augment.padded, "padding", "Share that get silence or faint noise before and after");
+  Add(flags, augment.speechless, "speechless-probability",
+      "Share that give way to sounds without speech; at most half do")
+      .Between(0, 0.5);
+  share(augment.room, "room", "Share that are made to reverberate");
+  share(augment.generated_noise, "generated-noise", "Share of those without some of --noise that get made-up noise");
+  share(augment.microphone, "microphone", "Share whose spectrum is coloured, as by another microphone");
+  share(augment.telephone, "telephone", "Share that are cut to a telephone's band");
+}
+
 void FitOptions::Declare(Flags& flags) {
   DeclareData(flags);
   DeclareModel(flags);
   DeclareTraining(flags);
   DeclareAugmentation(flags);
+  DeclareConditions(flags);
   flags.AfterParsing([this] { Check(); });
 }
 
@@ -123,6 +144,8 @@ void FitOptions::Check() const {
   if (phone_lm_order == 1) Fail(ErrorKind::kBadSetting, "`phone_lm_order` must be at least 2");
   if (augment.min_snr > augment.max_snr)
     Fail(ErrorKind::kBadSetting, "`min_snr`={} is above `max_snr`={}", augment.min_snr, augment.max_snr);
+  if (!augment.rooms.empty() && augment.ShareOf(augment.room) == 0)
+    Fail(ErrorKind::kBadSetting, "`rooms` would not be used, since `conditions` or `room_probability` is 0");
   Schedule::OfDropout(dropout_schedule);
   Schedule::OfRenormLimits(renorm_schedule);
 }

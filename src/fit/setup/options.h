@@ -23,6 +23,18 @@ struct AugmentOptions {
   float spec_augment = 0.25F;
   float mask_bins = 0.15F;
   int32_t mask_frames = 6;
+
+  std::string rooms;
+  float conditions = 1;
+  float quiet = 0.3F;  // These are shares of the utterances, before `conditions` multiplies them.
+  float padded = 0.3F;
+  float speechless = 0.03F;
+  float room = 0.2F;
+  float generated_noise = 0.25F;
+  float microphone = 0.5F;
+  float telephone = 0.15F;
+
+  float ShareOf(float condition) const { return conditions * condition; }
 };
 
 class FitOptions : Pinned {
@@ -97,6 +109,7 @@ class FitOptions : Pinned {
   void DeclareModel(Flags& flags);
   void DeclareTraining(Flags& flags);
   void DeclareAugmentation(Flags& flags);
+  void DeclareConditions(Flags& flags);
   void Check() const;
 
   template <typename T>

@@ -46,6 +46,14 @@ void Inheritance::Settle(FitOptions& options) {
       mattered_ = true;
     }
   }
+  if (!earlier_.empty() && !Earlier("--conditions")) {  // It began before there were any.
+    if (std::count(given.begin(), given.end(), "--conditions") == 0 && options.augment.rooms.empty()) {
+      options.SetDefault("--conditions", "0");
+      mattered_ = true;
+    } else if (options.augment.conditions > 0) {
+      folder_.Depart("it trained without the conditions of real recordings");
+    }
+  }
   folder_.Note(options.Values());
   folder_.Record({{kGiven, Join(given, " ")}});
 }

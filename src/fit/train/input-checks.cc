@@ -78,7 +78,8 @@ void CompareInputs(const RunInputs& inputs, bool has_manifest, RunFolder& folder
   (has_manifest ? recorded : mild)["the audio, features or i-vectors"] = inputs.corpus.signals.ToString();
   (folder.PredatesTidyText() && inputs.language.extends_lm() ? recorded : compared)["the language model"] =
       DigestOf(inputs.grammar);
-  if (const std::optional<Digest> noise = inputs.augmenter.NoiseDigest()) mild["the noise"] = noise->ToString();
+  if (const std::optional<Digest> noise = inputs.augmenter.conditions().RecordingsDigest())
+    mild["the noise"] = noise->ToString();
   folder.Record(recorded);
   folder.Note(compared);
   folder.NoteMildly(mild);

@@ -59,6 +59,7 @@ std::optional<Drawn> DrawOrReplace(const ExampleMaker& maker, std::span<const It
 // As in decoding, an utterance repeats its first and last frame to give the network its context.
 train::ChainExample ExampleMaker::Make(std::span<const Item> items, const PlannedMinibatch& planned,
                                        data::UtteranceReader& reader) const {
+  static const std::vector<int32_t> kNoWords;
   InputRows input;
   InputRows ivector;
   train::ChainOutput output{.t_step = frame_subsampling_factor};
@@ -79,7 +80,7 @@ train::ChainExample ExampleMaker::Make(std::span<const Item> items, const Planne
       if (const Matrix rows = ivectors.Get(item.source.id).rows; !rows.empty()) {
         ivector.Add({n, 0}, rows.Row(augmentation.random.Fork("ivector").Integer(0, 0, rows.rows() - 1)));
       }
-      chain::Supervision supervision = supervisor.Supervise(item.words, outputs);
+      chain::Supervision supervision = supervisor.Supervise(augmentation.speechless ? kNoWords : item.words, outputs);
       if (n == 0) {
         output.supervision = std::move(supervision);
       } else {

@@ -59,9 +59,23 @@ std::vector<int32_t> PhoneLmBuilder::Add(const Item& item, std::vector<int32_t> 
   if (std::ssize(phones) > CeilDiv(planner_.FewestFrames(item), subsampling_)) {  // It needs a path that fits.
     estimator_.AddSentence(language_.ShortestPhones(item.words));
   }
+  if (item.samples > 0) AddConditions(phones);
   ++sentences_;
   words_ += std::ssize(item.words);
   return phones;
+}
+
+// Speechless clips come in their share, and at least once. Padding must be able to be silence in every utterance.
+void PhoneLmBuilder::AddConditions(std::vector<int32_t> phones) {
+  const int32_t silence = language_.lang().silence;
+  const auto is_due = [&](double share) {
+    return std::ceil(share * static_cast<double>(sentences_ + 1)) > std::ceil(share * static_cast<double>(sentences_));
+  };
+  if (is_due(planner_.SpeechlessShare())) estimator_.AddSentence(std::vector{silence});
+  if (planner_.PaddedShare() == 0 || (phones.front() == silence && phones.back() == silence)) return;
+  if (phones.front() != silence) phones.insert(phones.begin(), silence);
+  if (phones.back() != silence) phones.push_back(silence);
+  estimator_.AddSentence(phones);
 }
 
 Fst PhoneLmBuilder::Finish(const Fst& grammar) && {

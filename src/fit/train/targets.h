@@ -32,6 +32,8 @@ class PhoneLmBuilder {
   Fst Finish(const Fst& grammar) &&;
 
  private:
+  void AddConditions(std::vector<int32_t> phones);
+
   int32_t order_;
   const Language& language_;
   const EpochPlanner& planner_;

@@ -329,12 +329,12 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
 const recognizer::ModelParts& Training::Finish() {
   constexpr size_t kUtterancesForStatistics = 1000;
   Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
-  if (state_.num_averaged > 0) {  // The statistics are to be those of plain audio without dropout, as in use.
+  if (state_.num_averaged > 0) {  // The statistics are to be those of training, but without dropout, as in use.
     setup_.rules.RestoreFrozen(nnet);
     setup_.rules.PrepareForTraining(nnet);
     SetDropoutTestMode(true, nnet);
     const std::vector<Item> items = SpreadOver(setup_.corpus.train, kUtterancesForStatistics);
-    std::vector<PlannedMinibatch> plan = setup_.planner.Plan(items, EpochPlanner::kNoEpoch);
+    std::vector<PlannedMinibatch> plan = setup_.planner.Plan(items, state_.position.epoch);
     plan.resize(std::min<size_t>(plan.size(), 64));
     train::RecomputeStats(Load(items, plan, nnet), nnet);
     SetDropoutTestMode(false, nnet);
