@@ -20,6 +20,7 @@ dependencies:
   - util-linux
   - soxr
   - libutf8proc
+  - zlib
   - fmt
   - nlohmann_json
   - gtest

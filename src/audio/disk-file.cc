@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,13 +54,18 @@ DiskFile::DiskFile(const std::string& path, NoiseCounters& counters)
 
 DiskFile::DiskFile(NoiseCounters& counters) : counters_(counters) {
   const char* folder = std::getenv("TMPDIR");
-  name_ = fmt::format("{}/doppio-noise-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
+  name_ = fmt::format("{}/doppio-audio-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
   descriptor_ = mkostemp(name_.data(), O_CLOEXEC);
   if (descriptor_ < 0) Fail(SystemKind(), "cannot make the temporary file {}: {}", name_, SystemReason());
   unlink(name_.c_str());
 }
 
 DiskFile::~DiskFile() { close(descriptor_); }
+
+int64_t DiskFile::FreeSpace() const {
+  struct statvfs status {};
+  return fstatvfs(descriptor_, &status) == 0 ? static_cast<int64_t>(status.f_bavail * status.f_frsize) : 0;
+}
 
 void DiskFile::Read(int64_t offset, std::span<std::byte> out) {
   counters_.bytes_read += std::ssize(out);

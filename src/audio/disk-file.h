@@ -34,6 +34,9 @@ class DiskFile : Pinned {
 
   int64_t size() const { return size_; }
 
+  // Of its file system, in bytes.
+  int64_t FreeSpace() const;
+
   // Fills `out`, or fails. Safe to call from several threads.
   void Read(int64_t offset, std::span<std::byte> out);
 

@@ -94,7 +94,7 @@ DataDir ReadCommonVoice(const std::string& path, const fs::path& table) {
     listing
         .Add(fs::path(field("path")).replace_extension(), field("client_id"), "",
              file.is_relative() ? "." / file : file)
-        .words = WordsIn(field("sentence"));
+        .words = Transcript::Of(WordsIn(field("sentence")));
   });
   DataDir dir = std::move(listing).Finish();
   if (dir.utterances.empty()) FailNothingDone("{} lists no utterances", table.string());
@@ -166,7 +166,7 @@ class TreeReader {
     if (!with_words_) {
       listing_.Add(own, "", "", *audio);
     } else if (auto line = listed.extract(name)) {
-      listing_.Add(name, name.substr(0, name.find('-')), "", *audio).words = std::move(line.mapped().words);
+      listing_.Add(name, name.substr(0, name.find('-')), "", *audio).words = Transcript::Of(line.mapped().words);
     } else if (const fs::path* subtitles = first_of(std::array<std::string_view, 2>{".srt", ".vtt"})) {
       AddCues(*subtitles, own, *audio);
     } else {
@@ -175,7 +175,7 @@ class TreeReader {
       if (text == nullptr) return;
       std::string all;
       ForEachTextLine(*text, [&](std::string_view line, const std::string& /*location*/) { all.append(line) += ' '; });
-      utterance.words = WordsIn(all);
+      utterance.words = Transcript::Of(WordsIn(all));
     }
   }
 
@@ -190,7 +190,7 @@ class TreeReader {
       }
       Utterance& utterance = listing_.Add(name, recording, recording, audio);
       utterance.segment = cues[i].times;
-      utterance.words = WordsIn(cues[i].text);
+      utterance.words = Transcript::Of(WordsIn(cues[i].text));
     }
   }
 

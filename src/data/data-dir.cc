@@ -18,19 +18,19 @@ class Inspector {
   explicit Inspector(const std::string& path) : dir_{path} {}
 
   DataDir Run() && {
-    const DataFile recordings = Read("wav.scp");
+    DataFile recordings = Read("wav.scp");
     const DataFile features = Read("feats.scp");
     dir_.has_audio = recordings.exists;
     dir_.has_features = features.exists;
     if (!dir_.has_audio && !dir_.has_features) {
       Fail("{} is not a data directory: it has neither wav.scp nor feats.scp", dir_.path);
     }
-    const std::string_view list = ListUtterances(recordings, features);
+    const std::string_view list = ListUtterances(std::move(recordings), features);
     for (const auto& [id, line] : features.lines) {
-      if (Utterance* utterance = Find(id)) utterance->features = line;
+      if (Utterance* utterance = dir_.Find(id)) utterance->features = line;
     }
     for (const DataFile speakers = Read("utt2spk"); const auto& [id, line] : speakers.lines) {
-      if (Utterance* utterance = Find(id)) utterance->speaker = line.file;
+      if (Utterance* utterance = dir_.Find(id)) utterance->speaker = line.file;
     }
     AddTranscripts(list);
     std::erase_if(dir_.faults, [](const DataFault& fault) { return fault.kind == Kind::kUntidy; });
@@ -45,14 +45,15 @@ class Inspector {
   }
 
   // Returns the name of the file that lists them.
-  std::string_view ListUtterances(const DataFile& recordings, const DataFile& features) {
+  std::string_view ListUtterances(DataFile recordings, const DataFile& features) {
     if (!dir_.has_audio) {
       for (const auto& [id, line] : features.lines) dir_.utterances.push_back({id, id});
       return "feats.scp";
     }
     const DataFile segments = Read("segments");
+    dir_.utterances.reserve((segments.exists ? segments : recordings).lines.size());
     if (!segments.exists) {
-      for (const auto& [id, line] : recordings.lines) dir_.utterances.push_back({id, id, line});
+      for (auto& [id, line] : recordings.lines) dir_.utterances.push_back({id, id, std::move(line)});
       return "wav.scp";
     }
     for (const auto& [id, line] : segments.lines) {
@@ -75,8 +76,8 @@ class Inspector {
     dir_.has_text = text.exists;
     for (const auto& [id, line] : text.lines) {
       const std::vector<std::string_view> words = SplitAtAnySpace(line.file);
-      if (Utterance* utterance = Find(id)) {
-        utterance->words.emplace(words.begin(), words.end());
+      if (Utterance* utterance = dir_.Find(id)) {
+        utterance->words = Transcript::Of(words);
         continue;
       }
       const auto [place, is_new] = reported.emplace(id, dir_.faults.size());
@@ -85,16 +86,16 @@ class Inspector {
     }
   }
 
-  Utterance* Find(std::string_view id) {
-    const auto found = std::partition_point(dir_.utterances.begin(), dir_.utterances.end(),
-                                            [&](const Utterance& utterance) { return utterance.id < id; });
-    return found != dir_.utterances.end() && found->id == id ? &*found : nullptr;
-  }
-
   DataDir dir_;
 };
 
 }  // namespace
+
+Utterance* DataDir::Find(std::string_view id) {
+  const auto found = std::partition_point(utterances.begin(), utterances.end(),
+                                          [&](const Utterance& utterance) { return utterance.id < id; });
+  return found != utterances.end() && found->id == id ? &*found : nullptr;
+}
 
 DataDir InspectDataDir(const std::string& path) {
   RequireDataFolder(path);

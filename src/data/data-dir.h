@@ -2,23 +2,28 @@
 // and saved in any of the ways that ByteReader takes. No audio is opened here.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "audio/segment.h"
 #include "data/data-file.h"
+#include "data/transcript.h"
 #include "io/script.h"
 
 namespace doppio::data {
+
+class Spool;
 
 struct Utterance {
   std::string id;
   std::string speaker;   // The id, unless utt2spk says otherwise.
   io::ScriptLine audio;  // Its key is the recording's. The file is empty if there is no wav.scp.
   std::optional<audio::Segment> segment;
-  io::ScriptLine features;                        // The file is empty if feats.scp lacks the utterance.
-  std::optional<std::vector<std::string>> words;  // Nothing if text lacks it.
+  io::ScriptLine features;          // The file is empty if feats.scp lacks the utterance.
+  std::optional<Transcript> words;  // Nothing if text lacks it.
+  std::shared_ptr<Spool> spool;     // For the recording of a segment. May be null.
 };
 
 struct DataDir {
@@ -28,6 +33,8 @@ struct DataDir {
   bool has_text = false;
   std::vector<Utterance> utterances;  // Those of segments, else of wav.scp, else of feats.scp; sorted by id.
   std::vector<DataFault> faults;
+
+  Utterance* Find(std::string_view id);  // Null if there is none.
 };
 
 // Collects every fault but the untidy ones, and keeps the first value of a repeated key. Only a directory that has

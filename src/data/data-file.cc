@@ -21,8 +21,8 @@ using Kind = DataFault::Kind;
 void CheckCharacters(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const std::string_view rest = text.substr(at);
-    const size_t length = CharacterLength(rest);
     const auto byte = static_cast<unsigned char>(rest[0]);
+    const size_t length = byte < 0x80 ? 1 : CharacterLength(rest);
     const auto around = [&] { return Printable(text.substr(text.find_last_of(" \t", at) + 1, 30)); };
     if (length == 0) {
       Fail("the byte 0x{:02X} in '{}' is not UTF-8; convert the file, as with iconv -f latin1 -t utf8", byte, around());
@@ -32,7 +32,7 @@ void CheckCharacters(std::string_view text) {
   }
 }
 
-void Transcript(const io::ScriptLine& line) { CheckCharacters(line.key + " " + line.file); }
+void Spoken(const io::ScriptLine& line) { CheckCharacters(line.key + " " + line.file); }
 
 void Something(const io::ScriptLine& line) {
   if (line.file.empty()) Fail("nothing follows it on its line");
@@ -86,7 +86,7 @@ const std::vector<DataFileType>& DataFileTypes() {
       {"spk2utt", KeyKind::kSpeaker, Something},
       {"segments", KeyKind::kUtterance, Times},
       {"wav.scp", KeyKind::kRecording, Something},
-      {"text", KeyKind::kUtterance, Transcript},
+      {"text", KeyKind::kUtterance, Spoken},
       {"feats.scp", KeyKind::kUtterance, Something},
       {"vad.scp", KeyKind::kUtterance, Something},
       {"utt2dur", KeyKind::kUtterance, Amount<double>},

@@ -5,6 +5,7 @@
 #include "audio/disk-file.h"
 #include "audio/sound-file.h"
 #include "base/error.h"
+#include "data/spool.h"
 #include "io/finite.h"
 
 namespace doppio::data {
@@ -47,13 +48,18 @@ audio::Wave UtteranceReader::ReadAudio(const Utterance& utterance) {
 
 audio::Wave UtteranceReader::ReadWhatIsThere(const Utterance& utterance) {
   if (!utterance.segment) return ReadWhole(utterance.audio);
-  if (kept_file_ != utterance.audio.file) {
-    if (std::optional<audio::Wave> wave = SeekSegment(utterance.audio.file, *utterance.segment))
-      return std::move(*wave);
+  const std::string& file = utterance.audio.file;
+  if (kept_file_ == file) return audio::CutSegment(kept_, *utterance.segment);
+  const bool spooled = utterance.spool && utterance.spool->Knows(file);
+  if (std::optional<audio::Wave> wave = spooled ? std::nullopt : SeekSegment(file, *utterance.segment))
+    return std::move(*wave);
+  const auto decode = [&]() -> const audio::Wave& {
     kept_ = ReadWhole(utterance.audio);
-    kept_file_ = utterance.audio.file;
-  }
-  return audio::CutSegment(kept_, *utterance.segment);
+    kept_file_ = file;
+    return kept_;
+  };
+  return utterance.spool ? utterance.spool->Read(file, *utterance.segment, decode)
+                         : audio::CutSegment(decode(), *utterance.segment);
 }
 
 Matrix UtteranceReader::ReadStored(const Utterance& utterance) {

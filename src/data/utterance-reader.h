@@ -12,7 +12,7 @@ inline bool UsesAudio(const Utterance& utterance, const feat::FrontEnd& front_en
 }
 
 // One per thread. A segment of a plain file is read alone. Otherwise its whole recording is decoded, and is kept until
-// another is needed. Errors name the line and the file.
+// another is needed, and in the utterance's spool. Errors name the line and the file.
 class UtteranceReader {
  public:
   // It is an Error if the file is cut short within the utterance.

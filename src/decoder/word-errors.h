@@ -17,7 +17,7 @@ struct WordErrors {
 };
 
 // The fewest edits that turn the reference into the hypothesis. Ties fall as in Kaldi: an insertion before a deletion
-// before a substitution.
+// before a substitution. The time follows the length plus the square of the number of edits.
 WordErrors CountWordErrors(std::span<const std::string> reference, std::span<const std::string> hypothesis);
 
 struct ErrorRate {

@@ -9,6 +9,8 @@
 #include "cluster/messages.h"
 #include "cudamatrix/precision.h"
 #include "data/corpus-layouts.h"
+#include "data/spool.h"
+#include "fit/long-recordings.h"
 #include "fit/report/report.h"
 #include "fit/train/inheritance.h"
 #include "fit/train/input-checks.h"
@@ -28,9 +30,17 @@ class FitRun {
     report_.title = path;
   }
 
-  // Returns false if it has followed an earlier run in some way, and then found that run to be another.
-  bool ReadInputs(data::DataDir train, std::optional<data::DataDir> valid) {
-    const Manifest earlier = cluster::FromFirstRank([&] { return folder_.ReadManifest(); });
+  enum class Outcome {
+    kReady,
+    kMisled,  // It has followed an earlier run in some way, and then found that run to be another.
+    kNeedsCuts,
+  };
+
+  // A fresh run gets `cuts` once they have been made.
+  Outcome ReadInputs(data::DataDir train, std::optional<data::DataDir> valid, const std::optional<Cuts>& cuts) {
+    const bool had_earlier = cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
+    const Manifest earlier = cluster::FromFirstRank(
+        [&] { return folder_.ReadManifest([&](std::string_view id) { return train.Find(id) != nullptr; }); });
     const bool resuming = cluster::FromFirstRank([&] { return folder_.has_earlier_run() && !folder_.IsFinished(); });
     const bool old_release =
         cluster::FromFirstRank([&] { return folder_.PredatesTidyText(); }) && (resuming || !options_.overwrite);
@@ -50,21 +60,31 @@ class FitRun {
     language_.emplace(options_, options_.exact_text || old_release, inheritance_.Guesses() && options_.oov.empty(),
                       initial_ ? &*initial_ : nullptr, dirs, console_);
     settings_.letters = language_->letters();
-    const std::string advice = language_->AdviceOn(train.utterances);
+    const std::string advice = language_->Advice();
     const std::string data = train.path;
 
+    const Cuts& used_cuts = cuts ? *cuts : earlier.cuts;
+    for (data::DataDir* dir : dirs) {
+      ApplyCuts(used_cuts, *dir);
+      data::Spool::Share(dir->utterances, data::Spool::Keep::kAtOnce);
+    }
     const int32_t factor = settings_.frame_subsampling_factor;
-    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured},
-                         std::move(train), std::move(valid));
+    corpus_ = ScanCorpus(
+        {options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured, resuming, used_cuts},
+        std::move(train), std::move(valid));
+    const bool could_cut = !cuts && !corpus_.too_long.empty() && !options_.for_cutting && !options_.HasIvectors() &&
+                           options_.num_epochs != 0;
+    if (could_cut && !had_earlier) return Outcome::kNeedsCuts;
     losses_.emplace(corpus_, options_.max_dropped);
-    const bool followed = old_release || !corpus_.lost.empty() || corpus_.found_late > 0;
+    const bool followed =
+        old_release || !corpus_.lost.empty() || corpus_.found_late > 0 || could_cut || !earlier.cuts.empty();
     const auto departed = [&] {
       return (followed || inheritance_.mattered()) &&
              !cluster::FromFirstRank([&] { return folder_.has_earlier_run(); });
     };
     folder_.Note({{"the utterances, speakers or transcripts", corpus_.lists.ToString()}});
     CompareSignals(corpus_, options_, resuming, *losses_, folder_);
-    if (departed()) return false;
+    if (departed()) return Outcome::kMisled;
     CheckEnoughIsLeft(corpus_, options_, advice, folder_);
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
     front_end_->SetGlobalStats(settings_.features.global_stats);
@@ -73,32 +93,32 @@ class FitRun {
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
     inheritance_.Settle(options_, *recipe_);
 
-    std::vector<const std::vector<int32_t>*> transcripts;
-    for (const Item& item : corpus_.train) transcripts.push_back(&item.words);
     DescribeData(data, advice);
-    grammar_ = language_->MakeGrammar(transcripts, console_);
-    Tell("Language", language_->description());
+    grammars_.emplace(options_, *language_, corpus_, console_);
+    Tell("Language", fmt::format("{}; {}", language_->Describe(), grammars_->Describe()));
     if (const Guesses& guesses = language_->guesses(); !guesses.entries.empty()) {
       Tell("Guessed", fmt::format("{} that the lexicon lacks, in {}; about {:.0f}% of such phones are wrong",
                                   FormatCount(std::ssize(guesses.entries), "word"), folder_.File("guesses.txt"),
                                   100 * guesses.phone_error));
     }
-    CompareInputs(
-        {corpus_, *language_, grammar_, settings_, *recipe_, initial_ ? &initial_->model : nullptr, *augmenter_},
-        !earlier.empty() && !unmeasured, folder_);
-    return !departed();
+    CompareInputs({corpus_, *language_, *grammars_, inheritance_.DigestsGrammar(), settings_, *recipe_,
+                   initial_ ? &initial_->model : nullptr, *augmenter_},
+                  !earlier.empty() && !unmeasured, folder_);
+    return departed() ? Outcome::kMisled : Outcome::kReady;
+  }
+
+  Cuts MakeCuts(std::span<const std::string> corpora) {
+    return CutLongRecordings(options_, corpora, path_, corpus_, *front_end_, console_);
   }
 
   void Train() {
     if (cluster::FromFirstRank([&] { return folder_.IsFinished(); }))
       return console_.Say("{} is already trained on this data with these options.", path_);
-    Checkpoint start = cluster::FromFirstRank([&] { return FreshStart(); });
-    const LearningRules rules(options_, start.nnet);
-    if (cluster::FromFirstRank([&] { return folder_.has_earlier_run(); })) {
-      start = cluster::FromFirstRank([&] { return folder_.Resume(start.nnet); });
-      CheckInputs(start.nnet, corpus_);
-    }
-    const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, grammar_,
+    Checkpoint start;
+    const LearningRules rules(options_, cluster::FromFirstRank([&] { return Begin(start); }).nnet);
+    start = cluster::FromFirstRank([&] { return std::move(start); });
+    CheckInputs(start.nnet, corpus_);
+    const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, *grammars_,
                               *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
     Training training(setup, std::move(start));
     if (!cluster::CurrentRanks().leads()) {
@@ -107,7 +127,7 @@ class FitRun {
     }
     DescribeTraining(training.checkpoint());
 
-    folder_.Begin(corpus_.manifest);
+    folder_.Begin(corpus_);
     console_.CopyTo(folder_.File("fit.log"));
     folder_.ListGuesses(language_->guesses());
     io::WriteWholeFile(folder_.File("dropped.txt"), corpus_.DroppedList());
@@ -123,8 +143,8 @@ class FitRun {
     report_.finished = true;
     WriteReport(training);
     ReportLosses();
-    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon(), std::move(corpus_.manifest));
-    Conclude(training);
+    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon(), corpus_);
+    if (!options_.for_cutting) Conclude(training);
   }
 
  private:
@@ -152,6 +172,10 @@ class FitRun {
                              FormatCount(std::ssize(corpus_.train), "utterance"),
                              has_speakers ? " of " + FormatCount(corpus_.num_speakers, "speaker") : "", data,
                              corpus_.valid.empty() ? "none" : FormatCount(std::ssize(corpus_.valid)) + " more"));
+    const Cuts& cuts = corpus_.unused.cuts;
+    if (const int64_t count =
+            std::count_if(cuts.begin(), cuts.end(), [](const auto& each) { return !each.second.pieces.empty(); }))
+      Tell("Cut", FormatCount(count, "long recording") + " at pauses");
     if (!corpus_.dropped.empty()) {
       Tell("Dropped",
            fmt::format("{}, with {:.1f}% of the audio, listed in {}; the first is '{}': {}", corpus_.dropped.size(),
@@ -159,15 +183,21 @@ class FitRun {
                        Printable(corpus_.dropped[0].key), corpus_.dropped[0].Reason()));
     }
     if (!advice.empty()) Tell("Note", advice);
-    if (first.source.segment && first.samples > 0 && first.source.audio.file.ends_with('|')) {
-      Tell("Note", "each segment of a piped recording decodes all of it; WAV or FLAC files would be much faster");
-    }
     const feat::FeatureSettings& features = settings_.features;
     const std::string source = first.samples == 0 ? "from feats.scp, so speed and volume stay as they are"
                                                   : fmt::format("at {} Hz", front_end_->sample_rate());
     Tell("Features",
          fmt::format("{} {} {}; mean normalization: {}", corpus_.feature_dim, features.type, source, features.cmvn));
     report_.dropped = corpus_.dropped;
+  }
+
+  // Sets the state to go on from. Returns the same with the network as it was before training.
+  Checkpoint Begin(Checkpoint& start) {
+    if (!folder_.has_earlier_run()) return start = FreshStart();
+    Checkpoint untrained;
+    start = folder_.Resume([&](int32_t num_pdfs) -> const Nnet& { return untrained.nnet = StartingNetwork(num_pdfs); });
+    untrained.targets = start.targets;
+    return untrained;
   }
 
   Checkpoint FreshStart() {
@@ -178,13 +208,15 @@ class FitRun {
     for (const Item& item : corpus_.valid) phone_lm.Add(item);
     Checkpoint start;
     Targets& targets = start.targets;
-    targets.phone_lm = std::move(phone_lm).Finish(grammar_);
+    targets.phone_lm = std::move(phone_lm).Finish(grammars_->Small());
     targets.tree = initial_ ? initial_->tree : MakeStartingTree(lang, counts, recipe_->num_pdfs);
     targets.transitions = initial_ ? initial_->model.transitions : hmm::TransitionModel(targets.tree, lang.topology);
-    start.nnet =
-        initial_ ? initial_->model.nnet : MakeNetwork(options_, *recipe_, corpus_, targets.tree.NumPdfs(), path_);
-    CheckInputs(start.nnet, corpus_);
+    start.nnet = StartingNetwork(targets.tree.NumPdfs());
     return start;
+  }
+
+  Nnet StartingNetwork(int32_t num_pdfs) const {
+    return initial_ ? initial_->model.nnet : MakeNetwork(options_, *recipe_, corpus_, num_pdfs, path_);
   }
 
   void DescribeTraining(const Checkpoint& start) {
@@ -214,7 +246,7 @@ class FitRun {
     const Item& item = *std::min_element(corpus_.train.begin(), corpus_.train.end(), [](const Item& a, const Item& b) {
       return std::abs(a.frames - kWantedFrames) < std::abs(b.frames - kWantedFrames);
     });
-    report_.example = fmt::format("{}: {}", item.source.id, Join(*item.source.words, " "));
+    report_.example = fmt::format("{}: {}", item.source.id, item.source.words->text());
     data::UtteranceReader reader;
     for (int32_t epoch = EpochPlanner::kNoEpoch; epoch < recipe_->num_epochs && report_.spectrograms.size() < 6;
          ++epoch) {
@@ -274,7 +306,7 @@ class FitRun {
   std::optional<EpochPlanner> planner_;
   std::optional<Augmenter> augmenter_;
   std::optional<Recipe> recipe_;
-  Fst grammar_;
+  std::optional<Grammars> grammars_;
 };
 
 data::DataDir ReadTranscribed(std::span<const std::string> paths) {
@@ -329,8 +361,14 @@ void Fit(FitOptions& options, std::span<const std::string> corpora, const std::s
     context.precision = inheritance.SettlePrecision(options, console);
     return run.emplace(options, folder, run_folder, std::move(inheritance), console);
   };
-  if (!start().ReadInputs(std::move(train), std::move(valid)))
-    start().ReadInputs(ReadTranscribed(corpora), read_valid());
+  std::optional<Cuts> cuts;
+  for (FitRun::Outcome outcome{};
+       (outcome = start().ReadInputs(std::move(train), std::move(valid), cuts)) != FitRun::Outcome::kReady;) {
+    if (outcome == FitRun::Outcome::kNeedsCuts) cuts = run->MakeCuts(corpora);
+    run.reset();
+    train = ReadTranscribed(corpora);
+    valid = read_valid();
+  }
   run->Train();
 }
 

@@ -115,7 +115,10 @@ Matrix ReadMatrix(const std::string& rxfilename) {
 }
 
 void ForEachLine(const std::string& rxfilename, FunctionRef<void(std::string_view)> visit) {
-  ByteReader bytes = OpenInput(rxfilename);
+  ForEachLine(OpenInput(rxfilename), visit);
+}
+
+void ForEachLine(ByteReader bytes, FunctionRef<void(std::string_view)> visit) {
   for (std::string line; bytes.ReadNonBlankLine(line);) {
     try {
       visit(line);

@@ -87,5 +87,6 @@ inline void Print(std::string_view text) {
 
 // Calls visit on each line that is not blank, trimmed. Errors get "file:line".
 void ForEachLine(const std::string& rxfilename, FunctionRef<void(std::string_view)> visit);
+void ForEachLine(ByteReader bytes, FunctionRef<void(std::string_view)> visit);
 
 }  // namespace doppio

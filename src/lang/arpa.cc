@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "io/file.h"
+#include "io/gzip.h"
 
 namespace doppio::lang {
 namespace {
@@ -135,7 +136,7 @@ NgramModel Renamed(const NgramModel& model, FunctionRef<std::string(const std::s
 
 NgramModel ReadArpa(const std::string& rxfilename, bool exact) {
   ArpaParser parser;
-  ForEachLine(rxfilename, [&](std::string_view line) { parser.Take(line); });
+  ForEachLine(io::OpenPlainOrGzipped(rxfilename), [&](std::string_view line) { parser.Take(line); });
   NgramModel model = parser.Finish(rxfilename);
   const auto normal = [](const std::string& word) { return std::string(Trim(NormalForm(word))); };
   const auto& words = model.words.symbols();

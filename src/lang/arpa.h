@@ -33,7 +33,7 @@ struct NgramModel {
 // become one, the likeliest stays.
 NgramModel Renamed(const NgramModel& model, FunctionRef<std::string(const std::string&)> rename);
 
-// Unless `exact`, words are put in normal form.
+// The file may be gzipped. Unless `exact`, words are put in normal form.
 NgramModel ReadArpa(const std::string& rxfilename, bool exact = false);
 void WriteArpa(ByteSink& sink, const NgramModel& model);
 

@@ -18,10 +18,12 @@ constexpr int32_t kMostWords = 1 << 27;
 
 int32_t BitsOfNaturalLog(float log10) { return std::bit_cast<int32_t>(static_cast<float>(log10 * std::numbers::ln10)); }
 
-// The n-grams of an ARPA model as a tree over the numbers that its words spell.
+// The n-grams of an ARPA model as a tree over the ids of its words.
 struct NgramTree {
-  explicit NgramTree(const NgramModel& model) : ids(model.words.NextId()), children(model.ngrams.size()) {
-    for (const auto& [own_id, word] : model.words.symbols()) ids[own_id] = ParseNumber<int32_t>(word).value_or(-1);
+  NgramTree(const NgramModel& model, const wfst::SymbolTable* words)
+      : ids(model.words.NextId()), children(model.ngrams.size()) {
+    for (const auto& [own_id, word] : model.words.symbols())
+      ids[own_id] = (words != nullptr ? words->Find(word) : ParseNumber<int32_t>(word)).value_or(-1);
     int64_t orphans = 0;
     for (int32_t i = 0; i < model.ngrams.size(); ++i) {
       const std::span<const int32_t> ngram = model.ngrams[i];
@@ -56,8 +58,9 @@ void ReadArray(Reader& in, int64_t count, std::vector<T>& values) {
 
 }  // namespace
 
-ConstArpa::ConstArpa(const NgramModel& model, Symbols symbols) : symbols_(symbols), order_(model.order) {
-  const NgramTree tree(model);
+ConstArpa::ConstArpa(const NgramModel& model, Symbols symbols, const wfst::SymbolTable* words)
+    : symbols_(symbols), order_(model.order) {
+  const NgramTree tree(model, words);
   if (tree.unigrams.empty()) Fail("the model has no unigrams");
   const auto add = [&](const auto& add_below, int32_t ngram) -> int64_t {
     const int64_t record = std::ssize(records_);

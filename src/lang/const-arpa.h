@@ -26,8 +26,8 @@ class ConstArpa final : public WordModel {
 
   ConstArpa() = default;
 
-  // The model's words must be numbers.
-  ConstArpa(const NgramModel& model, Symbols symbols);
+  // The table gives the ids of the model's words. Without one, the words must be numbers.
+  ConstArpa(const NgramModel& model, Symbols symbols, const wfst::SymbolTable* words = nullptr);
 
   History Start() const override { return {symbols_.begin}; }
   float Advance(History& history, int32_t word) const override;

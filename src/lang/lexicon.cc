@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "io/file.h"
+#include "io/gzip.h"
 
 namespace doppio::lang {
 namespace {
@@ -121,7 +121,7 @@ Lexicon ReadLexicon(const std::string& rxfilename, LexiconOptions options) {
   Lexicon lexicon;
   std::vector<int64_t> line_numbers;
   std::vector<std::string> hash_lines;
-  ByteReader bytes = OpenInput(rxfilename);
+  ByteReader bytes = io::OpenPlainOrGzipped(rxfilename);
   for (std::string line; bytes.ReadNonBlankLine(line);) {
     if (!options.exact) line = std::string(Trim(NormalForm(line)));
     if (line.empty() || line.starts_with(";;;")) continue;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,14 +22,23 @@ class NgramEstimator {
   // The sentence comes without <s> and </s>.
   void AddSentence(std::span<const std::string> sentence);
 
-  NgramModel Estimate() const;
+  NgramModel Estimate() &&;
 
  private:
+  struct Counts {
+    void Add(std::span<const int32_t> ngram, int64_t count);
+
+    wfst::SequenceNumbering ngrams;
+    std::vector<int64_t> values;
+  };
+
+  static void AddOrder(const Counts& counts, NgramModel& model);
+
   int32_t order_;
   wfst::SymbolTable words_;
 
   // For each length less 1, the n-grams of the highest order, and the shorter ones that begin a sentence.
-  std::vector<std::map<std::vector<int32_t>, int64_t>> counts_;
+  std::vector<Counts> counts_;
 };
 
 }  // namespace doppio::lang

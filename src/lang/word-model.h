@@ -26,6 +26,8 @@ class GraphWordModel final : public WordModel {
  public:
   explicit GraphWordModel(Fst graph);
 
+  const Fst& graph() const { return graph_; }
+
   History Start() const override;
   float Advance(History& history, int32_t word) const override;
   float FinalCost(const History& history) const override;

@@ -82,7 +82,14 @@ TEST_P(EveryLanguageFile, IsReadHoweverItWasSaved) {
 TEST_P(EveryLanguageFile, IsRefusedIfEmptyOrEncodedOtherwise) {
   Use(*GetParam());
   const std::string file = kind_.name == "Topology" ? "lang/topo" : "in:";
-  ExpectRefused(work_.Run("gzip -c in").out, {file, "gzip"});
+  const std::string gzipped = work_.Run("gzip -c in").out;
+  if (GetParam() == &kLexicon || GetParam() == &kArpa) {
+    ExpectSame(gzipped);
+    ExpectRefused(gzipped.substr(0, gzipped.size() - 12), {file, "truncated"});
+    ExpectRefused(gzipped.substr(0, gzipped.size() - 8) + "12345678", {file, "damaged"});
+  } else {
+    ExpectRefused(gzipped, {file, "gzip"});
+  }
   ExpectRefused(AsUtf16(kind_.clean), {"UTF-16"});
   ExpectRefused("", {file, "empty"});
 }

@@ -1,6 +1,8 @@
+#include "base/random.h"
 #include "base/text.h"
 #include "lang/graph/grammar.h"
 #include "lang/ngram-estimator.h"
+#include "lang/ngram-pruning.h"
 #include "support/expect.h"
 #include "support/graphs.h"
 #include "support/workspace.h"
@@ -15,7 +17,7 @@ lang::NgramModel Estimate(int32_t order) {
     const auto words = SplitWords(line);
     estimator.AddSentence(std::vector<std::string>(words.begin(), words.end()));
   }
-  return estimator.Estimate();
+  return std::move(estimator).Estimate();
 }
 
 double Log10Probability(const lang::NgramModel& model, std::span<const int32_t> ngram) {
@@ -24,26 +26,53 @@ double Log10Probability(const lang::NgramModel& model, std::span<const int32_t> 
   return (history >= 0 ? model.weights[history].back_off : 0) + Log10Probability(model, ngram.subspan(1));
 }
 
+void ExpectDistributions(const lang::NgramModel& model) {
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) {
+    Labels ngram(model.ngrams[i].begin(), model.ngrams[i].end());
+    ngram.push_back(0);
+    double total = 0;
+    for (ngram.back() = 1; ngram.back() < model.words.NextId(); ++ngram.back()) {
+      total += std::pow(10, Log10Probability(model, ngram));
+    }
+    EXPECT_NEAR(total, 1, 1e-5) << model.words.Spell(model.ngrams[i]);
+  }
+}
+
 TEST(NgramEstimator, EveryHistoryHasADistribution) {
+  for (int32_t order = 1; order <= 4; ++order) ExpectDistributions(Estimate(order));
+}
+
+TEST(NgramPruning, KeepsToItsBudgetAndStaysADistribution) {
   for (int32_t order = 1; order <= 4; ++order) {
     const lang::NgramModel model = Estimate(order);
-    for (int32_t i = 0; i < model.ngrams.size(); ++i) {
-      Labels ngram(model.ngrams[i].begin(), model.ngrams[i].end());
-      ngram.push_back(0);
-      double total = 0;
-      for (ngram.back() = 1; ngram.back() < model.words.NextId(); ++ngram.back()) {
-        total += std::pow(10, Log10Probability(model, ngram));
-      }
-      EXPECT_NEAR(total, 1, 1e-5) << model.words.Spell(model.ngrams[i]);
+    for (int64_t most = 0; most <= lang::CountLongNgrams(model); ++most) {
+      const lang::NgramModel pruned = lang::Pruned(model, most);
+      EXPECT_EQ(pruned.ngrams.size(), model.ngrams.size() - lang::CountLongNgrams(model) + most);
+      ExpectDistributions(pruned);
     }
   }
+}
+
+// The words are independent but for one pair, so that pair is all that the bigrams have to say.
+TEST(NgramPruning, KeepsWhatTheShorterNgramsCannotSay) {
+  lang::NgramEstimator estimator(2);
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) {
+    std::vector<std::string> sentence;
+    for (int k = 0; k < 20; ++k)
+      sentence.push_back(k > 0 && sentence.back() == "3" && random.Chance(0.9) ? "7"
+                                                                               : std::to_string(random.Integer(0, 9)));
+    estimator.AddSentence(sentence);
+  }
+  const lang::NgramModel pruned = lang::Pruned(std::move(estimator).Estimate(), 1);
+  EXPECT_EQ(pruned.words.Spell(pruned.ngrams[pruned.ngrams.size() - 1]), "3 7");
 }
 
 TEST(NgramEstimator, MatchesKneserNeyByHand) {
   lang::NgramEstimator estimator(2);
   estimator.AddSentence(std::vector<std::string>{"a"});
   estimator.AddSentence(std::vector<std::string>{"a", "b"});
-  const lang::NgramModel model = estimator.Estimate();
+  const lang::NgramModel model = std::move(estimator).Estimate();
   // Bigrams: three occur once and one twice, so D = 0.6. Words before a, b and </s>: 1, 1 and 2, so D = 0.5.
   const double unigram = (1 - 0.5) / 4 + 0.5 * 3 / 4 / 3;
   const Labels a_b{*model.words.Find("a"), *model.words.Find("b")};

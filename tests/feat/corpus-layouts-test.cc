@@ -22,7 +22,7 @@ class CorpusLayouts : public ::testing::Test {
       lines.push_back(fmt::format("{}|{}|{}|{}|{}", each.id, each.speaker,
                                   std::filesystem::path(each.audio.file).filename().string(),
                                   each.segment ? fmt::format("{:g}-{:g}", each.segment->begin, each.segment->end) : "",
-                                  each.words ? Join(*each.words, " ") : "none"));
+                                  each.words ? each.words->text() : "none"));
     }
     return lines;
   }

@@ -64,12 +64,11 @@ TEST(Guesser, LearnsTheRulesOfASpelling) {
 
 TEST(Guesser, IsNotTrustedWithALexiconThatTeachesNothing) {
   const std::vector<std::string> words = MadeUpWords(1000, "aceihostx");
-  data::DataDir dir{.utterances = {{.words = std::vector<std::string>{"tax", "<noise>", words[0], "3d"}}}};
-  data::DataDir* const data = &dir;
+  const fit::WordCounts counts{{"tax", 1}, {"<noise>", 1}, {words[0], 1}, {"3d", 1}};
   const auto guesses = [&](size_t count, size_t shift) {
     lang::Lexicon lexicon;
     for (size_t i = 0; i < count; ++i) lexicon.push_back({words[i], Pronounce(words[(i + shift) % count])});
-    return fit::GuessMissingWords(lexicon, {&data, 1}).ToText().substr(fit::Guesses::kHeading.size());
+    return fit::GuessMissingWords(lexicon, counts).ToText().substr(fit::Guesses::kHeading.size());
   };
   EXPECT_EQ(guesses(1000, 0), "tax T A K S\n");
   EXPECT_EQ(guesses(1000, 1), "");

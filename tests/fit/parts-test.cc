@@ -75,6 +75,7 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const Workspace work;
   fit::FitOptions options;
   options.augment.spec_augment = 1;
+  options.augment.conditions = 0;
   options.augment.noise =
       "scp:" + work.Write("noise.scp", "hum " + work.Write("n.wav", WavBytes(SpeechLikeSamples(9000, 2), 8000)));
   const feat::FrontEnd front_end({.options = feat::FeatureOptions(feat::FeatureType::kFbank)});
@@ -96,7 +97,7 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
     EXPECT_NEAR(input.features.rows(), 16123.0 * 40 / drawn.speed / 160 - 2, 1);
     EXPECT_EQ(input.features, augmenter.Apply(item, planner.Draw(item, epoch), reader).value().features);
     lengths.insert(input.features.rows());
-    noisy += input.noise.empty() ? 0 : 1;
+    noisy += input.conditions.empty() ? 0 : 1;
   }
   EXPECT_GE(lengths.size(), 10);
   EXPECT_NEAR(noisy, 20, 10);

@@ -33,7 +33,7 @@ class Listener {
     data::IvectorLookup none({});
     recognizer::RecognizeAll(model_, data_.utterances, {}, none,
                              [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
-                               right += outcome.Words() == *utterance.words ? 1 : 0;
+                               right += outcome.Words() == utterance.words->ToList() ? 1 : 0;
                              });
   }
 

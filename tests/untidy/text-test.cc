@@ -23,10 +23,10 @@ lang::Lexicon LexiconOf(std::string_view words) {
 // The transcripts as training takes them, with a bar between each two.
 std::string Tidied(const std::vector<std::string>& transcripts, lang::Lexicon lexicon = {}) {
   data::DataDir dir;
-  for (const std::string& text : transcripts) dir.utterances.push_back({.words = Pieces(text)});
+  for (const std::string& text : transcripts) dir.utterances.push_back({.words = data::Transcript::Of(Pieces(text))});
   const fit::Spelling spelling(lexicon, std::array{&dir});
   std::vector<std::string> lines;
-  for (const data::Utterance& utterance : dir.utterances) lines.push_back(Join(*utterance.words, " "));
+  for (const data::Utterance& utterance : dir.utterances) lines.push_back(utterance.words->text());
   return Join(lines, " | ");
 }
 
@@ -71,7 +71,7 @@ TEST(Spelling, FollowsTheTranscriptsUsualCase) {
   EXPECT_EQ(Tidied({"die Ma\u00DFe der Masse"}), "die Ma\u00DFe der Masse");
 
   data::DataDir dir;
-  dir.utterances.push_back({.words = Pieces("die stra\u00DFe")});
+  dir.utterances.push_back({.words = data::Transcript::Of(Pieces("die stra\u00DFe"))});
   lang::Lexicon lexicon = LexiconOf("DIE STRASSE UNSEEN <UNK> !SIL");
   const fit::Spelling spelling(lexicon, std::array{&dir});
   std::vector<std::string> words;

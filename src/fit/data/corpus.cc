@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <set>
 #include <tuple>
 
@@ -21,6 +22,7 @@ struct Measured {
   std::string failure;
   bool lost = false;  // Whether it keeps its place all the same, as in Corpus.
   bool found_late = false;
+  bool recalled = false;
   DoubleMatrix stats;
   int32_t ivector_dim = 0;
   Digest signal;
@@ -34,8 +36,7 @@ int32_t RankOf(int64_t utterance) { return static_cast<int32_t>(utterance / kRun
 void TakeTranscript(const CorpusContext& context, Item& item) {
   if (!item.source.words) Fail("it has no transcript");
   item.words = context.language.WordIds(*item.source.words);
-  const auto phones = static_cast<int32_t>(context.language.ShortestPhones(item.words).size());
-  item.min_frames = (phones - 1) * context.frame_subsampling_factor + 1;
+  item.min_frames = (context.language.FewestPhones(item.words) - 1) * context.frame_subsampling_factor + 1;
 }
 
 // An Error is the reason to drop it. Its length is known by then, unless it cannot be read.
@@ -46,8 +47,11 @@ void Measure(const CorpusContext& context, data::UtteranceReader& reader, Measur
   TakeTranscript(context, item);
   const double seconds = context.front_end.SecondsOf(item.frames);
   if (seconds > context.options.max_duration) {
-    Fail("it lasts {:.1f} s, which is over `max_duration`={:g}; cut it with a segments file", seconds,
-         context.options.max_duration);
+    const auto cut = context.cuts.find(item.source.id);
+    Fail("it lasts {:.1f} s, which is over `max_duration`={:g}{}", seconds, context.options.max_duration,
+         cut == context.cuts.end() || cut->second.failure.empty()
+             ? "; cut it with a segments file"
+             : ", and it could not be cut: " + cut->second.failure);
   }
   if (item.frames < item.min_frames) {
     Fail("its {:.2f} s are too short for its transcript, which needs {:.2f} s", seconds,
@@ -88,6 +92,43 @@ void MeasureAsBefore(const CorpusContext& context, const Manifest::List& earlier
   }
 }
 
+bool Lists(const data::DataDir& dir, const Manifest::List& list) {
+  return std::equal(dir.utterances.begin(), dir.utterances.end(), list.begin(), list.end(),
+                    [](const data::Utterance& utterance, const auto& entry) { return utterance.id == entry.first; });
+}
+
+// Whether few of a sample differ from the manifest. The loaders find the other changes.
+bool CanRecall(const CorpusContext& context, const data::DataDir& dir) {
+  constexpr int64_t kSample = 300;
+  const int64_t total = std::ssize(dir.utterances);
+  if (!context.resuming || context.earlier.global_stats.empty() || total <= kSample) return false;
+  std::atomic<int64_t> changed = 0;
+  ParallelForEach(kSample, [&](int64_t i) {
+    const data::Utterance& utterance = dir.utterances[i * total / kSample];
+    const Manifest::Entry& entry = context.earlier.train.at(utterance.id);
+    try {
+      data::UtteranceReader reader;
+      if (!entry.dropped)
+        CheckUnchanged(entry.measures, MeasuresOf(ReadSignal(utterance, context.front_end, reader), context.front_end),
+                       utterance, context.front_end);
+    } catch (const Error&) {
+      ++changed;
+    }
+  });
+  return 20 * changed <= kSample;
+}
+
+void Recall(const CorpusContext& context, const Manifest::Entry& before, Measured& measured) {
+  static_cast<Measures&>(measured.item) = before.measures;
+  measured.recalled = true;
+  try {
+    if (before.dropped) Fail("{}", before.cause.empty() ? "it could not be used when the run began" : before.cause);
+    TakeTranscript(context, measured.item);
+  } catch (const Error& error) {
+    measured.failure = error.what();
+  }
+}
+
 void AddStats(const DoubleMatrix& stats, DoubleMatrix& total) {
   if (total.empty()) total = DoubleMatrix(stats.rows(), stats.cols());
   for (size_t i = 0; i < stats.values().size(); ++i) total.values()[i] += stats.values()[i];
@@ -117,9 +158,12 @@ void Admit(const CorpusContext& context, Measured& measured, bool training, Corp
   Item& item = measured.item;
   const data::Utterance& source = item.source;
   const bool dropped = !measured.failure.empty() && !measured.lost;
-  (training ? corpus.manifest.train : corpus.manifest.valid)[source.id] = {
-      dropped, item, source.speaker, source.words ? Join(*source.words, " ") : ""};
   if (dropped) {
+    (training ? corpus.unused.train : corpus.unused.valid)[source.id] = {
+        true, item, source.speaker, source.words ? source.words->text() : "", measured.failure};
+    if (item.samples > 0 && !item.words.empty() &&
+        context.front_end.SecondsOf(item.frames) > context.options.max_duration)
+      corpus.too_long.push_back(item);
     corpus.dropped.push_back({data::DataFault::Kind::kSkipped, "", source.id, measured.failure});
     corpus.dropped_frames += item.frames;
     corpus.found_late += measured.found_late ? 1 : 0;
@@ -127,13 +171,13 @@ void Admit(const CorpusContext& context, Measured& measured, bool training, Corp
   }
   if (measured.lost) {
     corpus.lost.emplace_back(item, Error(measured.failure));
-  } else {
+  } else if (!measured.recalled) {
     AdmitSignal(context, measured, training, corpus);
   }
   corpus.kept_frames += item.frames;
   corpus.num_words += std::ssize(item.words);
   corpus.unknown_words += std::count(item.words.begin(), item.words.end(), context.language.lang().oov.value_or(-1));
-  corpus.lists.Add(source.id).Add(source.speaker).Add(Join(*source.words, " ")).Add(training ? 1 : 0);
+  corpus.lists.Add(source.id).Add(source.speaker).Add(source.words->text()).Add(training ? 1 : 0);
   (training ? corpus.train : corpus.valid).push_back(std::move(item));
 }
 
@@ -169,7 +213,7 @@ void ExchangeMeasurements(const CorpusContext& context, std::vector<Measured>& r
       in.ReadRaw(&m.item.ivectors, sizeof m.item.ivectors);
       in.ReadRaw(&m.signal, sizeof m.signal);
       Read(in, m.stats);
-      if (m.failure.empty() || m.lost) m.item.words = context.language.WordIds(*m.item.source.words);
+      if (m.item.min_frames > 0) m.item.words = context.language.WordIds(*m.item.source.words);
     });
   });
 }
@@ -179,6 +223,8 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
   corpus.dropped.insert(corpus.dropped.end(), dir.faults.begin(), dir.faults.end());
   const int64_t total = std::ssize(dir.utterances);
   cluster::CurrentRanks().Agree("the ranks see different data in " + dir.path, fmt::format("{} utterances", total));
+  const Manifest::List& earlier = training ? context.earlier.train : context.earlier.valid;
+  (training ? corpus.train : corpus.valid).reserve(total);
   const int64_t group = 8 * kRun * static_cast<int64_t>(cluster::CurrentRanks().SumOnHost(NumThreads()));
   for (int64_t first = 0; first < total; first += group) {
     context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
@@ -187,11 +233,14 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
       data::UtteranceReader reader;
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
         results[i].item.source = std::move(dir.utterances[first + i]);
-        if (RankOf(i) != cluster::CurrentRanks().rank()) continue;
-        MeasureAsBefore(context, training ? context.earlier.train : context.earlier.valid, reader, results[i]);
+        if (corpus.recalled) {
+          Recall(context, earlier.at(results[i].item.source.id), results[i]);
+        } else if (RankOf(i) == cluster::CurrentRanks().rank()) {
+          MeasureAsBefore(context, earlier, reader, results[i]);
+        }
       }
     });
-    if (cluster::CurrentRanks().size() > 1) ExchangeMeasurements(context, results);
+    if (cluster::CurrentRanks().size() > 1 && !corpus.recalled) ExchangeMeasurements(context, results);
     for (Measured& measured : results) Admit(context, measured, training, corpus);
   }
 }
@@ -224,8 +273,39 @@ std::string Corpus::DroppedList() const {
   return lines;
 }
 
+Manifest Corpus::MakeManifest(bool finished) const {
+  Manifest manifest = unused;
+  const auto add = [&](const std::vector<Item>& items, Manifest::List& list) {
+    for (const Item& item : items) {
+      list[item.source.id] = finished ? Manifest::Entry{false, item}
+                                      : Manifest::Entry{false, item, item.source.speaker, item.source.words->text()};
+    }
+  };
+  for (Manifest::List* list : {&manifest.train, &manifest.valid}) {
+    for (auto& [id, entry] : *list) entry = finished ? Manifest::Entry{true, entry.measures} : entry;
+  }
+  for (auto& [id, cut] : manifest.cuts) cut.failure = finished ? "" : cut.failure;
+  add(train, manifest.train);
+  add(valid, has_own_validation ? manifest.valid : manifest.train);
+  if (finished) return manifest;
+  manifest.global_stats = global_stats;
+  manifest.speaker_stats = speaker_stats;
+  return manifest;
+}
+
 Corpus ScanCorpus(const CorpusContext& context, data::DataDir train, std::optional<data::DataDir> valid) {
   Corpus corpus;
+  corpus.unused.cuts = context.cuts;
+  corpus.has_own_validation = valid.has_value();
+  corpus.recalled = cluster::FromFirstRank([&] {
+    return !context.options.HasIvectors() && Lists(train, context.earlier.train) &&
+           (!valid || Lists(*valid, context.earlier.valid)) && CanRecall(context, train);
+  });
+  if (corpus.recalled) {
+    corpus.global_stats = context.earlier.global_stats;
+    corpus.speaker_stats = context.earlier.speaker_stats;
+    corpus.feature_dim = corpus.global_stats.cols() - 1;
+  }
   Scan(context, std::move(train), true, corpus);
   if (valid) {
     Scan(context, std::move(*valid), false, corpus);

@@ -32,9 +32,12 @@ struct Corpus {
   int64_t num_speakers = 0;  // Of the training utterances.
   DoubleMatrix global_stats;
   feat::SpeakerStats speaker_stats;  // Only if features are normalized by speaker.
-  Manifest manifest;
-  Digest lists;    // Of ids, speakers and transcripts.
-  Digest signals;  // Of samples, stored features and i-vectors.
+  Manifest unused;                   // The entries of the dropped utterances, and the cuts.
+  std::vector<Item> too_long;        // Those of them that cutting could save.
+  bool has_own_validation = false;   // Whether `valid` is a corpus of its own, and not held out.
+  bool recalled = false;             // Whether the measures are the manifest's, so that `signals` is unknown.
+  Digest lists;                      // Of ids, speakers and transcripts.
+  Digest signals;                    // Of samples, stored features and i-vectors.
 
   // Those that the earlier run had, which now cannot be read or have changed. They are among the kept ones.
   std::vector<std::pair<Item, Error>> lost;
@@ -44,6 +47,9 @@ struct Corpus {
 
   // One line for each.
   std::string DroppedList() const;
+
+  // That of a finished model, which is passed on to others, has no transcripts, speakers or paths.
+  Manifest MakeManifest(bool finished) const;
 };
 
 struct CorpusContext {
@@ -55,6 +61,8 @@ struct CorpusContext {
   Console& console;
   const Manifest& earlier;  // Of the run that this one may continue, or empty.
   bool unmeasured;          // Whether that run kept all that the manifest lacks.
+  bool resuming;            // If so, the manifest of a large corpus is trusted once a sample agrees with it.
+  const Cuts& cuts;         // The caller has applied them.
 };
 
 // Without `valid`, some training utterances are held out; which ones depends only on their ids.

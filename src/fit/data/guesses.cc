@@ -42,17 +42,12 @@ std::string Guesses::ToText() const {
   return text;
 }
 
-Guesses GuessMissingWords(const lang::Lexicon& lexicon, std::span<data::DataDir* const> data) {
+Guesses GuessMissingWords(const lang::Lexicon& lexicon, const WordCounts& words) {
   std::set<std::string_view> known;
   for (const lang::Pronunciation& entry : lexicon) known.insert(entry.word);
   std::set<std::string> missing;
-  for (const data::DataDir* dir : data) {
-    for (const data::Utterance& utterance : dir->utterances) {
-      for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i) {
-        const std::string& word = (*utterance.words)[i];
-        if (!known.contains(word) && !lang::IsTag(word) && !lang::IsReservedWord(word)) missing.insert(word);
-      }
-    }
+  for (const auto& [word, count] : words) {
+    if (!known.contains(word) && !lang::IsTag(word) && !lang::IsReservedWord(word)) missing.insert(word);
   }
   if (missing.empty() || known.size() < kFewestWordsToLearnFrom) return {};
 

@@ -1,11 +1,10 @@
 // Pronunciations for the words of the transcripts that the lexicon lacks.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "data/data-dir.h"
+#include "fit/data/word-counts.h"
 #include "lang/lexicon.h"
 
 namespace doppio::fit {
@@ -21,6 +20,6 @@ struct Guesses {
 };
 
 // There are none if the lexicon is too small or too irregular to learn from, which the held-out words show.
-Guesses GuessMissingWords(const lang::Lexicon& lexicon, std::span<data::DataDir* const> data);
+Guesses GuessMissingWords(const lang::Lexicon& lexicon, const WordCounts& words);
 
 }  // namespace doppio::fit

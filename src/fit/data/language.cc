@@ -1,7 +1,6 @@
 #include "fit/data/language.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,11 +9,8 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "fit/data/spelling.h"
-#include "lang/graph/grammar.h"
-#include "lang/ngram-estimator.h"
 #include "lang/transcripts.h"
 #include "lang/word-positions.h"
-#include "wfst/structure.h"
 
 namespace doppio::fit {
 namespace {
@@ -48,36 +44,6 @@ void RenumberPhones(wfst::SymbolTable phones, lang::Lang& lang) {
   lang.phones = std::move(phones);
 }
 
-// Without the n-grams of words that the lexicon lacks, which are too ordinary to be warned of one by one.
-lang::NgramModel Restricted(const lang::NgramModel& model, const wfst::SymbolTable& words,
-                            std::vector<std::string>& missing) {
-  std::vector<bool> known(model.words.NextId());
-  for (const auto& [id, word] : model.words.symbols()) {
-    known[id] = words.Find(word).has_value();
-    if (!known[id] && ToLower(word) != "<unk>") missing.push_back(word);
-  }
-  lang::NgramModel result{model.order, model.words};
-  for (int32_t i = 0; i < model.ngrams.size(); ++i) {
-    const auto ngram = model.ngrams[i];
-    if (std::all_of(ngram.begin(), ngram.end(), [&](int32_t id) { return known[id]; })) {
-      result.Add(ngram, model.weights[i]);
-    }
-  }
-  return result;
-}
-
-// Each gets its share of the transcripts' words as its probability.
-lang::NgramModel WithUnigrams(const lang::NgramModel& model, const std::map<std::string, int64_t>& counts,
-                              int64_t total) {
-  lang::NgramModel result{model.order, model.words};
-  for (const auto& [word, count] : counts) {
-    const int32_t id = result.words.Add(word);
-    result.Add({&id, 1}, {std::log10(static_cast<float>(count) / static_cast<float>(total))});
-  }
-  for (int32_t i = 0; i < model.ngrams.size(); ++i) result.Add(model.ngrams[i], model.weights[i]);
-  return result;
-}
-
 // The model's name for a phone or a letter that it has in another case or form, perhaps as a letter and its accents.
 std::vector<std::string> InModelsForm(const std::string& phone, const std::map<std::string, std::string>& by_form,
                                       bool letters) {
@@ -93,25 +59,31 @@ Language::Language(const FitOptions& options, bool exact, bool guess, const reco
     : options_(options), exact_(exact), oov_(options.oov) {
   if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm, exact);
   if (!options.lexicon.empty()) {
-    lexicon_ = lang::ReadLexicon(options.lexicon, {options.lexicon.ends_with("lexiconp.txt"), exact});
+    lexicon_ = lang::ReadLexicon(options.lexicon, {MatchesPattern(options.lexicon, "*lexiconp.txt") ||
+                                                       MatchesPattern(options.lexicon, "*lexiconp.txt.gz"),
+                                                   exact});
   } else if (initial != nullptr) {
     lexicon_ = recognizer::ReadLexiconOfModel(options.init, initial->settings.letters);
   }
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
   if (!exact) Respell(data);
-  if (letters_) SpellWords(data);
-  if (!letters_ && guess) guesses_ = GuessMissingWords(lexicon_, data);
+  counts_ = CountWords(data);
+  if (letters_) SpellWords();
+  if (!letters_ && guess) guesses_ = GuessMissingWords(lexicon_, counts_);
   lexicon_.insert(lexicon_.end(), guesses_.entries.begin(), guesses_.entries.end());
   if (lexicon_.empty()) Fail("{}/text has no words", data[0]->path);
-  if (initial != nullptr) {
-    AdoptPhones(*initial, console);
-    return;
-  }
   const auto uses = [&](std::string_view phone) {
     return std::any_of(lexicon_.begin(), lexicon_.end(), [&](const auto& entry) { return entry.phones[0] == phone; });
   };
-  lang_ = lang::MakeLang(
-      lexicon_, {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(oov_, lexicon_)});
+  if (initial != nullptr) {
+    AdoptPhones(*initial, console);
+  } else {
+    lang_ = lang::MakeLang(
+        lexicon_, {.silence_phone = uses("sil") && !uses("SIL") ? "sil" : "SIL", .oov = OovWord(oov_, lexicon_)});
+  }
+  fewest_phones_.resize(lang_.words.NextId());
+  for (const auto& [word, alternatives] : lang_.pronunciations)
+    fewest_phones_[word] = static_cast<int32_t>(ShortestPhones({&word, 1}).size());
 }
 
 void Language::Respell(std::span<data::DataDir* const> data) {
@@ -124,14 +96,10 @@ void Language::Respell(std::span<data::DataDir* const> data) {
 }
 
 // Words of a given language model join those of the transcripts, if training will see all their letters.
-void Language::SpellWords(std::span<data::DataDir* const> data) {
+void Language::SpellWords() {
   std::map<std::string, std::vector<std::string>> words;
   for (const lang::Pronunciation& entry : lexicon_) words.emplace(entry.word, entry.phones);
-  for (const data::DataDir* dir : data) {
-    for (const data::Utterance& utterance : dir->utterances) {
-      for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i) words[(*utterance.words)[i]];
-    }
-  }
+  for (const auto& [word, count] : counts_) words[word];
   std::set<std::string> alphabet;
   for (auto& [word, letters] : words) {
     if (letters.empty()) letters = Spell(word, exact_);
@@ -195,7 +163,8 @@ void Language::AdoptPhones(const recognizer::TrainableParts& initial, Console& c
   for (auto& [name, set] : sets) lang_.phone_sets.push_back(std::move(set));
 }
 
-std::vector<int32_t> Language::WordIds(std::span<const std::string> transcript) const {
+std::vector<int32_t> Language::WordIds(const data::Transcript& text) const {
+  const std::vector<std::string> transcript = text.ToList();
   for (const std::string& word : transcript) {
     if (lang::IsReservedWord(word)) Fail("its transcript has '{}', which is reserved; remove such marks", word);
   }
@@ -203,7 +172,7 @@ std::vector<int32_t> Language::WordIds(std::span<const std::string> transcript) 
   lang::MappedTranscript mapped = lang::MapTranscript(
       transcript, [&](const std::string& word) { return lang_.words.Find(word); }, lang_.oov);
   if (!mapped.missing.empty() && !lang_.oov) Fail("{}", lang::DescribeMissingWords(mapped.missing));
-  return std::move(mapped.ids);
+  return {mapped.ids.begin(), mapped.ids.end()};  // Without spare room, since all are kept.
 }
 
 std::vector<int32_t> Language::ShortestPhones(std::span<const int32_t> words) const {
@@ -218,68 +187,24 @@ std::vector<int32_t> Language::ShortestPhones(std::span<const int32_t> words) co
   return phones;
 }
 
-void Language::ExtendWith(std::span<const std::vector<int32_t>* const> transcripts, lang::NgramModel& model,
-                          Console& console) {
-  std::map<std::string, int64_t> unlisted;
-  int64_t total = 0;
-  for (const std::vector<int32_t>* ids : transcripts) {
-    total += std::ssize(*ids) + 1;
-    for (const int32_t id : *ids) {
-      const std::optional<int32_t> own = model.words.Find(lang_.words.Symbol(id));
-      if (id != lang_.oov && (!own || model.ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent))
-        ++unlisted[lang_.words.Symbol(id)];
-    }
-  }
-  extends_lm_ = !unlisted.empty();
-  if (!extends_lm_) return;
-  model = WithUnigrams(model, unlisted, total);
-  console.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
-              FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
+int32_t Language::FewestPhones(std::span<const int32_t> words) const {
+  int32_t count = 0;
+  for (const int32_t word : words) count += fewest_phones_[word];
+  return std::max(count, 1);
 }
 
-Fst Language::MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console) {
-  lang::NgramModel model;
-  if (given_lm_) {
-    std::vector<std::string> missing;
-    model = Restricted(*given_lm_, lang_.words, missing);
-    const auto is_in_model = [&](const lang::Pronunciation& entry) {
-      return ToLower(entry.word) != "<unk>" && model.words.Find(entry.word);
-    };
-    if (!missing.empty() && std::none_of(lexicon_.begin(), lexicon_.end(), is_in_model)) {
-      Fail("{}: none of its words, such as '{}', is in the lexicon", options_.lm, Printable(missing.back()));
-    }
-    if (!missing.empty()) {
-      console.Say("Note:      {} words of {}, such as '{}', have no pronunciation and cannot be recognised",
-                  missing.size(), options_.lm, Printable(missing.back()));
-    }
-    given_lm_.reset();
-    ExtendWith(transcripts, model, console);
-  } else {
-    lang::NgramEstimator estimator(options_.lm_order);
-    for (const lang::Pronunciation& entry : lexicon_) estimator.AddWord(entry.word);
-    for (const std::vector<int32_t>* ids : transcripts) {
-      std::vector<std::string> sentence;
-      for (const int32_t id : *ids) sentence.push_back(lang_.words.Symbol(id));
-      estimator.AddSentence(sentence);
-    }
-    model = estimator.Estimate();
-  }
-  description_ = fmt::format(
-      "{} words {}; a {}-gram model from {}", FormatCount(std::ssize(lang_.pronunciations)),
-      fmt::format(fmt::runtime(letters_ ? "spelt with {} letters" : "of {} phones"), lang_.phone_sets.size() - 1),
-      model.order, options_.lm.empty() ? "the transcripts" : options_.lm);
-  Fst grammar = WithContext(options_.lm.empty() ? "the language model" : options_.lm,
-                            [&] { return lang::MakeGrammar(model, lang_.words); });
-  wfst::SortArcs(grammar, Side::kInput);
-  return grammar;
+std::string Language::Describe() const {
+  return fmt::format(
+      "{} words {}", FormatCount(std::ssize(lang_.pronunciations)),
+      fmt::format(fmt::runtime(letters_ ? "spelt with {} letters" : "of {} phones"), lang_.phone_sets.size() - 1));
 }
 
-std::string Language::AdviceOn(std::span<const data::Utterance> utterances) const {
+std::string Language::Advice() const {
   int64_t total = 0;
   int64_t missing = 0;
-  for (const data::Utterance& utterance : utterances) {
-    for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i, ++total)
-      missing += lang_.words.Find((*utterance.words)[i]) ? 0 : 1;
+  for (const auto& [word, count] : counts_) {
+    total += count;
+    missing += lang_.words.Find(word) ? 0 : count;
   }
   if (50 * missing <= total) return "";
   return FormatMessage(

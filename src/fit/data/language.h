@@ -1,9 +1,10 @@
-// The words of a model: their pronunciations, and the language model over them.
+// The words of a model: their spellings and pronunciations.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "data/data-dir.h"
@@ -30,39 +31,36 @@ class Language {
   bool letters() const { return letters_; }
 
   // It is an Error if there are none, or if a word has no pronunciation and nothing stands in for it.
-  std::vector<int32_t> WordIds(std::span<const std::string> transcript) const;
+  std::vector<int32_t> WordIds(const data::Transcript& text) const;
 
   // The fewest phones that say these words; silence if there are none.
   std::vector<int32_t> ShortestPhones(std::span<const int32_t> words) const;
+  int32_t FewestPhones(std::span<const int32_t> words) const;
 
-  // G, from --lm or else from these transcripts. Call it once.
-  Fst MakeGrammar(std::span<const std::vector<int32_t>* const> transcripts, Console& console);
+  // That of --lm, with its words spelt as here. Call it once.
+  std::optional<lang::NgramModel> TakeGivenModel() { return std::exchange(given_lm_, std::nullopt); }
 
-  // Whether the grammar has words of the transcripts that --lm lacks.
-  bool extends_lm() const { return extends_lm_; }
-
-  // A line for the user, once the grammar is made.
-  const std::string& description() const { return description_; }
+  // For the user.
+  std::string Describe() const;
 
   // What to do about a corpus that has many words without pronunciations, or "".
-  std::string AdviceOn(std::span<const data::Utterance> utterances) const;
+  std::string Advice() const;
 
  private:
   void Respell(std::span<data::DataDir* const> data);
-  void SpellWords(std::span<data::DataDir* const> data);
-  void ExtendWith(std::span<const std::vector<int32_t>* const> transcripts, lang::NgramModel& model, Console& console);
+  void SpellWords();
   void AdoptPhones(const recognizer::TrainableParts& initial, Console& console);
 
   const FitOptions& options_;
   bool exact_;
   std::string oov_;
   bool letters_ = false;
-  bool extends_lm_ = false;
   lang::Lexicon lexicon_;
+  WordCounts counts_;
   Guesses guesses_;
   lang::Lang lang_;
+  std::vector<int32_t> fewest_phones_;  // By word.
   std::optional<lang::NgramModel> given_lm_;
-  std::string description_;
 };
 
 }  // namespace doppio::fit

@@ -1,9 +1,13 @@
 #include "fit/data/spelling.h"
 
 #include <algorithm>
+#include <mutex>
+#include <unordered_map>
 #include <utility>
 
+#include "base/integer-math.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "base/unicode.h"
 
 namespace doppio::fit {
@@ -25,6 +29,24 @@ bool HasOnlyFirstCapital(std::string_view word) {
   while (word.size() > 1 && !IsLetterOrDigit(TakeCharacter(word))) {
   }
   return word.size() <= 1 || IsLower(std::string(word));
+}
+
+// On all threads.
+void ForEachRun(std::span<data::DataDir* const> data, FunctionRef<void(std::span<data::Utterance>)> visit) {
+  constexpr int64_t kLength = 20000;
+  for (data::DataDir* dir : data) {
+    const int64_t total = std::ssize(dir->utterances);
+    ParallelForEach(CeilDiv(total, kLength), [&](int64_t run) {
+      visit(std::span(dir->utterances).subspan(run * kLength, std::min(kLength, total - run * kLength)));
+    });
+  }
+}
+
+// By copying, so that the text stays in the memory that it has.
+template <typename Words>
+void Rewrite(const Words& words, data::Transcript& transcript) {
+  const data::Transcript rewritten = data::Transcript::Of(words);
+  transcript = rewritten;
 }
 
 }  // namespace
@@ -54,16 +76,27 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
   }
   const size_t known = names_.size();
 
+  std::mutex mutex;
   std::map<std::string, Uses> uses;
-  for (data::DataDir* dir : data) {
-    for (data::Utterance& utterance : dir->utterances) {
+  ForEachRun(data, [&](std::span<data::Utterance> run) {
+    std::unordered_map<std::string, Uses> own;
+    for (data::Utterance& utterance : run) {
       if (!utterance.words) continue;
-      for (lang::WrittenWord& word : lang::FindWords(std::exchange(*utterance.words, {}), index_)) {
-        ++(word.begins_sentence ? uses[word.text].first : uses[word.text].inside);
-        utterance.words->push_back(std::move(word.text));
+      std::vector<std::string> words;
+      for (lang::WrittenWord& word : lang::FindWords({&utterance.words->text(), 1}, index_)) {
+        Uses& count = own[word.text];
+        ++(word.begins_sentence ? count.first : count.inside);
+        words.push_back(std::move(word.text));
       }
+      Rewrite(words, *utterance.words);
     }
-  }
+    const std::lock_guard lock(mutex);
+    for (const auto& [word, count] : own) {
+      Uses& total = uses[word];
+      total.first += count.first;
+      total.inside += count.inside;
+    }
+  });
   FindStyle(uses);
 
   // A quotation may go on into the next utterance, and so leave one of its marks on a commoner word.
@@ -73,14 +106,14 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
     return bare != uses.end() && bare->second.inside + bare->second.first > count.inside + count.first;
   };
   std::map<int32_t, Forms> forms;
-  std::map<std::string, int32_t> id_of_form;
+  std::unordered_map<std::string_view, int32_t> id_of_form;
   for (auto each = uses.rbegin(); each != uses.rend(); ++each) {  // Small letters first, since they say more.
     if (quoted(each->first, each->second)) continue;
     const std::optional<int32_t> id = index_.Find(each->first);
     forms[id_of_form[each->first] = id ? *id : Add(each->first)].insert(*each);
   }
   for (const auto& [form, count] : uses) {
-    if (!id_of_form.contains(form)) id_of_form[form] = id_of_form.at(std::string(TrimPunctuation(form)));
+    if (!id_of_form.contains(form)) id_of_form[form] = id_of_form.at(TrimPunctuation(form));
   }
   for (size_t id = 0; id < names_.size(); ++id) {
     if (id < known && namesakes[FoldCase(names_[id])] > 1) continue;
@@ -89,12 +122,14 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
   }
 
   for (lang::Pronunciation& entry : lexicon) entry.word = names_[ids.at(NormalWord(entry.word))];
-  for (data::DataDir* dir : data) {
-    for (data::Utterance& utterance : dir->utterances) {
-      for (size_t i = 0; utterance.words && i < utterance.words->size(); ++i)
-        (*utterance.words)[i] = names_[id_of_form.at((*utterance.words)[i])];
+  ForEachRun(data, [&](std::span<data::Utterance> run) {
+    for (data::Utterance& utterance : run) {
+      if (!utterance.words) continue;
+      std::vector<std::string_view> words;
+      for (const std::string_view word : *utterance.words) words.emplace_back(names_[id_of_form.at(word)]);
+      Rewrite(words, *utterance.words);
     }
-  }
+  });
 }
 
 int32_t Spelling::Add(const std::string& word) {

@@ -27,7 +27,7 @@ void FitOptions::DeclareData(Flags& flags) {
       .Between(0, 100);
   flags.Add(valid, "valid", "A corpus to validate on, in place of utterances held out of training");
   Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
-  Add(flags, max_duration, "max-duration", "Longer utterances are dropped, in seconds").Positive();
+  Add(flags, max_duration, "max-duration", "Longer utterances are cut at pauses, in seconds").Positive();
   flags
       .Add(max_dropped, "max-dropped", "Stop if more than this share of the utterances, or of their audio, is unusable")
       .Between(0, 1);
@@ -61,6 +61,8 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
       .Between(-1, 100000);
   Add(flags, frames_per_minibatch, "frames-per-minibatch", "Input frames in a step, padding included").AtLeast(100);
+  Add(flags, easy_epochs, "easy-epochs", "First epochs, which take short utterances first and as they were recorded")
+      .AtLeast(0);
   Add(flags, initial_learning_rate, "initial-learning-rate",
       "Rate of the first step; 0 to suit the corpus, and a third of that with --init")
       .Between(0, 1e6);
@@ -163,6 +165,8 @@ std::vector<std::string> FitOptions::Given() const {
   }
   return names;
 }
+
+void FitOptions::Give(const std::string& name, std::string_view value) { options_.at(name).flag->Set(value); }
 
 // A copy of the flag checks the value, and the option still counts as not given.
 void FitOptions::SetDefault(const std::string& name, std::string_view value) {

@@ -72,6 +72,7 @@ class FitOptions : Pinned {
   int32_t srand = 0;
   float num_epochs = -1;
   int32_t frames_per_minibatch = 4000;
+  int32_t easy_epochs = 0;
   float initial_learning_rate = 0;
   float final_learning_rate = 0;
   std::string dropout_schedule = "0,0@0.1,0.4@0.3,0.4@0.7,0.1";
@@ -84,23 +85,27 @@ class FitOptions : Pinned {
   AugmentOptions augment;
 
   bool overwrite = false;
+  bool for_cutting = false;  // Whether the model is only to align another run's long recordings. It has no flag.
 
   FitOptions() = default;
 
   // All but the i-vectors and the ranks. The names are also those of a run's settings.txt.
   void Declare(Flags& flags);
 
+  bool HasIvectors() const { return !ivectors.ivectors.empty() || !ivectors.online_ivectors.empty(); }
+
   // Each option that has a part in the result, and its value. Files are left to those who read them.
   std::map<std::string, std::string> Values() const;
 
   // These take and give the same names.
   std::vector<std::string> Given() const;
+  void Give(const std::string& name, std::string_view value);
   void SetDefault(const std::string& name, std::string_view value);
   void RestoreDefaults();
 
  private:
   struct Option {
-    const Flag* flag;
+    Flag* flag;
     std::function<std::string()> value;
     std::function<void()> restore;
   };

@@ -23,7 +23,7 @@ Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> it
                                WithContext("utterance", utterance.id, [&] { throw Error(*outcome.failure); });
                              if (outcome.failure)
                                return losses.Lose(items[&utterance - utterances.data()], *outcome.failure);
-                             ScoredUtterance scored{utterance.id, *utterance.words, outcome.Words()};
+                             ScoredUtterance scored{utterance.id, utterance.words->ToList(), outcome.Words()};
                              const int64_t before = result.rate.errors.Total();
                              result.rate.Add(scored.reference, scored.hypothesis);
                              scored.errors = result.rate.errors.Total() - before;

@@ -99,6 +99,13 @@ bool Inheritance::Guesses() {
   return guesses;
 }
 
+bool Inheritance::DigestsGrammar() {
+  const bool old = !earlier_.empty() && Earlier("the digest of the language model") != "of n-grams";
+  folder_.Record({{"the digest of the language model", old ? "of G" : "of n-grams"}});
+  mattered_ |= old;
+  return old;
+}
+
 Precision Inheritance::SettlePrecision(const FitOptions& options, Console& console) {
   const bool automatic = options.precision == "auto";
   Precision asked = automatic ? CurrentContext().precision : PrecisionNamed(options.precision);

@@ -24,6 +24,9 @@ class Inheritance {
   // Whether words that the lexicon lacks get pronunciations, which earlier releases did not give them.
   bool Guesses();
 
+  // Whether the run knows its language model by the digest of the whole of G, as earlier releases did.
+  bool DigestsGrammar();
+
   // What the current context's device is to compute in.
   Precision SettlePrecision(const FitOptions& options, Console& console);
 

@@ -75,9 +75,10 @@ void CompareInputs(const RunInputs& inputs, bool has_manifest, RunFolder& folder
                        {"the model of --init", inputs.initial != nullptr ? DigestOf(*inputs.initial) : "none"}};
   RunSettings recorded;
   RunSettings mild;
-  (has_manifest ? recorded : mild)["the audio, features or i-vectors"] = inputs.corpus.signals.ToString();
-  (folder.PredatesTidyText() && inputs.language.extends_lm() ? recorded : compared)["the language model"] =
-      DigestOf(inputs.grammar);
+  if (!inputs.corpus.recalled)
+    (has_manifest ? recorded : mild)["the audio, features or i-vectors"] = inputs.corpus.signals.ToString();
+  (folder.PredatesTidyText() && inputs.grammars.extends_lm() ? recorded : compared)["the language model"] =
+      inputs.digests_grammar ? DigestOf(inputs.grammars.Whole()) : inputs.grammars.DigestOfGiven().ToString();
   if (const std::optional<Digest> noise = inputs.augmenter.conditions().RecordingsDigest())
     mild["the noise"] = noise->ToString();
   folder.Record(recorded);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fit/data/augmenter.h"
+#include "fit/data/grammars.h"
 #include "fit/train/network.h"
 #include "fit/train/run-folder.h"
 
@@ -18,7 +19,8 @@ void CompareSignals(const Corpus& corpus, const FitOptions& options, bool resumi
 struct RunInputs {
   const Corpus& corpus;
   const Language& language;
-  const Fst& grammar;
+  const Grammars& grammars;
+  bool digests_grammar;  // As in Inheritance.
   const recognizer::ModelSettings& settings;
   const Recipe& recipe;
   const nnet3::AcousticModel* initial;  // May be null.

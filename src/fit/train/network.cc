@@ -80,7 +80,7 @@ std::vector<std::string> ItemsOf(std::string list) {
 }  // namespace
 
 Recipe::Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim) {
-  const Size& size = SizeFor(hours);
+  const Size& size = SizeFor(options.for_cutting ? 0 : hours);
   const bool tuning = !options.init.empty();
   if (!tuning) {
     xconfig = options.network.empty() ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim)
@@ -91,6 +91,7 @@ Recipe::Recipe(const FitOptions& options, double hours, int32_t frame_subsamplin
   // A corpus of a few minutes needs many passes to take enough steps.
   const double usual_epochs = std::max(std::clamp(32 / std::pow(hours, 0.4), 6.0, 40.0), std::min(10 / hours, 300.0));
   num_epochs = options.num_epochs >= 0 ? options.num_epochs : std::round(tuning ? usual_epochs / 4 : usual_epochs);
+  if (options.for_cutting) num_epochs = std::min(num_epochs, 30 / hours);
   phone_lm_order = options.phone_lm_order > 0 ? options.phone_lm_order : (hours < 10 ? 2 : 4);
   const float usual_rate = size.learning_rate / (tuning ? 3.0F : 1.0F);
   initial_learning_rate = options.initial_learning_rate > 0 ? options.initial_learning_rate : usual_rate;

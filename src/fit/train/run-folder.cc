@@ -162,7 +162,7 @@ void RunFolder::Depart(const std::string& differences) {
 
 std::string RunFolder::EarlierSettings() const { return earlier_ ? ToText(*earlier_) : ""; }
 
-Manifest RunFolder::ReadManifest() const {
+Manifest RunFolder::ReadManifest(FunctionRef<bool(std::string_view)> listed) const {
   const std::string path = File(finished_ ? kManifest : kUnfinishedManifest);
   Manifest manifest;
   if (PredatesTidyText() && !finished_ && io::PathExists(File("dropped.txt"))) {
@@ -171,15 +171,18 @@ Manifest RunFolder::ReadManifest() const {
     manifest.valid = manifest.train;
   }
   if (!earlier_ || io::StampOf(path).size == 0) return manifest;
-  WithContext(path, [&] { io::Decode(io::ReadWholeFile(path), path, [&](Reader& in) { Read(in, manifest); }); });
+  ByteReader bytes(OpenFile(path), path);
+  Reader in(bytes, true);
+  WithContext(path, [&] { Read(in, manifest, listed); });
   return manifest;
 }
 
-Checkpoint RunFolder::Resume(const Nnet& fresh) const {
+Checkpoint RunFolder::Resume(FunctionRef<const Nnet&(int32_t)> fresh) const {
   return WithContext("cannot resume; remove the checkpoint to start afresh", [&] {
     Checkpoint checkpoint = ReadCheckpoint(File("checkpoint"));
     const bool averages = checkpoint.num_averaged > 0;
-    if (!HaveSameParts(checkpoint.nnet, fresh) || (averages && !HaveSameParts(checkpoint.average, fresh))) {
+    const Nnet& own = fresh(checkpoint.targets.tree.NumPdfs());
+    if (!HaveSameParts(checkpoint.nnet, own) || (averages && !HaveSameParts(checkpoint.average, own))) {
       Fail("{} has the network of another run", File("checkpoint"));
     }
     return checkpoint;
@@ -198,7 +201,7 @@ std::string RunFolder::CopyAside(std::string_view stem, std::span<const std::str
   return aside;
 }
 
-void RunFolder::Begin(const Manifest& manifest) {
+void RunFolder::Begin(const Corpus& corpus) {
   if (earlier_) return;
   if (!foreign_.empty())
     console_.Say("{:10} {} will be replaced; there are copies in {}", "Note:", Join(foreign_, ", "),
@@ -212,7 +215,8 @@ void RunFolder::Begin(const Manifest& manifest) {
   for (const char* name : {"checkpoint", "report.html", "fit.log"}) io::RemoveFile(File(name));
   io::SyncFolder(path_);
   io::WriteWholeFile(File(kUnfinishedSettings), ToText(settings_));
-  io::WriteWholeFile(File(kUnfinishedManifest), io::Encode([&](Writer& out) { Write(out, manifest); }));
+  io::WriteWholeFile(File(kUnfinishedManifest),
+                     io::Encode([&](Writer& out) { Write(out, corpus.MakeManifest(false)); }));
 }
 
 // A list that the user has edited, or a file of theirs with its name, is kept.
@@ -225,17 +229,13 @@ void RunFolder::ListGuesses(const Guesses& guesses) const {
   guesses.entries.empty() ? io::RemoveFile(File(name)) : io::WriteWholeFile(File(name), text);
 }
 
-// A model is passed on to others, so its manifest has no transcripts and no speakers.
 void RunFolder::Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
-                       Manifest manifest) {
-  for (Manifest::List* list : {&manifest.train, &manifest.valid}) {
-    for (auto& [id, entry] : *list) entry = {entry.dropped, entry.measures};
-  }
+                       const Corpus& corpus) {
   if (PredatesTidyText()) settings_.erase("--exact-text");
   io::FolderUpdate update(path_);
   recognizer::WriteModelFolder(update, model, tree, lexicon);
   update.WriteText(kSettings, ToText(settings_));
-  update.WriteBinary(kManifest, [&](Writer& out) { Write(out, manifest); });
+  update.WriteBinary(kManifest, [&](Writer& out) { Write(out, corpus.MakeManifest(true)); });
   update.Commit();
   for (const std::string_view name : {std::string_view("checkpoint"), kUnfinishedSettings, kUnfinishedManifest})
     io::RemoveFile(File(name));

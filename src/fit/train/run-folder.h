@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "fit/data/corpus.h"
 #include "fit/data/guesses.h"
-#include "fit/data/manifest.h"
 #include "fit/setup/console.h"
 #include "fit/setup/options.h"
 #include "fit/train/checkpoint.h"
@@ -50,17 +50,19 @@ class RunFolder {
   std::string EarlierSettings() const;
 
   // Empty if there is no earlier run. Of one from release 0.1.0 it has at most the dropped utterances.
-  Manifest ReadManifest() const;
+  // `listed` is as in Read.
+  Manifest ReadManifest(FunctionRef<bool(std::string_view)> listed) const;
 
   // Whether the earlier run is of that release, which took all text as `exact_text` does.
   bool PredatesTidyText() const { return earlier_ && !earlier_->contains("--exact-text"); }
 
   // These four are for after the last Note.
-  Checkpoint Resume(const Nnet& fresh) const;  // The earlier run's state. `fresh` is the network that this run makes.
-  void Begin(const Manifest& manifest);
+  // The earlier run's state. `fresh` gives the network that this run makes for so many pdfs.
+  Checkpoint Resume(FunctionRef<const Nnet&(int32_t)> fresh) const;
+  void Begin(const Corpus& corpus);
   void ListGuesses(const Guesses& guesses) const;
   void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
-              Manifest manifest);
+              const Corpus& corpus);
 
  private:
   std::vector<std::string> FindForeignFiles(const FitOptions& options) const;

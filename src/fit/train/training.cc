@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "base/error.h"
 #include "base/integer-math.h"
@@ -10,10 +9,12 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "fit/setup/schedule.h"
+#include "fit/train/decoding-graph.h"
 #include "fit/train/realign.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
+#include "recognizer/folder/rescorer-files.h"
 #include "train/combine.h"
 #include "train/trainer.h"
 
@@ -100,21 +101,6 @@ void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
   }
 }
 
-// What each word adds to a path. A homophone of an earlier word costs a little more, so that where the language model
-// ties, every decoder chooses the same one.
-Vector WordCosts(const lang::Lang& lang, float penalty) {
-  constexpr float kTieBreak = 0.02F;
-  Vector costs(lang.words.NextId());
-  std::set<std::vector<int32_t>> taken;
-  for (const auto& [word, alternatives] : lang.pronunciations) {
-    costs[word] = penalty;
-    for (const std::vector<int32_t>& phones : alternatives) {
-      if (!taken.insert(phones).second) costs[word] = penalty + kTieBreak;
-    }
-  }
-  return costs;
-}
-
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
 }  // namespace
@@ -148,16 +134,16 @@ void Training::AdoptTargets() {
                                               chain::DenominatorGraph(supervisor_->denominator()));
   maker_.emplace(ExampleMaker{setup_.planner, setup_.augmenter, *supervisor_, setup_.ivectors,
                               nnet3::ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
-
-  setup_.console.ShowProgress(0, "making the decoding graph");
   model_.model.transitions = targets.transitions;
-  Fst graph = lang::MakeDecodingGraph(lang.disambiguated_lexicon, setup_.grammar, targets.tree, targets.transitions,
-                                      {.disambiguation = lang.disambiguation});
-  const Vector costs = WordCosts(lang, options.word_penalty);
-  for (Fst::State& state : graph.states) {
-    for (Arc& arc : state.arcs) arc.weight += costs[arc.olabel];
-  }
-  model_.graph.left = wfst::SourceOf(std::move(graph));
+  model_.graph = {};
+}
+
+void Training::AdoptGrammar(const Fst& grammar) {
+  setup_.console.ShowProgress(
+      static_cast<double>(state_.rounds.size()) / static_cast<double>(std::max<int64_t>(num_rounds_, 1)),
+      "making a decoding graph");
+  model_.graph = {};
+  model_.graph.left = MakeGraph(setup_.language.lang(), grammar, state_.targets, setup_.options.word_penalty);
 }
 
 // Moves the position past the minibatches that begin before `end_epoch`, and gives the epoch at which each begins.
@@ -250,7 +236,8 @@ void Training::Validate(bool decode, RoundRecord& record) {
     Accumulate(train::ScoreMinibatch(*minibatch, 0, false, executor), totals);
   }
   record.valid_objective = ObjectiveOf(totals);
-  if (!decode) return;
+  if (!decode || probes_.empty()) return;
+  if (!model_.graph.left) AdoptGrammar(setup_.grammars.Small());
   recognizer::ModelParts hasty = model_;  // A half-trained model keeps many more paths alive than a curve needs.
   hasty.streaming.search.max_active = kMostActiveInTraining;
   evaluated_ = Evaluate(hasty, probes_, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
@@ -286,7 +273,7 @@ void Training::RunRound(const std::string& checkpoint_path) {
   const auto progress = [&](double rounds) { return rounds / static_cast<double>(num_rounds_); };
   const auto index = static_cast<double>(round);
   if (options.realign_at > 0 && !state_.realigned && progress(index) >= options.realign_at - 1e-6) {
-    const RealignJob job{setup_.corpus,   setup_.language.lang(), setup_.grammar, *maker_,
+    const RealignJob job{setup_.corpus,   setup_.language.lang(), setup_.grammars.Small(), *maker_,
                          setup_.settings, setup_.recipe.num_pdfs, setup_.console};
     state_.targets = Realign(job, state_.targets, setup_.NewPhoneLm(), state_.nnet);
     state_.realigned = true;
@@ -342,6 +329,10 @@ const recognizer::ModelParts& Training::Finish() {
     WithContext("the final average", [&] { CheckFinite(nnet); });
     objective_->ReportFailures();
   }
+  const Grammars::Final grammar = setup_.grammars.MakeFinal();
+  if (grammar.grammar || !model_.graph.left) AdoptGrammar(grammar.grammar ? *grammar.grammar : setup_.grammars.Small());
+  model_.rescorer = grammar.rescorer;
+  if (model_.rescorer) model_.streaming.search.lattice_beam = recognizer::kRescoringLatticeBeam;
   evaluated_ =
       Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   return model_;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "fit/data/grammars.h"
 #include "fit/train/checkpoint.h"
 #include "fit/train/evaluation.h"
 #include "fit/train/loader.h"
@@ -20,7 +21,7 @@ struct TrainingSetup {
   const recognizer::ModelSettings& settings;
   const Corpus& corpus;
   const Language& language;
-  const Fst& grammar;
+  Grammars& grammars;
   const feat::FrontEnd& front_end;
   const EpochPlanner& planner;
   const Augmenter& augmenter;
@@ -35,7 +36,6 @@ struct TrainingSetup {
 
 class Training {
  public:
-  // Makes the graphs, so that any fault in them shows before training begins.
   Training(const TrainingSetup& setup, Checkpoint start);
 
   const Checkpoint& checkpoint() const { return state_; }
@@ -55,6 +55,7 @@ class Training {
 
  private:
   void AdoptTargets();
+  void AdoptGrammar(const Fst& grammar);
   std::vector<PlannedMinibatch> PlanRound(double end_epoch, std::vector<double>& epochs);
   void ApplySchedules(double progress, RoundRecord& record);
   void TrainOn(std::span<const PlannedMinibatch> plan, std::span<const double> epochs, RoundRecord& record);
@@ -74,7 +75,7 @@ class Training {
   std::unique_ptr<Supervisor> supervisor_;
   std::unique_ptr<train::ChainObjective> objective_;
   std::optional<ExampleMaker> maker_;
-  recognizer::ModelParts model_;
+  recognizer::ModelParts model_;  // It has no graph until one is needed.
   Evaluated evaluated_;
 
   // Since this process began to train.

@@ -35,7 +35,7 @@ void EstimateNgram(CommandLine& cli) {
     tally.Done();
   }
   tally.RequireSome();
-  const lang::NgramModel model = estimator.Estimate();
+  const lang::NgramModel model = std::move(estimator).Estimate();
   lang::WriteArpa(output, model);
   output.Commit();
   Log("Estimated {} n-grams from {} transcripts.", model.ngrams.size(), tally.done());

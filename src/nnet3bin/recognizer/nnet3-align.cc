@@ -44,7 +44,7 @@ void AlignAll(const recognizer::Model& model, const AlignOptions& options, std::
       try {
         if (!group[i].words) Fail("it has no transcript");
         if (!found_ivectors[i]) Fail("it has no i-vector");
-        results[i] = aligner.Align(group[i], *group[i].words,
+        results[i] = aligner.Align(group[i], group[i].words->ToList(),
                                    {*found_ivectors[i], feat::StatsOf(speakers, group[i].speaker), options.raw},
                                    *readers.Take());
       } catch (const Error& error) {
@@ -96,7 +96,7 @@ void Nnet3Align(CommandLine& cli) {
   RequireTimes(model, arguments[0], "alignment");
   RequireIvectors(model, arguments[0], align.tables);
   UtteranceList list = ListUtterances(model, {&arguments[1], 1});
-  if (one_file) list.usable[0].words = words;
+  if (one_file) list.usable[0].words = data::Transcript::Of(words);
   align.only_phones &= options.format == "ctm";
   TranscriptOutput output(options, list.usable);
   AlignAll(model, align, list.usable, output);

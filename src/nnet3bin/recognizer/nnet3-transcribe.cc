@@ -25,7 +25,7 @@ void TranscribeAll(const recognizer::Model& model, const UtteranceList& list, co
   const auto report = [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
     status.Show("");
     if (utterance.words) {
-      score.Add(lang::ComparableWords(*utterance.words),
+      score.Add(lang::ComparableWords(utterance.words->ToList()),
                 outcome.failure ? std::vector<std::string>() : lang::ComparableWords(outcome.Words()));
     }
     if (outcome.failure) return output.Skip(utterance, *outcome.failure);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "data/corpus-layouts.h"
+#include "data/spool.h"
 #include "io/folders.h"
 #include "io/specifier.h"
 #include "recognizer/engine/engine.h"
@@ -29,6 +30,7 @@ UtteranceList ListUtterances(const recognizer::Model& model, std::span<const std
       continue;
     }
     data::DataDir dir = data::ReadCorpus(path);
+    data::Spool::Share(dir.utterances, data::Spool::Keep::kOnSecondUse);
     if (model.sample_rate() == 0 && !dir.has_features) {
       Fail("the model was trained on features of an unknown kind, so it needs {}/feats.scp", path);
     }

@@ -71,8 +71,13 @@ Hypothesis WordsOnPath(const Engine& engine, const decoder::WordPath& path, Plac
 }
 
 Result FinishSentence(const Engine& engine, const BeamSearch& search, Place place, const SentenceOptions& options) {
-  wfst::CompactLattice lattice =
-      wfst::DeterminizeLattice(search.RawLattice(search.ReachedFinalState()), {.beam = options.lattice_beam}).lattice;
+  wfst::DeterminizedLattice found =
+      wfst::DeterminizeLattice(search.RawLattice(search.ReachedFinalState()), {.beam = options.lattice_beam});
+  if (found.beam < options.lattice_beam) {
+    Warn("the sentence at {:.1f} s has too many readings, so its lattice beam was narrowed to {:g}",
+         place.Seconds(engine, 0), found.beam);
+  }
+  wfst::CompactLattice& lattice = found.lattice;
   wfst::Connect(lattice);
   if (lattice.empty()) return {};
   if (options.rescore && engine.rescorer) Rescore(*engine.rescorer, lattice);

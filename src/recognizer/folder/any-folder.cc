@@ -13,6 +13,7 @@
 #include "recognizer/folder/kaldi-folder.h"
 #include "recognizer/folder/model-folder.h"
 #include "recognizer/folder/online-config.h"
+#include "recognizer/folder/rescorer-files.h"
 #include "wfst/fst-io.h"
 
 namespace doppio::recognizer {
@@ -131,10 +132,7 @@ ModelParts ReadVoskFolder(const std::string& folder, const std::string& graph, b
   if (TakesIvectors(parts)) parts.extractor = ReadExtractor(ivectors, as_it_is);
   ReadGraphFolder(!graph.empty() ? graph : old ? folder : files.Path("graph"), parts);
   if (rescores) {
-    Fst before = wfst::ReadFst(files.Path("rescore/G.fst"));
-    parts.rescorer = std::make_shared<Rescorer>(
-        Rescorer{WithContext(files.Path("rescore/G.fst"), [&] { return lang::GraphWordModel(std::move(before)); }),
-                 ReadObject<lang::ConstArpa>(files.Path("rescore/G.carpa"))});
+    parts.rescorer = ReadRescorer(folder);
   } else if (graph.empty() && files.Has("rescore/G.fst")) {
     Warn("{} is missing, so results are not rescored, and may have a few more errors", files.Path("rescore/G.carpa"));
   }
@@ -225,7 +223,9 @@ ModelParts ReadByKind(const std::string& folder, const std::string& graph) {
     }
   }
   ModelParts parts = ReadModelFolder(folder);
-  if (!graph.empty()) ReadGraphFolder(graph, parts);
+  if (graph.empty()) return parts;
+  parts.rescorer.reset();  // It belongs to the folder's own graph.
+  ReadGraphFolder(graph, parts);
   return parts;
 }
 

@@ -10,11 +10,13 @@
 #include "lang/graph/graph-file.h"
 #include "recognizer/folder/feature-config.h"
 #include "recognizer/folder/graph-folder.h"
+#include "recognizer/folder/rescorer-files.h"
 
 namespace doppio::recognizer {
 namespace {
 
-constexpr int32_t kFormatVersion = 1;
+// Version 2 is version 1 with rescore/. A folder without that is still written as version 1.
+constexpr int32_t kFormatVersion = 2;
 
 // Every feature option has a default, so only this shows that none was lost.
 constexpr std::string_view kEndOfFeatures = "# End of the options";
@@ -44,7 +46,7 @@ void CheckIsModelFolder(const std::string& folder) {
 }
 
 // Before anything else, since a later version may have options that are unknown here.
-void CheckVersion(const std::string& path) {
+int32_t ReadVersion(const std::string& path) {
   std::optional<int32_t> version;
   ForEachLine(path, [&](std::string_view line) {
     line = line.substr(0, line.find('#'));
@@ -58,6 +60,7 @@ void CheckVersion(const std::string& path) {
          "{}: the folder has format version {}, and this Doppio reads up to {}; use a later release", path, *version,
          kFormatVersion);
   }
+  return *version;
 }
 
 // The words of a lexicon that is spelt out come from transcripts, so "a(1)" and ";;;" mean nothing special.
@@ -97,7 +100,7 @@ bool IsModelFolder(const std::string& folder) { return io::PathExists(folder + "
 
 ModelSettings ReadModelSettings(const std::string& folder) {
   CheckIsModelFolder(folder);
-  CheckVersion(folder + "/model.conf");
+  ReadVersion(folder + "/model.conf");
   ModelSettings settings;
   feat::FeatureSettings& features = settings.features;
   Flags flags;
@@ -128,6 +131,9 @@ ModelParts ReadModelFolder(const std::string& folder) {
     contents.graph.left = graph.source;
     CheckHasPhones(contents, graph);
     CheckHasWords(contents.words, folder + "/graph/words.txt", graph);
+    if (ReadVersion(folder + "/model.conf") < 2) return;
+    contents.rescorer = ReadRescorer(folder);
+    contents.streaming.search.lattice_beam = kRescoringLatticeBeam;
   });
   return contents;
 }
@@ -170,6 +176,7 @@ void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, cons
     lang::WriteDecodingGraph(out, ToFst(*contents.graph.left), contents.model.transitions, contents.phones,
                              contents.words);
   });
+  WriteRescorer(folder, contents.rescorer.get());
   WriteLexicon(folder, lexicon);
   for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);
   if (features.type != feat::FeatureSettings::kExternal) {
@@ -179,7 +186,7 @@ void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, cons
   folder.WriteText("model.conf",
                    fmt::format("--format-version={}\n--feature-type={}\n--cmvn={}\n--norm-vars={}\n"
                                "--frame-subsampling-factor={}\n--acoustic-scale={}\n--letters={}\n",
-                               kFormatVersion, features.type, features.cmvn, features.norm_vars,
+                               contents.rescorer ? 2 : 1, features.type, features.cmvn, features.norm_vars,
                                settings.frame_subsampling_factor, settings.acoustic_scale, settings.letters));
 }
 

@@ -12,8 +12,8 @@ namespace doppio::recognizer {
 
 // All that WriteModelFolder may replace.
 inline constexpr std::array kModelFolderEntries{
-    "final.mdl",     "model.conf",        "tree",           "phones.txt",     "lexicon.txt", "lexiconp.txt",
-    "features.conf", "global_cmvn.stats", "graph/HCLG.fst", "graph/words.txt"};
+    "final.mdl",     "model.conf",        "tree",           "phones.txt",      "lexicon.txt",   "lexiconp.txt",
+    "features.conf", "global_cmvn.stats", "graph/HCLG.fst", "graph/words.txt", "rescore/G.fst", "rescore/G.carpa"};
 
 // Whether the folder has a model.conf.
 bool IsModelFolder(const std::string& folder);

@@ -11,6 +11,7 @@
 #include "lang/word-positions.h"
 #include "nnet3/model/export.h"
 #include "nnet3/model/operations.h"
+#include "recognizer/folder/rescorer-files.h"
 
 namespace doppio::recognizer {
 namespace {
@@ -77,6 +78,7 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
     lang::WriteDecodingGraph(out, ToFst(*folder.graph.left), folder.model.transitions, folder.phones, folder.words);
   });
   update.WriteText("graph/words.txt", wfst::ToText(folder.words));
+  WriteRescorer(update, folder.rescorer.get());
 
   std::string boundaries;
   std::vector<int32_t> silences;
@@ -88,10 +90,11 @@ void WriteVoskFolder(ModelParts folder, const std::string& name, const std::stri
   if (lang::HasWordPositions(folder.phones)) update.WriteText("graph/phones/word_boundary.int", boundaries);
   update.WriteText(
       "conf/model.conf",
-      fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam=4\n--acoustic-scale={:g}\n"
+      fmt::format("--min-active=200\n--max-active={}\n--beam={}\n--lattice-beam={:g}\n--acoustic-scale={:g}\n"
                   "--frame-subsampling-factor={}\n--endpoint.silence-phones={}\n",
-                  ModelSettings::kMaxActive, ModelSettings::kBeam, kVoskGraphScale * folder.settings.acoustic_scale,
-                  folder.settings.frame_subsampling_factor, Join(silences, ":")));
+                  ModelSettings::kMaxActive, ModelSettings::kBeam, folder.rescorer ? kRescoringLatticeBeam : 4,
+                  kVoskGraphScale * folder.settings.acoustic_scale, folder.settings.frame_subsampling_factor,
+                  Join(silences, ":")));
   update.WriteObject("am/final.mdl", folder.model, true);
   update.WithholdLast();
   update.Commit();

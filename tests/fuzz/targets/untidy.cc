@@ -22,11 +22,11 @@ void RunWrittenText(std::string_view bytes) {
   data::DataDir dir;
   for (const std::string_view line : Split(parts[0], '\n')) {
     const std::vector<std::string_view> pieces = SplitAtAnySpace(line);
-    dir.utterances.push_back({.words = std::vector<std::string>(pieces.begin(), pieces.end())});
+    dir.utterances.push_back({.words = data::Transcript::Of(pieces)});
   }
   const fit::Spelling spelling(lexicon, std::array{&dir});
   for (const data::Utterance& utterance : dir.utterances) {
-    for (const std::string& word : utterance.words.value()) {
+    for (const std::string& word : utterance.words.value().ToList()) {
       Require(SplitWords(word).size() == 1 && Trim(word) == word, "a word without spaces");
       fit::Spell(spelling.Of(word));
     }

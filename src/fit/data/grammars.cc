@@ -1,0 +1,166 @@
+#include "fit/data/grammars.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "lang/graph/grammar.h"
+#include "lang/ngram-estimator.h"
+#include "lang/ngram-pruning.h"
+#include "wfst/structure.h"
+
+namespace doppio::fit {
+namespace {
+
+// These count n-grams of two words or more. Making a graph takes about 2 kB for each.
+constexpr int64_t kMostInFinalGraph = 600'000;
+constexpr int64_t kMostInSmallGraph = 50'000;
+
+constexpr size_t kMostUtterancesForSmall = 10'000;
+
+// Without the n-grams of words that the lexicon lacks, which are too ordinary to be warned of one by one.
+lang::NgramModel Restricted(const lang::NgramModel& model, const wfst::SymbolTable& words,
+                            std::vector<std::string>& missing) {
+  std::vector<bool> known(model.words.NextId());
+  for (const auto& [id, word] : model.words.symbols()) {
+    known[id] = words.Find(word).has_value();
+    if (!known[id] && ToLower(word) != "<unk>") missing.push_back(word);
+  }
+  lang::NgramModel result{model.order, model.words};
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) {
+    const auto ngram = model.ngrams[i];
+    if (std::all_of(ngram.begin(), ngram.end(), [&](int32_t id) { return known[id]; })) {
+      result.Add(ngram, model.weights[i]);
+    }
+  }
+  return result;
+}
+
+// Each gets its share of the transcripts' words as its probability.
+lang::NgramModel WithUnigrams(const lang::NgramModel& model, const std::map<std::string, int64_t>& counts,
+                              int64_t total) {
+  lang::NgramModel result{model.order, model.words};
+  for (const auto& [word, count] : counts) {
+    const int32_t id = result.words.Add(word);
+    result.Add({&id, 1}, {std::log10(static_cast<float>(count) / static_cast<float>(total))});
+  }
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) result.Add(model.ngrams[i], model.weights[i]);
+  return result;
+}
+
+}  // namespace
+
+Grammars::Grammars(const FitOptions& options, Language& language, const Corpus& corpus, Console& console)
+    : options_(options), language_(language), corpus_(corpus) {
+  if (const std::optional<lang::NgramModel> given = language.TakeGivenModel()) AdoptGiven(*given, console);
+  if (given_) AddWordsOfTranscripts(console);
+}
+
+void Grammars::AdoptGiven(const lang::NgramModel& given, Console& console) {
+  std::vector<std::string> missing;
+  given_ = Restricted(given, language_.lang().words, missing);
+  if (missing.empty()) return;
+  const auto is_in_model = [&](const lang::Pronunciation& entry) {
+    return ToLower(entry.word) != "<unk>" && given_->words.Find(entry.word);
+  };
+  if (std::none_of(language_.lexicon().begin(), language_.lexicon().end(), is_in_model))
+    Fail("{}: none of its words, such as '{}', is in the lexicon", options_.lm, Printable(missing.back()));
+  console.Say("Note:      {} words of {}, such as '{}', have no pronunciation and cannot be recognised", missing.size(),
+              options_.lm, Printable(missing.back()));
+}
+
+void Grammars::AddWordsOfTranscripts(Console& console) {
+  const lang::Lang& lang = language_.lang();
+  std::vector<int64_t> counts(lang.words.NextId());
+  int64_t total = 0;
+  for (const Item& item : corpus_.train) {
+    total += std::ssize(item.words) + 1;
+    for (const int32_t id : item.words) ++counts[id];
+  }
+  std::map<std::string, int64_t> unlisted;
+  for (const auto& [id, word] : lang.words.symbols()) {
+    if (counts[id] == 0 || id == lang.oov) continue;
+    const std::optional<int32_t> own = given_->words.Find(word);
+    if (!own || given_->ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent) unlisted[word] = counts[id];
+  }
+  extends_lm_ = !unlisted.empty();
+  if (!extends_lm_) return;
+  given_ = WithUnigrams(*given_, unlisted, total);
+  console.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
+              FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
+}
+
+std::string Grammars::Describe() const {
+  return fmt::format("a {}-gram model from {}", given_ ? given_->order : options_.lm_order,
+                     given_ ? options_.lm : "the transcripts");
+}
+
+Digest Grammars::DigestOfGiven() const {
+  Digest digest;
+  if (!given_) return digest;
+  std::vector<uint64_t> words(given_->words.NextId());
+  for (const auto& [id, word] : given_->words.symbols()) words[id] = Digest().Add(word).value();
+  for (int32_t i = 0; i < given_->ngrams.size(); ++i) {
+    for (const int32_t id : given_->ngrams[i]) digest.Add(words[id]);
+    digest.Add({&given_->weights[i].probability, 1}).Add({&given_->weights[i].back_off, 1});
+  }
+  return digest;
+}
+
+// From utterances that are spread over the corpus.
+lang::NgramModel Grammars::Estimate(size_t most_utterances) const {
+  lang::NgramEstimator estimator(options_.lm_order);
+  for (const lang::Pronunciation& entry : language_.lexicon()) estimator.AddWord(entry.word);
+  const size_t total = corpus_.train.size();
+  const size_t count = std::min(most_utterances, total);
+  for (size_t i = 0; i < count; ++i) {
+    std::vector<std::string> sentence;
+    for (const int32_t id : corpus_.train[i * total / count].words)
+      sentence.push_back(language_.lang().words.Symbol(id));
+    estimator.AddSentence(sentence);
+  }
+  return std::move(estimator).Estimate();
+}
+
+// Most n-grams of transcripts occur once, and say little.
+int64_t Grammars::MostInGraph() const {
+  return given_ ? kMostInFinalGraph : std::min(kMostInFinalGraph, 12'000 + corpus_.num_words / 50);
+}
+
+Fst Grammars::GrammarOf(const lang::NgramModel& model, int64_t most) const {
+  if (lang::CountLongNgrams(model) > most) return GrammarOf(lang::Pruned(model, most), most);
+  Fst grammar = WithContext(given_ ? options_.lm : "the language model",
+                            [&] { return lang::MakeGrammar(model, language_.lang().words); });
+  wfst::SortArcs(grammar, Side::kInput);
+  return grammar;
+}
+
+Fst Grammars::Whole() const {
+  return given_ ? GrammarOf(*given_, INT64_MAX) : GrammarOf(Estimate(SIZE_MAX), INT64_MAX);
+}
+
+const Fst& Grammars::Small() {
+  const int64_t most = std::min(kMostInSmallGraph, MostInGraph());
+  if (!small_) small_ = given_ ? GrammarOf(*given_, most) : GrammarOf(Estimate(kMostUtterancesForSmall), most);
+  return *small_;
+}
+
+Grammars::Final Grammars::MakeFinal() const {
+  const std::optional<lang::NgramModel> estimated = given_ ? std::nullopt : std::optional(Estimate(SIZE_MAX));
+  const lang::NgramModel& model = given_ ? *given_ : *estimated;
+  const int64_t size = lang::CountLongNgrams(model);
+  Final result;
+  Fst grammar = GrammarOf(model, MostInGraph());
+  if (size > MostInGraph()) {
+    const wfst::SymbolTable& words = language_.lang().words;
+    result.rescorer = std::make_shared<recognizer::Rescorer>(recognizer::Rescorer{
+        lang::GraphWordModel(grammar), {model, {words.Find("<s>").value(), words.Find("</s>").value()}, &words}});
+  }
+  if (std::min(size, MostInGraph()) > kMostInSmallGraph || (!given_ && corpus_.train.size() > kMostUtterancesForSmall))
+    result.grammar = std::move(grammar);
+  return result;
+}
+
+}  // namespace doppio::fit

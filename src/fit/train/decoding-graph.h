@@ -1,0 +1,12 @@
+// The graph that a run's model is searched with.
+#pragma once
+
+#include "fit/train/targets.h"
+#include "wfst/graph-source.h"
+
+namespace doppio::fit {
+
+// HCLG, in which each word costs `word_penalty` more.
+wfst::SharedSource MakeGraph(const lang::Lang& lang, const Fst& grammar, const Targets& targets, float word_penalty);
+
+}  // namespace doppio::fit

@@ -1,0 +1,122 @@
+#include "lang/ngram-pruning.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace doppio::lang {
+namespace {
+
+constexpr int32_t kUnlisted = wfst::SequenceNumbering::kAbsent;
+
+double FromLog(double log10) { return std::pow(10.0, log10); }
+
+int32_t HistoryOf(const NgramModel& model, int32_t i) {
+  const std::span<const int32_t> ngram = model.ngrams[i];
+  return ngram.size() == 1 ? kUnlisted : model.ngrams.Find(ngram.first(ngram.size() - 1));
+}
+
+// Of the last word, after the others.
+double ProbabilityOf(const NgramModel& model, std::span<const int32_t> ngram) {
+  double back_off = 0;
+  for (; !ngram.empty(); ngram = ngram.subspan(1)) {
+    if (const int32_t i = model.ngrams.Find(ngram); i != kUnlisted)
+      return FromLog(back_off + model.weights[i].probability);
+    if (const int32_t i = model.ngrams.Find(ngram.first(ngram.size() - 1)); i != kUnlisted)
+      back_off += model.weights[i].back_off;
+  }
+  return 0;
+}
+
+// What a history leaves for the words that are not listed after it, and what the shorter history gives those words.
+// Their ratio is its back-off weight. The floor is for the rounding of a file's numbers.
+struct Leftover {
+  static constexpr double kLeast = 1e-6;
+
+  void Take(double own_share, double shorter_share) {
+    own = std::max(own - own_share, kLeast);
+    shorter = std::max(shorter - shorter_share, kLeast);
+  }
+
+  double own = 1;
+  double shorter = 1;
+};
+
+// How much the entropy would grow without each n-gram. A history counts at least as much as what follows it.
+std::vector<float> Importances(const NgramModel& model) {
+  const int32_t count = model.ngrams.size();
+  const int32_t begin = model.words.Find("<s>").value_or(-1);
+  const int32_t end = model.words.Find("</s>").value_or(-1);
+  std::vector<int32_t> histories(count);
+  std::vector<float> shorter(count);
+  std::vector<float> joint(count);  // The probability of all its words.
+  std::vector<Leftover> leftovers;
+  for (int32_t i = 0; i < count; ++i) {
+    const std::span<const int32_t> ngram = model.ngrams[i];
+    const double own = FromLog(model.weights[i].probability);
+    if (std::ssize(ngram) < model.order) leftovers.resize(i + 1);
+    histories[i] = HistoryOf(model, i);
+    if (ngram.size() == 1) joint[i] = static_cast<float>(ngram[0] == begin ? ProbabilityOf(model, {&end, 1}) : own);
+    if (histories[i] == kUnlisted) continue;
+    joint[i] = static_cast<float>(joint[histories[i]] * own);
+    shorter[i] = std::max(static_cast<float>(ProbabilityOf(model, ngram.subspan(1))), 1e-30F);
+    leftovers[histories[i]].Take(own, shorter[i]);
+  }
+  std::vector<float> importances(count);
+  for (int32_t i = count - 1; i >= 0; --i) {
+    if (histories[i] == kUnlisted) continue;
+    const Leftover& left = leftovers[histories[i]];
+    const double own = std::max(FromLog(model.weights[i].probability), 1e-30);
+    const double old_weight = left.own / left.shorter;
+    const double new_weight = (left.own + own) / (left.shorter + shorter[i]);
+    const double loss = own * std::log(own / (new_weight * shorter[i])) + left.own * std::log(old_weight / new_weight);
+    importances[i] = std::fmax(importances[i], static_cast<float>(joint[histories[i]] * loss));
+    importances[histories[i]] = std::max(importances[histories[i]], importances[i]);
+  }
+  return importances;
+}
+
+// Each order needs the weights of those below it.
+void SetBackOffs(NgramModel& model) {
+  for (int32_t first = 0, length = 2; length <= model.order; ++length) {
+    while (first < model.ngrams.size() && std::ssize(model.ngrams[first]) < length) ++first;
+    std::vector<Leftover> leftovers(first);
+    for (int32_t i = first; i < model.ngrams.size() && std::ssize(model.ngrams[i]) == length; ++i) {
+      leftovers[HistoryOf(model, i)].Take(FromLog(model.weights[i].probability),
+                                          ProbabilityOf(model, model.ngrams[i].subspan(1)));
+    }
+    for (int32_t i = 0; i < first; ++i)
+      model.weights[i].back_off += static_cast<float>(std::log10(leftovers[i].own / leftovers[i].shorter));
+  }
+}
+
+}  // namespace
+
+int64_t CountLongNgrams(const NgramModel& model) {
+  int32_t unigrams = 0;
+  while (unigrams < model.ngrams.size() && model.ngrams[unigrams].size() == 1) ++unigrams;
+  return model.ngrams.size() - unigrams;
+}
+
+NgramModel Pruned(const NgramModel& model, int64_t most) {
+  const int64_t longer = CountLongNgrams(model);
+  if (longer <= most) return model;
+  const std::vector<float> importances = Importances(model);
+  std::vector<float> ranked(importances.end() - longer, importances.end());
+  std::nth_element(ranked.begin(), ranked.begin() + most, ranked.end(), std::greater());
+  const float threshold = ranked[most];
+
+  // Many n-grams of a small text tie. The shorter ones come first, so a history gets its place before what follows it.
+  int64_t ties = most - std::count_if(ranked.begin(), ranked.end(), [&](float each) { return each > threshold; });
+  NgramModel result{model.order, model.words};
+  for (int32_t i = 0; i < model.ngrams.size(); ++i) {
+    const std::span<const int32_t> ngram = model.ngrams[i];
+    const bool wanted = importances[i] >= threshold && result.ngrams.Find(ngram.first(ngram.size() - 1)) != kUnlisted;
+    if (ngram.size() == 1 || (wanted && (importances[i] > threshold || ties-- > 0)))
+      result.Add(ngram, {model.weights[i].probability, 0});
+  }
+  SetBackOffs(result);
+  return result;
+}
+
+}  // namespace doppio::lang

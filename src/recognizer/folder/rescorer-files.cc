@@ -1,0 +1,25 @@
+#include "recognizer/folder/rescorer-files.h"
+
+#include "base/error.h"
+#include "io/file.h"
+#include "wfst/fst-io.h"
+
+namespace doppio::recognizer {
+
+std::shared_ptr<const Rescorer> ReadRescorer(const std::string& folder) {
+  const std::string path = folder + "/rescore/G.fst";
+  Fst before = wfst::ReadFst(path);
+  return std::make_shared<Rescorer>(Rescorer{WithContext(path, [&] { return lang::GraphWordModel(std::move(before)); }),
+                                             ReadObject<lang::ConstArpa>(folder + "/rescore/G.carpa")});
+}
+
+void WriteRescorer(io::FolderUpdate& folder, const Rescorer* rescorer) {
+  if (rescorer == nullptr) {
+    for (const char* name : {"rescore/G.fst", "rescore/G.carpa"}) folder.Remove(name);
+    return;
+  }
+  folder.WriteBinary("rescore/G.fst", [&](Writer& out) { wfst::WriteFst(out, rescorer->before.graph()); });
+  folder.WriteObject("rescore/G.carpa", rescorer->after, true);
+}
+
+}  // namespace doppio::recognizer
