@@ -88,10 +88,10 @@ class FitRun {
     CheckEnoughIsLeft(corpus_, options_, advice, folder_);
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
     front_end_->SetGlobalStats(settings_.features.global_stats);
-    planner_.emplace(options_, front_end_->framing(), factor);
-    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
     inheritance_.Settle(options_, *recipe_);
+    planner_.emplace(options_, front_end_->framing(), factor, recipe_->pacing);
+    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);
 
     DescribeData(data, advice);
     grammars_.emplace(options_, *language_, corpus_, console_);
@@ -222,7 +222,7 @@ class FitRun {
   void DescribeTraining(const Checkpoint& start) {
     const nnet3::TimeContext context = nnet3::ComputeContext(start.nnet);
     const std::string origin = options_.network.empty() ? "a TDNN-F" : options_.network;
-    const std::string when = options_.realign_at > 0 && !start.realigned ? " at first" : "";
+    const std::string when = recipe_->realign_at > 0 && !start.realigned ? " at first" : "";
     Tell("Network", fmt::format("{}, with {} parameters, {} pdfs{} and a context of {}+{} frames",
                                 initial_ ? options_.init : origin, FormatCount(NumParameters(start.nnet)),
                                 start.targets.tree.NumPdfs(), when, context.left, context.right));
@@ -251,6 +251,7 @@ class FitRun {
     for (int32_t epoch = EpochPlanner::kNoEpoch; epoch < recipe_->num_epochs && report_.spectrograms.size() < 6;
          ++epoch) {
       const Augmentation drawn = planner_->Draw(item, epoch);
+      if (epoch != EpochPlanner::kNoEpoch && drawn.clean && recipe_->num_epochs > recipe_->pacing.easy_epochs) continue;
       if (report_.spectrograms.size() >= 4 && !drawn.masked) continue;
       std::optional<Augmenter::Input> input = augmenter_->Apply(item, drawn, reader);
       if (!input) return;
@@ -258,7 +259,8 @@ class FitRun {
       const std::string caption = fmt::format(
           "Epoch {}: speed {:g}, {:+.0f} dB{}{}", epoch + 1, drawn.speed / double{Augmentation::kUnitSpeed},
           20 * std::log10(drawn.gain), input->conditions.empty() ? "" : ", ", Join(input->conditions, ", "));
-      report_.spectrograms.push_back({drawn.clean ? "As recorded" : caption, std::move(input->features)});
+      report_.spectrograms.push_back(
+          {epoch == EpochPlanner::kNoEpoch ? "As recorded" : caption, std::move(input->features)});
     }
   }
 

@@ -21,7 +21,7 @@ double ProbabilityOf(const NgramModel& model, std::span<const int32_t> ngram) {
   double back_off = 0;
   for (; !ngram.empty(); ngram = ngram.subspan(1)) {
     if (const int32_t i = model.ngrams.Find(ngram); i != kUnlisted)
-      return FromLog(back_off + model.weights[i].probability);
+      return FromLog(std::min(back_off + model.weights[i].probability, 0.0));
     if (const int32_t i = model.ngrams.Find(ngram.first(ngram.size() - 1)); i != kUnlisted)
       back_off += model.weights[i].back_off;
   }
@@ -42,36 +42,28 @@ struct Leftover {
   double shorter = 1;
 };
 
-// How much the entropy would grow without each n-gram. A history counts at least as much as what follows it.
+// What each n-gram adds to the relative entropy between its history and the shorter one. Unlike the loss from removing
+// it alone, that stays true when its neighbours go too. A history counts at least as much as what follows it.
 std::vector<float> Importances(const NgramModel& model) {
+  constexpr double kLeast = 1e-30;
   const int32_t count = model.ngrams.size();
   const int32_t begin = model.words.Find("<s>").value_or(-1);
   const int32_t end = model.words.Find("</s>").value_or(-1);
   std::vector<int32_t> histories(count);
-  std::vector<float> shorter(count);
   std::vector<float> joint(count);  // The probability of all its words.
-  std::vector<Leftover> leftovers;
+  std::vector<float> importances(count);
   for (int32_t i = 0; i < count; ++i) {
     const std::span<const int32_t> ngram = model.ngrams[i];
-    const double own = FromLog(model.weights[i].probability);
-    if (std::ssize(ngram) < model.order) leftovers.resize(i + 1);
+    const double own = std::clamp(FromLog(model.weights[i].probability), kLeast, 1.0);
     histories[i] = HistoryOf(model, i);
     if (ngram.size() == 1) joint[i] = static_cast<float>(ngram[0] == begin ? ProbabilityOf(model, {&end, 1}) : own);
     if (histories[i] == kUnlisted) continue;
     joint[i] = static_cast<float>(joint[histories[i]] * own);
-    shorter[i] = std::max(static_cast<float>(ProbabilityOf(model, ngram.subspan(1))), 1e-30F);
-    leftovers[histories[i]].Take(own, shorter[i]);
+    const double shorter = std::max(ProbabilityOf(model, ngram.subspan(1)), kLeast);
+    importances[i] = static_cast<float>(joint[histories[i]] * (own * std::log(own / shorter) - own + shorter));
   }
-  std::vector<float> importances(count);
   for (int32_t i = count - 1; i >= 0; --i) {
-    if (histories[i] == kUnlisted) continue;
-    const Leftover& left = leftovers[histories[i]];
-    const double own = std::max(FromLog(model.weights[i].probability), 1e-30);
-    const double old_weight = left.own / left.shorter;
-    const double new_weight = (left.own + own) / (left.shorter + shorter[i]);
-    const double loss = own * std::log(own / (new_weight * shorter[i])) + left.own * std::log(old_weight / new_weight);
-    importances[i] = std::fmax(importances[i], static_cast<float>(joint[histories[i]] * loss));
-    importances[histories[i]] = std::max(importances[histories[i]], importances[i]);
+    if (histories[i] != kUnlisted) importances[histories[i]] = std::max(importances[histories[i]], importances[i]);
   }
   return importances;
 }

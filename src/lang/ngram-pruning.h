@@ -1,4 +1,4 @@
-// Makes a back-off model smaller by relative entropy (Stolcke, 1998).
+// Makes a back-off model smaller, by relative entropy.
 #pragma once
 
 #include <cstdint>

@@ -53,14 +53,19 @@ Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weight
   return average;
 }
 
-void RecomputeStats(const Minibatches& minibatches, Nnet& nnet) {
+void RecomputeStats(FunctionRef<const Minibatch*()> next, Nnet& nnet) {
   bool normalizes = false;
   nnet.ForEach<nnet3::BatchNormFamily>([&](int32_t, nnet3::BatchNormFamily&) { normalizes = true; });
   if (!normalizes) return;
   ZeroStats(nnet);
   nnet3::Executor executor(nnet);
-  for (int64_t i = 0; i < std::ssize(minibatches); ++i) {
-    ScoreMinibatch(*minibatches[i], i, false, executor, {.learner = &nnet, .store_stats = true});
+  for (int64_t i = 0; const Minibatch* minibatch = next(); ++i) {
+    WithContext(minibatch->name(), [&] {
+      nnet3::Pass pass{.learner = &nnet, .store_stats = true};
+      pass.random = RandomStream(i);
+      minibatch->Load(minibatch->request(), executor);
+      executor.Forward(pass);
+    });
   }
   nnet.ForEach<nnet3::BatchNormFamily>([](int32_t, nnet3::BatchNormFamily& norm) { norm.AdoptStats(); });
 }
@@ -89,7 +94,8 @@ Nnet CombineModels(const CombineOptions& options, std::span<const std::string> r
   }
   if (!std::isfinite(best_objective)) Fail("the objective is NaN or infinite for every average of the models");
   Log("Combining {} nnets, objective function changed from {:g} to {:g}", best_count, first_objective, best_objective);
-  RecomputeStats(minibatches, best);
+  size_t taken = 0;
+  RecomputeStats([&] { return taken < minibatches.size() ? minibatches[taken++].get() : nullptr; }, best);
   WithContext("after recomputing the statistics", [&] { CheckFinite(best); });
   return best;
 }

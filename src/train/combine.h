@@ -12,7 +12,8 @@ namespace doppio::train {
 Nnet AverageModels(std::span<const std::string> rxfilenames, DoubleVector weights);
 
 // Replaces the statistics of all components by those of one pass, if the network has batch (re)normalization.
-void RecomputeStats(const Minibatches& minibatches, Nnet& nnet);
+// `next` gives the minibatches, and then null. Each need only last until the next call.
+void RecomputeStats(FunctionRef<const Minibatch*()> next, Nnet& nnet);
 
 struct CombineOptions {
   int32_t max_objective_evaluations = 30;

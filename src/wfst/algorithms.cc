@@ -92,7 +92,8 @@ void RemoveEpsilons(Fst& fst, Semiring semiring) {
 void Minimize(Fst& fst, float delta) {
   if (fst.empty()) return;
   SequenceNumbering codes;
-  fst = Checked(Backend().Minimize(Encode(fst, delta, codes)), "minimize");
+  fst = Encode(fst, delta, codes);
+  fst = Checked(Backend().Minimize(std::move(fst)), "minimize");
   Decode(fst, codes);
   SortArcs(fst, Side::kInput);
 }

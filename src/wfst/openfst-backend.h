@@ -20,7 +20,7 @@ class OpenFstBackend {
   virtual std::optional<Fst> Compose(const Operand& left, const Operand& right) const = 0;
 
   virtual std::optional<Fst> RemoveEpsilons(const Fst& graph, Semiring semiring) const = 0;
-  virtual std::optional<Fst> Minimize(const Fst& deterministic) const = 0;
+  virtual std::optional<Fst> Minimize(Fst deterministic) const = 0;
   virtual std::optional<Fst> Push(const Fst& graph, bool remove_total) const = 0;
 };
 

@@ -1,5 +1,6 @@
 // What training does to audio, and what the model then withstands.
 
+#include "fit/data/conditions.h"
 #include "base/text.h"
 #include "support/data.h"
 #include "support/expect.h"
@@ -33,10 +34,20 @@ TEST(FitConditions, NoisesAndRoomsComeFromFolders) {
   room[10] = 20000;
   room[500] = 5000;
   work.Write("rooms/hall.wav", WavBytes(room, 8000));
-  const std::string fit = kFitTones + "--num-epochs=8 --noise-probability=1 --room-probability=1 ";
-  work.Run(fit + "--noise=noises --rooms=rooms train model");
-  EXPECT_THAT(work.Read("model/report.html"), Mentions("hum", "hall"));
-  EXPECT_THAT(work.Try(fit + "--rooms=empty train other").Errors(), ::testing::ElementsAre(Mentions("empty")));
+  fit::AugmentOptions options{.noise = work.Path("noises"), .noise_probability = 1, .rooms = work.Path("rooms")};
+  options.room = 1;
+  fit::Losses losses({}, 0);
+  const fit::Conditions conditions(options, 8000, losses, false);
+  int real_rooms = 0;
+  for (int draw = 0; draw < 40; ++draw) {
+    audio::Wave wave{8000, Matrix(1, 4000, SpeechLikeSamples(4000, 1))};
+    const std::string done = Join(conditions.Apply({.random = RandomStream(draw)}, wave), ", ");
+    EXPECT_THAT(done, Mentions("room", "hum"));
+    real_rooms += done.find("hall") != std::string::npos ? 1 : 0;
+  }
+  EXPECT_NEAR(real_rooms, 20, 10);
+  work.Run(kFitTones + "--num-epochs=2 --noise=noises --rooms=rooms train model");
+  EXPECT_THAT(work.Try(kFitTones + "--rooms=empty train other").Errors(), ::testing::ElementsAre(Mentions("empty")));
 }
 
 }  // namespace

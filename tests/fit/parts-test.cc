@@ -60,7 +60,7 @@ TEST(EpochPlanner, TakesEachUtteranceOnceWithLittlePadding) {
       EXPECT_GE(planner.Draw(items[i], 4).frames, items[i].min_frames);
       longest = std::max(longest, planner.Draw(items[i], 4).frames);
     }
-    EXPECT_LE(longest * minibatch.items.size(), options.frames_per_minibatch);
+    EXPECT_LE(longest * minibatch.items.size(), fit::Pacing().frames_per_minibatch);
     frames += minibatch.frames;
     padded += longest * std::ssize(minibatch.items);
   }

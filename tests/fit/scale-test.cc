@@ -60,15 +60,15 @@ TEST(FitScale, TrainsAnAlignerIfThereIsNoModel) {
 TEST(FitScale, DecodesAPipedRecordingOnce) {
   const Workspace work;
   WriteToneCorpus(work, "train", 2, 1);
-  work.Run(R"(mkdir plain piped
+  work.Run(R"sh(mkdir plain piped
       for r in 0 1; do
         echo "r$r train/train0$r.wav" >>plain/wav.scp
         echo "r$r echo >>calls; cat train/train0$r.wav |" >>piped/wav.scp
-        for i in $(seq 10 49); do echo "u$i-$r r$r 0.0$i 0.$((i + 10))";
-           echo "u$i-$r be" >> text; done done | tee plain / segments > piped / segments cp text plain;
-           cp text piped) ");
-      for (const std::string name : {"plain", "piped"})
-          work.Run(fmt::format("{0} --run-commands --sample-rate=8000 --num-epochs=2 {1} {1}-model", kFitTones, name));
+        for i in $(seq 10 49); do echo "u$i-$r r$r 0.0$i 0.$((i + 10))"; echo "u$i-$r be" >>text; done
+      done | tee plain/segments >piped/segments
+      cp text plain; cp text piped)sh");
+  for (const std::string name : {"plain", "piped"})
+    work.Run(fmt::format("{0} --run-commands --sample-rate=8000 --num-epochs=2 {1} {1}-model", kFitTones, name));
   EXPECT_EQ(work.Read("calls"), "\n\n");
   EXPECT_TRUE(work.Read("piped-model/final.mdl") == work.Read("plain-model/final.mdl"));
 

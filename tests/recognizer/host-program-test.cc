@@ -81,7 +81,7 @@ class HostProgram : public ::testing::Test {
     options.network = "tiny.xconfig";
     options.frames_per_minibatch = 600;
     options.num_epochs = 15;
-    fit::Fit(options, "train", "model");
+    fit::Fit(options, std::vector<std::string>{"train"}, "model");
   }
 
   static ErrorKind KindOf(const std::function<void()>& action) {

@@ -38,12 +38,12 @@ Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
   Augmentation drawn{.shift = random.Integer(0, 0, factor_ - 1) - (factor_ - 1) / 2,
                      .masked = random.Uniform(1) < options_.augment.spec_augment,
                      .random = random.Fork("rest"),
-                     .clean = epoch < options_.easy_epochs};
+                     .clean = epoch < pacing_.easy_epochs};
   if (item.samples > 0) {
     drawn.gain = std::pow(10.0F, options_.augment.volume * (2 * random.Uniform(2) - 1) / 20);
     drawn.speed += random.Integer(3, -SpeedRange(), SpeedRange());
     while (FramesAt(item, drawn.speed) < item.min_frames) --drawn.speed;
-    if (epoch >= options_.easy_epochs) DrawConditions(Random(random.Fork("conditions")), drawn);
+    if (epoch >= pacing_.easy_epochs) DrawConditions(Random(random.Fork("conditions")), drawn);
   }
   drawn.frames = FramesAt(item, drawn.speed, drawn.padding[0] + drawn.padding[1]);
   return drawn;
@@ -58,8 +58,9 @@ std::vector<PlannedMinibatch> EpochPlanner::Plan(std::span<const Item> items, in
   random.Shuffle(lengths);
   std::stable_sort(lengths.begin(), lengths.end(), [](auto a, auto b) { return a.first < b.first; });
 
-  const bool easy = epoch != kNoEpoch && epoch < options_.easy_epochs;
-  const int32_t most_frames = easy ? std::min(options_.frames_per_minibatch, 4000) : options_.frames_per_minibatch;
+  const bool easy = epoch != kNoEpoch && epoch < pacing_.easy_epochs;
+  const int32_t most_frames =
+      easy ? std::min(pacing_.frames_per_minibatch, Pacing::kSmallMinibatch) : pacing_.frames_per_minibatch;
   std::vector<PlannedMinibatch> plan;
   for (const auto& [frames, item] : lengths) {
     const size_t count = plan.empty() ? kMostSequences : plan.back().items.size();

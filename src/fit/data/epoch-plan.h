@@ -24,7 +24,7 @@ struct Augmentation {
   std::array<int32_t, 2> padding{};  // Samples before and after.
   RandomStream random;               // For all that the plan need not know.
   int32_t frames = 0;                // That result.
-  bool clean = true;                 // Whether it is the utterance as it stands, without even noise.
+  bool clean = true;                 // Whether it is spared the conditions, and even noise.
 };
 
 struct PlannedMinibatch {
@@ -33,16 +33,27 @@ struct PlannedMinibatch {
   int64_t frames = 0;          // Without padding.
 };
 
+struct Pacing {
+  static constexpr int32_t kSmallMinibatch = 4000;
+
+  int32_t frames_per_minibatch = kSmallMinibatch;
+
+  // A flat start must find the alignment by itself, and on long, noisy utterances it may never do so. So the first
+  // epochs take the short ones first, in small minibatches, and without the conditions of real recordings.
+  int32_t easy_epochs = 0;
+};
+
 class EpochPlanner {
  public:
   static constexpr int32_t kNoEpoch = -1;
 
-  EpochPlanner(const FitOptions& options, const feat::FrameOptions& framing, int32_t frame_subsampling_factor)
-      : options_(options), framing_(framing), factor_(frame_subsampling_factor) {}
+  EpochPlanner(const FitOptions& options, const feat::FrameOptions& framing, int32_t frame_subsampling_factor,
+               Pacing pacing = {})
+      : options_(options), framing_(framing), factor_(frame_subsampling_factor), pacing_(pacing) {}
 
   Augmentation Draw(const Item& item, int32_t epoch) const;
 
-  // Each item once, in minibatches of similar lengths, which come in random order.
+  // Each item once, in minibatches of similar lengths, which come in random order unless the epoch is easy.
   std::vector<PlannedMinibatch> Plan(std::span<const Item> items, int32_t epoch) const;
 
   // The speeds are those within this many fortieths of 1.
@@ -62,6 +73,7 @@ class EpochPlanner {
   const FitOptions& options_;
   feat::FrameOptions framing_;
   int32_t factor_;
+  Pacing pacing_;
 };
 
 }  // namespace doppio::fit

@@ -60,8 +60,8 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, srand, "srand", "Seed of all random choices");
   Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
       .Between(-1, 100000);
-  Add(flags, frames_per_minibatch, "frames-per-minibatch", "Input frames in a step, padding included").AtLeast(100);
-  Add(flags, easy_epochs, "easy-epochs", "First epochs, which take short utterances first and as they were recorded")
+  Add(flags, frames_per_minibatch, "frames-per-minibatch",
+      "Input frames in a step, padding included; 0 to suit the corpus")
       .AtLeast(0);
   Add(flags, initial_learning_rate, "initial-learning-rate",
       "Rate of the first step; 0 to suit the corpus, and a third of that with --init")
@@ -69,11 +69,13 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, final_learning_rate, "final-learning-rate",
       "The rate falls exponentially to this; 0 for a tenth of the initial one")
       .Between(0, 1e6);
-  Add(flags, dropout_schedule, "dropout-schedule", "Proportions as [pattern=]value,value@position,...,value");
+  Add(flags, dropout_schedule, "dropout-schedule",
+      "Proportions as [pattern=]value,value@position,...,value; auto to suit the run");
   Add(flags, renorm_schedule, "renorm-schedule",
       "As --dropout-schedule, with values r-max:d-max; by default the built-in ramp");
-  Add(flags, realign_at, "realign-at", "Share of training after which to realign and cluster a new tree; 0 for never")
-      .Between(0, 0.8);
+  Add(flags, realign_at, "realign-at",
+      "Share of training after which to realign and cluster a new tree; 0 for never, -1 to suit the corpus")
+      .Between(-1, 0.8);
   Add(flags, average, "average", "The final model is the average over this last share of training").Between(0, 1);
   Add(flags, xent_regularize, "xent-regularize", "Weight of the cross-entropy output, if the network has one")
       .Between(0, 100);
@@ -148,7 +150,10 @@ void FitOptions::Check() const {
     Fail(ErrorKind::kBadSetting, "`min_snr`={} is above `max_snr`={}", augment.min_snr, augment.max_snr);
   if (!augment.rooms.empty() && augment.ShareOf(augment.room) == 0)
     Fail(ErrorKind::kBadSetting, "`rooms` would not be used, since `conditions` or `room_probability` is 0");
-  Schedule::OfDropout(dropout_schedule);
+  if (realign_at < 0 && realign_at != -1) Fail(ErrorKind::kBadSetting, "`realign_at`={} is negative", realign_at);
+  if (frames_per_minibatch != 0 && frames_per_minibatch < 100)
+    Fail(ErrorKind::kBadSetting, "`frames_per_minibatch`={} must be at least 100", frames_per_minibatch);
+  if (dropout_schedule != "auto") Schedule::OfDropout(dropout_schedule);
   Schedule::OfRenormLimits(renorm_schedule);
 }
 

@@ -1,4 +1,4 @@
-// The options of nnet3-fit. Those that are 0, -1 or empty by default are chosen to suit the corpus.
+// The options of nnet3-fit. Those that are 0, -1, "auto" or empty by default are chosen to suit the corpus.
 #pragma once
 
 #include <functional>
@@ -27,7 +27,7 @@ struct AugmentOptions {
   std::string rooms;
   float conditions = 1;
   float quiet = 0.3F;  // These are shares of the utterances, before `conditions` multiplies them.
-  float padded = 0.3F;
+  float padded = 0.5F;
   float speechless = 0.03F;
   float room = 0.2F;
   float generated_noise = 0.25F;
@@ -71,13 +71,12 @@ class FitOptions : Pinned {
   std::string precision = "auto";
   int32_t srand = 0;
   float num_epochs = -1;
-  int32_t frames_per_minibatch = 4000;
-  int32_t easy_epochs = 0;
+  int32_t frames_per_minibatch = 0;
   float initial_learning_rate = 0;
   float final_learning_rate = 0;
-  std::string dropout_schedule = "0,0@0.1,0.4@0.3,0.4@0.7,0.1";
+  std::string dropout_schedule = "auto";
   std::string renorm_schedule;
-  float realign_at = 0;
+  float realign_at = -1;
   float average = 0.15F;
   float xent_regularize = 0.1F;
   float leaky_hmm_coefficient = 0.1F;

@@ -1,6 +1,7 @@
 #include "fit/train/inheritance.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -15,6 +16,10 @@ namespace {
 
 constexpr const char* kGiven = "the options given";
 constexpr const char* kAsked = "the precision asked for";
+
+// Those of release 0.1.0, whose runs did not record which options were given.
+constexpr std::array<std::pair<const char*, const char*>, 3> kFormerDefaults{
+    {{"--frames-per-minibatch", "4000"}, {"--dropout-schedule", "0,0@0.1,0.4@0.3,0.4@0.7,0.1"}, {"--realign-at", "0"}}};
 
 }  // namespace
 
@@ -46,6 +51,11 @@ void Inheritance::Settle(FitOptions& options) {
       mattered_ = true;
     }
   }
+  for (const auto& [name, former] : kFormerDefaults) {
+    if (Earlier(kGiven) || Earlier(name) != former || std::count(given.begin(), given.end(), name) > 0) continue;
+    options.SetDefault(name, former);
+    mattered_ = true;
+  }
   if (!earlier_.empty() && !Earlier("--conditions")) {  // It began before there were any.
     if (std::count(given.begin(), given.end(), "--conditions") == 0 && options.augment.rooms.empty()) {
       options.SetDefault("--conditions", "0");
@@ -70,6 +80,14 @@ void Inheritance::Settle(const std::string& name, bool chosen, T& value) {
 }
 
 void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
+  if (!earlier_.empty() && !Earlier("the number of epochs")) {
+    recipe.RevertToFirstRelease(options);
+    mattered_ = true;
+  }
+  Settle("the frames in a minibatch", options.frames_per_minibatch == 0, recipe.pacing.frames_per_minibatch);
+  Settle("the easy epochs", true, recipe.pacing.easy_epochs);
+  Settle("the most dropout", true, recipe.most_dropout);
+  Settle("the time to realign", options.realign_at < 0, recipe.realign_at);
   Settle("the number of epochs", options.num_epochs < 0, recipe.num_epochs);
   Settle("the most pdfs", options.num_pdfs == 0, recipe.num_pdfs);
   Settle("the order of the phone model", options.phone_lm_order == 0, recipe.phone_lm_order);
@@ -80,7 +98,7 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   const auto is_earlier = [&](const std::string& text) {
     return Earlier("the network") == Digest().Add(text).ToString();
   };
-  const bool was_default = Earlier("the kind of network") == "default";
+  const bool was_default = Earlier("the kind of network") != "given" && !earlier_.empty();
   const bool is_default = options.network.empty() && options.init.empty();
   folder_.Record({{"the kind of network", is_default ? "default" : "given"}});
   if (!was_default || !is_default || is_earlier(recipe.xconfig)) return;

@@ -16,44 +16,6 @@
 namespace doppio::fit {
 namespace {
 
-struct Size {
-  double below_hours;
-  int32_t dim;
-  int32_t bottleneck;
-  int32_t prefinal;
-  int32_t full_rate_layers;
-  int32_t subsampled_layers;
-  float l2;
-  float learning_rate;
-};
-
-const Size& SizeFor(double hours) {
-  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, 0.008F, 0.003F},
-                                               {30, 768, 96, 192, 2, 8, 0.008F, 0.001F},
-                                               {INFINITY, 1024, 128, 256, 3, 11, 0.004F, 0.0005F}}};
-  return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
-}
-
-std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim) {
-  std::string text = "input name=input\nbatchrenorm-component name=input-norm\n";
-  if (ivector_dim > 0) text = fmt::format("input name=ivector dim={}\n", ivector_dim) + text;
-  text += fmt::format(
-      "relu-batchrenorm-dropout-layer name=tdnn1 input=Append(-2,-1,0,1,2{}) dim={} dropout-proportion=0 "
-      "dropout-per-dim-continuous=true l2-regularize={}\n",
-      ivector_dim > 0 ? ",ReplaceIndex(ivector,t,0)" : "", size.dim, size.l2);
-  for (int32_t i = 0; i < size.full_rate_layers + size.subsampled_layers; ++i) {
-    text += fmt::format(
-        "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={} norm=batchrenorm dropout-proportion=0 "
-        "l2-regularize={}\n",
-        i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2);
-  }
-  return text + fmt::format(
-                    "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
-                    "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}\n"
-                    "output-layer name=output include-log-softmax=false l2-regularize={3}\n",
-                    size.dim, size.prefinal, size.l2, size.l2 / 2);
-}
-
 // Calls visit on each component whose name matches.
 void ForEachMatch(const Nnet& nnet, std::string_view option, std::string_view pattern,
                   FunctionRef<void(int32_t)> visit) {
@@ -78,29 +40,6 @@ std::vector<std::string> ItemsOf(std::string list) {
 }
 
 }  // namespace
-
-Recipe::Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim) {
-  const Size& size = SizeFor(options.for_cutting ? 0 : hours);
-  const bool tuning = !options.init.empty();
-  if (!tuning) {
-    xconfig = options.network.empty() ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim)
-                                      : io::ReadWholeFile(options.network);
-  }
-  num_pdfs =
-      options.num_pdfs > 0 ? options.num_pdfs : static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0));
-  // A corpus of a few minutes needs many passes to take enough steps.
-  const double usual_epochs = std::max(std::clamp(32 / std::pow(hours, 0.4), 6.0, 40.0), std::min(10 / hours, 300.0));
-  num_epochs = options.num_epochs >= 0 ? options.num_epochs : std::round(tuning ? usual_epochs / 4 : usual_epochs);
-  if (options.for_cutting) num_epochs = std::min(num_epochs, 30 / hours);
-  phone_lm_order = options.phone_lm_order > 0 ? options.phone_lm_order : (hours < 10 ? 2 : 4);
-  const float usual_rate = size.learning_rate / (tuning ? 3.0F : 1.0F);
-  initial_learning_rate = options.initial_learning_rate > 0 ? options.initial_learning_rate : usual_rate;
-  final_learning_rate = options.final_learning_rate > 0 ? options.final_learning_rate : initial_learning_rate / 10;
-}
-
-float Recipe::LearningRateAt(double progress) const {
-  return static_cast<float>(initial_learning_rate * std::pow(final_learning_rate / initial_learning_rate, progress));
-}
 
 Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& corpus, int32_t num_pdfs,
                  const std::string& folder) {

@@ -4,24 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "fit/data/corpus.h"
+#include "fit/train/recipe.h"
 #include "nnet3/graph/nnet.h"
 
 namespace doppio::fit {
-
-// The settings that follow from the size of the corpus, unless options give them.
-struct Recipe {
-  Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim);
-
-  std::string xconfig;  // Empty in fine-tuning.
-  int32_t num_pdfs;
-  double num_epochs;
-  int32_t phone_lm_order;
-  float initial_learning_rate;
-  float final_learning_rate;
-
-  float LearningRateAt(double progress) const;
-};
 
 // Matrices that the layers need are written in `folder`.
 Nnet MakeNetwork(const FitOptions& options, const Recipe& recipe, const Corpus& corpus, int32_t num_pdfs,

@@ -1,5 +1,7 @@
 #include "fit/train/training.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -30,7 +32,7 @@ int64_t CountRounds(const TrainingSetup& setup) {
   constexpr double kFewestSteps = 25;
   constexpr double kMostRounds = 500;  // Many ranks would otherwise spend their time waiting for validation.
   const double frames = setup.recipe.num_epochs * static_cast<double>(setup.corpus.train_frames);
-  const double steps = frames / setup.options.frames_per_minibatch;
+  const double steps = frames / setup.recipe.pacing.frames_per_minibatch;
   return static_cast<int64_t>(
       std::ceil(std::max(std::min(20.0, steps / kFewestSteps), std::min(kMostRounds, frames / kMostFrames))));
 }
@@ -88,12 +90,12 @@ float DecayFactor(std::span<const PlannedMinibatch> plan) {
 }
 
 // The default dropout schedule may find nothing to act on, but what the user asks for must.
-void CheckSchedules(const FitOptions& options, const Nnet& nnet) {
+void CheckSchedules(const FitOptions& options, const Recipe& recipe, const Nnet& nnet) {
   std::vector<std::string> dropouts;
   std::vector<std::string> renorms;
   nnet.ForEach<RandomComponent>([&](int32_t i, const auto&) { dropouts.push_back(nnet.ComponentName(i)); });
   nnet.ForEach<nnet3::BatchRenormComponent>([&](int32_t i, const auto&) { renorms.push_back(nnet.ComponentName(i)); });
-  const auto dropout = Schedule::OfDropout(options.dropout_schedule).UnusedPattern(dropouts);
+  const auto dropout = Schedule::OfDropout(recipe.DropoutSchedule(options)).UnusedPattern(dropouts);
   if (dropout && *dropout != "*")
     Fail(ErrorKind::kBadSetting, "`dropout_schedule`: '{}' matches no dropout component", *dropout);
   if (const auto renorm = Schedule::OfRenormLimits(options.renorm_schedule).UnusedPattern(renorms)) {
@@ -111,9 +113,10 @@ Training::Training(const TrainingSetup& setup, Checkpoint start)
       num_rounds_(CountRounds(setup)),
       probes_(SpreadOver(setup.corpus.valid, 300)),
       model_{setup.settings, {}, setup.language.lang().phones, setup.language.lang().words} {
-  CheckSchedules(setup.options, state_.nnet);
-  if (setup.options.realign_at > 0) CheckCanRealign(state_.nnet, setup.rules);
+  CheckSchedules(setup.options, setup.recipe, state_.nnet);
+  if (setup.recipe.realign_at > 0) CheckCanRealign(state_.nnet, setup.rules);
   AdoptTargets();
+  malloc_trim(0);  // Reading the corpus and making graphs leave much behind.
   if (!state_.rounds.empty()) {
     first_epoch_ = state_.rounds.back().epoch;
     earlier_seconds_ = state_.rounds.back().seconds;
@@ -163,7 +166,7 @@ std::vector<PlannedMinibatch> Training::PlanRound(double end_epoch, std::vector<
 
 void Training::ApplySchedules(double progress, RoundRecord& record) {
   Nnet& nnet = state_.nnet;
-  const Schedule dropout = Schedule::OfDropout(setup_.options.dropout_schedule);
+  const Schedule dropout = Schedule::OfDropout(setup_.recipe.DropoutSchedule(setup_.options));
   const Schedule renorm = Schedule::OfRenormLimits(setup_.options.renorm_schedule);
   setup_.rules.PrepareForTraining(nnet);
   nnet.ForEach<RandomComponent>([&](int32_t i, RandomComponent& component) {
@@ -268,11 +271,11 @@ void Training::Announce(const RoundRecord& record) const {
 }
 
 void Training::RunRound(const std::string& checkpoint_path) {
-  const FitOptions& options = setup_.options;
+  const float realign_at = setup_.recipe.realign_at;
   const int64_t round = std::ssize(state_.rounds);
   const auto progress = [&](double rounds) { return rounds / static_cast<double>(num_rounds_); };
   const auto index = static_cast<double>(round);
-  if (options.realign_at > 0 && !state_.realigned && progress(index) >= options.realign_at - 1e-6) {
+  if (realign_at > 0 && !state_.realigned && progress(index) >= realign_at - 1e-6) {
     const RealignJob job{setup_.corpus,   setup_.language.lang(), setup_.grammars.Small(), *maker_,
                          setup_.settings, setup_.recipe.num_pdfs, setup_.console};
     state_.targets = Realign(job, state_.targets, setup_.NewPhoneLm(), state_.nnet);
@@ -313,22 +316,38 @@ Checkpoint Training::EndRound(RoundRecord record, const std::string& checkpoint_
   return ReadCheckpoint(checkpoint_path);
 }
 
+// They are to be those of training, but without dropout, as in use.
+void Training::RenewStatistics(Nnet& nnet) {
+  constexpr size_t kMostUtterances = 1000;
+  constexpr size_t kMostMinibatches = 64;
+  setup_.rules.RestoreFrozen(nnet);
+  setup_.rules.PrepareForTraining(nnet);
+  SetDropoutTestMode(true, nnet);
+  const std::vector<Item> items = SpreadOver(setup_.corpus.train, kMostUtterances);
+  std::vector<PlannedMinibatch> plan =
+      setup_.planner.Plan(items, static_cast<int32_t>(std::ceil(setup_.recipe.num_epochs)) - 1);
+  plan.resize(std::min(plan.size(), kMostMinibatches));
+  size_t taken = 0;
+  train::Minibatches current;
+  const auto next = [&]() -> const Minibatch* {
+    for (current.clear(); current.empty() && taken < plan.size(); ++taken)
+      current = Load(items, {&plan[taken], 1}, nnet);
+    return current.empty() ? nullptr : current[0].get();
+  };
+  train::RecomputeStats(next, nnet);
+  SetDropoutTestMode(false, nnet);
+  setup_.rules.RestoreFrozen(nnet);
+  WithContext("the final average", [&] { CheckFinite(nnet); });
+  objective_->ReportFailures();
+}
+
 const recognizer::ModelParts& Training::Finish() {
-  constexpr size_t kUtterancesForStatistics = 1000;
-  Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
-  if (state_.num_averaged > 0) {  // The statistics are to be those of training, but without dropout, as in use.
-    setup_.rules.RestoreFrozen(nnet);
-    setup_.rules.PrepareForTraining(nnet);
-    SetDropoutTestMode(true, nnet);
-    const std::vector<Item> items = SpreadOver(setup_.corpus.train, kUtterancesForStatistics);
-    std::vector<PlannedMinibatch> plan = setup_.planner.Plan(items, state_.position.epoch);
-    plan.resize(std::min<size_t>(plan.size(), 64));
-    train::RecomputeStats(Load(items, plan, nnet), nnet);
-    SetDropoutTestMode(false, nnet);
-    setup_.rules.RestoreFrozen(nnet);
-    WithContext("the final average", [&] { CheckFinite(nnet); });
-    objective_->ReportFailures();
-  }
+  model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
+  if (state_.num_averaged > 0) RenewStatistics(model_.model.nnet);
+  maker_.reset();  // Making the graph takes more memory than anything else.
+  objective_.reset();
+  supervisor_.reset();
+  malloc_trim(0);  // The loaders' memory is in other arenas, where this thread could not use it.
   const Grammars::Final grammar = setup_.grammars.MakeFinal();
   if (grammar.grammar || !model_.graph.left) AdoptGrammar(grammar.grammar ? *grammar.grammar : setup_.grammars.Small());
   model_.rescorer = grammar.rescorer;

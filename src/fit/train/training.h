@@ -62,6 +62,7 @@ class Training {
   Checkpoint EndRound(RoundRecord record, const std::string& checkpoint_path);
   void Validate(bool decode, RoundRecord& record);
   void UpdateAverage();
+  void RenewStatistics(Nnet& nnet);
   train::Minibatches Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet);
   void Announce(const RoundRecord& record) const;
   double SecondsLeft(double epoch) const;

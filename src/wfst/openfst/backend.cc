@@ -77,8 +77,9 @@ class Backend final : public OpenFstBackend {
     return Import(*work);
   }
 
-  std::optional<Fst> Minimize(const Fst& deterministic) const override {
+  std::optional<Fst> Minimize(Fst deterministic) const override {
     const auto work = Export(deterministic);
+    deterministic = {};  // Minimizing takes more memory than any other step toward a decoding graph.
     script::Minimize(work.get());
     return Import(*work);
   }

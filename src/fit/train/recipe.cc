@@ -1,0 +1,122 @@
+#include "fit/train/recipe.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "io/folders.h"
+
+namespace doppio::fit {
+namespace {
+
+struct Size {
+  double below_hours;
+  int32_t dim;
+  int32_t bottleneck;
+  int32_t prefinal;
+  int32_t full_rate_layers;
+  int32_t subsampled_layers;
+  bool xent;  // Whether it has a cross-entropy output, and is realigned.
+  float l2;
+  float learning_rate;
+  float dropout;
+  int32_t frames_per_minibatch;
+};
+
+const Size& SizeFor(double hours) {
+  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, false, 0.008F, 0.003F, 0.4F, 4000},
+                                               {30, 512, 96, 192, 1, 9, true, 0.015F, 0.001F, 0.2F, 10000},
+                                               {INFINITY, 1024, 128, 256, 3, 11, true, 0.004F, 0.0005F, 0.2F, 10000}}};
+  return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
+}
+
+std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim) {
+  std::string text = "input name=input\nbatchrenorm-component name=input-norm\n";
+  if (ivector_dim > 0) text = fmt::format("input name=ivector dim={}\n", ivector_dim) + text;
+  text += fmt::format(
+      "relu-batchrenorm-dropout-layer name=tdnn1 input=Append(-2,-1,0,1,2{}) dim={} dropout-proportion=0 "
+      "dropout-per-dim-continuous=true l2-regularize={}\n",
+      ivector_dim > 0 ? ",ReplaceIndex(ivector,t,0)" : "", size.dim, size.l2);
+  for (int32_t i = 0; i < size.full_rate_layers + size.subsampled_layers; ++i) {
+    text += fmt::format(
+        "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={} norm=batchrenorm dropout-proportion=0 "
+        "l2-regularize={}\n",
+        i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2);
+  }
+  text += fmt::format(
+      "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
+      "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}\n"
+      "output-layer name=output include-log-softmax=false l2-regularize={3}\n",
+      size.dim, size.prefinal, size.l2, size.l2 / 2);
+  if (!size.xent) return text;
+  return text + fmt::format(
+                    "prefinal-layer name=prefinal-xent input=prefinal big-dim={} small-dim={} norm=batchrenorm "
+                    "l2-regularize={}\noutput-layer name=output-xent learning-rate-factor=5 l2-regularize={}\n",
+                    size.dim, size.prefinal, size.l2, size.l2 / 2);
+}
+
+// A corpus of a few minutes needs many passes to take enough steps.
+double EpochsFor(double hours, double at_one_hour, double power, double most) {
+  return std::max(std::clamp(at_one_hour / std::pow(hours, power), 6.0, most), std::min(10 / hours, 300.0));
+}
+
+double FewerEpochsFor(double hours) { return EpochsFor(hours, 32, 0.4, 40); }
+
+template <typename T>
+T GivenOr(T given, T usual) {
+  return given > 0 ? given : usual;
+}
+
+}  // namespace
+
+Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_subsampling_factor, int32_t ivector_dim)
+    : hours(corpus_hours) {
+  constexpr double kFramesPerHour = 360000;
+  constexpr double kStepsToAlign = 400;
+  const Size& size = SizeFor(options.for_cutting ? 0 : hours);
+  const bool tuning = !options.init.empty();
+  if (!tuning) {
+    xconfig = options.network.empty() ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim)
+                                      : io::ReadWholeFile(options.network);
+  }
+  num_pdfs = GivenOr(options.num_pdfs, static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0)));
+  phone_lm_order = GivenOr(options.phone_lm_order, hours < 10 ? 2 : 4);
+  realign_at = size.xent && !tuning && options.network.empty() ? 0.2F : 0;
+  if (options.realign_at >= 0) realign_at = options.realign_at;
+
+  num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, 80, 0.45, 70));
+  if (options.for_cutting) num_epochs = std::min(FewerEpochsFor(hours), 30 / hours);
+  if (options.num_epochs >= 0) num_epochs = options.num_epochs;
+  pacing.frames_per_minibatch = GivenOr(options.frames_per_minibatch, size.frames_per_minibatch);
+  if (!tuning && (options.augment.conditions > 0 || options.for_cutting)) {
+    const double wanted = kStepsToAlign * Pacing::kSmallMinibatch / (kFramesPerHour * hours);
+    pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
+  }
+
+  // A run of few steps has no time to recover from dropout, or from a high rate.
+  const double steps = num_epochs * kFramesPerHour * hours / pacing.frames_per_minibatch;
+  const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - 100) / 900, 0.0, 1.0));
+  most_dropout = length * size.dropout;
+  const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
+  initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
+  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
+}
+
+void Recipe::RevertToFirstRelease(const FitOptions& options) {
+  const bool tuning = !options.init.empty();
+  if (options.num_epochs < 0) num_epochs = std::round(FewerEpochsFor(hours) / (tuning ? 4 : 1));
+  const float rate = hours < 3 ? 0.003F : hours < 30 ? 0.001F : 0.0005F;
+  initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
+  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
+}
+
+float Recipe::LearningRateAt(double progress) const {
+  return static_cast<float>(initial_learning_rate * std::pow(final_learning_rate / initial_learning_rate, progress));
+}
+
+std::string Recipe::DropoutSchedule(const FitOptions& options) const {
+  if (options.dropout_schedule != "auto") return options.dropout_schedule;
+  return fmt::format("0,0@0.1,{0}@0.3,{0}@0.7,{1}", most_dropout, most_dropout / 4);
+}
+
+}  // namespace doppio::fit

@@ -1,0 +1,31 @@
+// The settings that follow from the size of the corpus, unless options give them.
+#pragma once
+
+#include <string>
+
+#include "fit/data/epoch-plan.h"
+
+namespace doppio::fit {
+
+struct Recipe {
+  Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim);
+
+  // Sets the epochs and the learning rates as release 0.1.0 did, whose runs did not record them.
+  void RevertToFirstRelease(const FitOptions& options);
+
+  float LearningRateAt(double progress) const;
+  std::string DropoutSchedule(const FitOptions& options) const;
+
+  double hours;
+  std::string xconfig;  // Empty in fine-tuning.
+  int32_t num_pdfs;
+  double num_epochs;
+  Pacing pacing;
+  int32_t phone_lm_order;
+  float initial_learning_rate;
+  float final_learning_rate;
+  float most_dropout;  // Unless the options have a schedule.
+  float realign_at;
+};
+
+}  // namespace doppio::fit
