@@ -72,6 +72,7 @@ T GivenOr(T given, T usual) {
 Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_subsampling_factor, int32_t ivector_dim)
     : hours(corpus_hours) {
   constexpr double kFramesPerHour = 360000;
+  constexpr double kFewestSteps = 100;
   constexpr double kStepsToAlign = 400;
   const Size& size = SizeFor(options.for_cutting ? 0 : hours);
   const bool tuning = !options.init.empty();
@@ -87,15 +88,18 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, 80, 0.45, 70));
   if (options.for_cutting) num_epochs = std::min(FewerEpochsFor(hours), 30 / hours);
   if (options.num_epochs >= 0) num_epochs = options.num_epochs;
-  pacing.frames_per_minibatch = GivenOr(options.frames_per_minibatch, size.frames_per_minibatch);
+  const double frames = num_epochs * kFramesPerHour * hours;
+  const auto for_enough_steps =
+      static_cast<int32_t>(std::clamp<double>(frames / kFewestSteps, 1000, size.frames_per_minibatch));
+  pacing.frames_per_minibatch = GivenOr(options.frames_per_minibatch, for_enough_steps);
   if (!tuning && (options.augment.conditions > 0 || options.for_cutting)) {
     const double wanted = kStepsToAlign * Pacing::kSmallMinibatch / (kFramesPerHour * hours);
     pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
   }
 
   // A run of few steps has no time to recover from dropout, or from a high rate.
-  const double steps = num_epochs * kFramesPerHour * hours / pacing.frames_per_minibatch;
-  const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - 100) / 900, 0.0, 1.0));
+  const double steps = frames / pacing.frames_per_minibatch;
+  const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - kFewestSteps) / 900, 0.0, 1.0));
   most_dropout = length * size.dropout;
   const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
