@@ -121,10 +121,19 @@ reading "nnet3-transcribe --format=ctm model inputs/data"
 reading "nnet3-fit --init=model --num-epochs=0 inputs/data copy; nnet3-transcribe copy inputs/data"
 nnet3-export model vosk
 reading "nnet3-latgen-faster --allow-partial=true ${search% *} vosk/am/final.mdl vosk/graph/HCLG.fst $best"
+# Only thousands of n-grams make nnet3-fit write version 2 of the folder, so its two further files come from the tools.
+cp -r model rescoring
+mkdir rescoring/rescore
+sed -i s/format-version=1/format-version=2/ rescoring/model.conf
+estimate-ngram --order=3 ark:inputs/data/text - |
+  arpa2fst --disambig-symbol='#0' --read-symbol-table=model/graph/words.txt - rescoring/rescore/G.fst
+awk 'NR == FNR { id[$1] = $2; next } /^-/ { for (i = 2; i <= NF; i++) if ($i in id) $i = id[$i] } { print }' \
+  model/graph/words.txt lm.arpa | arpa-to-const-arpa --bos-symbol=5 --eos-symbol=6 - rescoring/rescore/G.carpa
+reading "nnet3-transcribe --format=json --nbest=3 rescoring inputs/data"
 $fit killed &
 until [[ -e killed/checkpoint ]]; do sleep 0.002; done
 kill -9 $!
 wait $! || true
-rm -f new.fst {model,killed}/{.lock,report.html,fit.log}
+rm -f new.fst {model,rescoring,killed}/{.lock,report.html,fit.log}
 reading "cp -r killed resumed; $fit resumed 2>&1 | grep Resuming; nnet3-transcribe resumed inputs/data"
 rm -r resumed copy

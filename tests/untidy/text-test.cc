@@ -147,7 +147,7 @@ TEST_F(Untidy, ARunThatWouldLearnLittleStops) {
   EXPECT_THAT(Refusal(kFitTones + "empty c"), Mentions("31 of 60", "has no words"));
 
   work_.Write("long.wav", WavBytes(Vector(8000 * 200, 100), 8000));
-  work_.Run("echo z long.wav >>train/wav.scp; echo z cab >>train/text");
+  work_.Run("echo z long.wav >>train/wav.scp; echo z $(yes cab | head -n 3000) >>train/text");
   EXPECT_THAT(Refusal(kFitTones + "train d"), Mentions("1 of 61", "% of the audio", "--max-duration"));
 }
 

@@ -109,7 +109,7 @@ Digest Grammars::DigestOfGiven() const {
   return digest;
 }
 
-// From utterances that are spread over the corpus.
+// From utterances that are spread over the corpus, and from as many without words as training makes.
 lang::NgramModel Grammars::Estimate(size_t most_utterances) const {
   lang::NgramEstimator estimator(options_.lm_order);
   for (const lang::Pronunciation& entry : language_.lexicon()) estimator.AddWord(entry.word);
@@ -121,6 +121,8 @@ lang::NgramModel Grammars::Estimate(size_t most_utterances) const {
       sentence.push_back(language_.lang().words.Symbol(id));
     estimator.AddSentence(sentence);
   }
+  const double speechless = options_.augment.ShareOf(options_.augment.speechless) * static_cast<double>(count);
+  for (int64_t i = std::llround(std::ceil(speechless)); i > 0; --i) estimator.AddSentence({});
   return std::move(estimator).Estimate();
 }
 

@@ -86,7 +86,7 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   if (options.realign_at >= 0) realign_at = options.realign_at;
 
   num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, 80, 0.45, 70));
-  if (options.for_cutting) num_epochs = std::min(FewerEpochsFor(hours), 30 / hours);
+  if (options.for_cutting) num_epochs = std::min({FewerEpochsFor(hours), 30 / hours, 40.0});
   if (options.num_epochs >= 0) num_epochs = options.num_epochs;
   const double frames = num_epochs * kFramesPerHour * hours;
   const auto for_enough_steps =
