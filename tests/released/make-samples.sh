@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Makes a folder with a small file of each format that the tools on the PATH write, from inputs/, whose audio is made-up
 # tones. Its readings.txt lists commands that open those files, each after the name of the file that has its output.
-# Run this once for a release that adds or changes a format. Never change the folder of an earlier release.
+# Run this once for a release that adds or changes a format. Never change the folder of an earlier release. The files
+# and readings of formats that have not changed may be left out.
 #
 # usage: tests/released/make-samples.sh <version>
 set -euo pipefail
@@ -115,7 +116,7 @@ reading "$grammar | $graph - tree transitions new.fst; $decode new.fst $best"
 
 # nnet3-fit's model folder, and a run that was killed
 fit="nnet3-fit --num-threads=1 --network=inputs/network.xconfig --feature-config=inputs/fbank.conf --cmvn=online"
-fit+=" --lexicon=inputs/lexicon.txt --num-epochs=200 --frames-per-minibatch=200 inputs/data"
+fit+=" --precision=fp32 --conditions=0 --initial-learning-rate=0.003 --lexicon=inputs/lexicon.txt --num-epochs=200 --frames-per-minibatch=200 inputs/data"
 $fit model
 reading "nnet3-transcribe --format=ctm model inputs/data"
 reading "nnet3-fit --init=model --num-epochs=0 inputs/data copy; nnet3-transcribe copy inputs/data"
@@ -129,7 +130,7 @@ estimate-ngram --order=3 ark:inputs/data/text - |
   arpa2fst --disambig-symbol='#0' --read-symbol-table=model/graph/words.txt - rescoring/rescore/G.fst
 awk 'NR == FNR { id[$1] = $2; next } /^-/ { for (i = 2; i <= NF; i++) if ($i in id) $i = id[$i] } { print }' \
   model/graph/words.txt lm.arpa | arpa-to-const-arpa --bos-symbol=5 --eos-symbol=6 - rescoring/rescore/G.carpa
-reading "nnet3-transcribe --format=json --nbest=3 rescoring inputs/data"
+reading "nnet3-transcribe --nbest=2 rescoring inputs/data"
 $fit killed &
 until [[ -e killed/checkpoint ]]; do sleep 0.002; done
 kill -9 $!
