@@ -68,7 +68,8 @@ class Benchmarks:
         """With --against, the first of Doppio's contenders also runs in the other build."""
         if self.options.against:
             ours = next(each for each in contenders if each.tools == DOPPIO)
-            contenders = [*contenders, replace(ours, name="Doppio, the other build", tools=self.options.against.resolve())]
+            other = replace(ours, name="Doppio, the other build", tools=self.options.against.resolve())
+            contenders = [*contenders, other]
         race(title, contenders, self.folder, self.options.repeats, peak)
 
     def has_fixtures(self, name: str) -> bool:
@@ -208,7 +209,20 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ["train", "small", "cores", "plan", "jobs", "lstm", "compute", "chain", "decode", "shapes", "avx2", "growth"]
+    names = [
+        "train",
+        "small",
+        "cores",
+        "plan",
+        "jobs",
+        "lstm",
+        "compute",
+        "chain",
+        "decode",
+        "shapes",
+        "avx2",
+        "growth",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="the benchmarks to run")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each command")

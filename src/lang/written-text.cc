@@ -33,6 +33,11 @@ bool JoinsParts(char32_t before, char32_t code, char32_t after) {
   return IsOneOf(code, U"-\u2010\u2011._\u00B7\u05F3\u05F4");
 }
 
+// Such a piece is a word whatever the vocabulary says, and nearly every piece of an English corpus is one.
+bool HasOnlyAsciiLetters(std::string_view piece) {
+  return std::all_of(piece.begin(), piece.end(), [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; });
+}
+
 // The length of the tag that the text begins with, or 0.
 size_t TagLength(std::string_view text) {
   constexpr size_t kLongest = 60;
@@ -49,7 +54,7 @@ class WordFinder {
   std::vector<WrittenWord> Run() && {
     for (std::string_view rest = Trim(text_); !rest.empty(); rest = Trim(rest)) {
       const std::string_view piece = rest.substr(0, rest.find(' '));
-      if (IsKnown(piece)) {
+      if (HasOnlyAsciiLetters(piece) || IsKnown(piece)) {
         Add(std::string(piece));
         rest.remove_prefix(piece.size());
       } else {

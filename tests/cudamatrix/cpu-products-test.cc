@@ -141,7 +141,8 @@ class Halved {
   }
 
   CuSubMatrix View() {
-    return {storage_.View().data(), shape_, int64_t{shape_.sequences} * shape_.cols / 2, shape_.cols / 2, ElementType::kBf16};
+    return {storage_.View().data(), shape_, int64_t{shape_.sequences} * shape_.cols / 2, shape_.cols / 2,
+            ElementType::kBf16};
   }
 
   CuMatrix Widened() {

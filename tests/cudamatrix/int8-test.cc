@@ -75,7 +75,8 @@ TEST(CpuInt8, CannotSaturate) {
   for (int32_t o = 0; o < w.rows(); ++o) {
     for (int32_t c = 0; c < kDepth; ++c) w(o, c) = (o % 2 == 0 ? 1.0F : -1.0F) * (c % (o / 2 + 1) == 0 ? 1.0F : 0.0F);
   }
-  for (const cpu::Int8Engine engine : Int8Engines()) EXPECT_LT(RelativeError(InInt8(x, w, engine), Exactly(x, w)), 0.02);
+  for (const cpu::Int8Engine engine : Int8Engines())
+    EXPECT_LT(RelativeError(InInt8(x, w, engine), Exactly(x, w)), 0.02);
 
   const CuMatrix weights(GaussianMatrix(200, kDepth, 5));
   std::vector<int8_t> levels(weights.shape().size());

@@ -155,14 +155,16 @@ double BackpropTwin(Activation activation, const DoubleMatrix& y, const Matrix& 
 
 TEST(Activations, AreAccurateInEveryElementFromTinyToLarge) {
   Vector inputs;
-  for (int i = 0; i < 400; ++i) inputs.push_back((i % 2 == 0 ? 1e-7F : -1e-7F) * std::pow(1.052F, static_cast<float>(i)));
+  for (int i = 0; i < 400; ++i)
+    inputs.push_back((i % 2 == 0 ? 1e-7F : -1e-7F) * std::pow(1.052F, static_cast<float>(i)));
   const Matrix x(1, 400, inputs);
   for (const Activation activation : {Activation::kSigmoid, Activation::kTanh}) {
     OnEveryTarget([&] {
       CuMatrix out(x);
       Activate(activation, out.View(), out.View());
       const Matrix y = Download(out.View());
-      for (int32_t c = 0; c < x.cols(); ++c) EXPECT_NEAR(y(0, c) / ActivationTwin(activation, x, 0, c), 1, 1e-6) << x(0, c);
+      for (int32_t c = 0; c < x.cols(); ++c)
+        EXPECT_NEAR(y(0, c) / ActivationTwin(activation, x, 0, c), 1, 1e-6) << x(0, c);
     });
   }
 }

@@ -60,7 +60,8 @@ TEST_P(Convolutions, MatchPlainSumsInAllThreePasses) {
   ASSERT_TRUE(cpu::FindTaps(pieces_of(input.View()), s.out).has_value());
   OnEveryTarget([&] {
     CuMatrix out(Matrix(rows, s.out, Vector(e.values().size(), NAN)), s.sequences);
-    AffineForward(pieces_of(input.View()), weights.View(), CuVector(nnet3::Converted<float>(bias.values())).View(), out.View());
+    AffineForward(pieces_of(input.View()), weights.View(), CuVector(nnet3::Converted<float>(bias.values())).View(),
+                  out.View());
     EXPECT_LT(RelativeError(Download(out.View()), forward), 2e-6);
 
     CuMatrix sum = weights;
@@ -71,7 +72,8 @@ TEST_P(Convolutions, MatchPlainSumsInAllThreePasses) {
       CuMatrix in_deriv = input;
       SplicedBackward(out_deriv.View(), weights.View(), add, pieces_of(in_deriv.View()));
       DoubleMatrix expected = backward;
-      for (size_t i = add ? 0 : static_cast<size_t>(rows) * s.in; i < x.values().size(); ++i) expected.values()[i] += x.values()[i];
+      for (size_t i = add ? 0 : static_cast<size_t>(rows) * s.in; i < x.values().size(); ++i)
+        expected.values()[i] += x.values()[i];
       EXPECT_LT(RelativeError(Download(in_deriv.View()), expected), 2e-6) << add;
     }
   });

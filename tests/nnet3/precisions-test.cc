@@ -62,20 +62,23 @@ TEST(CpuBf16Plans, StoreHalfAsMuchAndFollowFp32) {
 // Without rectifiers to change sides, the derivatives are as close as the values.
 TEST(CpuBf16Plans, TakeAnyDescriptor) {
   const std::string config =
-      "input-node name=input dim=8\n" + Layer("a", "Affine input-dim=16 output-dim=12", "Append(input, Offset(input, 1))") +
+      "input-node name=input dim=8\n" +
+      Layer("a", "Affine input-dim=16 output-dim=12", "Append(input, Offset(input, 1))") +
       "dim-range-node name=even input-node=a dim-offset=2 dim=6\n" +
       Layer("b", "Affine input-dim=18 output-dim=12", "Append(Scale(0.5, even), ReplaceIndex(a, t, 0))") +
       Layer("n", "BatchNorm dim=12", "b") + Layer("s", "NoOp dim=12", "Sum(n, Offset(a, -1))") +
       Layer("r", "Affine input-dim=24 output-dim=12 param-stddev=0.1", "Append(s, IfDefined(Offset(r, -2)))") +
       Layer("c", "Affine input-dim=14 output-dim=6", "Append(Sum(r, Const(1, 12)), Const(2, 2))") +
-      "dim-range-node name=odd input-node=c dim-offset=1 dim=4\n" + Layer("d", "Affine input-dim=4 output-dim=5", "odd") +
-      "output-node name=output input=d\n";
+      "dim-range-node name=odd input-node=c dim-offset=1 dim=4\n" +
+      Layer("d", "Affine input-dim=4 output-dim=5", "odd") + "output-node name=output input=d\n";
   const Nnet nnet = NnetFromConfigText(config, 1);
-  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-1, 14)}}, .outputs = {{"output", nnet3::Times(0, 12)}}};
+  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-1, 14)}},
+                               .outputs = {{"output", nnet3::Times(0, 12)}}};
   const auto run = [&] { return RunPasses(nnet, request, GaussianMatrix(14 * 3, 8, 1), GaussianMatrix(12 * 3, 5, 2)); };
   const PassResult exact = run();
   const PassResult rounded = In(Precision::kBf16Emulated, run);
-  EXPECT_THAT(ToString(nnet, nnet3::MakePlan(nnet, request, 3, ElementType::kBf16)), ::testing::ContainsRegex(" h[0-9]"));
+  EXPECT_THAT(ToString(nnet, nnet3::MakePlan(nnet, request, 3, ElementType::kBf16)),
+              ::testing::ContainsRegex(" h[0-9]"));
   EXPECT_LT(RelativeError(rounded.output, exact.output), 0.02);
   EXPECT_LT(RelativeError(rounded.input_deriv, exact.input_deriv), 0.02);
   EXPECT_LT(RelativeError(rounded.gradient, exact.gradient), 0.02);
@@ -125,21 +128,22 @@ TEST(Folding, MergesWhatFollowsALayerAndChangesNoOutput) {
       Layer("lda", "FixedAffine input-dim=12 output-dim=12", "Append(Offset(input, -1), input)") +
       Layer("norm", "BatchNorm dim=12 block-dim=6 target-rms=0.5", "lda") +
       Layer("wide", "Affine input-dim=12 output-dim=40", "norm") +
-      Layer("drop", "Dropout dim=40 dropout-proportion=0.25", "wide") + Layer("relu", "RectifiedLinear dim=40", "drop") +
-      Layer("after", "BatchNorm dim=40", "relu") +
+      Layer("drop", "Dropout dim=40 dropout-proportion=0.25", "wide") +
+      Layer("relu", "RectifiedLinear dim=40", "drop") + Layer("after", "BatchNorm dim=40", "relu") +
       Layer("thin", "Tdnn input-dim=40 output-dim=4 time-offsets=0,2 use-bias=false", "after") +
       Layer("scale", "PerElementScale dim=4 param-mean=2 param-stddev=1", "thin") +
       Layer("offset", "PerElementOffset dim=4 param-stddev=1", "scale") +
       Layer("shared", "Affine input-dim=4 output-dim=40", "offset") + Layer("renorm", "BatchRenorm dim=40", "shared") +
       Layer("last", "Affine input-dim=40 output-dim=5", "Sum(renorm, shared)") +
       Layer("shifted", "BatchNorm dim=5", "Offset(last, 1)") + "output-node name=output input=shifted\n";
-  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-1, 14)}}, .outputs = {{"output", nnet3::Times(0, 10)}}};
+  const nnet3::Request request{.inputs = {{"input", nnet3::Times(-1, 14)}},
+                               .outputs = {{"output", nnet3::Times(0, 10)}}};
   Nnet nnet = WithStatistics(config, request);
   Nnet compiled = nnet;
   PrepareForTest(nnet);
   nnet3::CompileForInference(compiled);
-  EXPECT_THAT(NodeNames(compiled), ::testing::ElementsAre("input", "drop", "relu", "after", "offset", "shared", "renorm",
-                                                          "last", "shifted", "output"));
+  EXPECT_THAT(NodeNames(compiled), ::testing::ElementsAre("input", "drop", "relu", "after", "offset", "shared",
+                                                          "renorm", "last", "shifted", "output"));
   const Matrix input = GaussianMatrix(2 * 14, 6, 1);
   EXPECT_LT(RelativeError(RunPasses(compiled, request, input).output, RunPasses(nnet, request, input).output), 1e-5);
 }
@@ -148,7 +152,8 @@ TEST(Folding, ChangesNoOutputOfRandomNetworks) {
   int compared = 0;
   for (int32_t seed = 0; seed < 150; ++seed) {
     const NaiveNetwork network = NaiveNetwork::Generate(seed, false);
-    const nnet3::Request request{.inputs = {{"input", nnet3::Times(-9, 26)}}, .outputs = {{"output", nnet3::Times(0, 8)}}};
+    const nnet3::Request request{.inputs = {{"input", nnet3::Times(-9, 26)}},
+                                 .outputs = {{"output", nnet3::Times(0, 8)}}};
     Nnet nnet;
     if (ErrorOf([&] { nnet = WithStatistics(network.Config(), request); }) != "no error") continue;
     Nnet compiled = nnet;
@@ -180,7 +185,8 @@ TEST(CpuInt8Networks, FollowFp32AndGiveTheSameBitsHoweverTheyAreRun) {
 TEST(CpuInt8Networks, LeaveLayersOnFeaturesAndStatisticsInFp32) {
   const Nnet nnet = NnetFromConfigText(
       "input-node name=input dim=16\ninput-node name=ivector dim=16\n" + Layer("norm", "BatchNorm dim=16", "input") +
-          Layer("first", "Affine input-dim=16 output-dim=16", "norm") + Layer("relu", "RectifiedLinear dim=16", "first") +
+          Layer("first", "Affine input-dim=16 output-dim=16", "norm") +
+          Layer("relu", "RectifiedLinear dim=16", "first") +
           Layer("hidden", "Affine input-dim=16 output-dim=16", "relu") +
           Layer("adapted", "Affine input-dim=32 output-dim=16", "Append(hidden, ReplaceIndex(ivector, t, 0))") +
           Layer("tanh", "Tanh dim=16", "adapted") +
