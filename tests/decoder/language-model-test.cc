@@ -58,10 +58,9 @@ TEST(NgramPruning, KeepsWhatTheShorterNgramsCannotSay) {
   lang::NgramEstimator estimator(2);
   Random random(1);
   for (int i = 0; i < 2000; ++i) {
-    std::vector<std::string> sentence;
+    std::vector<std::string> sentence(20);
     for (int k = 0; k < 20; ++k)
-      sentence.push_back(k > 0 && sentence.back() == "3" && random.Chance(0.9) ? "7"
-                                                                               : std::to_string(random.Integer(0, 9)));
+      sentence[k] = k > 0 && sentence[k - 1] == "3" && random.Chance(0.9) ? "7" : std::to_string(random.Integer(0, 9));
     estimator.AddSentence(sentence);
   }
   const lang::NgramModel pruned = lang::Pruned(std::move(estimator).Estimate(), 1);

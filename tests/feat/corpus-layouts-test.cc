@@ -2,6 +2,8 @@
 
 #include "data/corpus-layouts.h"
 
+#include <filesystem>
+
 #include "base/text.h"
 #include "support/expect.h"
 #include "support/workspace.h"
