@@ -104,9 +104,12 @@ HWY_INLINE void SplitExp(Tag tag, V x, V& power, V& rest) {
   power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
 }
 
+// The shorter way, which copies the sign to the limit under a mask, gives wrong values with Clang 14 on AVX-512.
 template <typename Tag, typename V>
 HWY_INLINE V Within(Tag tag, V x, float limit) {
-  return hn::IfThenElse(hn::Gt(hn::Abs(x), hn::Set(tag, limit)), hn::CopySignToAbs(hn::Set(tag, limit), x), x);
+  const V high = hn::Set(tag, limit);
+  const V low = hn::Set(tag, -limit);
+  return hn::IfThenElse(hn::Gt(x, high), high, hn::IfThenElse(hn::Lt(x, low), low, x));
 }
 
 template <typename Tag, typename V>
