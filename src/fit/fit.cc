@@ -89,6 +89,7 @@ class FitRun {
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
     front_end_->SetGlobalStats(settings_.features.global_stats);
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
+    if (initial_) recipe_->LimitRateTo(initial_->model.nnet, options_);
     inheritance_.Settle(options_, *recipe_);
     planner_.emplace(options_, front_end_->framing(), factor, recipe_->pacing);
     augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);

@@ -60,6 +60,7 @@ std::vector<std::string> Spell(std::string_view word, bool exact) {
     const bool reserved = TakeCharacter(rest) == '#';  // By symbol tables.
     if (from[0] != ' ') letters.emplace_back(reserved ? "hash" : from.substr(0, from.size() - rest.size()));
   }
+  letters.shrink_to_fit();  // A lexicon keeps them.
   return letters;
 }
 

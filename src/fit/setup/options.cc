@@ -64,7 +64,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
       "Input frames in a step, padding included; 0 to suit the corpus")
       .AtLeast(0);
   Add(flags, initial_learning_rate, "initial-learning-rate",
-      "Rate of the first step; 0 to suit the corpus, and a third of that with --init")
+      "Rate of the first step; 0 to suit the corpus, and the model of --init")
       .Between(0, 1e6);
   Add(flags, final_learning_rate, "final-learning-rate",
       "The rate falls exponentially to this; 0 for a tenth of the initial one")

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/folders.h"
+#include "nnet3/component/updatable-component.h"
 
 namespace doppio::fit {
 namespace {
@@ -103,6 +104,18 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   most_dropout = length * size.dropout;
   const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
+  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
+}
+
+void Recipe::LimitRateTo(const Nnet& trained, const FitOptions& options) {
+  float last = 0;
+  trained.ForEach<UpdatableComponent>([&](int32_t, const UpdatableComponent& component) {
+    const auto& learning = component.learning();
+    if (learning.learning_rate_factor > 0)
+      last = std::max(last, learning.learning_rate / learning.learning_rate_factor);
+  });
+  if (options.initial_learning_rate > 0 || last == 0) return;
+  initial_learning_rate = std::min(initial_learning_rate, 2 * last);
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
 }
 

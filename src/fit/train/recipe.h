@@ -4,11 +4,16 @@
 #include <string>
 
 #include "fit/data/epoch-plan.h"
+#include "nnet3/graph/nnet.h"
 
 namespace doppio::fit {
 
 struct Recipe {
   Recipe(const FitOptions& options, double hours, int32_t frame_subsampling_factor, int32_t ivector_dim);
+
+  // For fine-tuning. Weight decay leaves weights at a size that suits the rate, so the rate that suits a small corpus
+  // can wreck a model from a large one.
+  void LimitRateTo(const Nnet& trained, const FitOptions& options);
 
   // Sets the epochs and the learning rates as release 0.1.0 did, whose runs did not record them.
   void RevertToFirstRelease(const FitOptions& options);
