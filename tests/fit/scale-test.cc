@@ -45,6 +45,14 @@ TEST(FitScale, CutsLongRecordingsAndKeepsTheCuts) {
   EXPECT_THAT(work.Run(fit).err, ::testing::AllOf(Mentions("already trained"), Not(Mentions("Cutting"))));
 }
 
+TEST(FitScale, FineTuningKeepsNearTheModelsOwnRate) {
+  const Workspace work;
+  WriteToneCorpus(work, "train", 20, 1);
+  work.Run(kFitTones + "--num-epochs=2 --initial-learning-rate=1e-5 --final-learning-rate=1e-5 train first");
+  EXPECT_THAT(work.Run("nnet3-fit --init=first --num-epochs=1 --final-learning-rate=2e-5 train model").err,
+              Mentions("rate 2.0e-05"));
+}
+
 TEST(FitScale, TrainsAnAlignerIfThereIsNoModel) {
   const Workspace work;
   WriteToneCorpus(work, "train", 12, 1);
