@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,10 @@ struct DenominatorEmission {
   float probability;
 };
 
+namespace cudamatrix {
+struct GroupedDenominator;
+}
+
 struct DenominatorView {
   ConstCuSubVector initial;  // Sums to 1.
   std::span<const DenominatorArc> arcs;
@@ -42,6 +47,8 @@ struct DenominatorView {
   // The arcs once more: those of pdf p are from first_emission[p] up to first_emission[p + 1].
   std::span<const DenominatorEmission> emissions;
   std::span<const int32_t> first_emission;
+
+  const cudamatrix::GroupedDenominator* grouped;  // The CPU has this in place of the arcs above, and a GPU has null.
 };
 
 // What a DenominatorView looks at.
@@ -52,8 +59,8 @@ class CuDenominator {
                 std::span<const int32_t> pdfs);
 
   DenominatorView View() const {
-    return {initial_.View(), arcs_.View(),      entering_.View(),
-            leaving_.View(), emissions_.View(), first_emission_.View()};
+    return {initial_.View(),   arcs_.View(),           entering_.View(), leaving_.View(),
+            emissions_.View(), first_emission_.View(), grouped_.get()};
   }
 
  private:
@@ -63,6 +70,7 @@ class CuDenominator {
   CuArray<DenominatorFan> leaving_;
   CuArray<DenominatorEmission> emissions_;
   CuArray<int32_t> first_emission_;
+  std::shared_ptr<const cudamatrix::GroupedDenominator> grouped_;
 };
 
 // The leaky HMM. With x = exp(clamp(y)), pi the initial probabilities and alpha_0 = pi:

@@ -1,5 +1,5 @@
-// The small arithmetic of natural gradient and of the semi-orthogonal constraint. Its results stay on the device, so a
-// step never waits for them. nnet3/component/natural-gradient.h explains the symbols.
+// The small arithmetic of natural gradient, of Muon and of the semi-orthogonal constraint. Its results stay on the
+// device, so a step never waits for them. nnet3/component/natural-gradient.h explains the symbols.
 #pragma once
 
 #include <array>
@@ -27,6 +27,10 @@ Factor operator*(Factor a, Factor b);
 
 // out += factor * in
 void AddScaledBy(Factor factor, ConstCuSubMatrix in, CuSubMatrix out);
+
+// Scales values whose sum of squares is squares[0] to this norm. Zeros stay, and all become NaN if the sum is not
+// finite.
+void ScaleToNorm(float norm, ConstCuSums squares, CuSubMatrix values);
 
 // A preconditioner of rank R and dimension D.
 struct Subspace {

@@ -69,9 +69,9 @@ class FitRun {
       data::Spool::Share(dir->utterances, data::Spool::Keep::kAtOnce);
     }
     const int32_t factor = settings_.frame_subsampling_factor;
-    corpus_ = ScanCorpus(
-        {options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured, resuming, used_cuts},
-        std::move(train), std::move(valid));
+    corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured, resuming,
+                          used_cuts, inheritance_.HoldsOutSpeakers()},
+                         std::move(train), std::move(valid));
     const bool could_cut = !cuts && !corpus_.too_long.empty() && !options_.for_cutting && !options_.HasIvectors() &&
                            options_.num_epochs != 0;
     if (could_cut && !had_earlier) return Outcome::kNeedsCuts;

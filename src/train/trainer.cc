@@ -46,9 +46,11 @@ Trainer::Trainer(const TrainerOptions& options, Nnet& nnet, Context context)
   WarnIfPrecisionIsMissing();
   coins_ = ParseCoins(options.fixed_coins);
   executor_ = std::make_unique<nnet3::Executor>(nnet);
-  updater_ = std::make_unique<train::Updater>(nnet, options.max_param_change);
+  updater_ = std::make_unique<train::Updater>(nnet, options.max_param_change, options.muon_factor);
   if (options.momentum > 0 && options.backstitch_scale > 0)
     Fail(ErrorKind::kBadSetting, "`momentum` and `backstitch_training_scale` exclude each other");
+  if (options.muon_factor > 0 && (options.momentum > 0 || options.backstitch_scale > 0))
+    Fail(ErrorKind::kBadSetting, "`muon_factor` excludes `momentum` and `backstitch_training_scale`");
   if (options.zero_component_stats) ZeroStats(nnet);
   if (options.distributed.Splits() || options.distributed.Averages()) train::CheckRanksHaveSameModel(nnet);
   if (options.distributed.Splits()) statistics_ = std::make_unique<train::StatisticsPool>(nnet);

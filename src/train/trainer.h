@@ -40,6 +40,7 @@ struct TrainerOptions {
   std::string fixed_coins;
   nnet3::Profile* profile = nullptr;  // If set, gets the time of each command.
   DistributedOptions distributed;
+  float muon_factor = 0;  // If not 0, hidden affine layers take Muon's steps, of this times their learning rates.
 };
 
 class Trainer {

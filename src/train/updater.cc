@@ -12,11 +12,15 @@
 
 namespace doppio::train {
 
-Updater::Updater(Nnet& nnet, float max_param_change)
-    : nnet_(nnet), max_param_change_(max_param_change), gradients_(nnet.NumComponents()) {
+Updater::Updater(Nnet& nnet, float max_param_change, float muon_factor)
+    : nnet_(nnet), max_param_change_(max_param_change), muon_factor_(muon_factor), gradients_(nnet.NumComponents()) {
+  const std::vector<Shape> shapes = muon_factor > 0 ? ShapesForMuon(nnet) : std::vector<Shape>(nnet.NumComponents());
   nnet.ForEach<UpdatableComponent>([&](int32_t index, UpdatableComponent& component) {
     slots_.push_back({index, &component, CuVector(component.parameters().size())});
-    const auto make = [&] { return component.MakePreconditioners(); };
+    if (shapes[index].size() > 0) slots_.back().muon.emplace(shapes[index], component.parameters().size());
+    const auto make = [&] {
+      return slots_.back().muon ? std::vector<Preconditioner>() : component.MakePreconditioners();
+    };
     gradients_[index] = {slots_.back().delta.View(), 0, WithContext("component", nnet.ComponentName(index), make)};
     for (Preconditioner& each : gradients_[index].preconditioners) preconditioners_.push_back(&each);
   });
@@ -29,6 +33,7 @@ std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient,
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
     if (spoilt) Scale(0.0F, gradient.sum);
+    if (spoilt && slots_[i].muon) slots_[i].muon->Forget();
     gradient.scale = shard.idle ? 0 : slots_[i].component->learning().learning_rate;
     gradient.being_summed = false;
     for (Preconditioner& each : gradient.preconditioners) each.set_shard(shard);
@@ -43,6 +48,24 @@ void Updater::SumOverRanks() {
       cluster::CurrentRanks().BeginSum(slot.delta.View());
   }
   cluster::CurrentRanks().FinishSums();
+}
+
+// Threads would take turns on the card anyway, and each would allocate when it first got a component.
+void Updater::ForEachSlot(FunctionRef<void(int64_t, Arena&)> visit) {
+  const auto with_scratch = [&](int64_t i) {
+    thread_local Arena scratch;
+    scratch.Rewind();
+    visit(i, scratch);
+  };
+  if (ActiveGpu() == nullptr) return ParallelForEach(std::ssize(slots_), with_scratch);
+  for (int64_t i = 0; i < std::ssize(slots_); ++i) with_scratch(i);
+}
+
+void Updater::MakeMuonSteps() {
+  ForEachSlot([&](int64_t i, Arena& scratch) {
+    const float rate = slots_[i].component->learning().learning_rate;
+    if (slots_[i].muon && rate != 0) slots_[i].muon->MakeStep(muon_factor_ * rate, slots_[i].delta.View(), scratch);
+  });
 }
 
 // Adds the weight decay first. This is the one time that an update waits for the device.
@@ -64,6 +87,7 @@ void Updater::FindNorms(float l2_factor) {
 }
 
 void Updater::Apply(const Rule& rule) {
+  if (muon_factor_ > 0) MakeMuonSteps();
   FindNorms(rule.l2_factor);
   const auto factor_for = [&](double limit, double norm, int64_t& times_limited) {
     const double change = std::abs(rule.scale) * norm;
@@ -73,13 +97,15 @@ void Updater::Apply(const Rule& rule) {
   };
   double squares = 0;
   for (Slot& slot : slots_) {
+    if (slot.muon) continue;
     slot.factor = factor_for(slot.component->learning().max_change, slot.norm, slot.times_limited);
     squares += std::pow(slot.factor * slot.norm, 2);
   }
   const double scale = rule.scale * factor_for(max_param_change_, std::sqrt(squares), times_limited_);
   ParallelForEach(std::ssize(slots_), [&](int64_t i) {
     Slot& slot = slots_[i];
-    AddAndScale(static_cast<float>(scale * slot.factor), slot.delta.View(), momentum_, slot.component->parameters());
+    AddAndScale(slot.muon ? 1 : static_cast<float>(scale * slot.factor), slot.delta.View(), momentum_,
+                slot.component->parameters());
   });
   begun_ = false;
   Preconditioner::FinishUpdates(preconditioners_);
@@ -87,15 +113,10 @@ void Updater::Apply(const Rule& rule) {
 }
 
 void Updater::Constrain(RandomStream random, const Coins& coins) {
-  const auto constrain = [&](int64_t i) {
-    if (!slots_[i].component->IsConstrained() || !coins.Toss(Coin::kConstraint, 0.25F, random.Fork(i))) return;
-    thread_local Arena scratch;
-    scratch.Rewind();
-    slots_[i].component->Constrain(scratch);
-  };
-  if (ActiveGpu() == nullptr) return ParallelForEach(std::ssize(slots_), constrain);
-  // Threads would take turns on the card anyway, and each would allocate when it first got a component.
-  for (int64_t i = 0; i < std::ssize(slots_); ++i) constrain(i);
+  ForEachSlot([&](int64_t i, Arena& scratch) {
+    if (slots_[i].component->IsConstrained() && coins.Toss(Coin::kConstraint, 0.25F, random.Fork(i)))
+      slots_[i].component->Constrain(scratch);
+  });
 }
 
 void Updater::LogMaxChange() const {

@@ -5,13 +5,16 @@
 //   parameters += scale * g * f * delta
 //
 // f keeps the norm of one component's change within m, and g that of the whole network within its own limit.
+// Under Muon, its step of length e * muon_factor stands for the first two terms, and neither limit applies.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/graph/nnet.h"
+#include "train/muon.h"
 
 namespace doppio::train {
 
@@ -23,7 +26,8 @@ class Updater {
     float l2_factor = 1;    // Includes B.
   };
 
-  Updater(Nnet& nnet, float max_param_change);
+  // With a `muon_factor` of 0, no component is under Muon.
+  Updater(Nnet& nnet, float max_param_change, float muon_factor = 0);
 
   // Returns where the backward pass adds to the deltas, one entry per component.
   std::span<Gradient> Begin(float momentum, bool freeze_natural_gradient, const Shard& shard = {});
@@ -45,15 +49,19 @@ class Updater {
     int32_t index = 0;
     UpdatableComponent* component = nullptr;
     CuVector delta;
+    std::optional<Muon> muon;
     double norm = 0;
     double factor = 1;
     int64_t times_limited = 0;
   };
 
+  void ForEachSlot(FunctionRef<void(int64_t, Arena&)> visit);
+  void MakeMuonSteps();
   void FindNorms(float l2_factor);
 
   Nnet& nnet_;
   float max_param_change_;
+  float muon_factor_;
   std::vector<Slot> slots_;
   std::vector<Gradient> gradients_;
   std::vector<Preconditioner*> preconditioners_;

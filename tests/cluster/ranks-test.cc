@@ -100,6 +100,13 @@ TEST_F(OnRanks, AllreduceMatchesOneProcessWithMomentumAndSelfRepair) {
   ExpectSameAsOneProcess("nnet3-train", "--momentum=0.5 0.raw ark:egs.ark");
 }
 
+TEST_F(OnRanks, AllreduceMatchesItWithMuon) {
+  shape_.strides = {1, 3};
+  Init(WithoutNaturalGradient(shape_.Config()));
+  WriteUnevenMinibatches();
+  ExpectSameAsOneProcess("nnet3-train", "--muon-factor=2 0.raw ark:egs.ark");
+}
+
 TEST_F(OnRanks, AllreduceMatchesItWithNaturalGradient) {
   shape_.strides = {1, 3};
   shape_.trained_keys = "max-change=0.75 learning-rate=0.0005 rank-in=6 rank-out=8";

@@ -9,10 +9,11 @@
 namespace doppio::testing {
 namespace {
 
+// A mask over a band would hide all of a tone.
 TEST(FitConditions, AModelTakesQuietPaddedAndSpeechlessAudio) {
   const Workspace work;
   WriteToneCorpus(work, "train", 60, 1);
-  work.Run(kFitTones + "--num-epochs=40 train model");
+  work.Run(kFitTones + "--num-epochs=40 --mask-bins=0 train model");
   Vector quiet = SpeakTones("cab be dec", 8000, 7).samples;
   Vector padded(16000);
   work.Write("silence.wav", WavBytes(padded, 8000));

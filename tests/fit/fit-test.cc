@@ -72,6 +72,14 @@ TEST_F(FitTool, LearnsFromLettersAndTranscribesInEveryFormat) {
   EXPECT_THAT(Refusal("nnet3-transcribe model test"), Mentions("format version 3", "later release"));
 }
 
+TEST_F(FitTool, LearnsWithEitherOptimizerAndInBothDirections) {
+  Fit("--num-epochs=15 --optimizer=natural-gradient train natural");
+  EXPECT_EQ(Transcribe("natural test"), work_.Read("test/text"));
+  work_.Run("nnet3-fit --num-threads=1 --bidirectional --num-epochs=12 --conditions=0 train both");
+  EXPECT_THAT(work_.Run("nnet3-am-info both/final.mdl").out, Mentions("SequenceReverseComponent"));
+  EXPECT_EQ(Transcribe("both test"), work_.Read("test/text"));
+}
+
 TEST_F(FitTool, ResumesToTheSameBitsAfterAnyKill) {
   work_.Write("noise.scp", "n " + work_.Write("n.wav", WavBytes(SpeechLikeSamples(20000, 1), 16000)));
   const std::string options =

@@ -157,6 +157,12 @@ TEST_F(Training, TdnnfAgreesOnEveryPathAndWaitsTwice) {
   }
 }
 
+TEST_F(Training, MuonAgreesAndWaitsTwice) {
+  Job job = Tdnnf();
+  job.options.muon_factor = 2;
+  ExpectCost(Compare(job), 2);
+}
+
 TEST_F(Training, EveryTdnnLayerRunsOnCudnn) {
   if (!HasCudnn()) GTEST_SKIP() << "this build has no cuDNN";
   Compare(Tdnnf(), {.cudnn = CudnnUse::kAlways});

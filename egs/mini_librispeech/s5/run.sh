@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Mini LibriSpeech, 5 hours of read English: a TDNN-F with batch renormalization and SpecAugment, trained by LF-MMI from
-# a flat start. It has not been run on the full corpus, so the settings are untuned.
+# a flat start, in stages.
 #
 # usage: ./run.sh [options]
 set -euo pipefail
@@ -11,13 +11,17 @@ cd -- "$(dirname -- "$0")"
 stage=0
 corpus=downloads # What this folder lacks is downloaded into it.
 download_opts=   # For local/download.sh.
+test=dev-clean-2 # Or "speakers", to hold four speakers out of train-clean-5 and score those.
+lexicon=         # The default is LibriSpeech's.
+lm=              # An ARPA model. The default is LibriSpeech's smallest trigram.
 srand=0
-dim=768
-bottleneck_dim=96
+dim=384
+bottleneck_dim=64
 prefinal_dim=192
-strides="1 1 0 3 3 3 3 3 3 3 3 3"
-num_epochs=5
-num_jobs=2
+strides="1 3 3 3 3 3 3 3"
+num_epochs=2
+num_jobs=1
+train_opts="--muon-factor=10" # For nnet3-chain-train.
 num_valid_utts=40
 use_gpu=optional
 
@@ -27,22 +31,21 @@ use_gpu=optional
 . utils/outputs.sh
 expect_arguments $# 0 ""
 expect_integers stage
-as_folders corpus
-read -ra download_flags <<<"$download_opts"
+# shellcheck source=local/prepare_task.sh
+. local/prepare_task.sh
 tree=exp/tree dir=exp/tdnnf
 
 if ((stage <= 0)); then
   echo "== Stage 0: audio, lexicon and language model"
-  local/download.sh "${download_flags[@]}" "$corpus"
-  local/prepare_data.sh "$corpus/LibriSpeech/train-clean-5" data/train
-  local/prepare_data.sh "$corpus/LibriSpeech/dev-clean-2" data/dev
+  prepare_task
   utils/perturb_to_lengths.sh --cmd "$train_cmd" data/train data/train_sp
-  # Vowels lose their stress marks, and a phone for spoken noise stands for unknown words.
+  # Words are put in lower case, vowels lose their stress marks, and a phone for spoken noise stands for unknown words.
   # shellcheck disable=SC2016
-  save data/lexicon.txt awk 'BEGIN { print "<UNK> SPN" } { for (i = 2; i <= NF; i++) sub(/[0-9]$/, "", $i); print }' \
-    "$corpus/librispeech-lexicon.txt"
-  utils/prepare_lang.sh --cmd "$train_cmd" --oov "<UNK>" data/lexicon.txt data/lang
-  utils/format_lm.sh --cmd "$train_cmd" data/lang "$corpus/3-gram.pruned.3e-7.arpa.gz" data/lang_test
+  gzip -cdf "$lexicon" | save data/lexicon.txt \
+    awk 'BEGIN { print "<unk> SPN" } { $1 = tolower($1); for (i = 2; i <= NF; i++) sub(/[0-9]$/, "", $i); print }'
+  gzip -cdf "$lm" | save data/lm.arpa tr '[:upper:]' '[:lower:]'
+  utils/prepare_lang.sh --cmd "$train_cmd" --oov "<unk>" data/lexicon.txt data/lang
+  utils/format_lm.sh --cmd "$train_cmd" data/lang data/lm.arpa data/lang_test
 fi
 
 if ((stage <= 1)); then
@@ -64,11 +67,11 @@ if ((stage <= 3)); then
   echo "== Stage 3: training"
   save "$dir/network.xconfig" \
     steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
-    --strides "$strides" --norm batchrenorm --spec-augment true \
+    --strides "$strides" --norm batchrenorm --spec-augment true --l2-regularize 0.01 \
     "$(feat-to-dim --print-args=false scp:data/dev/feats.scp -)" \
     "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')"
   steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
-    --use-gpu "$use_gpu" --initial-effective-lrate 0.001 --final-effective-lrate 0.0001 \
+    --use-gpu "$use_gpu" --train-opts "$train_opts" --initial-effective-lrate 0.002 --final-effective-lrate 0.0001 \
     --minibatch-size 300=1:32/600=1:16/1200=1:8 --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 \
     --egs-opts "--num-valid-utts $num_valid_utts --frames-per-archive 1000000" data/train_sp "$tree" "$dir"
 fi

@@ -17,8 +17,9 @@ final_effective_lrate=0.0002
 minibatch_size=150=1:32/300=1:16/600=1:8/1200=1:4
 dropout_schedule=
 renorm_schedule=
-egs_opts=  # More options for steps/chain/get_egs_e2e.sh.
-loop_opts= # More options for steps/nnet3/train.sh.
+egs_opts=   # More options for steps/chain/get_egs_e2e.sh.
+train_opts= # More flags for nnet3-chain-train.
+loop_opts=  # More options for steps/nnet3/train.sh.
 use_gpu=optional
 srand=0
 cmd=utils/run_local.sh
@@ -61,7 +62,8 @@ steps/nnet3/train.sh --cmd "$cmd" --srand "$srand" --stage $((stage > 0 ? stage 
   --num-epochs "$num_epochs" --num-views "$frame_subsampling_factor" \
   --num-jobs-initial "$num_jobs" --num-jobs-final "$num_jobs" --minibatch-size "$minibatch_size" \
   --initial-effective-lrate "$initial_effective_lrate" --final-effective-lrate "$final_effective_lrate" \
-  --dropout-schedule "$dropout_schedule" --renorm-schedule "$renorm_schedule" --train-opts "--use-gpu=$use_gpu" \
+  --dropout-schedule "$dropout_schedule" --renorm-schedule "$renorm_schedule" \
+  --train-opts "--use-gpu=$use_gpu $train_opts" \
   --objective-opts "--xent-regularize=$xent_regularize --leaky-hmm-coefficient=$leaky_hmm_coefficient" \
   "${loop_flags[@]}" "$dir/egs" "$dir"
 

@@ -91,13 +91,12 @@ void Colour(int32_t sample_rate, float decibels, Random& random, std::span<float
     return Section::Peak(frequency, quality, GainOf(DrawBetween(-decibels, decibels, random)));
   };
   const float corner = DrawRatio(200 / rate, 0.25F, random);
-  std::array sections{Section::Shelf(corner, GainOf(DrawBetween(-decibels, decibels, random))), peak(), peak(), peak()};
+  Section shelf = Section::Shelf(corner, GainOf(DrawBetween(-decibels, decibels, random)));
+  Section a = peak();
+  Section b = peak();
+  Section c = peak();
   const float level = LevelOf(samples);
-  for (float& sample : samples) {
-    double value = sample;
-    for (Section& section : sections) value = section.Next(value);
-    sample = static_cast<float>(value);
-  }
+  for (float& sample : samples) sample = static_cast<float>(c.Next(b.Next(a.Next(shelf.Next(sample)))));
   SetLevel(level, samples);
 }
 

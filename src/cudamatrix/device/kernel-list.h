@@ -138,6 +138,7 @@
   KERNEL(SpecAugmentBackprop, 4) \
   /* subspace.h */ \
   KERNEL(AddScaledBy, 3) \
+  KERNEL(ScaleToNorm, 3) \
   KERNEL(FindGamma, 3) \
   KERNEL(CarrySubspace, 2) \
   KERNEL(SolveSubspaces, 1) \

@@ -2,12 +2,15 @@
 #include <numeric>
 #include <vector>
 
+#include "cudamatrix/device.h"
+#include "cudamatrix/host/grouped-denominator.h"
 #include "cudamatrix/lf-mmi.h"
 
 namespace doppio {
 namespace {
 
-// Appends each state's arcs. States come in order of their number of arcs, which makes the kernel's loops predictable.
+// Appends each state's arcs. States come in order of their number of arcs, so that neighbouring threads loop equally
+// long.
 std::vector<DenominatorFan> LayOut(const std::vector<std::vector<DenominatorArc>>& by_state,
                                    std::vector<DenominatorArc>& arcs) {
   std::vector<int32_t> order(by_state.size());
@@ -28,6 +31,10 @@ std::vector<DenominatorFan> LayOut(const std::vector<std::vector<DenominatorArc>
 CuDenominator::CuDenominator(const std::vector<float>& initial, std::span<const DenominatorEmission> arcs,
                              std::span<const int32_t> pdfs)
     : initial_(initial) {
+  if (ActiveGpu() == nullptr) {
+    grouped_ = std::make_shared<cudamatrix::GroupedDenominator>(initial, arcs, pdfs);
+    return;
+  }
   std::vector<std::vector<DenominatorArc>> entering(initial.size());
   std::vector<std::vector<DenominatorArc>> leaving(initial.size());
   std::vector<int32_t> first(pdfs.empty() ? 1 : *std::max_element(pdfs.begin(), pdfs.end()) + 2);

@@ -18,6 +18,15 @@ DOPPIO_DEVICE double LeastSigma(const Subspace& s, SubspaceStep step) { return (
 
 }  // namespace
 
+void ScaleToNorm(float norm, ConstCuSums squares, CuSubMatrix values) {
+  MapRowsInLanes(values.shape(), [=] DOPPIO_DEVICE(int32_t t, int32_t n, Lanes lanes) {
+    const double sum = squares[0];
+    const auto scale = static_cast<float>(sum == 0 ? 0 : norm * std::sqrt(sum) / sum);
+    float* row = values.Row(t, n);
+    lanes.ForEach(values.cols(), [=](int32_t c) { row[c] *= scale; });
+  });
+}
+
 void FindGamma(Subspace subspace, ConstCuSums sums, double more_squares) {
   const int32_t rank = subspace.rank();
   const ConstCuSums damping = subspace.damping;

@@ -13,6 +13,7 @@
 #include "cluster/messages.h"
 #include "feat/cmvn.h"
 #include "feat/dimensions.h"
+#include "fit/data/held-out.h"
 
 namespace doppio::fit {
 namespace {
@@ -245,22 +246,6 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
   }
 }
 
-void HoldOut(int32_t wanted, Corpus& corpus) {
-  const int64_t total = std::ssize(corpus.train);
-  const int64_t count = wanted >= 0 ? wanted : std::min<int64_t>(total / 30, 300);
-  if (count == 0 || total == 0) return;
-  if (count >= total)
-    Fail(ErrorKind::kBadSetting, "`num_valid_utts`={} leaves nothing of the {} utterances to train on", wanted, total);
-  const auto rank = [](const Item& item) { return RandomStream(0).Fork(item.source.id).Bits(0); };
-  std::vector<uint64_t> ranks;
-  for (const Item& item : corpus.train) ranks.push_back(rank(item));
-  std::nth_element(ranks.begin(), ranks.begin() + count, ranks.end());
-  const auto held = std::stable_partition(corpus.train.begin(), corpus.train.end(),
-                                          [&](const Item& item) { return rank(item) >= ranks[count]; });
-  std::move(held, corpus.train.end(), std::back_inserter(corpus.valid));
-  corpus.train.erase(held, corpus.train.end());
-}
-
 }  // namespace
 
 double Corpus::DroppedShareOfAudio() const {
@@ -310,7 +295,7 @@ Corpus ScanCorpus(const CorpusContext& context, data::DataDir train, std::option
   if (valid) {
     Scan(context, std::move(*valid), false, corpus);
   } else {
-    HoldOut(context.options.num_valid_utts, corpus);
+    corpus.valid = HoldOut(context.options.num_valid_utts, context.by_speaker, corpus.train);
   }
   std::set<std::string_view> speakers;
   for (const Item& item : corpus.train) {

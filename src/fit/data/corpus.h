@@ -63,9 +63,10 @@ struct CorpusContext {
   bool unmeasured;          // Whether that run kept all that the manifest lacks.
   bool resuming;            // If so, the manifest of a large corpus is trusted once a sample agrees with it.
   const Cuts& cuts;         // The caller has applied them.
+  bool by_speaker;          // Whether whole speakers may be held out.
 };
 
-// Without `valid`, some training utterances are held out; which ones depends only on their ids.
+// Without `valid`, some training utterances are held out; see HoldOut.
 Corpus ScanCorpus(const CorpusContext& context, data::DataDir train, std::optional<data::DataDir> valid);
 
 }  // namespace doppio::fit

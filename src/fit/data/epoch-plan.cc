@@ -35,8 +35,9 @@ void EpochPlanner::DrawConditions(Random random, Augmentation& drawn) const {
 Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
   if (epoch == kNoEpoch) return {.frames = item.frames};
   const RandomStream random = RandomStream(options_.srand).Fork("augmentation").Fork(epoch).Fork(item.source.id);
+  const float masked_share = options_.augment.spec_augment < 0 ? pacing_.masked_share : options_.augment.spec_augment;
   Augmentation drawn{.shift = random.Integer(0, 0, factor_ - 1) - (factor_ - 1) / 2,
-                     .masked = random.Uniform(1) < options_.augment.spec_augment,
+                     .masked = random.Uniform(1) < masked_share,
                      .random = random.Fork("rest"),
                      .clean = epoch < pacing_.easy_epochs};
   if (item.samples > 0) {

@@ -41,6 +41,7 @@ struct Pacing {
   // A flat start must find the alignment by itself, and on long, noisy utterances it may never do so. So the first
   // epochs take the short ones first, in small minibatches, and without the conditions of real recordings.
   int32_t easy_epochs = 0;
+  float masked_share = 0.25F;  // Unless the options give it.
 };
 
 class EpochPlanner {

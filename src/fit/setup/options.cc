@@ -21,12 +21,16 @@ void FitOptions::DeclareData(Flags& flags) {
       "Take transcripts as they stand: case and punctuation count, and an empty one is silence");
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
   Add(flags, lm_order, "lm-order", "Order of the language model that is estimated without --lm").Between(1, 6);
-  Add(flags, word_penalty, "word-penalty", "Cost of each word in decoding; more gives fewer words").Between(-100, 100);
+  Add(flags, word_penalty, "word-penalty",
+      "Cost of each word in decoding; unless given, the best for the validation utterances")
+      .Between(-100, 100);
   Add(flags, acoustic_scale, "acoustic-scale",
-      "Weight of the audio against the language model; 0 for 1, or as in --init")
+      "Weight of the audio against the language model; 0 for the best in validation, or as in --init")
       .Between(0, 100);
   flags.Add(valid, "valid", "A corpus to validate on, in place of utterances held out of training");
-  Add(flags, num_valid_utts, "num-valid-utts", "Utterances to hold out; -1 for one in 30, and at most 300").AtLeast(-1);
+  Add(flags, num_valid_utts, "num-valid-utts",
+      "Utterances to hold out; -1 for one in 30, at most 300, of whole speakers if they fit")
+      .AtLeast(-1);
   Add(flags, max_duration, "max-duration", "Longer utterances are cut at pauses, in seconds").Positive();
   flags
       .Add(max_dropped, "max-dropped", "Stop if more than this share of the utterances, or of their audio, is unusable")
@@ -45,6 +49,8 @@ void FitOptions::DeclareModel(Flags& flags) {
   Add(flags, frame_subsampling_factor, "frame-subsampling-factor", "Input frames per output; 0 for 3, or as in --init")
       .Between(0, 10);
   flags.Add(network, "network", "An xconfig file. Without one, a TDNN-F is sized to the corpus");
+  Add(flags, bidirectional, "bidirectional",
+      "Add an LSTM in each direction to that; the model then takes whole recordings, and cannot be exported");
   Add(flags, num_pdfs, "num-pdfs", "Most outputs that the tree may have; 0 to suit the corpus").Between(0, 100000);
   flags.Add(init, "init", "Fine-tune this model folder, or Kaldi chain folder with final.mdl, tree and phones.txt");
   Add(flags, freeze, "freeze", "Components that do not change, as in 'tdnn1.* tdnnf2.*'");
@@ -57,6 +63,8 @@ void FitOptions::DeclareTraining(Flags& flags) {
       .Add(precision, "precision",
            "Of matrix products: fp32, tf32 (GPU), bf16 or bf16-emulated; auto for bf16 on a processor that has it")
       .OneOf({"auto", "fp32", "tf32", "bf16", "bf16-emulated"});
+  Add(flags, optimizer, "optimizer", "muon or natural-gradient; auto for the first, unless --init is given")
+      .OneOf({"auto", "muon", "natural-gradient"});
   Add(flags, srand, "srand", "Seed of all random choices");
   Add(flags, num_epochs, "num-epochs", "Passes over the corpus; -1 to suit its size. 0 with --init only makes a graph")
       .Between(-1, 100000);
@@ -67,7 +75,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
       "Rate of the first step; 0 to suit the corpus, and the model of --init")
       .Between(0, 1e6);
   Add(flags, final_learning_rate, "final-learning-rate",
-      "The rate falls exponentially to this; 0 for a tenth of the initial one")
+      "Rate of the last step; 0 for a fiftieth of the initial one, or a tenth with natural gradient")
       .Between(0, 1e6);
   Add(flags, dropout_schedule, "dropout-schedule",
       "Proportions as [pattern=]value,value@position,...,value; auto to suit the run");
@@ -83,7 +91,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
       .Positive()
       .Below(1);
   Add(flags, phone_lm_order, "phone-lm-order",
-      "Order of the denominator's phone model; 0 for 2 under ten hours, and 4 above")
+      "Order of the denominator's phone model; 0 for 2 under three hours, and 4 above")
       .Between(0, 6);
   flags.Add(overwrite, "overwrite", "Start afresh if the folder has a run with other data or options");
 }
@@ -96,7 +104,9 @@ void FitOptions::DeclareAugmentation(Flags& flags) {
       .Between(0, 1);
   Add(flags, augment.min_snr, "min-snr", "Least signal-to-noise ratio, in decibels").Between(-100, 100);
   Add(flags, augment.max_snr, "max-snr", "Greatest signal-to-noise ratio, in decibels").Between(-100, 100);
-  Add(flags, augment.spec_augment, "spec-augment", "Share of utterances that get SpecAugment's masks").Between(0, 1);
+  Add(flags, augment.spec_augment, "spec-augment",
+      "Share of utterances that get SpecAugment's masks; -1 to suit the run")
+      .Between(-1, 1);
   Add(flags, augment.mask_bins, "mask-bins", "Widest of SpecAugment's two frequency masks, as a share of the bins")
       .Between(0, 1);
   Add(flags, augment.mask_frames, "mask-frames", "SpecAugment's longest time mask; there is one per 100 frames")
@@ -137,6 +147,8 @@ void FitOptions::Check() const {
     Fail(ErrorKind::kBadSetting, "`num_epochs`=0 would leave the network random; it is for use with `init`");
   if (!init.empty() && !network.empty())
     Fail(ErrorKind::kBadSetting, "`network` and `init` exclude each other, since a model has its network");
+  if (bidirectional && !(init.empty() && network.empty()))
+    Fail(ErrorKind::kBadSetting, "`bidirectional` changes the default network, so it excludes `network` and `init`");
   if (!valid.empty() && num_valid_utts >= 0)
     Fail(ErrorKind::kBadSetting, "`valid` and `num_valid_utts` exclude each other");
   if (sample_rate != 0 && sample_rate < 4000)
@@ -151,6 +163,8 @@ void FitOptions::Check() const {
   if (!augment.rooms.empty() && augment.ShareOf(augment.room) == 0)
     Fail(ErrorKind::kBadSetting, "`rooms` would not be used, since `conditions` or `room_probability` is 0");
   if (realign_at < 0 && realign_at != -1) Fail(ErrorKind::kBadSetting, "`realign_at`={} is negative", realign_at);
+  if (augment.spec_augment < 0 && augment.spec_augment != -1)
+    Fail(ErrorKind::kBadSetting, "`spec_augment`={} is negative", augment.spec_augment);
   if (frames_per_minibatch != 0 && frames_per_minibatch < 100)
     Fail(ErrorKind::kBadSetting, "`frames_per_minibatch`={} must be at least 100", frames_per_minibatch);
   if (dropout_schedule != "auto") Schedule::OfDropout(dropout_schedule);

@@ -20,9 +20,9 @@ struct AugmentOptions {
   float noise_probability = 0.5F;
   float min_snr = 3;
   float max_snr = 30;
-  float spec_augment = 0.25F;
+  float spec_augment = -1;
   float mask_bins = 0.15F;
-  int32_t mask_frames = 6;
+  int32_t mask_frames = 10;
 
   std::string rooms;
   float conditions = 1;
@@ -62,6 +62,7 @@ class FitOptions : Pinned {
   std::string cmvn;
   int32_t frame_subsampling_factor = 0;
   std::string network;
+  bool bidirectional = false;
   int32_t num_pdfs = 0;
   std::string init;
   std::string freeze;
@@ -69,6 +70,7 @@ class FitOptions : Pinned {
 
   // The training.
   std::string precision = "auto";
+  std::string optimizer = "auto";
   int32_t srand = 0;
   float num_epochs = -1;
   int32_t frames_per_minibatch = 0;
@@ -98,6 +100,7 @@ class FitOptions : Pinned {
 
   // These take and give the same names.
   std::vector<std::string> Given() const;
+  bool IsGiven(const std::string& name) const { return options_.contains(name) && options_.at(name).flag->given(); }
   void Give(const std::string& name, std::string_view value);
   void SetDefault(const std::string& name, std::string_view value);
   void RestoreDefaults();

@@ -32,4 +32,12 @@ wfst::SharedSource MakeGraph(const lang::Lang& lang, const Fst& grammar, const T
   return wfst::SourceOf(std::move(graph));
 }
 
+wfst::SharedSource WithWordPenalty(const wfst::ArcSource& graph, float penalty) {
+  Fst result = wfst::ToFst(graph);
+  for (Fst::State& state : result.states) {
+    for (Arc& arc : state.arcs) arc.weight += arc.olabel == kEpsilon ? 0 : penalty;
+  }
+  return wfst::SourceOf(std::move(result));
+}
+
 }  // namespace doppio::fit

@@ -9,4 +9,7 @@ namespace doppio::fit {
 // HCLG, in which each word costs `word_penalty` more.
 wfst::SharedSource MakeGraph(const lang::Lang& lang, const Fst& grammar, const Targets& targets, float word_penalty);
 
+// The same graph, with each word dearer by this much.
+wfst::SharedSource WithWordPenalty(const wfst::ArcSource& graph, float penalty);
+
 }  // namespace doppio::fit

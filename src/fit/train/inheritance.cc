@@ -18,8 +18,12 @@ constexpr const char* kGiven = "the options given";
 constexpr const char* kAsked = "the precision asked for";
 
 // Those of release 0.1.0, whose runs did not record which options were given.
-constexpr std::array<std::pair<const char*, const char*>, 3> kFormerDefaults{
-    {{"--frames-per-minibatch", "4000"}, {"--dropout-schedule", "0,0@0.1,0.4@0.3,0.4@0.7,0.1"}, {"--realign-at", "0"}}};
+constexpr std::array<std::pair<const char*, const char*>, 5> kFormerDefaults{
+    {{"--frames-per-minibatch", "4000"},
+     {"--dropout-schedule", "0,0@0.1,0.4@0.3,0.4@0.7,0.1"},
+     {"--realign-at", "0"},
+     {"--spec-augment", "0.25"},
+     {"--mask-frames", "6"}}};
 
 }  // namespace
 
@@ -38,12 +42,11 @@ std::optional<std::string> Inheritance::Earlier(const std::string& name) const {
 
 void Inheritance::Settle(FitOptions& options) {
   options.RestoreDefaults();
-  const std::vector<std::string> given = options.Given();
   if (const std::optional<std::string> list = Earlier(kGiven)) {
     const std::vector<std::string_view> given_then = SplitWords(*list);
     for (const auto& [name, value] : options.Values()) {
       const std::optional<std::string> then = Earlier(name);
-      if (!then || then == value || std::count(given.begin(), given.end(), name) > 0 ||
+      if (!then || then == value || options.IsGiven(name) ||
           std::count(given_then.begin(), given_then.end(), name) > 0) {
         continue;
       }
@@ -52,20 +55,28 @@ void Inheritance::Settle(FitOptions& options) {
     }
   }
   for (const auto& [name, former] : kFormerDefaults) {
-    if (Earlier(kGiven) || Earlier(name) != former || std::count(given.begin(), given.end(), name) > 0) continue;
+    if (Earlier(kGiven) || Earlier(name) != former || options.IsGiven(name)) continue;
     options.SetDefault(name, former);
     mattered_ = true;
   }
   if (!earlier_.empty() && !Earlier("--conditions")) {  // It began before there were any.
-    if (std::count(given.begin(), given.end(), "--conditions") == 0 && options.augment.rooms.empty()) {
+    if (!options.IsGiven("--conditions") && options.augment.rooms.empty()) {
       options.SetDefault("--conditions", "0");
       mattered_ = true;
     } else if (options.augment.conditions > 0) {
       folder_.Depart("it trained without the conditions of real recordings");
     }
   }
+  if (!earlier_.empty() && !Earlier("--optimizer")) {  // It began before there was a choice.
+    if (options.optimizer == "muon" || options.bidirectional) {
+      folder_.Depart("it had a one-way network and natural gradient");
+    } else if (options.optimizer == "auto") {
+      options.SetDefault("--optimizer", "natural-gradient");
+      mattered_ = true;
+    }
+  }
   folder_.Note(options.Values());
-  folder_.Record({{kGiven, Join(given, " ")}});
+  folder_.Record({{kGiven, Join(options.Given(), " ")}});
 }
 
 template <typename T>
@@ -86,6 +97,7 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   }
   Settle("the frames in a minibatch", options.frames_per_minibatch == 0, recipe.pacing.frames_per_minibatch);
   Settle("the easy epochs", true, recipe.pacing.easy_epochs);
+  Settle("the share with masks", options.augment.spec_augment < 0, recipe.pacing.masked_share);
   Settle("the most dropout", true, recipe.most_dropout);
   Settle("the time to realign", options.realign_at < 0, recipe.realign_at);
   Settle("the number of epochs", options.num_epochs < 0, recipe.num_epochs);
@@ -93,6 +105,8 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   Settle("the order of the phone model", options.phone_lm_order == 0, recipe.phone_lm_order);
   Settle("the first learning rate", options.initial_learning_rate == 0, recipe.initial_learning_rate);
   Settle("the last learning rate", options.final_learning_rate == 0, recipe.final_learning_rate);
+  if (!Adopts("the weights of the search", "validated", "fixed")) recipe.open_weights = {};
+  folder_.Note({{"the choice of the word penalty", recipe.open_weights.word_penalty ? "open" : "fixed"}});
 
   // The folder's copy of the default network counts only if nobody has edited it.
   const auto is_earlier = [&](const std::string& text) {
@@ -110,18 +124,11 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   mattered_ = true;
 }
 
-bool Inheritance::Guesses() {
-  const bool guesses = earlier_.empty() || Earlier("missing words") == "guessed";
-  folder_.Record({{"missing words", guesses ? "guessed" : "left out"}});
-  mattered_ |= !guesses;
-  return guesses;
-}
-
-bool Inheritance::DigestsGrammar() {
-  const bool old = !earlier_.empty() && Earlier("the digest of the language model") != "of n-grams";
-  folder_.Record({{"the digest of the language model", old ? "of G" : "of n-grams"}});
-  mattered_ |= old;
-  return old;
+bool Inheritance::Adopts(const std::string& name, const std::string& present, const std::string& former) {
+  const bool adopts = earlier_.empty() || Earlier(name) == present;
+  folder_.Record({{name, adopts ? present : former}});
+  mattered_ |= !adopts;
+  return adopts;
 }
 
 Precision Inheritance::SettlePrecision(const FitOptions& options, Console& console) {

@@ -22,10 +22,13 @@ class Inheritance {
   void Settle(const FitOptions& options, Recipe& recipe);
 
   // Whether words that the lexicon lacks get pronunciations, which earlier releases did not give them.
-  bool Guesses();
+  bool Guesses() { return Adopts("missing words", "guessed", "left out"); }
+
+  // Whether whole speakers may be held out, where earlier releases took single utterances.
+  bool HoldsOutSpeakers() { return Adopts("the validation utterances", "by speaker", "at random"); }
 
   // Whether the run knows its language model by the digest of the whole of G, as earlier releases did.
-  bool DigestsGrammar();
+  bool DigestsGrammar() { return !Adopts("the digest of the language model", "of n-grams", "of G"); }
 
   // What the current context's device is to compute in.
   Precision SettlePrecision(const FitOptions& options, Console& console);
@@ -35,6 +38,9 @@ class Inheritance {
 
  private:
   std::optional<std::string> Earlier(const std::string& name) const;
+
+  // Whether the run goes the present way, which it does unless it began in another.
+  bool Adopts(const std::string& name, const std::string& present, const std::string& former);
 
   template <typename T>
   void Settle(const std::string& name, bool chosen, T& value);

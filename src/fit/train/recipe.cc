@@ -17,7 +17,7 @@ struct Size {
   int32_t prefinal;
   int32_t full_rate_layers;
   int32_t subsampled_layers;
-  bool xent;  // Whether it has a cross-entropy output, and is realigned.
+  bool clustered;  // Whether it has enough speech for realigning, and for a phone model of order 4.
   float l2;
   float learning_rate;
   float dropout;
@@ -25,34 +25,50 @@ struct Size {
 };
 
 const Size& SizeFor(double hours) {
-  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, false, 0.008F, 0.003F, 0.4F, 4000},
-                                               {30, 512, 96, 192, 1, 9, true, 0.015F, 0.001F, 0.2F, 10000},
-                                               {INFINITY, 1024, 128, 256, 3, 11, true, 0.004F, 0.0005F, 0.2F, 10000}}};
+  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, false, 0.012F, 0.003F, 0.2F, 4000},
+                                               {30, 512, 96, 192, 1, 9, true, 0.015F, 0.001F, 0.1F, 10000},
+                                               {INFINITY, 1024, 128, 256, 3, 11, true, 0.004F, 0.0005F, 0.1F, 10000}}};
   return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
 }
 
-std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim) {
-  std::string text = "input name=input\nbatchrenorm-component name=input-norm\n";
+// The LSTMs add to the layers below them, which stay connected to the output. A reversal takes every frame that its
+// input has, so Round keeps those layers from running at the frames that no output needs.
+std::string BidirectionalLayers(const Size& size, int32_t stride) {
+  const std::string lstm =
+      fmt::format("cell-dim={} recurrent-projection-dim={} non-recurrent-projection-dim=0 delay=-{} l2-regularize={}",
+                  size.prefinal, size.prefinal / 2, stride, size.l2);
+  return fmt::format(
+      "linear-component name=narrow dim={0} orthonormal-constraint=-1 l2-regularize={1}\n"
+      "batchrenorm-component name=local\n"
+      "fast-lstmp-layer name=forward {2}\n"
+      "sequence-reverse-component name=reversed input=Round(local,{3})\n"
+      "fast-lstmp-layer name=reversed-lstm {2}\n"
+      "sequence-reverse-component name=backward\n"
+      "no-op-component name=both input=Append(local,forward,backward)\n",
+      size.prefinal, size.l2, lstm, stride);
+}
+
+std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim, bool bidirectional) {
+  std::string text = "input name=input\ndelta-layer name=delta norm=batchrenorm\n";
   if (ivector_dim > 0) text = fmt::format("input name=ivector dim={}\n", ivector_dim) + text;
   text += fmt::format(
-      "relu-batchrenorm-dropout-layer name=tdnn1 input=Append(-2,-1,0,1,2{}) dim={} dropout-proportion=0 "
+      "relu-batchrenorm-dropout-layer name=tdnn1 input={} dim={} dropout-proportion=0 "
       "dropout-per-dim-continuous=true l2-regularize={}\n",
-      ivector_dim > 0 ? ",ReplaceIndex(ivector,t,0)" : "", size.dim, size.l2);
+      ivector_dim > 0 ? "Append(delta,ReplaceIndex(ivector,t,0))" : "delta", size.dim, size.l2);
   for (int32_t i = 0; i < size.full_rate_layers + size.subsampled_layers; ++i) {
     text += fmt::format(
         "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={} norm=batchrenorm dropout-proportion=0 "
         "l2-regularize={}\n",
         i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2);
   }
-  text += fmt::format(
-      "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
-      "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}\n"
-      "output-layer name=output include-log-softmax=false l2-regularize={3}\n",
-      size.dim, size.prefinal, size.l2, size.l2 / 2);
-  if (!size.xent) return text;
+  if (bidirectional) text += BidirectionalLayers(size, stride);
   return text + fmt::format(
-                    "prefinal-layer name=prefinal-xent input=prefinal big-dim={} small-dim={} norm=batchrenorm "
-                    "l2-regularize={}\noutput-layer name=output-xent learning-rate-factor=5 l2-regularize={}\n",
+                    "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
+                    "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}\n"
+                    "output-layer name=output include-log-softmax=false l2-regularize={3}\n"
+                    "prefinal-layer name=prefinal-xent input=prefinal big-dim={0} small-dim={1} norm=batchrenorm "
+                    "l2-regularize={2}\n"
+                    "output-layer name=output-xent learning-rate-factor=5 l2-regularize={3}\n",
                     size.dim, size.prefinal, size.l2, size.l2 / 2);
 }
 
@@ -78,12 +94,13 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   const Size& size = SizeFor(options.for_cutting ? 0 : hours);
   const bool tuning = !options.init.empty();
   if (!tuning) {
-    xconfig = options.network.empty() ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim)
-                                      : io::ReadWholeFile(options.network);
+    xconfig = options.network.empty()
+                  ? DefaultXconfig(size, frame_subsampling_factor, ivector_dim, options.bidirectional)
+                  : io::ReadWholeFile(options.network);
   }
   num_pdfs = GivenOr(options.num_pdfs, static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0)));
-  phone_lm_order = GivenOr(options.phone_lm_order, hours < 10 ? 2 : 4);
-  realign_at = size.xent && !tuning && options.network.empty() ? 0.2F : 0;
+  phone_lm_order = GivenOr(options.phone_lm_order, size.clustered ? 4 : 2);
+  realign_at = size.clustered && !tuning && options.network.empty() ? 0.2F : 0;
   if (options.realign_at >= 0) realign_at = options.realign_at;
 
   num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, 80, 0.45, 70));
@@ -98,13 +115,23 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
     pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
   }
 
+  // Masks pay once a run has seen each utterance often enough to learn it by heart.
+  constexpr double kManyEpochs = 25;
+  if (!tuning && !options.for_cutting && num_epochs >= kManyEpochs) pacing.masked_share = 0.8F;
+
   // A run of few steps has no time to recover from dropout, or from a high rate.
   const double steps = frames / pacing.frames_per_minibatch;
   const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - kFewestSteps) / 900, 0.0, 1.0));
   most_dropout = length * size.dropout;
   const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
-  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
+  muon = options.optimizer == "auto" ? !tuning : options.optimizer == "muon";
+  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
+
+  // The model of `init` may have been trained on the validation utterances, and would then get too much weight.
+  const bool searches = num_epochs > 0 && !options.for_cutting;
+  open_weights.acoustic_scale = searches && !tuning && options.acoustic_scale == 0;
+  open_weights.word_penalty = searches && options.word_penalty == 0 && !options.IsGiven("--word-penalty");
 }
 
 void Recipe::LimitRateTo(const Nnet& trained, const FitOptions& options) {
@@ -116,7 +143,7 @@ void Recipe::LimitRateTo(const Nnet& trained, const FitOptions& options) {
   });
   if (options.initial_learning_rate > 0 || last == 0) return;
   initial_learning_rate = std::min(initial_learning_rate, 2 * last);
-  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
+  final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
 }
 
 void Recipe::RevertToFirstRelease(const FitOptions& options) {
@@ -127,9 +154,18 @@ void Recipe::RevertToFirstRelease(const FitOptions& options) {
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);
 }
 
+float Recipe::MuonFactor(double frames_per_step) const {
+  return muon ? static_cast<float>(std::sqrt(frames_per_step) / 7) : 0;
+}
+
 float Recipe::LearningRateAt(double progress) const {
+  constexpr double kHeld = 0.3;
+  const auto fallen = static_cast<float>(std::max(0.0, (progress - kHeld) / (1 - kHeld)));
+  if (muon) return std::lerp(initial_learning_rate, final_learning_rate, fallen);
   return static_cast<float>(initial_learning_rate * std::pow(final_learning_rate / initial_learning_rate, progress));
 }
+
+float Recipe::RateToLeave() const { return std::max(final_learning_rate, initial_learning_rate / 10); }
 
 std::string Recipe::DropoutSchedule(const FitOptions& options) const {
   if (options.dropout_schedule != "auto") return options.dropout_schedule;

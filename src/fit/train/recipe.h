@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fit/data/epoch-plan.h"
+#include "fit/train/search-weights.h"
 #include "nnet3/graph/nnet.h"
 
 namespace doppio::fit {
@@ -18,7 +19,15 @@ struct Recipe {
   // Sets the epochs and the learning rates as release 0.1.0 did, whose runs did not record them.
   void RevertToFirstRelease(const FitOptions& options);
 
+  // For TrainerOptions. A step on more frames is surer of its direction, and so is longer.
+  float MuonFactor(double frames_per_step) const;
+
+  // Under Muon it holds, and then falls in a straight line. Otherwise it falls exponentially.
   float LearningRateAt(double progress) const;
+
+  // For the finished model to record, where LimitRateTo finds it. It is what natural gradient would have ended at.
+  float RateToLeave() const;
+
   std::string DropoutSchedule(const FitOptions& options) const;
 
   double hours;
@@ -27,10 +36,12 @@ struct Recipe {
   double num_epochs;
   Pacing pacing;
   int32_t phone_lm_order;
+  bool muon;
   float initial_learning_rate;
   float final_learning_rate;
   float most_dropout;  // Unless the options have a schedule.
   float realign_at;
+  OpenWeights open_weights;
 };
 
 }  // namespace doppio::fit

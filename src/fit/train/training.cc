@@ -76,6 +76,12 @@ struct OwnPart {
   std::vector<Shard> shards;
 };
 
+double MeanFrames(std::span<const PlannedMinibatch> plan) {
+  double frames = 0;
+  for (const PlannedMinibatch& minibatch : plan) frames += static_cast<double>(minibatch.frames);
+  return frames / static_cast<double>(plan.size());
+}
+
 // Weight decay counts a minibatch's sequences, and Kaldi's values are meant for chunks of about 150 frames. This makes
 // it count frames, so that it is as strong for single words as for long sentences.
 float DecayFactor(std::span<const PlannedMinibatch> plan) {
@@ -189,6 +195,7 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   options.print_interval = std::numeric_limits<int32_t>::max();
   options.distributed = setup_.options.distributed;
   options.l2_regularize_factor = DecayFactor(plan);
+  options.muon_factor = setup_.recipe.MuonFactor(MeanFrames(plan));
   Trainer trainer(options, state_.nnet);
   const OwnPart own(plan, options.distributed);
   Loader loader(*maker_, setup_.corpus.train, own.plan, LoaderThreads());
@@ -341,9 +348,20 @@ void Training::RenewStatistics(Nnet& nnet) {
   objective_->ReportFailures();
 }
 
+void Training::AdoptBestWeights() {
+  const auto weights =
+      ChooseWeights(model_, setup_.corpus.valid, setup_.augmenter, setup_.ivectors, setup_.recipe.open_weights);
+  if (!weights) return;
+  model_.settings.acoustic_scale *= weights->acoustic_scale;
+  if (weights->word_penalty != 0) model_.graph.left = WithWordPenalty(*model_.graph.left, weights->word_penalty);
+  setup_.console.Say("{:10} `acoustic_scale`={:g} and `word_penalty`={:g} suit the validation utterances",
+                     "Search:", model_.settings.acoustic_scale, setup_.options.word_penalty + weights->word_penalty);
+}
+
 const recognizer::ModelParts& Training::Finish() {
   model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
   if (state_.num_averaged > 0) RenewStatistics(model_.model.nnet);
+  if (setup_.recipe.muon) setup_.rules.SetLearningRate(setup_.recipe.RateToLeave(), model_.model.nnet);
   maker_.reset();  // Making the graph takes more memory than anything else.
   objective_.reset();
   supervisor_.reset();
@@ -352,6 +370,7 @@ const recognizer::ModelParts& Training::Finish() {
   if (grammar.grammar || !model_.graph.left) AdoptGrammar(grammar.grammar ? *grammar.grammar : setup_.grammars.Small());
   model_.rescorer = grammar.rescorer;
   if (model_.rescorer) model_.streaming.search.lattice_beam = recognizer::kRescoringLatticeBeam;
+  AdoptBestWeights();
   evaluated_ =
       Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   return model_;

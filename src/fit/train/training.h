@@ -63,6 +63,7 @@ class Training {
   void Validate(bool decode, RoundRecord& record);
   void UpdateAverage();
   void RenewStatistics(Nnet& nnet);
+  void AdoptBestWeights();
   train::Minibatches Load(std::span<const Item> items, std::span<const PlannedMinibatch> plan, const Nnet& nnet);
   void Announce(const RoundRecord& record) const;
   double SecondsLeft(double epoch) const;

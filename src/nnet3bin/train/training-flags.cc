@@ -16,6 +16,10 @@ void Declare(CommandLine& cli, TrainerOptions& options) {
   cli.Add(options.momentum, "momentum", "Share of the last step that carries over; the step size stays the same")
       .AtLeast(0)
       .Below(1);
+  cli.Add(options.muon_factor, "muon-factor",
+          "Hidden affine layers take Muon's steps, of this times their learning rates; 20 is usual, and 0 is natural "
+          "gradient")
+      .AtLeast(0);
   cli.Add(options.l2_regularize_factor, "l2-regularize-factor",
           "Multiplies each component's l2-regularize; use 1 / jobs when averaging")
       .AtLeast(0);

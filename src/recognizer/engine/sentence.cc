@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "cudamatrix/precision.h"
 #include "decoder/words/minimum-risk.h"
-#include "wfst/lattice-determinize.h"
 #include "wfst/structure.h"
 
 namespace doppio::recognizer {
@@ -70,17 +69,23 @@ Hypothesis WordsOnPath(const Engine& engine, const decoder::WordPath& path, Plac
   return hypothesis;
 }
 
-Result FinishSentence(const Engine& engine, const BeamSearch& search, Place place, const SentenceOptions& options) {
+wfst::DeterminizedLattice WordLatticeOf(const Engine& engine, const BeamSearch& search,
+                                        const SentenceOptions& options) {
   wfst::DeterminizedLattice found =
       wfst::DeterminizeLattice(search.RawLattice(search.ReachedFinalState()), {.beam = options.lattice_beam});
+  wfst::Connect(found.lattice);
+  if (!found.lattice.empty() && options.rescore && engine.rescorer) Rescore(*engine.rescorer, found.lattice);
+  return found;
+}
+
+Result FinishSentence(const Engine& engine, const BeamSearch& search, Place place, const SentenceOptions& options) {
+  wfst::DeterminizedLattice found = WordLatticeOf(engine, search, options);
   if (found.beam < options.lattice_beam) {
     Warn("the sentence at {:.1f} s has too many readings, so its lattice beam was narrowed to {:g}",
          place.Seconds(engine, 0), found.beam);
   }
   wfst::CompactLattice& lattice = found.lattice;
-  wfst::Connect(lattice);
   if (lattice.empty()) return {};
-  if (options.rescore && engine.rescorer) Rescore(*engine.rescorer, lattice);
   wfst::Scale(lattice, {.graph = engine.streaming.graph_scale});
   const decoder::LatticePaths paths(lattice);
   const std::vector<decoder::WordPath> best = paths.Best(std::max(options.alternatives, 1));

@@ -7,6 +7,7 @@
 #include "decoder/words/word-times.h"
 #include "recognizer/engine/engine.h"
 #include "recognizer/engine/result.h"
+#include "wfst/lattice-determinize.h"
 
 namespace doppio::recognizer {
 
@@ -30,6 +31,9 @@ struct SentenceOptions {
   int32_t alternatives = 0;
   bool rescore = true;
 };
+
+// As LatticePaths needs it. Empty if no path is left.
+wfst::DeterminizedLattice WordLatticeOf(const Engine& engine, const BeamSearch& search, const SentenceOptions& options);
 
 Result FinishSentence(const Engine& engine, const BeamSearch& search, Place place, const SentenceOptions& options);
 

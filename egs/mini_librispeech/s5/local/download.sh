@@ -6,6 +6,7 @@
 set -euo pipefail
 
 url=https://www.openslr.org/resources # Or a mirror.
+parts="train dev lexicon lm"
 train_md5=5df7d4e78065366204ca6845bb08f490
 dev_md5=6d7ab67ac6a1d2c993d050e16d61080d
 
@@ -51,7 +52,12 @@ fetch_audio() {
 }
 
 mkdir -p "$dir"
-fetch_audio train-clean-5 "$train_md5"
-fetch_audio dev-clean-2 "$dev_md5"
-fetch 11 librispeech-lexicon.txt
-fetch 11 3-gram.pruned.3e-7.arpa.gz
+for part in $parts; do
+  case $part in
+    train) fetch_audio train-clean-5 "$train_md5" ;;
+    dev) fetch_audio dev-clean-2 "$dev_md5" ;;
+    lexicon) fetch 11 librispeech-lexicon.txt ;;
+    lm) fetch 11 3-gram.pruned.3e-7.arpa.gz ;;
+    *) die "--parts has '$part', but takes train, dev, lexicon and lm" ;;
+  esac
+done

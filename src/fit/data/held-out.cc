@@ -1,0 +1,60 @@
+#include "fit/data/held-out.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/random.h"
+
+namespace doppio::fit {
+namespace {
+
+uint64_t LotOf(std::string_view name) { return RandomStream(0).Fork(name).Bits(0); }
+
+// Empty if they do not fit.
+std::set<std::string> SpeakersToHoldOut(const std::vector<Item>& items, int64_t most) {
+  std::unordered_map<std::string_view, int64_t> counts;
+  for (const Item& item : items) ++counts[item.source.speaker];
+  std::vector<std::pair<uint64_t, std::string_view>> lots;
+  lots.reserve(counts.size());
+  for (const auto& [speaker, count] : counts) lots.emplace_back(LotOf(speaker), speaker);
+  std::sort(lots.begin(), lots.end());
+  std::set<std::string> chosen;
+  int64_t left = most;
+  for (const auto& [lot, speaker] : lots) {
+    if (counts[speaker] > std::min(left, most / 2)) continue;
+    chosen.emplace(speaker);
+    left -= counts[speaker];
+  }
+  return 2 * left <= most && chosen.size() > 1 ? chosen : std::set<std::string>();
+}
+
+// In place, since a copy of a long list would set the run's peak of memory.
+std::vector<Item> TakeItemsIf(FunctionRef<bool(const Item&)> wanted, std::vector<Item>& items) {
+  std::vector<Item> taken;
+  std::copy_if(items.begin(), items.end(), std::back_inserter(taken), wanted);
+  std::erase_if(items, wanted);
+  return taken;
+}
+
+}  // namespace
+
+std::vector<Item> HoldOut(int32_t wanted, bool by_speaker, std::vector<Item>& items) {
+  const int64_t total = std::ssize(items);
+  const int64_t count = wanted >= 0 ? wanted : std::min<int64_t>(total / 30, 300);
+  if (count == 0 || total == 0) return {};
+  if (count >= total)
+    Fail(ErrorKind::kBadSetting, "`num_valid_utts`={} leaves nothing of the {} utterances to train on", wanted, total);
+  if (by_speaker && wanted < 0) {
+    if (const std::set<std::string> speakers = SpeakersToHoldOut(items, count); !speakers.empty())
+      return TakeItemsIf([&](const Item& item) { return speakers.contains(item.source.speaker); }, items);
+  }
+  std::vector<uint64_t> lots;
+  lots.reserve(items.size());
+  for (const Item& item : items) lots.push_back(LotOf(item.source.id));
+  std::nth_element(lots.begin(), lots.begin() + count, lots.end());
+  return TakeItemsIf([&](const Item& item) { return LotOf(item.source.id) < lots[count]; }, items);
+}
+
+}  // namespace doppio::fit
