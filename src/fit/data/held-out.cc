@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -14,18 +13,19 @@ uint64_t LotOf(std::string_view name) { return RandomStream(0).Fork(name).Bits(0
 
 // Empty if they do not fit.
 std::set<std::string> SpeakersToHoldOut(const std::vector<Item>& items, int64_t most) {
-  std::unordered_map<std::string_view, int64_t> counts;
-  for (const Item& item : items) ++counts[item.source.speaker];
   std::vector<std::pair<uint64_t, std::string_view>> lots;
-  lots.reserve(counts.size());
-  for (const auto& [speaker, count] : counts) lots.emplace_back(LotOf(speaker), speaker);
+  lots.reserve(items.size());
+  for (const Item& item : items) lots.emplace_back(LotOf(item.source.speaker), item.source.speaker);
   std::sort(lots.begin(), lots.end());
   std::set<std::string> chosen;
   int64_t left = most;
-  for (const auto& [lot, speaker] : lots) {
-    if (counts[speaker] > std::min(left, most / 2)) continue;
-    chosen.emplace(speaker);
-    left -= counts[speaker];
+  for (auto first = lots.begin(); first != lots.end() && left > 0;) {
+    const auto end = std::upper_bound(first, lots.end(), *first);
+    if (end - first <= std::min(left, most / 2)) {
+      chosen.emplace(first->second);
+      left -= end - first;
+    }
+    first = end;
   }
   return 2 * left <= most && chosen.size() > 1 ? chosen : std::set<std::string>();
 }

@@ -91,7 +91,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
       .Positive()
       .Below(1);
   Add(flags, phone_lm_order, "phone-lm-order",
-      "Order of the denominator's phone model; 0 for 2 under three hours, and 4 above")
+      "Order of the denominator's phone model; 0 for 4, or 2 under three hours with --lm or --init")
       .Between(0, 6);
   flags.Add(overwrite, "overwrite", "Start afresh if the folder has a run with other data or options");
 }

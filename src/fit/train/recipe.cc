@@ -99,7 +99,10 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
                   : io::ReadWholeFile(options.network);
   }
   num_pdfs = GivenOr(options.num_pdfs, static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0)));
-  phone_lm_order = GivenOr(options.phone_lm_order, size.clustered ? 4 : 2);
+  // LF-MMI does best against the rivals that the decoder will meet. A small corpus shows those only if its transcripts
+  // are all that the language model knows.
+  const bool shows_rivals = size.clustered || (options.lm.empty() && !tuning && !options.for_cutting);
+  phone_lm_order = GivenOr(options.phone_lm_order, shows_rivals ? 4 : 2);
   realign_at = size.clustered && !tuning && options.network.empty() ? 0.2F : 0;
   if (options.realign_at >= 0) realign_at = options.realign_at;
 
@@ -149,6 +152,7 @@ void Recipe::LimitRateTo(const Nnet& trained, const FitOptions& options) {
 void Recipe::RevertToFirstRelease(const FitOptions& options) {
   const bool tuning = !options.init.empty();
   if (options.num_epochs < 0) num_epochs = std::round(FewerEpochsFor(hours) / (tuning ? 4 : 1));
+  phone_lm_order = GivenOr(options.phone_lm_order, hours < 10 ? 2 : 4);
   const float rate = hours < 3 ? 0.003F : hours < 30 ? 0.001F : 0.0005F;
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / 10);

@@ -16,7 +16,7 @@ struct Recipe {
   // can wreck a model from a large one.
   void LimitRateTo(const Nnet& trained, const FitOptions& options);
 
-  // Sets the epochs and the learning rates as release 0.1.0 did, whose runs did not record them.
+  // Sets the epochs, the phone model and the learning rates as release 0.1.0 did, whose runs did not record them.
   void RevertToFirstRelease(const FitOptions& options);
 
   // For TrainerOptions. A step on more frames is surer of its direction, and so is longer.
