@@ -90,8 +90,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, leaky_hmm_coefficient, "leaky-hmm-coefficient", "Chance of a jump in the denominator graph")
       .Positive()
       .Below(1);
-  Add(flags, phone_lm_order, "phone-lm-order",
-      "Order of the denominator's phone model; 0 for 4, or 2 under three hours with --lm or --init")
+  Add(flags, phone_lm_order, "phone-lm-order", "Order of the denominator's phone model; 0 for 4 or 2, to suit the run")
       .Between(0, 6);
   flags.Add(overwrite, "overwrite", "Start afresh if the folder has a run with other data or options");
 }

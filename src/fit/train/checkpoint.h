@@ -1,7 +1,7 @@
 // All that a run has done so far, in one file.
 //
 // Training goes in rounds. Each starts from a checkpoint that was read back from the disk, with a new Trainer, so a run
-// that was never interrupted does exactly what a resumed one does. Natural gradient starts afresh in each round, as it
+// that was never interrupted does exactly what a resumed one does. The optimizer starts afresh in each round, as it
 // does in each of Kaldi's iterations.
 #pragma once
 

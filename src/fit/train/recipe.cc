@@ -99,10 +99,6 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
                   : io::ReadWholeFile(options.network);
   }
   num_pdfs = GivenOr(options.num_pdfs, static_cast<int32_t>(std::clamp(600 * std::sqrt(hours), 300.0, 6000.0)));
-  // LF-MMI does best against the rivals that the decoder will meet. A small corpus shows those only if its transcripts
-  // are all that the language model knows.
-  const bool shows_rivals = size.clustered || (options.lm.empty() && !tuning && !options.for_cutting);
-  phone_lm_order = GivenOr(options.phone_lm_order, shows_rivals ? 4 : 2);
   realign_at = size.clustered && !tuning && options.network.empty() ? 0.2F : 0;
   if (options.realign_at >= 0) realign_at = options.realign_at;
 
@@ -130,6 +126,11 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
   muon = options.optimizer == "auto" ? !tuning : options.optimizer == "muon";
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
+
+  // LF-MMI does best against the rivals that the decoder will meet. A small corpus shows those only if its transcripts
+  // are all that the language model knows. A bigram is quicker to learn from.
+  const bool shows_rivals = size.clustered || (options.lm.empty() && !tuning && !options.for_cutting);
+  phone_lm_order = GivenOr(options.phone_lm_order, shows_rivals && steps >= kStepsToAlign ? 4 : 2);
 
   // The model of `init` may have been trained on the validation utterances, and would then get too much weight.
   const bool searches = num_epochs > 0 && !options.for_cutting;
