@@ -34,7 +34,9 @@ struct ChainLikeGraph {
 
   // Sequence n of a minibatch with time-major rows. Returns ln Z.
   double Run(const Matrix& y, int32_t n, int32_t sequences, int32_t frames, DoubleMatrix& posteriors) const {
-    const auto weight = [&](int32_t t, size_t a) { return arcs[a].probability * std::exp(double{y(t * sequences + n, pdfs[a])}); };
+    const auto weight = [&](int32_t t, size_t a) {
+      return arcs[a].probability * std::exp(double{y(t * sequences + n, pdfs[a])});
+    };
     DoubleMatrix alpha(frames + 1, kStates);
     DoubleVector sums(frames + 1);
     std::copy(initial.begin(), initial.end(), alpha.Row(0).begin());
@@ -43,7 +45,8 @@ struct ChainLikeGraph {
       for (const double value : alpha.Row(t)) sums[t] += value;
       log_total += std::log(sums[t]);
       for (int32_t s = 0; s < kStates; ++s) alpha(t, s) = alpha(t, s) / sums[t] + kLeak * initial[s];
-      for (size_t a = 0; a < arcs.size() && t < frames; ++a) alpha(t + 1, arcs[a].to) += alpha(t, arcs[a].from) * weight(t, a);
+      for (size_t a = 0; a < arcs.size() && t < frames; ++a)
+        alpha(t + 1, arcs[a].to) += alpha(t, arcs[a].from) * weight(t, a);
     }
     DoubleVector beta(kStates, 1 / (1 + kLeak));
     for (int32_t t = frames - 1; t >= 0; --t) {

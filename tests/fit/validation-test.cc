@@ -47,12 +47,14 @@ TEST(HoldOut, TakesWholeSpeakersWhereTwoFit) {
 }
 
 // Word 1 is right. The other path has these words, and costs this much more.
-std::vector<fit::TranscribedLattice> Contests(int32_t count, const std::vector<int32_t>& rival, wfst::LatticeWeight more) {
+std::vector<fit::TranscribedLattice> Contests(int32_t count, const std::vector<int32_t>& rival,
+                                              wfst::LatticeWeight more) {
   const auto last = static_cast<int32_t>(rival.size());
   wfst::CompactLattice lattice{0};
   lattice.states.resize(last + 1);
   lattice.AddArc(0, {1, 1, {}, last});
-  for (int32_t s = 0; s < last; ++s) lattice.AddArc(s, {rival[s], rival[s], {s == 0 ? more : wfst::LatticeWeight()}, s + 1});
+  for (int32_t s = 0; s < last; ++s)
+    lattice.AddArc(s, {rival[s], rival[s], {s == 0 ? more : wfst::LatticeWeight()}, s + 1});
   lattice.states[last].final = {};
   return {static_cast<size_t>(count), fit::TranscribedLattice{lattice, {1}}};
 }
@@ -88,7 +90,8 @@ TEST(FitValidation, ChoosesTheWeightsThatAreNotGiven) {
 
   EXPECT_THAT(work.Run(fmt::format("{}{} {} train given", fit, said[1], said[3])).err, Not(Mentions("Search:")));
   EXPECT_EQ(work.Run("nnet3-transcribe given dev").out, work.Run("nnet3-transcribe chosen dev").out);
-  EXPECT_THAT(work.Try(fit + "--word-penalty=0 train chosen").Errors(), ::testing::ElementsAre(Mentions("word penalty")));
+  EXPECT_THAT(work.Try(fit + "--word-penalty=0 train chosen").Errors(),
+              ::testing::ElementsAre(Mentions("word penalty")));
 }
 
 }  // namespace

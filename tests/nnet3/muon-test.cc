@@ -59,13 +59,17 @@ TEST(Muon, StepsAboutEquallyFarAlongEverySingularDirection) {
     const double length = rows > cols ? 0.04 : 0.02;
     train::Muon muon({1, rows, cols}, size + rows);
     Vector step = StepFor(muon, WithSingularValues(rows, cols, first), Vector(rows, -7));
-    EXPECT_LT(RelativeError(std::span(step).first(size), WithSingularValues(rows, cols, Flattened(first, length)).values()), 1e-3);
+    EXPECT_LT(
+        RelativeError(std::span(step).first(size), WithSingularValues(rows, cols, Flattened(first, length)).values()),
+        1e-3);
     EXPECT_LT(RelativeError(std::span(step).last(rows), Vector(rows, -0.02F)), 1e-5);
 
     DoubleVector mixed;
     for (size_t k = 0; k < first.size(); ++k) mixed.push_back(1.9 * second[k] + 0.81 * first[k]);
     step = StepFor(muon, WithSingularValues(rows, cols, second), Vector(rows, 2));
-    EXPECT_LT(RelativeError(std::span(step).first(size), WithSingularValues(rows, cols, Flattened(mixed, length)).values()), 1e-3);
+    EXPECT_LT(
+        RelativeError(std::span(step).first(size), WithSingularValues(rows, cols, Flattened(mixed, length)).values()),
+        1e-3);
     EXPECT_LT(RelativeError(std::span(step).last(rows), Vector(rows, -0.02F)), 1e-5);
   }
 }

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "support/data.h"
 #include "support/expect.h"
-#include "support/workspace.h"
 #include "support/tones.h"
+#include "support/workspace.h"
 
 namespace doppio::testing {
 namespace {
@@ -73,11 +73,17 @@ TEST_F(MiniLibriSpeech, LearnsTheTones) {
 TEST_F(MiniLibriSpeech, FitScoresFourSpeakersOfTheTrainingPartWithAnotherLexicon) {
   WritePart("train-clean-5", 669, 5);
   WriteToneCorpus(work_, "unused", 1, 1);
-  work_.Run("rm -r corpus/LibriSpeech/dev-clean-2; mv corpus/3-gram* lm.gz; tr -d 0-9 <corpus/*.txt | tr A-Z a-z >words; rm corpus/*.txt");
+  work_.Run(
+      "rm -r corpus/LibriSpeech/dev-clean-2; mv corpus/3-gram* lm.gz; "
+      "tr -d 0-9 <corpus/*.txt | tr A-Z a-z >words; rm corpus/*.txt");
   const std::string report =
-      work_.Run("DOPPIO_BIN=$(dirname \"$(command -v compute-wer)\") ./fit.sh --corpus corpus --test speakers --lexicon words "
-           "--lm lm.gz --download-opts '--url file:///nothing' "
-           "--fit-opts '--num-threads=1 --network=tiny.xconfig --num-epochs=15 --conditions=0'").out;
+      work_
+          .Run(
+              "DOPPIO_BIN=$(dirname \"$(command -v compute-wer)\") ./fit.sh --corpus corpus --test speakers --lexicon "
+              "words "
+              "--lm lm.gz --download-opts '--url file:///nothing' "
+              "--fit-opts '--num-threads=1 --network=tiny.xconfig --num-epochs=15 --conditions=0'")
+          .out;
   EXPECT_THAT(report, Mentions("data/train: 40 utterances", "%WER 0.00 [ 0 / 15,"));
 }
 

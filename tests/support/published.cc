@@ -67,7 +67,8 @@ std::string WriteExtractor(const Workspace& work, const std::string& folder, con
 void WriteVoskModel(const Workspace& work) {
   WriteToneCorpus(work, "train", 60, 1);
   WriteToneCorpus(work, "test", 12, 2);
-  work.Run(kFitTones + R"sh(--num-epochs=15 --conditions=0 --optimizer=natural-gradient --initial-learning-rate=0.003 train own
+  work.Run(kFitTones + R"sh(--num-epochs=15 --conditions=0 --optimizer=natural-gradient \
+      --initial-learning-rate=0.003 train own
     nnet3-export own vosk
     echo --dither=0 >>vosk/conf/fbank.conf
     compute-fbank-feats --config=vosk/conf/fbank.conf scp:test/wav.scp ark:test.ark

@@ -98,25 +98,26 @@ template <typename Tag>
 class LeakyAlpha {
  public:
   LeakyAlpha(const DenominatorBlock& block, int32_t t)
-      : values_(block.alpha + t * block.graph.states.size() * hn::Lanes(d)),
-        rescale_(hn::Div(hn::Set(d, 1.0F), hn::LoadU(d, block.sums + t * hn::Lanes(d)))),
+      : values_(block.alpha + t * block.graph.states.size() * hn::Lanes(kTag)),
+        rescale_(hn::Div(hn::Set(kTag, 1.0F), hn::LoadU(kTag, block.sums + t * hn::Lanes(kTag)))),
         leak_(block.leak) {}
 
   // Times the probability of the state's self-loop.
   HWY_INLINE auto Looping(size_t s, Grouped::State state) const {
-    return hn::Mul(hn::Set(d, state.loop_probability), Leaked(hn::LoadU(d, values_ + s * hn::Lanes(d)), state.initial));
+    return hn::Mul(hn::Set(kTag, state.loop_probability),
+                   Leaked(hn::LoadU(kTag, values_ + s * hn::Lanes(kTag)), state.initial));
   }
 
   // Summed over the group's arcs, times their probabilities.
   HWY_INLINE auto Entering(Grouped::Group group, const Grouped::Term*& term) const {
-    return Leaked(SumTerms(d, values_, group.num_terms, term), group.initial);
+    return Leaked(SumTerms(kTag, values_, group.num_terms, term), group.initial);
   }
 
  private:
-  static constexpr Tag d{};
+  static constexpr Tag kTag{};
 
   HWY_INLINE auto Leaked(hn::Vec<Tag> raw, float initial) const {
-    return hn::MulAdd(raw, rescale_, hn::Set(d, leak_ * initial));
+    return hn::MulAdd(raw, rescale_, hn::Set(kTag, leak_ * initial));
   }
 
   const float* values_;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/integer-math.h"
@@ -227,13 +228,18 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
   const Manifest::List& earlier = training ? context.earlier.train : context.earlier.valid;
   (training ? corpus.train : corpus.valid).reserve(total);
   const int64_t group = 8 * kRun * static_cast<int64_t>(cluster::CurrentRanks().SumOnHost(NumThreads()));
+  int64_t freed = 0;  // A long list gives its memory back as its utterances move to the corpus.
   for (int64_t first = 0; first < total; first += group) {
+    if (first - freed > total - first) {
+      dir.utterances.erase(dir.utterances.begin(), dir.utterances.begin() + (first - std::exchange(freed, first)));
+      dir.utterances.shrink_to_fit();
+    }
     context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
     std::vector<Measured> results(std::min(group, total - first));
     ParallelForEach(CeilDiv<int64_t>(std::ssize(results), kRun), [&](int64_t run) {
       data::UtteranceReader reader;
       for (int64_t i = run * kRun; i < std::min((run + 1) * kRun, std::ssize(results)); ++i) {
-        results[i].item.source = std::move(dir.utterances[first + i]);
+        results[i].item.source = std::move(dir.utterances[first - freed + i]);
         if (corpus.recalled) {
           Recall(context, earlier.at(results[i].item.source.id), results[i]);
         } else if (RankOf(i) == cluster::CurrentRanks().rank()) {

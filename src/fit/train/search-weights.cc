@@ -83,7 +83,8 @@ SearchWeights ChooseWeights(std::span<const TranscribedLattice> utterances, Open
       sum += static_cast<double>(errors[i]);
       ++count;
     }
-    return sum / count + kPull * std::sqrt(sum / count + 1) * (point.scale * point.scale + point.penalty * point.penalty);
+    return sum / count +
+           kPull * std::sqrt(sum / count + 1) * (point.scale * point.scale + point.penalty * point.penalty);
   };
   return std::min_element(grid.begin(), grid.end(), [&](auto a, auto b) { return cost_of(a) < cost_of(b); })->weights();
 }

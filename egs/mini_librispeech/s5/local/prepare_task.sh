@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # For run.sh and fit.sh, whose options it reads. Source it after parse_options.sh.
 
 downloads=train
