@@ -203,7 +203,8 @@ class FitRun {
 
   Checkpoint FreshStart() {
     const lang::Lang& lang = language_->lang();
-    PhoneLmBuilder phone_lm(recipe_->phone_lm_order, *language_, *planner_, settings_.frame_subsampling_factor);
+    PhoneLmBuilder phone_lm(recipe_->starts_with_bigram ? 2 : recipe_->phone_lm_order, *language_, *planner_,
+                            settings_.frame_subsampling_factor);
     hmm::BiphoneCounts counts;
     for (const Item& item : corpus_.train) counts.Add(phone_lm.Add(item));
     for (const Item& item : corpus_.valid) phone_lm.Add(item);

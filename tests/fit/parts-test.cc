@@ -3,6 +3,7 @@
 #include "fit/data/augmenter.h"
 #include "fit/data/spelling.h"
 #include "fit/report/report.h"
+#include "fit/train/recipe.h"
 #include "fit/setup/schedule.h"
 #include "support/data.h"
 #include "support/expect.h"
@@ -69,6 +70,22 @@ TEST(EpochPlanner, TakesEachUtteranceOnceWithLittlePadding) {
   EXPECT_LT(padded, frames * 1.05);
   EXPECT_EQ(planner.Plan(items, 4)[0].items, fit::EpochPlanner(options, {}, 3).Plan(items, 4)[0].items);
   EXPECT_NE(planner.Plan(items, 4)[0].items, planner.Plan(items, 5)[0].items);
+}
+
+// With masks from its first step, a deep network stays at the objective of the phone model alone.
+TEST(Recipe, AFlatStartOnHoursOfSpeechBeginsGently) {
+  const fit::Item item{{}, {.id = "a"}};
+  for (const float conditions : {0.0F, 1.0F}) {
+    fit::FitOptions options;
+    options.augment.conditions = conditions;
+    options.augment.spec_augment = 1;
+    const fit::Recipe recipe(options, 5, 3, 0);
+    EXPECT_TRUE(recipe.starts_with_bigram);
+    EXPECT_EQ(recipe.phone_lm_order, 4);
+    const fit::EpochPlanner planner(options, {}, 3, recipe.pacing);
+    EXPECT_FALSE(planner.Draw(item, 0).masked);
+    EXPECT_TRUE(planner.Draw(item, 1).masked);
+  }
 }
 
 TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {

@@ -37,7 +37,7 @@ Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
   const RandomStream random = RandomStream(options_.srand).Fork("augmentation").Fork(epoch).Fork(item.source.id);
   const float masked_share = options_.augment.spec_augment < 0 ? pacing_.masked_share : options_.augment.spec_augment;
   Augmentation drawn{.shift = random.Integer(0, 0, factor_ - 1) - (factor_ - 1) / 2,
-                     .masked = random.Uniform(1) < masked_share,
+                     .masked = epoch >= pacing_.easy_epochs && random.Uniform(1) < masked_share,
                      .random = random.Fork("rest"),
                      .clean = epoch < pacing_.easy_epochs};
   if (item.samples > 0) {

@@ -39,7 +39,7 @@ struct Pacing {
   int32_t frames_per_minibatch = kSmallMinibatch;
 
   // A flat start must find the alignment by itself, and on long, noisy utterances it may never do so. So the first
-  // epochs take the short ones first, in small minibatches, and without the conditions of real recordings.
+  // epochs take the short ones first, in small minibatches, and without masks or the conditions of real recordings.
   int32_t easy_epochs = 0;
   float masked_share = 0.25F;  // Unless the options give it.
 };

@@ -109,14 +109,15 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   const auto for_enough_steps =
       static_cast<int32_t>(std::clamp<double>(frames / kFewestSteps, 1000, size.frames_per_minibatch));
   pacing.frames_per_minibatch = GivenOr(options.frames_per_minibatch, for_enough_steps);
-  if (!tuning && (options.augment.conditions > 0 || options.for_cutting)) {
-    const double wanted = kStepsToAlign * Pacing::kSmallMinibatch / (kFramesPerHour * hours);
-    pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
-  }
 
   // Masks pay once a run has seen each utterance often enough to learn it by heart.
   constexpr double kManyEpochs = 25;
-  if (!tuning && !options.for_cutting && num_epochs >= kManyEpochs) pacing.masked_share = 0.8F;
+  const bool masks_most = !tuning && !options.for_cutting && num_epochs >= kManyEpochs;
+  if (masks_most) pacing.masked_share = 0.8F;
+  if (!tuning && (options.augment.conditions > 0 || options.for_cutting || masks_most || size.clustered)) {
+    const double wanted = kStepsToAlign * Pacing::kSmallMinibatch / (kFramesPerHour * hours);
+    pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
+  }
 
   // A run of few steps has no time to recover from dropout, or from a high rate.
   const double steps = frames / pacing.frames_per_minibatch;
@@ -128,9 +129,11 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
 
   // LF-MMI does best against the rivals that the decoder will meet. A small corpus shows those only if its transcripts
-  // are all that the language model knows. A bigram is quicker to learn from.
+  // are all that the language model knows. A bigram is quicker to learn from, so a flat start that will estimate the
+  // model again begins with one.
   const bool shows_rivals = size.clustered || (options.lm.empty() && !tuning && !options.for_cutting);
   phone_lm_order = GivenOr(options.phone_lm_order, shows_rivals && steps >= kStepsToAlign ? 4 : 2);
+  starts_with_bigram = !tuning && realign_at > 0 && options.phone_lm_order == 0;
 
   // The model of `init` may have been trained on the validation utterances, and would then get too much weight.
   const bool searches = num_epochs > 0 && !options.for_cutting;

@@ -36,6 +36,7 @@ struct Recipe {
   double num_epochs;
   Pacing pacing;
   int32_t phone_lm_order;
+  bool starts_with_bigram;  // Until it realigns.
   bool muon;
   float initial_learning_rate;
   float final_learning_rate;
