@@ -48,6 +48,8 @@ class FitRun {
     if (resuming) RestoreUnlisted(earlier.train, options_.max_dropped, train);
     if (resuming && valid) RestoreUnlisted(earlier.valid, options_.max_dropped, *valid);
     if (!options_.init.empty()) initial_ = ReadInitialModel(options_, train);
+    if (initial_ && initial_->extractor && options_.HasIvectors())
+      Fail(ErrorKind::kBadSetting, "{} has its own i-vector extractor, so it takes no table of them", options_.init);
     settings_ = initial_ ? initial_->settings : ChooseModelSettings(options_, train);
     front_end_.emplace(settings_.features);
     const AugmentOptions& augment = options_.augment;
@@ -58,7 +60,7 @@ class FitRun {
     std::vector<data::DataDir*> dirs{&train};
     if (valid) dirs.push_back(&*valid);
     language_.emplace(options_, options_.exact_text || old_release, inheritance_.Guesses() && options_.oov.empty(),
-                      initial_ ? &*initial_ : nullptr, dirs, console_);
+                      initial(), dirs, console_);
     settings_.letters = language_->letters();
     const std::string advice = language_->Advice();
     const std::string data = train.path;
@@ -87,15 +89,17 @@ class FitRun {
     if (departed()) return Outcome::kMisled;
     CheckEnoughIsLeft(corpus_, options_, advice, folder_);
     if (settings_.features.global_stats.empty()) settings_.features.global_stats = corpus_.global_stats;
+    if (initial_ && initial_->extractor) corpus_.ivector_dim = initial_->extractor->dim();
     front_end_->SetGlobalStats(settings_.features.global_stats);
     recipe_.emplace(options_, front_end_->SecondsOf(corpus_.train_frames) / 3600, factor, corpus_.ivector_dim);
     if (initial_) recipe_->LimitRateTo(initial_->model.nnet, options_);
+    if (initial_ && initial_->IsPreserved()) recipe_->Preserve(options_);
     inheritance_.Settle(options_, *recipe_);
     planner_.emplace(options_, front_end_->framing(), factor, recipe_->pacing);
-    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, *losses_, resuming);
+    augmenter_.emplace(options_.augment, *planner_, *front_end_, corpus_.speaker_stats, initial(), *losses_, resuming);
 
     DescribeData(data, advice);
-    grammars_.emplace(options_, *language_, corpus_, console_);
+    grammars_.emplace(options_, *language_, corpus_, initial(), console_);
     Tell("Language", fmt::format("{}; {}", language_->Describe(), grammars_->Describe()));
     if (const Guesses& guesses = language_->guesses(); !guesses.entries.empty()) {
       Tell("Guessed", fmt::format("{} that the lexicon lacks, in {}; about {:.0f}% of such phones are wrong",
@@ -116,11 +120,12 @@ class FitRun {
     if (cluster::FromFirstRank([&] { return folder_.IsFinished(); }))
       return console_.Say("{} is already trained on this data with these options.", path_);
     Checkpoint start;
-    const LearningRules rules(options_, cluster::FromFirstRank([&] { return Begin(start); }).nnet);
+    const LearningRules rules(options_, cluster::FromFirstRank([&] { return Begin(start); }).nnet,
+                              initial_ && initial_->IsPreserved());
     start = cluster::FromFirstRank([&] { return std::move(start); });
     CheckInputs(start.nnet, corpus_);
-    const TrainingSetup setup{options_,    *recipe_,  settings_,   corpus_, *language_, *grammars_,
-                              *front_end_, *planner_, *augmenter_, rules,   ivectors_,  console_};
+    const TrainingSetup setup{options_,  *recipe_,    settings_, corpus_,   *language_, *grammars_, *front_end_,
+                              *planner_, *augmenter_, rules,     ivectors_, console_,   initial()};
     Training training(setup, std::move(start));
     if (!cluster::CurrentRanks().leads()) {
       while (!training.done()) training.RunRound(folder_.File("checkpoint"));
@@ -140,15 +145,19 @@ class FitRun {
       WriteReport(training);
       training.RunRound(folder_.File("checkpoint"));
     }
-    const recognizer::ModelParts& model = training.Finish();
+    const recognizer::WholeModel& model = training.Finish();
+    if (const Comparison& comparison = training.comparison(); !comparison.text.empty())
+      Tell(comparison.worse ? "Worse" : "Tuning", comparison.text);
     report_.finished = true;
     WriteReport(training);
     ReportLosses();
-    folder_.Finish(model, training.checkpoint().targets.tree, language_->lexicon(), corpus_);
+    folder_.Finish(model, corpus_);
     if (!options_.for_cutting) Conclude(training);
   }
 
  private:
+  const InitialModel* initial() const { return initial_ ? &*initial_ : nullptr; }
+
   void Tell(const std::string& topic, const std::string& text) {
     console_.Say("{:10} {}", topic + ":", text);
     report_.facts.emplace_back(topic, text);
@@ -301,7 +310,7 @@ class FitRun {
   Inheritance inheritance_;
   Report report_;
   data::IvectorLookup ivectors_{options_.ivectors};
-  std::optional<recognizer::TrainableParts> initial_;
+  std::optional<InitialModel> initial_;
   recognizer::ModelSettings settings_;
   std::optional<feat::FrontEnd> front_end_;
   std::optional<Language> language_;

@@ -48,6 +48,7 @@ void MakeAligner(const FitOptions& options, double longest, std::span<const std:
   if (!options.feature_type.empty()) own.Give("--feature-type", options.feature_type);
   if (!options.init.empty() && !options.cmvn.empty()) own.Give("--cmvn", options.cmvn);
   if (!options.init.empty()) own.Give("--num-epochs", "0");
+  if (!options.init.empty()) own.Give("--specialize", "1");  // So that the graph has all words of the transcripts.
   if (options.valid.empty()) own.Give("--num-valid-utts", "0");
   own.Give("--max-duration", fmt::format("{}", longest));
   own.Give("--lm-order", "1");

@@ -151,6 +151,37 @@ float ConstArpa::Advance(History& history, int32_t word) const {
   return cost;
 }
 
+NgramModel ConstArpa::ToNgrams(const wfst::SymbolTable& words) const {
+  NgramModel model{order_};
+  std::vector<int32_t> ids(unigrams_.size(), -1);
+  std::vector<int64_t> records;  // Of each n-gram.
+  std::vector<int32_t> ngram;
+  const auto add = [&](int32_t word, int64_t record, int32_t link) {
+    if (word < 0 || word >= std::ssize(ids) || ids[word] < 0) return;
+    const auto log10 = [](int32_t bits) { return std::bit_cast<float>(bits) / std::numbers::ln10_v<float>; };
+    ngram.push_back(ids[word]);
+    model.Add(ngram, record == kNoRecord ? NgramModel::Weights{log10(link)}
+                                         : NgramModel::Weights{log10(At(record)), log10(At(record + 1))});
+    ngram.pop_back();
+    records.push_back(record);
+  };
+  for (int32_t word = 0; word < std::ssize(unigrams_); ++word) {
+    const bool is_mark = word == symbols_.begin || word == symbols_.end;
+    if (UnigramOf(word) == kNoRecord || !(is_mark || words.symbols().contains(word))) continue;
+    ids[word] = model.words.Add(!is_mark ? words.Symbol(word) : word == symbols_.begin ? "<s>" : "</s>");
+    add(word, UnigramOf(word), 0);
+  }
+  for (int32_t i = 0; i < model.ngrams.size() && std::ssize(model.ngrams[i]) < order_; ++i) {
+    const int64_t record = records[i];
+    ngram.assign(model.ngrams[i].begin(), model.ngrams[i].end());
+    for (int64_t k = 0; record != kNoRecord && k < At(record + 2); ++k) {
+      const int64_t pair = record + kRecordHeader + 2 * k;
+      add(At(pair), Follow(record, At(pair + 1)), At(pair + 1));
+    }
+  }
+  return model;
+}
+
 void Read(Reader& in, ConstArpa& model) {
   in.Expect("<ConstArpaLm>");
   if (!in.binary()) Fail("a G.carpa has only a binary form");

@@ -33,6 +33,9 @@ class ConstArpa final : public WordModel {
   float Advance(History& history, int32_t word) const override;
   float FinalCost(const History& history) const override { return -LogProbability(history, symbols_.end); }
 
+  // The table has the ids. N-grams with others are left out.
+  NgramModel ToNgrams(const wfst::SymbolTable& words) const;
+
   friend void Read(Reader& in, ConstArpa& model);
   friend void Write(Writer& out, const ConstArpa& model);
 

@@ -11,13 +11,6 @@
 namespace doppio::lang {
 namespace {
 
-std::string_view WithoutVariantNumber(std::string_view word) {
-  const size_t open = word.rfind('(');
-  if (open == 0 || open == std::string_view::npos || !word.ends_with(')')) return word;
-  const std::string_view number = word.substr(open + 1, word.size() - open - 2);
-  return !number.empty() && std::all_of(number.begin(), number.end(), IsDigit) ? word.substr(0, open) : word;
-}
-
 // What would make the line's fields differ from those that a reader sees.
 void CheckSeparators(std::string_view line) {
   if (std::any_of(line.begin(), line.end(), [](unsigned char c) { return c < ' ' && !IsSpace(c); })) {
@@ -101,6 +94,13 @@ void CheckLayout(const Lexicon& lexicon) {
 }
 
 }  // namespace
+
+std::string_view WithoutVariantNumber(std::string_view word) {
+  const size_t open = word.rfind('(');
+  if (open == 0 || open == std::string_view::npos || !word.ends_with(')')) return word;
+  const std::string_view number = word.substr(open + 1, word.size() - open - 2);
+  return !number.empty() && std::all_of(number.begin(), number.end(), IsDigit) ? word.substr(0, open) : word;
+}
 
 bool IsReservedWord(std::string_view word) {
   return word == "<eps>" || word == "<s>" || word == "</s>" || word == "#0";

@@ -26,6 +26,9 @@ struct LexiconOptions {
 // only phones follow it.
 Lexicon ReadLexicon(const std::string& rxfilename, LexiconOptions options = {});
 
+// "word" for "word(2)".
+std::string_view WithoutVariantNumber(std::string_view word);
+
 // Whether words.txt has this symbol for a purpose of its own.
 bool IsReservedWord(std::string_view word);
 

@@ -4,43 +4,14 @@
 #include <cmath>
 #include <functional>
 
+#include "lang/back-off.h"
+
 namespace doppio::lang {
 namespace {
 
 constexpr int32_t kUnlisted = wfst::SequenceNumbering::kAbsent;
 
 double FromLog(double log10) { return std::pow(10.0, log10); }
-
-int32_t HistoryOf(const NgramModel& model, int32_t i) {
-  const std::span<const int32_t> ngram = model.ngrams[i];
-  return ngram.size() == 1 ? kUnlisted : model.ngrams.Find(ngram.first(ngram.size() - 1));
-}
-
-// Of the last word, after the others.
-double ProbabilityOf(const NgramModel& model, std::span<const int32_t> ngram) {
-  double back_off = 0;
-  for (; !ngram.empty(); ngram = ngram.subspan(1)) {
-    if (const int32_t i = model.ngrams.Find(ngram); i != kUnlisted)
-      return FromLog(std::min(back_off + model.weights[i].probability, 0.0));
-    if (const int32_t i = model.ngrams.Find(ngram.first(ngram.size() - 1)); i != kUnlisted)
-      back_off += model.weights[i].back_off;
-  }
-  return 0;
-}
-
-// What a history leaves for the words that are not listed after it, and what the shorter history gives those words.
-// Their ratio is its back-off weight. The floor is for the rounding of a file's numbers.
-struct Leftover {
-  static constexpr double kLeast = 1e-6;
-
-  void Take(double own_share, double shorter_share) {
-    own = std::max(own - own_share, kLeast);
-    shorter = std::max(shorter - shorter_share, kLeast);
-  }
-
-  double own = 1;
-  double shorter = 1;
-};
 
 // What each n-gram adds to the relative entropy between its history and the shorter one. Unlike the loss from removing
 // it alone, that stays true when its neighbours go too. A history counts at least as much as what follows it.
@@ -66,20 +37,6 @@ std::vector<float> Importances(const NgramModel& model) {
     if (histories[i] != kUnlisted) importances[histories[i]] = std::max(importances[histories[i]], importances[i]);
   }
   return importances;
-}
-
-// Each order needs the weights of those below it.
-void SetBackOffs(NgramModel& model) {
-  for (int32_t first = 0, length = 2; length <= model.order; ++length) {
-    while (first < model.ngrams.size() && std::ssize(model.ngrams[first]) < length) ++first;
-    std::vector<Leftover> leftovers(first);
-    for (int32_t i = first; i < model.ngrams.size() && std::ssize(model.ngrams[i]) == length; ++i) {
-      leftovers[HistoryOf(model, i)].Take(FromLog(model.weights[i].probability),
-                                          ProbabilityOf(model, model.ngrams[i].subspan(1)));
-    }
-    for (int32_t i = 0; i < first; ++i)
-      model.weights[i].back_off += static_cast<float>(std::log10(leftovers[i].own / leftovers[i].shorter));
-  }
 }
 
 }  // namespace

@@ -1,11 +1,17 @@
 #include "base/random.h"
 #include "base/text.h"
+#include "lang/const-arpa.h"
 #include "lang/graph/grammar.h"
+#include "lang/graph/recovered-ngrams.h"
 #include "lang/ngram-estimator.h"
+#include "lang/ngram-mixing.h"
 #include "lang/ngram-pruning.h"
 #include "support/expect.h"
 #include "support/graphs.h"
 #include "support/workspace.h"
+#include "wfst/converted-graph.h"
+#include "wfst/graph-source.h"
+#include "wfst/structure.h"
 
 namespace doppio::testing {
 namespace {
@@ -51,6 +57,59 @@ TEST(NgramPruning, KeepsToItsBudgetAndStaysADistribution) {
       ExpectDistributions(pruned);
     }
   }
+}
+
+double ProbabilityOfLast(const lang::NgramModel& model, std::string_view words) {
+  Labels ngram;
+  for (const std::string_view word : SplitWords(words)) ngram.push_back(model.words.Find(word).value());
+  return std::pow(10, Log10Probability(model, ngram));
+}
+
+void ExpectSameModel(const lang::NgramModel& found, const lang::NgramModel& expected) {
+  for (const std::string first : {"<s>", "<s> a", "a", "b", "c"}) {
+    for (const char* second : {" a ", " b ", " c ", " unseen ", " "}) {
+      for (const char* last : {"a", "b", "c", "unseen", "</s>"}) {
+        const std::string words = first + second + last;
+        EXPECT_NEAR(ProbabilityOfLast(found, words), ProbabilityOfLast(expected, words), 1e-5) << words;
+      }
+    }
+  }
+}
+
+TEST(NgramRecovery, GivesTheModelBackFromEachOfItsForms) {
+  for (int32_t order = 1; order <= 4; ++order) {
+    for (const int64_t most : {5, 12, 100}) {
+      const lang::NgramModel model = lang::Pruned(Estimate(order), most);
+      const wfst::SymbolTable words = lang::NumberWords(model, {});
+      ExpectSameModel(lang::RecoverNgrams(*wfst::SourceOf(lang::MakeGrammar(model, words)), words).value(), model);
+      ExpectSameModel(
+          lang::ConstArpa(model, {words.Find("<s>").value(), words.Find("</s>").value()}, &words).ToNgrams(words),
+          model);
+      Fst grammar = lang::MakeGrammar(lang::WithSuffixes(model), words);
+      wfst::Project(grammar, Side::kOutput);
+      wfst::SortArcs(grammar, Side::kInput);
+      const wfst::ConvertedGraph compact = wfst::ToCompactGrammar(grammar);
+      EXPECT_THAT(compact.bytes.substr(0, 20), Mentions(order == 1 ? "const" : "ngram"));
+      ExpectSameModel(lang::RecoverNgrams(*compact.source, words).value(), model);
+    }
+  }
+  EXPECT_FALSE(
+      lang::RecoverNgrams(*wfst::SourceOf(wfst::LinearAcceptor(Labels{4, 5})), lang::NumberWords(Estimate(1), {})));
+}
+
+TEST(NgramMixing, WeighsEachModelByTheHistory) {
+  const lang::NgramModel base = Estimate(3);
+  lang::NgramEstimator estimator(2);
+  estimator.AddSentence(std::vector<std::string>{"a", "new", "a", "a"});
+  const lang::NgramModel added = std::move(estimator).Estimate();
+  const lang::NgramModel mixed = lang::Mixed(base, added, 0.2);
+  ExpectDistributions(mixed);
+  const auto p = ProbabilityOfLast;
+  EXPECT_NEAR(p(mixed, "a"), 0.8 * p(base, "a") + 0.2 * p(added, "a"), 1e-6);
+  EXPECT_NEAR(p(mixed, "a a"),
+              (0.8 * p(base, "a") * p(base, "a a") + 0.2 * p(added, "a") * p(added, "a a")) / p(mixed, "a"), 1e-6);
+  EXPECT_NEAR(p(mixed, "b c"), p(base, "b c"), 1e-6);
+  EXPECT_NEAR(p(mixed, "new a"), p(added, "new a"), 1e-6);
 }
 
 // The words are independent but for one pair, so that pair is all that the bigrams have to say.

@@ -68,8 +68,8 @@ TEST_F(FitTool, LearnsFromLettersAndTranscribesInEveryFormat) {
   const CommandResult partial = work_.Try("nnet3-transcribe model missing.wav whole.wav");
   EXPECT_EQ(partial.out, "whole.wav cab be dec\n");
   EXPECT_THAT(partial.Errors(), ElementsAre(Mentions("1 of 2")));
-  work_.Run("sed -i 's/version=1/version=3\\n--new=1/' model/model.conf");
-  EXPECT_THAT(Refusal("nnet3-transcribe model test"), Mentions("format version 3", "later release"));
+  work_.Run("sed -i 's/version=1/version=4\\n--new=1/' model/model.conf");
+  EXPECT_THAT(Refusal("nnet3-transcribe model test"), Mentions("format version 4", "later release"));
 }
 
 TEST_F(FitTool, LearnsWithEitherOptimizerAndInBothDirections) {

@@ -3,8 +3,8 @@
 #include "fit/data/augmenter.h"
 #include "fit/data/spelling.h"
 #include "fit/report/report.h"
-#include "fit/train/recipe.h"
 #include "fit/setup/schedule.h"
+#include "fit/train/recipe.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/workspace.h"
@@ -99,7 +99,7 @@ TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const fit::EpochPlanner planner(options, front_end.framing(), 3);
   const feat::SpeakerStats speakers;
   fit::Losses losses({}, 0);
-  const fit::Augmenter augmenter(options.augment, planner, front_end, speakers, losses, false);
+  const fit::Augmenter augmenter(options.augment, planner, front_end, speakers, nullptr, losses, false);
   const data::Utterance source =
       data::UtteranceOfFile(work.Write("a.wav", WavBytes(SpeechLikeSamples(16123, 1), 16000)));
   data::UtteranceReader reader;

@@ -1,9 +1,10 @@
-// What nnet3-export writes, in the real Vosk and ONNX Runtime.
+// What nnet3-export writes, in the real Vosk, Kaldi and ONNX Runtime.
 
 #include <iostream>
 
 #include "support/data.h"
 #include "support/expect.h"
+#include "support/published.h"
 #include "support/tones.h"
 
 namespace doppio::testing {
@@ -48,8 +49,25 @@ TEST_F(Exported, RunsInVoskAndOnnxRuntime) {
   WriteToneCorpus(work_, "test", 10, 2);
   work_.Run(kFitTones + "--num-epochs=15 train model; nnet3-export model vosk; nnet3-export model vosk");
   EXPECT_EQ(RunPython("vosk vosk test/wav.scp"), work_.Read("test/text"));
+  EXPECT_THAT(RunPython(R"(vosk vosk test/wav.scp '["cab be"]')"),
+              ::testing::AllOf(Mentions(" cab", " be"), ::testing::Not(Mentions(" dec"))));
+  work_.Run("nnet3-export --static-graph model vosk");
+  EXPECT_EQ(RunPython("vosk vosk test/wav.scp"), work_.Read("test/text"));
   EXPECT_LT(OnnxError("model/final.mdl", 40, 3), 1e-4);
   EXPECT_THAT(work_.Try("nnet3-export model train").err, Mentions("not an earlier export"));
+}
+
+TEST_F(Exported, ATunedModelWithIvectorsRunsInVoskAndKaldi) {
+  WriteVoskModel(work_);
+  work_.Run(R"(nnet3-export own ahead; cp -r vosk/ivector ahead; cp vosk/am/final.mdl ahead/am; rm ahead/am/tree
+               nnet3-fit --init=ahead --num-epochs=1 --conditions=0 train tuned
+               nnet3-export tuned for-vosk; nnet3-export --format=kaldi tuned for-kaldi)");
+  EXPECT_EQ(RunPython("vosk for-vosk test/wav.scp"), work_.Read("test/text"));
+  const std::string decode =
+      R"(online2-wav-nnet3-latgen-faster --config=for-kaldi/conf/online.conf \
+           --word-symbol-table=for-kaldi/graph/words.txt for-kaldi/final.mdl for-kaldi/graph/HCLG.fst ark:spk2utt \
+           scp:test/wav.scp ark:/dev/null 2>&1 | sed -n 's/ $//; /^test/p' | sort)";
+  EXPECT_EQ(work_.RunKaldi(decode).out, work_.Read("test/text"));
 }
 
 TEST_F(Exported, KaldisModelRunsInOnnxRuntime) {

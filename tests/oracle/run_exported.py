@@ -1,6 +1,6 @@
 """Runs what nnet3-export wrote in the programs that it is meant for.
 
-run_exported.py vosk <folder> <wav.scp>                  prints each utterance's id and words
+run_exported.py vosk <folder> <wav.scp> [<grammar>]      prints each utterance's id and words
 run_exported.py onnx <file> <features> [<i-vectors>]     reads and prints text archives of matrices
 """
 
@@ -10,7 +10,7 @@ import wave
 from typing import Any
 
 
-def run_vosk(folder: str, script: str) -> None:
+def run_vosk(folder: str, script: str, *grammar: str) -> None:
     import vosk
 
     vosk.SetLogLevel(-1)
@@ -18,7 +18,7 @@ def run_vosk(folder: str, script: str) -> None:
     with open(script) as lines:
         for key, path in (line.split() for line in lines):
             with wave.open(path) as audio:
-                recognizer = vosk.KaldiRecognizer(model, audio.getframerate())
+                recognizer = vosk.KaldiRecognizer(model, audio.getframerate(), *grammar)
                 recognizer.SetWords(True)
                 while samples := audio.readframes(4000):
                     recognizer.AcceptWaveform(samples)

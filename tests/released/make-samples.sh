@@ -120,7 +120,7 @@ fit+=" --precision=fp32 --conditions=0 --initial-learning-rate=0.003 --lexicon=i
 $fit model
 reading "nnet3-transcribe --format=ctm model inputs/data"
 reading "nnet3-fit --init=model --num-epochs=0 inputs/data copy; nnet3-transcribe copy inputs/data"
-nnet3-export model vosk
+nnet3-export --static-graph model vosk
 reading "nnet3-latgen-faster --allow-partial=true ${search% *} vosk/am/final.mdl vosk/graph/HCLG.fst $best"
 # Only thousands of n-grams make nnet3-fit write version 2 of the folder, so its two further files come from the tools.
 cp -r model rescoring
@@ -131,6 +131,27 @@ estimate-ngram --order=3 ark:inputs/data/text - |
 awk 'NR == FNR { id[$1] = $2; next } /^-/ { for (i = 2; i <= NF; i++) if ($i in id) $i = id[$i] } { print }' \
   model/graph/words.txt lm.arpa | arpa-to-const-arpa --bos-symbol=5 --eos-symbol=6 - rescoring/rescore/G.carpa
 reading "nnet3-transcribe --nbest=2 rescoring inputs/data"
+# Version 3 is a published model. An export stands in for that, with an extractor of one Gaussian.
+nnet3-export model ahead
+mkdir ahead/ivector
+cp model/global_cmvn.stats ahead/ivector
+printf -- '--%s-context=0\n' left right >ahead/ivector/splice.conf
+echo '# The defaults' >ahead/ivector/online_cmvn.conf
+awk -v n="$(nnet3-am-info model/final.mdl | sed -n 's/^input-dim: //p')" \
+  'BEGIN { printf "["; while (n--) printf " 0.01"; print " ]" }' >ahead/ivector/final.mat
+echo '<DiagGMM> <WEIGHTS> [ 1 ] <MEANS_INVVARS> [ 0 ] <INV_VARS> [ 1 ] </DiagGMM>' >ahead/ivector/final.dubm
+echo '<IvectorExtractor> <w> [ ] <w_vec> [ ] <M> 1 [ 1 ] <SigmaInv> [ 1 ] <IvectorOffset> 1 </IvectorExtractor>' \
+  >ahead/ivector/final.ie
+pdfs=$(nnet3-am-info model/final.mdl | sed -n 's/^num-pdfs: //p')
+printf '%s\n' 'input-node name=ivector dim=1' \
+  "component name=adapt type=AffineComponent input-dim=1 output-dim=$pdfs param-stddev=0.2 bias-stddev=0" \
+  'component-node name=adapt component=adapt input=ReplaceIndex(ivector, t, 0)' \
+  'output-node name=output input=Sum(output.affine, adapt)' |
+  nnet3-am-copy --nnet-config=- ahead/am/final.mdl ahead/am/final.mdl
+nnet3-fit --init=ahead --num-epochs=0 inputs/data published
+rm -r ahead published/{.lock,report.html,fit.log}
+reading "nnet3-transcribe --nbest=2 published inputs/data"
+reading "echo c | nnet3-update-graph --remove=- published fewer; nnet3-transcribe fewer inputs/data; rm -r fewer"
 $fit killed &
 until [[ -e killed/checkpoint ]]; do sleep 0.002; done
 kill -9 $!

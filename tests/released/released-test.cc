@@ -58,7 +58,7 @@ TEST(ReleasedRun, WithoutAManifestResumesAfterARecordingIsLost) {
               Mentions("Resuming", "going on without"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Versions, Released, ::testing::Values("0.1.0", "0.2.0", "0.2.0-rescoring"));
+INSTANTIATE_TEST_SUITE_P(Versions, Released, ::testing::Values("0.1.0", "0.2.0", "0.2.0-rescoring", "0.2.0-published"));
 
 }  // namespace
 }  // namespace doppio::testing

@@ -69,7 +69,8 @@ void WriteVoskModel(const Workspace& work) {
   WriteToneCorpus(work, "test", 12, 2);
   work.Run(kFitTones + R"sh(--num-epochs=15 --conditions=0 --optimizer=natural-gradient \
       --initial-learning-rate=0.003 train own
-    nnet3-export own vosk
+    nnet3-export --static-graph own vosk
+    rm vosk/am/tree vosk/graph/phones.txt
     echo --dither=0 >>vosk/conf/fbank.conf
     compute-fbank-feats --config=vosk/conf/fbank.conf scp:test/wav.scp ark:test.ark
     awk '{ all[$2] = all[$2] " " $1 } END { for (s in all) print s all[s] }' test/utt2spk | sort >spk2utt

@@ -4,14 +4,16 @@
 
 #include "base/error.h"
 #include "base/integer-math.h"
+#include "feat/ivector/ivector-stream.h"
 
 namespace doppio::fit {
 
 Augmenter::Augmenter(const AugmentOptions& options, const EpochPlanner& planner, const feat::FrontEnd& front_end,
-                     const feat::SpeakerStats& speakers, Losses& losses, bool resuming)
+                     const feat::SpeakerStats& speakers, const InitialModel* initial, Losses& losses, bool resuming)
     : options_(options),
       front_end_(front_end),
       speakers_(speakers),
+      initial_(initial),
       losses_(losses),
       conditions_(options, front_end.sample_rate(), losses, resuming) {
   constexpr int32_t kFilterLength = 32;
@@ -30,6 +32,33 @@ void Augmenter::ChangeSpeed(int32_t speed, audio::Wave& wave) const {
   std::copy_n(wave.samples.data(), wave.length(), padded.begin() + before);
   wave.samples = Matrix(1, length);
   filter.Apply(padded.data(), 0, wave.samples.values());
+}
+
+// A decoder gives little weight to what it takes for silence. Here that is what the conditions have added.
+feat::Ivectors Augmenter::ExtractIvectors(const Matrix& features, const Augmentation& augmentation) const {
+  const feat::IvectorExtractor& extractor = *initial_->extractor;
+  const decoder::SilenceWeightOptions& silence = initial_->streaming.silence;
+  const int32_t frames = features.rows();
+  const auto frames_in = [&](int32_t samples) {
+    return samples > 0 ? samples / front_end_.framing().WindowShift() : 0;
+  };
+  Vector weights(frames, silence.active() ? silence.silence_weight : 1);
+  for (int32_t t = frames_in(augmentation.padding[0]); t < frames - frames_in(augmentation.padding[1]); ++t) {
+    if (!augmentation.speechless) weights[t] = 1;
+  }
+  feat::IvectorStream stream(extractor, {}, true);
+  stream.Accept(features);
+  stream.SetWeights(0, weights);
+  stream.Prepare(frames - 1);
+  const int32_t period = initial_->streaming.frames_per_chunk;
+  feat::Ivectors ivectors{Matrix(CeilDiv(frames, period), extractor.dim()), period};
+  for (int32_t row = 0; row < ivectors.rows.rows(); ++row) {
+    const int32_t last = std::min((row + 1) * period, frames) - 1;
+    const Vector ivector = stream.At(last);
+    std::copy(ivector.begin(), ivector.end(), ivectors.rows.Row(row).begin());
+    stream.SetWeights(last + 1, {});
+  }
+  return ivectors;
 }
 
 // Masked cells get the utterance's mean. Cepstra have no bands of frequencies, so they get time masks only.
@@ -70,6 +99,7 @@ std::optional<Augmenter::Input> Augmenter::Apply(const Item& item, const Augment
     if (!augmentation.clean) input.conditions = conditions_.Apply(augmentation, wave);
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
   }
+  if (initial_ != nullptr && initial_->extractor) input.ivectors = ExtractIvectors(input.features, augmentation);
   front_end_.Normalize(feat::StatsOf(speakers_, item.source.speaker), input.features);
   if (augmentation.masked) Mask(Random(augmentation.random.Fork("masks")), input.features);
   return input;

@@ -8,14 +8,15 @@
 #include "base/text.h"
 #include "lang/graph/grammar.h"
 #include "lang/ngram-estimator.h"
+#include "lang/ngram-mixing.h"
 #include "lang/ngram-pruning.h"
+#include "recognizer/folder/rescorer-files.h"
 #include "wfst/structure.h"
 
 namespace doppio::fit {
 namespace {
 
-// These count n-grams of two words or more. Making a graph takes about 2 kB for each.
-constexpr int64_t kMostInFinalGraph = 600'000;
+// Of two words or more.
 constexpr int64_t kMostInSmallGraph = 50'000;
 
 constexpr size_t kMostUtterancesForSmall = 10'000;
@@ -38,24 +39,49 @@ lang::NgramModel Restricted(const lang::NgramModel& model, const wfst::SymbolTab
   return result;
 }
 
-// Each gets its share of the transcripts' words as its probability.
-lang::NgramModel WithUnigrams(const lang::NgramModel& model, const std::map<std::string, int64_t>& counts,
-                              int64_t total) {
-  lang::NgramModel result{model.order, model.words};
-  for (const auto& [word, count] : counts) {
-    const int32_t id = result.words.Add(word);
-    result.Add({&id, 1}, {std::log10(static_cast<float>(count) / static_cast<float>(total))});
-  }
-  for (int32_t i = 0; i < model.ngrams.size(); ++i) result.Add(model.ngrams[i], model.weights[i]);
-  return result;
-}
-
 }  // namespace
 
-Grammars::Grammars(const FitOptions& options, Language& language, const Corpus& corpus, Console& console)
-    : options_(options), language_(language), corpus_(corpus) {
+// The cube leaves the middle of the range a model that is mostly the old one.
+void MixInto(recognizer::LanguageModel& model, const lang::NgramModel& added, float specialize) {
+  model.Change([&](const lang::NgramModel& base) { return lang::Mixed(base, added, std::pow(specialize, 3)); });
+}
+
+Grammars::Grammars(const FitOptions& options, Language& language, const Corpus& corpus, const InitialModel* initial,
+                   Console& console)
+    : options_(options), language_(language), corpus_(corpus), initial_(initial) {
   if (const std::optional<lang::NgramModel> given = language.TakeGivenModel()) AdoptGiven(*given, console);
   if (given_) AddWordsOfTranscripts(console);
+  if (!given_ && initial != nullptr && initial->IsPreserved() && initial->graph.left) Inherit(console);
+}
+
+void Grammars::Inherit(Console& console) {
+  const bool mixes = options_.num_epochs != 0 && initial_->specialize > 0;
+  const bool has_penalty = options_.IsGiven("--word-penalty");
+  if (mixes || has_penalty || !options_.lexicon.empty()) {
+    inherited_ = recognizer::LanguageModelOf(*initial_);
+    if (!inherited_ && has_penalty)
+      Fail(ErrorKind::kBadSetting, "`word_penalty` needs a new graph, and so `lm` or `specialize`=1");
+    if (!inherited_) {
+      console.Say(
+          "Note:      {} keeps no n-gram model apart from its graph, so that stays and gets no new words; `lm` would "
+          "replace it",
+          options_.init);
+    }
+  }
+  keeps_graph_ = !inherited_;
+  if (keeps_graph_) return;
+  const lang::Lang& lang = language_.lang();
+  inherited_->Change([&](lang::NgramModel model) { return lang::InWordsOf(std::move(model), lang.words); });
+  if (!mixes) return;
+  lang::NgramEstimator estimator(options_.lm_order);
+  for (const Item& item : corpus_.train) {
+    std::vector<std::string> sentence;
+    for (const int32_t id : item.words) {
+      if (id != lang.oov) sentence.push_back(lang.words.Symbol(id));
+    }
+    estimator.AddSentence(sentence);
+  }
+  MixInto(*inherited_, std::move(estimator).Estimate(), initial_->specialize);
 }
 
 void Grammars::AdoptGiven(const lang::NgramModel& given, Console& console) {
@@ -79,20 +105,26 @@ void Grammars::AddWordsOfTranscripts(Console& console) {
     total += std::ssize(item.words) + 1;
     for (const int32_t id : item.words) ++counts[id];
   }
-  std::map<std::string, int64_t> unlisted;
+  std::map<std::string, float> unlisted;  // Each with its share of the transcripts' words.
   for (const auto& [id, word] : lang.words.symbols()) {
     if (counts[id] == 0 || id == lang.oov) continue;
     const std::optional<int32_t> own = given_->words.Find(word);
-    if (!own || given_->ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent) unlisted[word] = counts[id];
+    if (!own || given_->ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent)
+      unlisted[word] = static_cast<float>(counts[id]) / static_cast<float>(total);
   }
   extends_lm_ = !unlisted.empty();
   if (!extends_lm_) return;
-  given_ = WithUnigrams(*given_, unlisted, total);
+  given_ = lang::WithUnigrams(*given_, unlisted);
   console.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
               FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
 }
 
 std::string Grammars::Describe() const {
+  if (keeps_graph_) return "the graph of " + options_.init;
+  if (inherited_) {
+    return fmt::format("the {}-gram model of {}{}", inherited_->in_graph.order, options_.init,
+                       options_.num_epochs != 0 ? ", with the transcripts mixed in" : "");
+  }
   return fmt::format("a {}-gram model from {}", given_ ? given_->order : options_.lm_order,
                      given_ ? options_.lm : "the transcripts");
 }
@@ -128,7 +160,8 @@ lang::NgramModel Grammars::Estimate(size_t most_utterances) const {
 
 // Most n-grams of transcripts occur once, and say little.
 int64_t Grammars::MostInGraph() const {
-  return given_ ? kMostInFinalGraph : std::min(kMostInFinalGraph, 12'000 + corpus_.num_words / 50);
+  return given_ ? recognizer::kMostNgramsInStaticGraph
+                : std::min(recognizer::kMostNgramsInStaticGraph, 12'000 + corpus_.num_words / 50);
 }
 
 Fst Grammars::GrammarOf(const lang::NgramModel& model, int64_t most) const {
@@ -145,24 +178,35 @@ Fst Grammars::Whole() const {
 
 const Fst& Grammars::Small() {
   const int64_t most = std::min(kMostInSmallGraph, MostInGraph());
+  if (!small_ && inherited_) small_ = GrammarOf(inherited_->in_graph, INT64_MAX);
   if (!small_) small_ = given_ ? GrammarOf(*given_, most) : GrammarOf(Estimate(kMostUtterancesForSmall), most);
   return *small_;
 }
 
-Grammars::Final Grammars::MakeFinal() const {
-  const std::optional<lang::NgramModel> estimated = given_ ? std::nullopt : std::optional(Estimate(SIZE_MAX));
-  const lang::NgramModel& model = given_ ? *given_ : *estimated;
-  const int64_t size = lang::CountLongNgrams(model);
-  Final result;
-  Fst grammar = GrammarOf(model, MostInGraph());
-  if (size > MostInGraph()) {
-    const wfst::SymbolTable& words = language_.lang().words;
-    result.rescorer = std::make_shared<recognizer::Rescorer>(recognizer::Rescorer{
-        lang::GraphWordModel(grammar), {model, {words.Find("<s>").value(), words.Find("</s>").value()}, &words}});
-  }
-  if (std::min(size, MostInGraph()) > kMostInSmallGraph || (!given_ && corpus_.train.size() > kMostUtterancesForSmall))
-    result.grammar = std::move(grammar);
-  return result;
+void Grammars::GiveSmallGraph(recognizer::WholeModel& model) {
+  if (model.graph.left) return;
+  if (inherited_) return recognizer::MakeGraph(language_.lang(), *inherited_, NeedsLookAhead(*initial_), model);
+  if (!keeps_graph_) return recognizer::MakeStaticGraph(language_.lang(), Small(), model);
+  model.graph = initial_->graph;
+  model.words = initial_->words;
+  model.grammar = initial_->grammar;
+  model.rescorer = initial_->rescorer;
+  model.files = initial_->files;
+}
+
+void Grammars::GiveFinalGraph(recognizer::WholeModel& model) {
+  if (inherits()) return GiveSmallGraph(model);
+  std::optional<lang::NgramModel> estimated = given_ ? std::nullopt : std::optional(Estimate(SIZE_MAX));
+  const lang::NgramModel& whole = given_ ? *given_ : *estimated;
+  const int64_t size = lang::CountLongNgrams(whole);
+  const bool is_small =
+      std::min(size, MostInGraph()) <= kMostInSmallGraph && (given_ || corpus_.train.size() <= kMostUtterancesForSmall);
+  Fst grammar = GrammarOf(whole, MostInGraph());
+  const auto rescorer =
+      size > MostInGraph() ? recognizer::MakeRescorer(grammar, whole, language_.lang().words) : nullptr;
+  estimated.reset();
+  is_small ? GiveSmallGraph(model) : recognizer::MakeStaticGraph(language_.lang(), std::move(grammar), model);
+  recognizer::AdoptRescorer(rescorer, model);
 }
 
 }  // namespace doppio::fit

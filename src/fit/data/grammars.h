@@ -1,5 +1,5 @@
-// The language model of a run, from --lm or else from the transcripts, in the sizes that its uses can afford. Each is
-// made when it is first needed.
+// The language model of a run, from --lm, from the transcripts, or from the initial model with those mixed in, in the
+// sizes that its uses can afford. Each is made when it is first needed.
 #pragma once
 
 #include <memory>
@@ -8,14 +8,18 @@
 
 #include "base/digest.h"
 #include "fit/data/corpus.h"
-#include "recognizer/folder/model-parts.h"
+#include "recognizer/folder/make-graph.h"
 
 namespace doppio::fit {
+
+// `specialize` is as in the options.
+void MixInto(recognizer::LanguageModel& model, const lang::NgramModel& added, float specialize);
 
 class Grammars {
  public:
   // All arguments must outlive this.
-  Grammars(const FitOptions& options, Language& language, const Corpus& corpus, Console& console);
+  Grammars(const FitOptions& options, Language& language, const Corpus& corpus, const InitialModel* initial,
+           Console& console);
 
   // For the user.
   std::string Describe() const;
@@ -32,13 +36,16 @@ class Grammars {
   // For the searches during training, and for sampling sentences.
   const Fst& Small();
 
-  struct Final {
-    std::optional<Fst> grammar;                            // Nothing if it is the small one.
-    std::shared_ptr<const recognizer::Rescorer> rescorer;  // With every n-gram, if the grammar is pruned.
-  };
-  Final MakeFinal() const;
+  // Whether the graph is the initial model's, or has its language model.
+  bool inherits() const { return keeps_graph_ || inherited_; }
+
+  // Each gives the model a graph for its tree and its word penalty: one for the searches during training, or the final
+  // one. A graph that it has from the first is kept if it will do.
+  void GiveSmallGraph(recognizer::WholeModel& model);
+  void GiveFinalGraph(recognizer::WholeModel& model);
 
  private:
+  void Inherit(Console& console);
   void AdoptGiven(const lang::NgramModel& given, Console& console);
   void AddWordsOfTranscripts(Console& console);
   lang::NgramModel Estimate(size_t most_utterances) const;
@@ -48,6 +55,9 @@ class Grammars {
   const FitOptions& options_;
   const Language& language_;
   const Corpus& corpus_;
+  const InitialModel* initial_;
+  bool keeps_graph_ = false;
+  std::optional<recognizer::LanguageModel> inherited_;
   std::optional<lang::NgramModel> given_;
   bool extends_lm_ = false;
   std::optional<Fst> small_;

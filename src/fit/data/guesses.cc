@@ -36,8 +36,8 @@ double PhoneError(const lang::Guesser& guesser, const std::map<std::string, Alte
 
 }  // namespace
 
-std::string Guesses::ToText() const {
-  std::string text(kHeading);
+std::string Guesses::ToText(std::string_view heading) const {
+  std::string text(heading);
   for (const lang::Pronunciation& entry : entries) text += fmt::format("{} {}\n", entry.word, Join(entry.phones, " "));
   return text;
 }

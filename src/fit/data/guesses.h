@@ -16,7 +16,7 @@ struct Guesses {
   double phone_error = 0;  // The share that it got wrong in words of the lexicon that it had not seen.
 
   // A lexicon, under the heading.
-  std::string ToText() const;
+  std::string ToText(std::string_view heading = kHeading) const;
 };
 
 // There are none if the lexicon is too small or too irregular to learn from, which the held-out words show.

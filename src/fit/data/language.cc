@@ -8,53 +8,25 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "fit/data/model-phones.h"
 #include "fit/data/spelling.h"
+#include "lang/model-lang.h"
 #include "lang/transcripts.h"
-#include "lang/word-positions.h"
 
 namespace doppio::fit {
 namespace {
 
-std::string OovWord(const std::string& chosen, const lang::Lexicon& lexicon) {
+std::string OovWord(const std::string& chosen, const lang::Lexicon& lexicon, bool published = false) {
   if (!chosen.empty()) return chosen;
-  const auto found = std::find_if(lexicon.begin(), lexicon.end(),
-                                  [](const lang::Pronunciation& entry) { return ToLower(entry.word) == "<unk>"; });
+  const auto found = std::find_if(lexicon.begin(), lexicon.end(), [&](const lang::Pronunciation& entry) {
+    return ToLower(entry.word) == "<unk>" || (published && entry.word == "[unk]");
+  });
   return found == lexicon.end() ? "" : found->word;
-}
-
-void Relabel(const std::vector<int32_t>& new_id, Fst& lexicon) {
-  for (Fst::State& state : lexicon.states) {
-    for (Arc& arc : state.arcs) arc.ilabel = new_id[arc.ilabel];
-  }
-}
-
-// Gives the phones the numbers that they have in this table, and new ones after those.
-void RenumberPhones(wfst::SymbolTable phones, lang::Lang& lang) {
-  std::vector<int32_t> new_id(lang.phones.NextId());
-  for (const auto& [id, name] : lang.phones.symbols()) new_id[id] = id == kEpsilon ? kEpsilon : phones.Add(name);
-  Relabel(new_id, lang.lexicon);
-  Relabel(new_id, lang.disambiguated_lexicon);
-  for (int32_t& symbol : lang.disambiguation) symbol = new_id[symbol];
-  for (auto& [word, alternatives] : lang.pronunciations) {
-    for (std::vector<int32_t>& pronunciation : alternatives) {
-      for (int32_t& phone : pronunciation) phone = new_id[phone];
-    }
-  }
-  lang.silence = new_id[lang.silence];
-  lang.phones = std::move(phones);
-}
-
-// The model's name for a phone or a letter that it has in another case or form, perhaps as a letter and its accents.
-std::vector<std::string> InModelsForm(const std::string& phone, const std::map<std::string, std::string>& by_form,
-                                      bool letters) {
-  if (const auto found = by_form.find(letters ? FoldCase(phone) : NormalForm(phone)); found != by_form.end())
-    return {found->second};
-  return letters && !lang::IsTag(phone) && phone != "hash" ? Spell(Decomposed(phone), true) : std::vector{phone};
 }
 
 }  // namespace
 
-Language::Language(const FitOptions& options, bool exact, bool guess, const recognizer::TrainableParts* initial,
+Language::Language(const FitOptions& options, bool exact, bool guess, const InitialModel* initial,
                    std::span<data::DataDir* const> data, Console& console)
     : options_(options), exact_(exact), oov_(options.oov) {
   if (!options.lm.empty()) given_lm_ = lang::ReadArpa(options.lm, exact);
@@ -63,10 +35,14 @@ Language::Language(const FitOptions& options, bool exact, bool guess, const reco
                                                        MatchesPattern(options.lexicon, "*lexiconp.txt.gz"),
                                                    exact});
   } else if (initial != nullptr) {
-    lexicon_ = recognizer::ReadLexiconOfModel(options.init, initial->settings.letters);
+    lexicon_ = initial->lexicon;
+    if (lexicon_.empty()) {
+      Fail("{} has no lexicon.txt{}; give the model's lexicon with `lexicon`", options.init,
+           initial->published ? ", and its graph does not show where words end" : "");
+    }
   }
   letters_ = options.lexicon.empty() && (initial == nullptr || initial->settings.letters);
-  if (!exact) Respell(data);
+  if (!exact) Respell(data, initial != nullptr && (initial->published || initial->IsPreserved()));
   counts_ = CountWords(data);
   if (letters_) SpellWords();
   if (!letters_ && guess) guesses_ = GuessMissingWords(lexicon_, counts_);
@@ -86,8 +62,8 @@ Language::Language(const FitOptions& options, bool exact, bool guess, const reco
     fewest_phones_[word] = static_cast<int32_t>(ShortestPhones({&word, 1}).size());
 }
 
-void Language::Respell(std::span<data::DataDir* const> data) {
-  const Spelling spelling(lexicon_, data);
+void Language::Respell(std::span<data::DataDir* const> data, bool by_lexicon) {
+  const Spelling spelling(lexicon_, data, by_lexicon);
   if (!oov_.empty()) oov_ = spelling.Of(oov_);
   if (!given_lm_) return;
   given_lm_ = lang::Renamed(*given_lm_, [&](const std::string& word) {
@@ -118,49 +94,13 @@ void Language::SpellWords() {
   }
 }
 
-void Language::AdoptPhones(const recognizer::TrainableParts& initial, Console& console) {
-  const wfst::SymbolTable& phones = initial.phones;
-  const hmm::Topology& topology = initial.model.transitions.topology();
-  lang::LangOptions lang_options{.silence_phone = phones.Symbol(topology.phones().front()),
-                                 .position_dependent_phones = lang::HasWordPositions(phones)};
-  std::map<std::string, std::vector<int32_t>> sets;
-  for (const int32_t phone : topology.phones()) {
-    const std::string& name = phones.Symbol(phone);
-    sets[lang_options.position_dependent_phones ? std::string(lang::WithoutPosition(name)) : name].push_back(phone);
-    if (ToLower(name) == "sil") lang_options.silence_phone = name;
-  }
-
-  std::map<std::string, std::string> by_form;
-  for (const auto& [name, set] : sets) {
-    if (name != lang_options.silence_phone) by_form.emplace(letters_ ? FoldCase(name) : NormalForm(name), name);
-  }
-  for (lang::Pronunciation& entry : lexicon_) {
-    for (const std::string& phone : std::exchange(entry.phones, {})) {
-      const auto names = sets.contains(phone) || exact_ ? std::vector{phone} : InModelsForm(phone, by_form, letters_);
-      entry.phones.insert(entry.phones.end(), names.begin(), names.end());
-    }
-  }
-
-  std::string example;
-  const size_t left_out = std::erase_if(lexicon_, [&](const lang::Pronunciation& entry) {
-    const auto unknown = std::find_if(entry.phones.begin(), entry.phones.end(),
-                                      [&](const std::string& phone) { return !sets.contains(phone); });
-    if (unknown == entry.phones.end()) return false;
-    if (example.empty()) example = fmt::format("'{}' in '{}'", Printable(*unknown), Printable(entry.word));
-    return true;
-  });
+void Language::AdoptPhones(const InitialModel& initial, Console& console) {
+  const auto [count, example] = UsePhonesOfModel(initial, letters_, exact_, lexicon_);
   if (lexicon_.empty()) Fail("every pronunciation has a phone that {} lacks, such as {}", options_.init, example);
-  if (left_out > 0) {
-    console.Say("Note:      left out {} pronunciations with phones that the model lacks, such as {}", left_out,
-                example);
-  }
-  lang_options.oov = OovWord(oov_, lexicon_);
-  lang_ = lang::MakeLang(lexicon_, lang_options);
-
-  RenumberPhones(phones, lang_);
-  lang_.topology = topology;
-  lang_.phone_sets.clear();
-  for (auto& [name, set] : sets) lang_.phone_sets.push_back(std::move(set));
+  if (count > 0)
+    console.Say("Note:      left out {} pronunciations with phones that the model lacks, such as {}", count, example);
+  lang_ = lang::MakeModelLang(lexicon_, initial.phones, initial.model.transitions.topology(),
+                              OovWord(oov_, lexicon_, initial.published));
 }
 
 std::vector<int32_t> Language::WordIds(const data::Transcript& text) const {

@@ -22,7 +22,7 @@ class Language {
   // With an initial model, the phones keep its numbers. The utterances give the words if there is no lexicon.
   // Unless the text is `exact`, their transcripts are rewritten as in Spelling. With `guess`, the lexicon gets their
   // words too, where it can teach how they sound.
-  Language(const FitOptions& options, bool exact, bool guess, const recognizer::TrainableParts* initial,
+  Language(const FitOptions& options, bool exact, bool guess, const InitialModel* initial,
            std::span<data::DataDir* const> data, Console& console);
 
   const lang::Lexicon& lexicon() const { return lexicon_; }
@@ -47,9 +47,9 @@ class Language {
   std::string Advice() const;
 
  private:
-  void Respell(std::span<data::DataDir* const> data);
+  void Respell(std::span<data::DataDir* const> data, bool by_lexicon);
   void SpellWords();
-  void AdoptPhones(const recognizer::TrainableParts& initial, Console& console);
+  void AdoptPhones(const InitialModel& initial, Console& console);
 
   const FitOptions& options_;
   bool exact_;

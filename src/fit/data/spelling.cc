@@ -64,7 +64,7 @@ std::vector<std::string> Spell(std::string_view word, bool exact) {
   return letters;
 }
 
-Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data) {
+Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data, bool by_lexicon) {
   std::map<std::string, int32_t> ids;
   std::map<std::string, int32_t> namesakes;
   bool has_case = false;
@@ -98,7 +98,9 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
       total.inside += count.inside;
     }
   });
-  FindStyle(uses);
+  std::map<std::string, Uses> listed;
+  for (size_t id = 0; by_lexicon && id < known; ++id) listed[names_[id]] = {.inside = 1};
+  FindStyle(by_lexicon ? listed : uses);
 
   // A quotation may go on into the next utterance, and so leave one of its marks on a commoner word.
   const auto quoted = [&](const std::string& form, Uses count) {
@@ -117,9 +119,10 @@ Spelling::Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data)
     if (!id_of_form.contains(form)) id_of_form[form] = id_of_form.at(TrimPunctuation(form));
   }
   for (size_t id = 0; id < names_.size(); ++id) {
-    if (id < known && namesakes[FoldCase(names_[id])] > 1) continue;
+    if (id < known && (by_lexicon || namesakes[FoldCase(names_[id])] > 1)) continue;
     const auto found = forms.find(static_cast<int32_t>(id));
     names_[id] = found != forms.end() ? Usual(found->second) : Styled(names_[id], has_case);
+    if (by_lexicon) names_[id] = Styled(names_[id], !IsUpper(names_[id]));
   }
 
   for (lang::Pronunciation& entry : lexicon) entry.word = names_[ids.at(NormalWord(entry.word))];

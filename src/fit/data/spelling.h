@@ -20,8 +20,9 @@ std::vector<std::string> Spell(std::string_view word, bool exact = false);
 // lexicon tells apart by case, such as "US" and "us", stay apart.
 class Spelling {
  public:
-  // It rewrites the lexicon's words, and the transcripts as the words that were spoken.
-  Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data);
+  // It rewrites the lexicon's words, and the transcripts as the words that were spoken. With `by_lexicon`, its
+  // words stay as they are, and the others follow their style.
+  Spelling(lang::Lexicon& lexicon, std::span<data::DataDir* const> data, bool by_lexicon = false);
 
   // For a word of the language model or of an option.
   std::string Of(const std::string& word) const;

@@ -9,6 +9,7 @@
 #include "data/utterance-reader.h"
 #include "io/folder-update.h"
 #include "io/folders.h"
+#include "recognizer/folder/any-folder.h"
 #include "recognizer/folder/feature-config.h"
 #include "recognizer/folder/kaldi-folder.h"
 
@@ -72,37 +73,77 @@ void ApplyOverrides(const FitOptions& options, const data::DataDir& data, recogn
   if (settings.features.type == feat::FeatureSettings::kExternal) RequireStoredFeatures(data);
 }
 
+// An online folder that has no graph, or a folder that the options describe, is taken for one from training.
+bool IsWholeModel(const FitOptions& options) {
+  const std::string& folder = options.init;
+  if (recognizer::IsModelFolder(folder) || io::PathExists(folder + "/checkpoint")) return true;
+  const bool from_training = io::PathExists(folder + "/final.mdl") && io::PathExists(folder + "/tree") &&
+                             io::PathExists(folder + "/phones.txt");
+  const bool described = !options.feature_config.empty() || !options.feature_type.empty() || options.HasIvectors();
+  return recognizer::IsPublishedFolder(folder) && !(from_training && (described || !recognizer::HasGraph(folder)));
+}
+
+// This is also how one of our own models gets a new graph in place of a lost one.
+recognizer::WholeModel ReadWithGraphIfSound(const FitOptions& options) {
+  const std::string& folder = options.init;
+  try {
+    return recognizer::ReadWholeModel(folder);
+  } catch (const Error&) {
+    const bool preserves = options.specialize >= 0 && options.specialize < 1;
+    if (preserves || !recognizer::IsModelFolder(folder) || recognizer::HoldsPublishedModel(folder)) throw;
+  }
+  return recognizer::ReadWithoutGraph(folder, recognizer::ReadModelSettings(folder));
+}
+
+recognizer::WholeModel ReadFolderOfTraining(const FitOptions& options, const data::DataDir& data) {
+  for (const char* name : {"final.mdl", "tree", "phones.txt"}) {
+    if (io::PathExists(options.init + "/" + name)) continue;
+    Fail(ErrorKind::kNotFound,
+         "`init`={} must be a model of ours or Vosk's, or the folder that has final.mdl, tree and phones.txt, and it "
+         "has no {}",
+         options.init, name);
+  }
+  recognizer::WholeModel model;
+  io::ReadOneVersion(options.init, {"final.mdl"},
+                     [&] { model = recognizer::ReadWithoutGraph(options.init, KaldiSettings(options, data)); });
+  if (!options.cmvn.empty() && !io::PathExists(options.init + "/cmvn_opts"))
+    model.settings.features.cmvn = options.cmvn;
+  return model;
+}
+
 }  // namespace
 
-recognizer::TrainableParts ReadInitialModel(const FitOptions& options, const data::DataDir& data) {
+InitialModel ReadInitialModel(const FitOptions& options, const data::DataDir& data) {
   const std::string& folder = options.init;
   if (!io::IsFolder(folder))
-    Fail(ErrorKind::kBadSetting, "`init`={} must be the folder that has final.mdl, tree and phones.txt", folder);
+    Fail(ErrorKind::kBadSetting,
+         "`init`={} must be the folder of a model, such as one that has final.mdl, tree and phones.txt", folder);
   if (options.sample_rate != 0)
     Fail(ErrorKind::kBadSetting, "`sample_rate` cannot be changed in fine-tuning; audio is resampled to the model's");
-  const bool ours = recognizer::IsModelFolder(folder) || io::PathExists(folder + "/checkpoint");
-  if (ours && (!options.feature_config.empty() || !options.feature_type.empty())) {
+  const bool whole = IsWholeModel(options);
+  if (whole && (!options.feature_config.empty() || !options.feature_type.empty())) {
     Fail("{} has its own features, so `feature_config` and `feature_type` do not apply", folder);
   }
-  for (const char* name : {"final.mdl", "tree", "phones.txt"}) {
-    if (!ours && !io::PathExists(folder + "/" + name))
-      Fail(ErrorKind::kNotFound,
-           "`init`={} must be the folder that has final.mdl, tree and phones.txt, and it has no {}", folder, name);
+  InitialModel model{whole ? ReadWithGraphIfSound(options) : ReadFolderOfTraining(options, data)};
+  const recognizer::ModelSettings trained = model.settings;
+  ApplyOverrides(options, data, model.settings);
+  const std::string& cmvn = model.settings.features.cmvn;
+  if (options.num_epochs == 0 && (trained.features.cmvn == "none") != (cmvn == "none")) {
+    Fail(ErrorKind::kBadSetting,
+         "the model was trained with `cmvn`={}, and needs training to do with {}; leave `num_epochs`=0 out",
+         trained.features.cmvn, cmvn);
   }
-  recognizer::TrainableParts parts;
-  io::ReadOneVersion(folder, {"final.mdl"}, [&] {
-    recognizer::ModelSettings settings = ours ? recognizer::ReadModelSettings(folder) : KaldiSettings(options, data);
-    const std::string trained =
-        ours || options.cmvn.empty() || io::PathExists(folder + "/cmvn_opts") ? settings.features.cmvn : options.cmvn;
-    ApplyOverrides(options, data, settings);
-    if (options.num_epochs == 0 && (trained == "none") != (settings.features.cmvn == "none")) {
-      Fail(ErrorKind::kBadSetting,
-           "the model was trained with `cmvn`={}, and needs training to do with {}; leave `num_epochs`=0 out", trained,
-           settings.features.cmvn);
-    }
-    parts = recognizer::ReadTrainableParts(folder, std::move(settings));
-  });
-  return parts;
+  model.has_new_input =
+      trained.features.cmvn != cmvn || trained.frame_subsampling_factor != model.settings.frame_subsampling_factor;
+  if (model.extractor && (cmvn == "speaker" || cmvn == "utterance"))
+    Fail(ErrorKind::kBadSetting, "`cmvn`={} needs whole utterances, but the model's extractor runs on a stream", cmvn);
+  model.specialize = options.specialize >= 0 ? options.specialize : model.published ? 0.5F : 1;
+  if (model.IsPreserved() && (model.has_new_input || options.realign_at > 0)) {
+    Fail(ErrorKind::kBadSetting,
+         "the network cannot stay near the original under another `cmvn`, `frame_subsampling_factor` or `realign_at`; "
+         "add `specialize`=1");
+  }
+  return model;
 }
 
 recognizer::ModelSettings ChooseModelSettings(const FitOptions& options, const data::DataDir& data) {

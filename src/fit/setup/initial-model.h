@@ -7,8 +7,16 @@
 
 namespace doppio::fit {
 
-// From --init, which is a model folder or a folder of Kaldi's. The options supply what the latter does not say.
-recognizer::TrainableParts ReadInitialModel(const FitOptions& options, const data::DataDir& data);
+struct InitialModel : recognizer::WholeModel {
+  float specialize = 1;
+  bool has_new_input = false;  // Whether the options change what the network is given, so that it must learn anew.
+
+  // Whether what it knows is to stay, in the network and in the language model.
+  bool IsPreserved() const { return specialize < 1; }
+};
+
+// From --init. A folder from Kaldi's training has no graph, and the options supply what it does not say.
+InitialModel ReadInitialModel(const FitOptions& options, const data::DataDir& data);
 
 // For a flat start. The global statistics are still to come.
 recognizer::ModelSettings ChooseModelSettings(const FitOptions& options, const data::DataDir& data);

@@ -52,7 +52,12 @@ void FitOptions::DeclareModel(Flags& flags) {
   Add(flags, bidirectional, "bidirectional",
       "Add an LSTM in each direction to that; the model then takes whole recordings, and cannot be exported");
   Add(flags, num_pdfs, "num-pdfs", "Most outputs that the tree may have; 0 to suit the corpus").Between(0, 100000);
-  flags.Add(init, "init", "Fine-tune this model folder, or Kaldi chain folder with final.mdl, tree and phones.txt");
+  flags.Add(init, "init",
+            "Fine-tune this model: ours, Vosk's, or a Kaldi folder from chain training or for online decoding");
+  Add(flags, specialize, "specialize",
+      "From 0, the model of --init as it is, to 1, for the new speech alone; -1 for 0.5 if the model is a published "
+      "one, else 1")
+      .Between(-1, 1);
   Add(flags, freeze, "freeze", "Components that do not change, as in 'tdnn1.* tdnnf2.*'");
   Add(flags, learning_rate_factors, "learning-rate-factors",
       "Rules such as '*=0.25 output*=1' for components; the last that matches holds");
@@ -156,6 +161,8 @@ void FitOptions::Check() const {
     Fail(ErrorKind::kBadSetting, "`sample_rate` is for the default features; put `sample_frequency` in {}",
          feature_config);
   }
+  if (specialize != -1 && (specialize < 0 || init.empty()))
+    Fail(ErrorKind::kBadSetting, "`specialize` is from 0 to 1, and is for use with `init`");
   if (phone_lm_order == 1) Fail(ErrorKind::kBadSetting, "`phone_lm_order` must be at least 2");
   if (augment.min_snr > augment.max_snr)
     Fail(ErrorKind::kBadSetting, "`min_snr`={} is above `max_snr`={}", augment.min_snr, augment.max_snr);

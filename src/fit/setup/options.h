@@ -65,6 +65,7 @@ class FitOptions : Pinned {
   bool bidirectional = false;
   int32_t num_pdfs = 0;
   std::string init;
+  float specialize = -1;
   std::string freeze;
   std::string learning_rate_factors;
 

@@ -3,9 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/unicode.h"
 #include "recognizer/utterances.h"
 
 namespace doppio::fit {
+namespace {
+
+// The model that fine-tuning starts from may write its words in another case.
+std::vector<std::string> WithoutCase(std::vector<std::string> words) {
+  for (std::string& word : words) word = FoldCase(word);
+  return words;
+}
+
+}  // namespace
 
 double Evaluated::Percent() const {
   return rate.words == 0 ? NAN : 100.0 * static_cast<double>(rate.errors.Total()) / static_cast<double>(rate.words);
@@ -25,7 +35,7 @@ Evaluated Evaluate(const recognizer::ModelParts& model, std::span<const Item> it
                                return losses.Lose(items[&utterance - utterances.data()], *outcome.failure);
                              ScoredUtterance scored{utterance.id, utterance.words->ToList(), outcome.Words()};
                              const int64_t before = result.rate.errors.Total();
-                             result.rate.Add(scored.reference, scored.hypothesis);
+                             result.rate.Add(WithoutCase(scored.reference), WithoutCase(scored.hypothesis));
                              scored.errors = result.rate.errors.Total() - before;
                              if (scored.errors > 0) result.worst.push_back(std::move(scored));
                            });

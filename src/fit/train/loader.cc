@@ -37,7 +37,7 @@ struct InputRows {
 struct Drawn {
   const Item* item;
   Augmentation augmentation;
-  Matrix features;
+  Augmenter::Input input;
 };
 
 // An utterance that has been lost gives its place to the next of its minibatch, which has about its length, or else to
@@ -49,7 +49,7 @@ std::optional<Drawn> DrawOrReplace(const ExampleMaker& maker, std::span<const It
     const Item& item = items[k < count ? planned.items[(n + k) % count] : (planned.items[n] + k) % items.size()];
     const Augmentation augmentation = maker.planner.Draw(item, planned.epoch);
     if (auto input = maker.augmenter.Apply(item, augmentation, reader))
-      return Drawn{&item, augmentation, std::move(input->features)};
+      return Drawn{&item, augmentation, std::move(*input)};
   }
   return std::nullopt;
 }
@@ -68,7 +68,7 @@ train::ChainExample ExampleMaker::Make(std::span<const Item> items, const Planne
     if (!drawn) return {};
     const Item& item = *drawn->item;
     const Augmentation& augmentation = drawn->augmentation;
-    const Matrix& features = drawn->features;
+    const Matrix& features = drawn->input.features;
     WithContext("utterance", item.source.id, [&] {
       const int32_t outputs = CeilDiv(features.rows(), frame_subsampling_factor);
       if (n == 0)
@@ -77,7 +77,7 @@ train::ChainExample ExampleMaker::Make(std::span<const Item> items, const Planne
       for (int32_t t = -context.left; t <= (outputs - 1) * frame_subsampling_factor + context.right; ++t) {
         input.Add({n, t}, features.Row(std::clamp(t + augmentation.shift, 0, features.rows() - 1)));
       }
-      if (const Matrix rows = ivectors.Get(item.source.id).rows; !rows.empty()) {
+      if (const Matrix rows = drawn->input.IvectorsOf(item, ivectors).rows; !rows.empty()) {
         ivector.Add({n, 0}, rows.Row(augmentation.random.Fork("ivector").Integer(0, 0, rows.rows() - 1)));
       }
       chain::Supervision supervision = supervisor.Supervise(augmentation.speechless ? kNoWords : item.words, outputs);

@@ -70,7 +70,7 @@ void CheckInputs(const Nnet& nnet, const Corpus& corpus) {
   feat::CheckIvectorDim(corpus.ivector_dim, ivector == nullptr ? 0 : ivector->dim);
 }
 
-LearningRules::LearningRules(const FitOptions& options, const Nnet& start)
+LearningRules::LearningRules(const FitOptions& options, const Nnet& start, bool holds_statistics)
     : factors_(start.NumComponents(), 1), frozen_(start.NumComponents()) {
   for (const std::string& rule : ItemsOf(options.learning_rate_factors)) {
     const size_t equals = rule.find('=');
@@ -89,6 +89,9 @@ LearningRules::LearningRules(const FitOptions& options, const Nnet& start)
       frozen_[i] = start.component(i).Clone();
     });
   }
+  start.ForEach<nnet3::BatchNormFamily>([&](int32_t i, const nnet3::BatchNormFamily& norm) {
+    if (holds_statistics && norm.HasTestStats()) frozen_[i] = norm.Clone();
+  });
   bool learns = false;
   start.ForEach<UpdatableComponent>([&](int32_t i, const UpdatableComponent&) { learns |= factors_[i] > 0; });
   if (!learns) Fail("no component of the network is left to learn");

@@ -20,7 +20,8 @@ void CheckInputs(const Nnet& nnet, const Corpus& corpus);
 class LearningRules {
  public:
   // Keeps a copy of the frozen components. A pattern that matches nothing is an Error.
-  LearningRules(const FitOptions& options, const Nnet& start);
+  // With `holds_statistics`, all batch normalization is frozen.
+  LearningRules(const FitOptions& options, const Nnet& start, bool holds_statistics);
 
   // Leaves test mode, except in frozen normalizations.
   void PrepareForTraining(Nnet& nnet) const;

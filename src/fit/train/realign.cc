@@ -65,7 +65,7 @@ Aligned AlignItem(const RealignJob& job, const Targets& old, const Item& item, c
   const ExampleMaker& maker = job.maker;
   const auto input = maker.augmenter.Apply(item, maker.planner.Draw(item, EpochPlanner::kNoEpoch), reader);
   if (!input) return {};
-  Aligned aligned{inference.Compute(input->features, maker.ivectors.Get(item.source.id))};
+  Aligned aligned{inference.Compute(input->features, input->IvectorsOf(item, maker.ivectors))};
   Matrix scores(aligned.output.rows(), old.tree.NumPdfs());
   for (int32_t t = 0; t < scores.rows(); ++t)
     std::copy_n(aligned.output.Row(t).begin(), scores.cols(), scores.Row(t).begin());

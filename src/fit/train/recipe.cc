@@ -153,6 +153,13 @@ void Recipe::LimitRateTo(const Nnet& trained, const FitOptions& options) {
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
 }
 
+void Recipe::Preserve(const FitOptions& options) {
+  if (options.num_epochs < 0) num_epochs = std::max(2.0, std::round(0.4 * num_epochs));
+  most_dropout = 0;
+  decays_weights = false;
+  open_weights = {};
+}
+
 void Recipe::RevertToFirstRelease(const FitOptions& options) {
   const bool tuning = !options.init.empty();
   if (options.num_epochs < 0) num_epochs = std::round(FewerEpochsFor(hours) / (tuning ? 4 : 1));

@@ -16,6 +16,10 @@ struct Recipe {
   // can wreck a model from a large one.
   void LimitRateTo(const Nnet& trained, const FitOptions& options);
 
+  // For fine-tuning that is to stay near the model. It is shorter, and has no dropout or weight decay, which would only
+  // move it away.
+  void Preserve(const FitOptions& options);
+
   // Sets the epochs, the phone model and the learning rates as release 0.1.0 did, whose runs did not record them.
   void RevertToFirstRelease(const FitOptions& options);
 
@@ -38,6 +42,7 @@ struct Recipe {
   int32_t phone_lm_order;
   bool starts_with_bigram;  // Until it realigns.
   bool muon;
+  bool decays_weights = true;
   float initial_learning_rate;
   float final_learning_rate;
   float most_dropout;  // Unless the options have a schedule.

@@ -229,11 +229,13 @@ void RunFolder::ListGuesses(const Guesses& guesses) const {
   guesses.entries.empty() ? io::RemoveFile(File(name)) : io::WriteWholeFile(File(name), text);
 }
 
-void RunFolder::Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
-                       const Corpus& corpus) {
+void RunFolder::Finish(const recognizer::WholeModel& model, const Corpus& corpus) {
   if (PredatesTidyText()) settings_.erase("--exact-text");
+  if (const std::vector<std::string> names = recognizer::UsersFilesInTheWay(path_, model); !names.empty())
+    console_.Say("{:10} {} will be replaced; there are copies in {}", "Note:", Join(names, ", "),
+                 CopyAside(".backup/", names));
   io::FolderUpdate update(path_);
-  recognizer::WriteModelFolder(update, model, tree, lexicon);
+  recognizer::WriteModelFolder(update, model);
   update.WriteText(kSettings, ToText(settings_));
   update.WriteBinary(kManifest, [&](Writer& out) { Write(out, corpus.MakeManifest(true)); });
   update.Commit();

@@ -61,8 +61,7 @@ class RunFolder {
   Checkpoint Resume(FunctionRef<const Nnet&(int32_t)> fresh) const;
   void Begin(const Corpus& corpus);
   void ListGuesses(const Guesses& guesses) const;
-  void Finish(const recognizer::ModelParts& model, const hmm::Tree& tree, const lang::Lexicon& lexicon,
-              const Corpus& corpus);
+  void Finish(const recognizer::WholeModel& model, const Corpus& corpus);
 
  private:
   std::vector<std::string> FindForeignFiles(const FitOptions& options) const;

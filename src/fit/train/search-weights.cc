@@ -58,7 +58,7 @@ TranscribedLattice LatticeOf(const recognizer::Model& model, const Item& item, c
   options.lattice_beam = kLatticeBeam;
   BeamSearch search(options);
   search.Start(model.graph());
-  search.Advance(engine.network.Compute(input->features, ivectors.Get(item.source.id)));
+  search.Advance(engine.network.Compute(input->features, input->IvectorsOf(item, ivectors)));
   wfst::CompactLattice lattice = recognizer::WordLatticeOf(engine, search, {.lattice_beam = kLatticeBeam}).lattice;
   for (auto& state : lattice.states) {
     for (auto& arc : state.arcs) arc.weight.alignment = {};

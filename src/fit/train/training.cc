@@ -11,12 +11,10 @@
 #include "base/threads.h"
 #include "cluster/messages.h"
 #include "fit/setup/schedule.h"
-#include "fit/train/decoding-graph.h"
 #include "fit/train/realign.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/model/operations.h"
 #include "nnet3/model/raw-model.h"
-#include "recognizer/folder/rescorer-files.h"
 #include "train/combine.h"
 #include "train/trainer.h"
 
@@ -109,6 +107,18 @@ void CheckSchedules(const FitOptions& options, const Recipe& recipe, const Nnet&
   }
 }
 
+recognizer::WholeModel ModelWithoutGraph(const TrainingSetup& setup) {
+  recognizer::WholeModel model;
+  if (setup.initial != nullptr && setup.initial->published) model = *setup.initial;
+  model.DropGraph();
+  model.settings = setup.settings;
+  model.phones = setup.language.lang().phones;
+  model.lexicon = setup.language.lexicon();
+  const bool keeps_penalty = setup.grammars.inherits() && !setup.options.IsGiven("--word-penalty");
+  model.word_penalty = keeps_penalty ? setup.initial->word_penalty : setup.options.word_penalty;
+  return model;
+}
+
 int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
 
 }  // namespace
@@ -118,7 +128,7 @@ Training::Training(const TrainingSetup& setup, Checkpoint start)
       state_(std::move(start)),
       num_rounds_(CountRounds(setup)),
       probes_(SpreadOver(setup.corpus.valid, 300)),
-      model_{setup.settings, {}, setup.language.lang().phones, setup.language.lang().words} {
+      model_(ModelWithoutGraph(setup)) {
   CheckSchedules(setup.options, setup.recipe, state_.nnet);
   if (setup.recipe.realign_at > 0) CheckCanRealign(state_.nnet, setup.rules);
   AdoptTargets();
@@ -144,15 +154,14 @@ void Training::AdoptTargets() {
   maker_.emplace(ExampleMaker{setup_.planner, setup_.augmenter, *supervisor_, setup_.ivectors,
                               nnet3::ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
   model_.model.transitions = targets.transitions;
-  model_.graph = {};
+  model_.tree = targets.tree;
+  model_.DropGraph();
 }
 
-void Training::AdoptGrammar(const Fst& grammar) {
+void Training::AnnounceGraph() const {
   setup_.console.ShowProgress(
       static_cast<double>(state_.rounds.size()) / static_cast<double>(std::max<int64_t>(num_rounds_, 1)),
       "making a decoding graph");
-  model_.graph = {};
-  model_.graph.left = MakeGraph(setup_.language.lang(), grammar, state_.targets, setup_.options.word_penalty);
 }
 
 // Moves the position past the minibatches that begin before `end_epoch`, and gives the epoch at which each begins.
@@ -194,7 +203,7 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
   options.seed = RandomStream(setup_.options.srand).Fork("round").Integer(state_.rounds.size(), 0, 1 << 30);
   options.print_interval = std::numeric_limits<int32_t>::max();
   options.distributed = setup_.options.distributed;
-  options.l2_regularize_factor = DecayFactor(plan);
+  options.l2_regularize_factor = setup_.recipe.decays_weights ? DecayFactor(plan) : 0;
   options.muon_factor = setup_.recipe.MuonFactor(MeanFrames(plan));
   Trainer trainer(options, state_.nnet);
   const OwnPart own(plan, options.distributed);
@@ -247,9 +256,10 @@ void Training::Validate(bool decode, RoundRecord& record) {
   }
   record.valid_objective = ObjectiveOf(totals);
   if (!decode || probes_.empty()) return;
-  if (!model_.graph.left) AdoptGrammar(setup_.grammars.Small());
+  if (!model_.graph.left) AnnounceGraph();
+  setup_.grammars.GiveSmallGraph(model_);
   recognizer::ModelParts hasty = model_;  // A half-trained model keeps many more paths alive than a curve needs.
-  hasty.streaming.search.max_active = kMostActiveInTraining;
+  hasty.streaming.search.max_active = std::min(hasty.streaming.search.max_active, kMostActiveInTraining);
   evaluated_ = Evaluate(hasty, probes_, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
   record.word_error_rate = evaluated_.Percent();
 }
@@ -353,26 +363,42 @@ void Training::AdoptBestWeights() {
       ChooseWeights(model_, setup_.corpus.valid, setup_.augmenter, setup_.ivectors, setup_.recipe.open_weights);
   if (!weights) return;
   model_.settings.acoustic_scale *= weights->acoustic_scale;
-  if (weights->word_penalty != 0) model_.graph.left = WithWordPenalty(*model_.graph.left, weights->word_penalty);
+  if (weights->word_penalty != 0) AddWordPenalty(weights->word_penalty, model_);
   setup_.console.Say("{:10} `acoustic_scale`={:g} and `word_penalty`={:g} suit the validation utterances",
-                     "Search:", model_.settings.acoustic_scale, setup_.options.word_penalty + weights->word_penalty);
+                     "Search:", model_.settings.acoustic_scale, model_.word_penalty);
 }
 
-const recognizer::ModelParts& Training::Finish() {
-  model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
-  if (state_.num_averaged > 0) RenewStatistics(model_.model.nnet);
-  if (setup_.recipe.muon) setup_.rules.SetLearningRate(setup_.recipe.RateToLeave(), model_.model.nnet);
+void Training::ChooseFinalNetwork() {
+  Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
+  if (state_.num_averaged == 0) return;
+  if (setup_.initial != nullptr && setup_.initial->IsPreserved()) {
+    nnet = PartlyTuned(setup_.initial->model.nnet, nnet, setup_.initial->specialize);
+    setup_.rules.RestoreFrozen(nnet);
+    return objective_->ReportFailures();
+  }
+  RenewStatistics(nnet);
+  if (setup_.recipe.muon) setup_.rules.SetLearningRate(setup_.recipe.RateToLeave(), nnet);
+}
+
+const recognizer::WholeModel& Training::Finish() {
+  ChooseFinalNetwork();
   maker_.reset();  // Making the graph takes more memory than anything else.
   objective_.reset();
   supervisor_.reset();
   malloc_trim(0);  // The loaders' memory is in other arenas, where this thread could not use it.
-  const Grammars::Final grammar = setup_.grammars.MakeFinal();
-  if (grammar.grammar || !model_.graph.left) AdoptGrammar(grammar.grammar ? *grammar.grammar : setup_.grammars.Small());
-  model_.rescorer = grammar.rescorer;
-  if (model_.rescorer) model_.streaming.search.lattice_beam = recognizer::kRescoringLatticeBeam;
+  AnnounceGraph();
+  setup_.grammars.GiveFinalGraph(model_);
   AdoptBestWeights();
-  evaluated_ =
-      Evaluate(model_, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors, setup_.augmenter.losses());
+  const auto evaluate = [&](const recognizer::ModelParts& model) {
+    return Evaluate(model, setup_.corpus.valid, setup_.corpus.speaker_stats, setup_.ivectors,
+                    setup_.augmenter.losses());
+  };
+  evaluated_ = evaluate(model_);
+  if (setup_.initial != nullptr && setup_.recipe.num_epochs > 0) {
+    const bool may_restore_graph =
+        setup_.grammars.inherits() && setup_.options.lexicon.empty() && !setup_.options.IsGiven("--word-penalty");
+    comparison_ = KeepBetterModel(*setup_.initial, may_restore_graph, evaluate, model_, evaluated_);
+  }
   return model_;
 }
 

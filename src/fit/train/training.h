@@ -6,7 +6,7 @@
 
 #include "fit/data/grammars.h"
 #include "fit/train/checkpoint.h"
-#include "fit/train/evaluation.h"
+#include "fit/train/comparison.h"
 #include "fit/train/loader.h"
 #include "fit/train/network.h"
 #include "train/chain/chain-objective.h"
@@ -28,6 +28,7 @@ struct TrainingSetup {
   const LearningRules& rules;
   data::IvectorLookup& ivectors;
   Console& console;
+  const InitialModel* initial;  // Null in a flat start.
 
   PhoneLmBuilder NewPhoneLm() const {
     return {recipe.phone_lm_order, language, planner, settings.frame_subsampling_factor};
@@ -45,7 +46,10 @@ class Training {
   void RunRound(const std::string& checkpoint_path);
 
   // After the last round: the averaged model, scored on all validation utterances.
-  const recognizer::ModelParts& Finish();
+  const recognizer::WholeModel& Finish();
+
+  // Of that model with the initial one.
+  const Comparison& comparison() const { return comparison_; }
 
   // The latest transcripts.
   const Evaluated& evaluated() const { return evaluated_; }
@@ -55,7 +59,8 @@ class Training {
 
  private:
   void AdoptTargets();
-  void AdoptGrammar(const Fst& grammar);
+  void AnnounceGraph() const;
+  void ChooseFinalNetwork();
   std::vector<PlannedMinibatch> PlanRound(double end_epoch, std::vector<double>& epochs);
   void ApplySchedules(double progress, RoundRecord& record);
   void TrainOn(std::span<const PlannedMinibatch> plan, std::span<const double> epochs, RoundRecord& record);
@@ -77,8 +82,9 @@ class Training {
   std::unique_ptr<Supervisor> supervisor_;
   std::unique_ptr<train::ChainObjective> objective_;
   std::optional<ExampleMaker> maker_;
-  recognizer::ModelParts model_;  // It has no graph until one is needed.
+  recognizer::WholeModel model_;  // It has no graph until one is needed.
   Evaluated evaluated_;
+  Comparison comparison_;
 
   // Since this process began to train.
   Stopwatch watch_;

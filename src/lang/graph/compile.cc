@@ -13,9 +13,9 @@ namespace doppio::lang {
 namespace {
 
 // A graph that can be determinized at all stays far below this limit.
-Fst DeterminizeInLog(Fst fst) {
+Fst Determinized(Fst fst, Semiring semiring = Semiring::kLog) {
   const int64_t limit = std::min<int64_t>(10 * fst.NumArcs() + 500'000, std::numeric_limits<int32_t>::max() / 2);
-  std::optional<Fst> result = wfst::Determinize(std::move(fst), {Semiring::kLog, static_cast<int32_t>(limit)});
+  std::optional<Fst> result = wfst::Determinize(std::move(fst), {semiring, static_cast<int32_t>(limit)});
   if (!result) {
     Fail("determinization passed {} states; the lexicon or the grammar probably lacks disambiguation symbols", limit);
   }
@@ -23,9 +23,9 @@ Fst DeterminizeInLog(Fst fst) {
 }
 
 Fst ToTransitionIds(const Fst& phones, const hmm::Tree& tree, const hmm::TransitionModel& model,
-                    const GraphOptions& options) {
+                    const GraphOptions& options, Semiring semiring = Semiring::kLog) {
   Fst graph =
-      DeterminizeInLog(hmm::ExpandPhones(phones, tree, model, options.scales.transition, options.disambiguation));
+      Determinized(hmm::ExpandPhones(phones, tree, model, options.scales.transition, options.disambiguation), semiring);
   hmm::RemoveDisambiguationSymbols(graph, model);
   wfst::RemoveEasyEpsilons(graph);
   wfst::Minimize(graph);
@@ -74,10 +74,21 @@ Fst MakeDecodingGraph(const Fst& lexicon, const Fst& grammar, const hmm::Tree& t
   if (phones.empty()) {
     Fail("the lexicon can say no sentence of the grammar; they need one words.txt, and arpa2fst --disambig-symbol=#0");
   }
-  phones = DeterminizeInLog(std::move(phones));
+  phones = Determinized(std::move(phones));
   wfst::Minimize(phones);
   wfst::EqualizeStateTotals(phones);
   return ToTransitionIds(phones, tree, model, options);
+}
+
+// The grammar has all the probabilities. In the log semiring, a prefix would get a bonus for its number of words.
+Fst MakeLexiconGraph(Fst lexicon, const hmm::Tree& tree, const hmm::TransitionModel& model,
+                     const GraphOptions& options) {
+  CheckTreeMatchesModel(tree, model);
+  for (Fst::State& state : lexicon.states)
+    std::erase_if(state.arcs, [&](const Arc& arc) { return arc.ilabel == options.disambiguation.at(0); });
+  lexicon = Determinized(std::move(lexicon), Semiring::kTropical);
+  wfst::Minimize(lexicon);
+  return ToTransitionIds(lexicon, tree, model, options, Semiring::kTropical);
 }
 
 TrainingGraphCompiler::TrainingGraphCompiler(const Fst& lexicon, const hmm::Tree& tree,

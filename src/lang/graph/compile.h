@@ -28,6 +28,10 @@ hmm::TransitionScales DecodingScales(const hmm::TransitionModel& model);
 Fst MakeDecodingGraph(const Fst& lexicon, const Fst& grammar, const hmm::Tree& tree, const hmm::TransitionModel& model,
                       const GraphOptions& options);
 
+// HCL, to be composed with a grammar during the search. It has no arcs for backing off, and no disambiguation symbols.
+Fst MakeLexiconGraph(Fst lexicon, const hmm::Tree& tree, const hmm::TransitionModel& model,
+                     const GraphOptions& options);
+
 // Keeps references to the tree and the model. Its functions may be called from several threads.
 class TrainingGraphCompiler {
  public:

@@ -129,7 +129,7 @@ ModelParts ReadVoskFolder(const std::string& folder, const std::string& graph, b
     parts.settings.features.online_cmvn = {};
     parts.settings.features.global_stats = ReadObject<DoubleMatrix>(files.Path(in("am") + "global_cmvn.stats"));
   }
-  if (TakesIvectors(parts)) parts.extractor = ReadExtractor(ivectors, as_it_is);
+  if (TakesIvectors(parts)) AdoptExtractor(ivectors, as_it_is, parts);
   ReadGraphFolder(!graph.empty() ? graph : old ? folder : files.Path("graph"), parts);
   if (rescores) {
     parts.rescorer = ReadRescorer(folder);
@@ -153,11 +153,16 @@ std::string Relocate(const std::string& folder, const std::string& path) {
   Fail(ErrorKind::kNotFound, "the model in {} lacks {}, which its configs name as {}", folder, inside.string(), path);
 }
 
+bool IsGraphFolder(const Inventory& files) { return files.HasAny({"HCLG.fst", "HCLr.fst"}); }
+
+std::vector<std::string> GraphFoldersIn(const std::string& folder) {
+  return Subfolders(folder, [](const Inventory& files) { return IsGraphFolder(files); });
+}
+
 std::string FindGraph(const std::string& folder) {
-  const auto has_graph = [](const Inventory& files) { return files.HasAny({"HCLG.fst", "HCLr.fst"}); };
-  if (has_graph(Inventory(folder))) return folder;
-  if (has_graph(Inventory(folder + "/graph"))) return folder + "/graph";
-  const std::vector<std::string> found = Subfolders(folder, has_graph);
+  if (IsGraphFolder(Inventory(folder))) return folder;
+  if (IsGraphFolder(Inventory(folder + "/graph"))) return folder + "/graph";
+  const std::vector<std::string> found = GraphFoldersIn(folder);
   if (found.empty())
     Fail(ErrorKind::kNotFound,
          "the model in {} lacks a graph; put the folder of its HCLG.fst in it as graph/, or name that with `graph`",
@@ -201,26 +206,32 @@ bool IsOnlineFolder(const Inventory& files) {
   return files.HasAny({"conf/online.conf", "conf/ivector_extractor.conf", "ivector_extractor"});
 }
 
+// The others are ours, or Kaldi's from training, or none.
+enum class Kind { kVosk, kOldVosk, kOnline, kOther };
+
+Kind KindOf(const std::string& folder) {
+  const Inventory files(folder);
+  if (IsModelFolder(folder) || files.Has("checkpoint")) return Kind::kOther;
+  if (files.HasAny({"am", "conf/model.conf"})) return Kind::kVosk;
+  if (IsOnlineFolder(files)) return Kind::kOnline;
+  const bool from_training = files.Has("cmvn_opts") && !files.Has("ivector");  // Vosk's rules would skip its CMVN.
+  if (!from_training && files.HasAny({"mfcc.conf", "fbank.conf", "HCLG.fst", "HCLr.fst"})) return Kind::kOldVosk;
+  return !files.Has("final.mdl") && files.HasAny({"ivector", "graph", "conf/mfcc.conf"}) ? Kind::kVosk : Kind::kOther;
+}
+
 ModelParts ReadByKind(const std::string& folder, const std::string& graph) {
   if (!graph.empty() && !io::IsFolder(graph))
     Fail(ErrorKind::kBadSetting, "`graph`={} is not a folder; name the one that has HCLG.fst and words.txt", graph);
-  const Inventory files(folder);
-  if (!IsModelFolder(folder) && !files.Has("checkpoint")) {
-    if (files.HasAny({"am", "conf/model.conf"})) return ReadVoskFolder(folder, graph, false);
-    if (IsOnlineFolder(files)) return ReadOnlineFolder(folder, graph);
-    const bool from_training =
-        files.Has("cmvn_opts") && !files.Has("ivector");  // Vosk's rules would skip its normalization.
-    if (!from_training && files.HasAny({"mfcc.conf", "fbank.conf", "HCLG.fst", "HCLr.fst"}))
-      return ReadVoskFolder(folder, graph, true);
-    if (!files.Has("final.mdl")) {
-      if (files.HasAny({"ivector", "graph", "conf/mfcc.conf"})) return ReadVoskFolder(folder, graph, false);
-      const std::vector<std::string> inner = Subfolders(folder, [](const Inventory& each) {
-        return each.HasAny({"am/final.mdl", "final.mdl"});
-      });
-      if (!inner.empty()) Fail("{} is not a model folder, but {} seems to be one", folder, inner[0]);
-      if (io::IsFolder(folder))
-        Fail("{} is not a model folder: it has no model.conf, am/final.mdl or conf/online.conf", folder);
-    }
+  const Kind kind = KindOf(folder);
+  if (kind == Kind::kOnline) return ReadOnlineFolder(folder, graph);
+  if (kind != Kind::kOther) return ReadVoskFolder(folder, graph, kind == Kind::kOldVosk);
+  if (!Inventory(folder).HasAny({"model.conf", "checkpoint", "final.mdl"})) {
+    const std::vector<std::string> inner = Subfolders(folder, [](const Inventory& each) {
+      return each.HasAny({"am/final.mdl", "final.mdl"});
+    });
+    if (!inner.empty()) Fail("{} is not a model folder, but {} seems to be one", folder, inner[0]);
+    if (io::IsFolder(folder))
+      Fail("{} is not a model folder: it has no model.conf, am/final.mdl or conf/online.conf", folder);
   }
   ModelParts parts = ReadModelFolder(folder);
   if (graph.empty()) return parts;
@@ -230,6 +241,10 @@ ModelParts ReadByKind(const std::string& folder, const std::string& graph) {
 }
 
 }  // namespace
+
+bool IsPublishedFolder(const std::string& folder) { return KindOf(folder) != Kind::kOther; }
+
+bool HasGraph(const std::string& folder) { return IsGraphFolder(Inventory(folder)) || !GraphFoldersIn(folder).empty(); }
 
 ModelParts ReadAnyFolder(const std::string& folder, const std::string& graph) {
   ModelParts parts;

@@ -93,6 +93,7 @@ void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
     parts.graph =
         ReadLookAheadGraph(folder + "/HCLr.fst", folder + "/Gr.fst", folder + "/disambig_tid.int", parts.words);
     with_words.source = parts.graph.right;
+    for (const std::string name : {"/HCLr.fst", "/Gr.fst"}) parts.paths["graph" + name] = folder + name;
   }
   if (parts.words.symbols().empty()) {
     parts.words = wfst::ReadSymbolTable(folder + "/words.txt");
@@ -105,6 +106,19 @@ void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
   CheckHasPhones(parts, with_words);
   parts.rough_times = parts.phone_places.empty() && !lang::HasWordPositions(parts.phones);
   if (parts.rough_times) Log("{} has no word_boundary.int, so the times of words are rough", folder);
+}
+
+void WriteGraphFolder(io::FolderUpdate& folder, const WholeModel& model) {
+  for (const char* name : {"graph/HCLG.fst", "graph/HCLr.fst", "graph/Gr.fst", "graph/disambig_tid.int"})
+    folder.Remove(name);
+  folder.WriteText("graph/words.txt", wfst::ToText(model.words));
+  if (!model.graph.right) {
+    return folder.WriteBinary("graph/HCLG.fst", [&](Writer& out) {
+      lang::WriteDecodingGraph(out, ToFst(*model.graph.left), model.model.transitions, model.phones, model.words);
+    });
+  }
+  for (const char* name : {"graph/HCLr.fst", "graph/Gr.fst"}) folder.WriteText(name, model.files.at(name));
+  folder.WriteText("graph/disambig_tid.int", Join(model.graph.disambiguation, "\n") + "\n");
 }
 
 }  // namespace doppio::recognizer

@@ -1,9 +1,10 @@
-// The graph of a published model, and the tables that go with it.
+// The graph of a model, and the tables that go with it.
 #pragma once
 
 #include <string>
 
-#include "recognizer/folder/model-parts.h"
+#include "io/folder-update.h"
+#include "recognizer/folder/whole-model.h"
 
 namespace doppio::recognizer {
 
@@ -19,5 +20,8 @@ GraphParts ReadLookAheadGraph(const std::string& left, const std::string& right,
 
 // Reads HCLG.fst, or else those three, with the words, the phones and their places. The parts must have their model.
 void ReadGraphFolder(const std::string& folder, ModelParts& parts);
+
+// Writes the graph of either kind, and its words, to the subfolder graph.
+void WriteGraphFolder(io::FolderUpdate& folder, const WholeModel& model);
 
 }  // namespace doppio::recognizer

@@ -75,4 +75,23 @@ std::shared_ptr<const feat::IvectorExtractor> ReadExtractor(IvectorConfig config
   });
 }
 
+void AdoptExtractor(const IvectorConfig& config, Locate locate, ModelParts& parts) {
+  parts.extractor = ReadExtractor(config, locate);
+  parts.paths.insert({{"ivector/final.mat", locate(config.lda_matrix)},
+                      {"ivector/global_cmvn.stats", locate(config.global_cmvn_stats)},
+                      {"ivector/online_cmvn.conf", locate(config.cmvn_config)},
+                      {"ivector/splice.conf", locate(config.splice_config)},
+                      {"ivector/final.dubm", locate(config.diag_ubm)},
+                      {"ivector/final.ie", locate(config.ivector_extractor)}});
+}
+
+IvectorConfig ReadIvectorConfig(const std::string& path) {
+  IvectorConfig config;
+  Flags flags;
+  Declare(flags, config);
+  flags.ApplyFile(path);
+  flags.Finish();
+  return config;
+}
+
 }  // namespace doppio::recognizer

@@ -6,7 +6,7 @@
 
 #include "base/flags.h"
 #include "base/function-ref.h"
-#include "feat/ivector/extractor.h"
+#include "recognizer/folder/model-parts.h"
 
 namespace doppio::recognizer {
 
@@ -29,5 +29,10 @@ feat::OnlineCmvnOptions ReadOnlineCmvnConfig(const std::string& path);
 using Locate = FunctionRef<std::string(const std::string&)>;
 
 std::shared_ptr<const feat::IvectorExtractor> ReadExtractor(IvectorConfig config, Locate locate);
+
+// Gives the model that extractor, and the paths of its files.
+void AdoptExtractor(const IvectorConfig& config, Locate locate, ModelParts& parts);
+
+IvectorConfig ReadIvectorConfig(const std::string& path);
 
 }  // namespace doppio::recognizer

@@ -1,6 +1,7 @@
 #include "recognizer/folder/model-folder.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/flags.h"
@@ -8,60 +9,17 @@
 #include "io/file.h"
 #include "io/folders.h"
 #include "lang/graph/graph-file.h"
-#include "recognizer/folder/feature-config.h"
 #include "recognizer/folder/graph-folder.h"
+#include "recognizer/folder/ivector-config.h"
+#include "recognizer/folder/option-texts.h"
 #include "recognizer/folder/rescorer-files.h"
+#include "wfst/fst-io.h"
 
 namespace doppio::recognizer {
 namespace {
 
-// Version 2 is version 1 with rescore/. A folder without that is still written as version 1.
-constexpr int32_t kFormatVersion = 2;
-
-// Every feature option has a default, so only this shows that none was lost.
-constexpr std::string_view kEndOfFeatures = "# End of the options";
-
-void ReadFeatures(const std::string& path, feat::FeatureSettings& features) {
-  ReadFeatureConfig(path, features);
-  if (io::ReadWholeFile(path).find(kEndOfFeatures) != std::string::npos) return;
-  Fail("{}: there is no line '{}'; the file may be truncated", path, kEndOfFeatures);
-}
-
-void CheckIsModelFolder(const std::string& folder) {
-  io::CheckFolderIsComplete(folder);
-  if (IsModelFolder(folder)) return;
-  if (!io::PathExists(folder)) Fail(SystemKind(), "there is no model folder {}: {}", folder, SystemReason());
-  if (!io::IsFolder(folder))
-    Fail("{} is a file; give a model's folder, and unpack it first if it is an archive", folder);
-  if (io::PathExists(folder + "/checkpoint")) {
-    Fail("the training in {} has not finished; the same nnet3-fit command resumes it", folder);
-  }
-  if (io::PathExists(folder + "/final.mdl")) {
-    Fail(
-        "{0} has no model.conf, so it seems to be Kaldi's; 'nnet3-fit --init={0} --num-epochs=0 --lexicon=LEXICON "
-        "DATA-DIR NEW-FOLDER' imports it",
-        folder);
-  }
-  Fail("{} is not a model folder from nnet3-fit: it has no model.conf", folder);
-}
-
-// Before anything else, since a later version may have options that are unknown here.
-int32_t ReadVersion(const std::string& path) {
-  std::optional<int32_t> version;
-  ForEachLine(path, [&](std::string_view line) {
-    line = line.substr(0, line.find('#'));
-    if (Flags::NameOf(line) != "format-version") return;
-    version = ParseNumber<int32_t>(Trim(line.substr(line.find('=') + 1)));
-    if (!version) Fail("expected a whole number as the version, found '{}'", Printable(line));
-  });
-  if (!version) Fail("{}: there is no --format-version, so it is empty or nnet3-fit did not write it", path);
-  if (*version > kFormatVersion) {
-    Fail(ErrorKind::kUnsupported,
-         "{}: the folder has format version {}, and this Doppio reads up to {}; use a later release", path, *version,
-         kFormatVersion);
-  }
-  return *version;
-}
+constexpr std::array kExtractorFiles{"/final.mat",   "/global_cmvn.stats", "/online_cmvn.conf",
+                                     "/splice.conf", "/final.dubm",        "/final.ie"};
 
 // The words of a lexicon that is spelt out come from transcripts, so "a(1)" and ";;;" mean nothing special.
 lang::Lexicon ReadSpellings(const std::string& path) {
@@ -81,7 +39,6 @@ wfst::SymbolTable ReadPhones(const std::string& folder, const hmm::TransitionMod
   return phones;
 }
 
-// Never both files, or an edit to one of them would be ignored.
 void WriteLexicon(io::FolderUpdate& folder, const lang::Lexicon& lexicon) {
   const bool weighted = std::any_of(lexicon.begin(), lexicon.end(),
                                     [](const lang::Pronunciation& entry) { return entry.probability != 1; });
@@ -91,103 +48,146 @@ void WriteLexicon(io::FolderUpdate& folder, const lang::Lexicon& lexicon) {
     lines += fmt::format("{}{} {}\n", entry.word, probability, Join(entry.phones, " "));
   }
   folder.WriteText(weighted ? "lexiconp.txt" : "lexicon.txt", lines);
-  folder.Remove(weighted ? "lexicon.txt" : "lexiconp.txt");
+}
+
+// Empty if there is none.
+lang::Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
+  const std::string plain = folder + "/lexicon.txt";
+  if (io::PathExists(plain)) return letters ? ReadSpellings(plain) : lang::ReadLexicon(plain, {.exact = true});
+  const std::string weighted = folder + "/lexiconp.txt";
+  if (!io::PathExists(weighted)) return {};
+  return lang::ReadLexicon(weighted, {.with_probabilities = true, .exact = true});
+}
+
+// The count of states tells a graph that the user has put in the place of the one that G.fst belongs to.
+void ReadGrammar(const std::string& folder, WholeModel& model) {
+  if (!io::PathExists(folder + "/graph/grammar.conf")) return;
+  float penalty = 0;
+  int32_t states = 0;
+  Flags flags;
+  flags.Add(penalty, "word-penalty", "").Between(-1000, 1000);
+  flags.Add(states, "graph-states", "");
+  flags.ApplyFile(folder + "/graph/grammar.conf");
+  if (states != model.graph.left->NumStates()) return;
+  model.word_penalty = penalty;
+  if (!model.graph.right && io::PathExists(folder + "/graph/G.fst"))
+    model.grammar = wfst::OpenGraph(folder + "/graph/G.fst").source;
+}
+
+void WriteGrammar(io::FolderUpdate& folder, const WholeModel& model) {
+  folder.WriteText("graph/grammar.conf", fmt::format("--word-penalty={}\n--graph-states={}\n", model.word_penalty,
+                                                     model.graph.left->NumStates()));
+  folder.Remove("graph/G.fst");
+  if (model.grammar)
+    folder.WriteBinary("graph/G.fst", [&](Writer& out) { wfst::WriteFst(out, ToFst(*model.grammar)); });
 }
 
 }  // namespace
 
-bool IsModelFolder(const std::string& folder) { return io::PathExists(folder + "/model.conf"); }
-
-ModelSettings ReadModelSettings(const std::string& folder) {
-  CheckIsModelFolder(folder);
-  ReadVersion(folder + "/model.conf");
-  ModelSettings settings;
-  feat::FeatureSettings& features = settings.features;
-  Flags flags;
-  flags.Ignore("format-version", 1);
-  flags.Add(features.type, "feature-type", "").OneOf({"fbank", "mfcc", feat::FeatureSettings::kExternal});
-  flags.Add(features.cmvn, "cmvn", "").OneOf({"online", "utterance", "speaker", "none"});
-  flags.Add(features.norm_vars, "norm-vars", "");
-  flags.Add(settings.frame_subsampling_factor, "frame-subsampling-factor", "").Between(1, 100);
-  flags.Add(settings.acoustic_scale, "acoustic-scale", "").Positive();
-  flags.Add(settings.letters, "letters", "");
-  flags.ApplyFile(folder + "/model.conf");
-  for (const char* name :
-       {"feature-type", "cmvn", "norm-vars", "frame-subsampling-factor", "acoustic-scale", "letters"}) {
-    if (!flags.Given(name)) Fail("{}/model.conf: there is no --{}; the file may be truncated", folder, name);
-  }
-  if (features.type != feat::FeatureSettings::kExternal) ReadFeatures(folder + "/features.conf", features);
-  if (features.cmvn == "online") features.global_stats = ReadObject<DoubleMatrix>(folder + "/global_cmvn.stats");
-  return settings;
-}
-
 ModelParts ReadModelFolder(const std::string& folder) {
   ModelParts contents;
   io::ReadOneVersion(folder, {"final.mdl"}, [&] {
-    contents = {ReadModelSettings(folder), ReadModelOfFolder(folder)};
+    const FolderConfig config = ReadConfig(folder);
+    contents = {.settings = config.settings, .model = ReadModelOfFolder(folder), .streaming = config.streaming};
     contents.phones = ReadPhones(folder, contents.model.transitions);
+    if (config.published) {
+      ReadGraphFolder(folder + "/graph", contents);
+      if (config.rescores) contents.rescorer = ReadRescorer(folder);
+      if (contents.model.nnet.FindNode("ivector") == nullptr) return;
+      const auto locate = [&](const std::string& path) { return fmt::format("{}/{}", folder, path); };
+      return AdoptExtractor(ReadIvectorConfig(locate("ivector/extractor.conf")), locate, contents);
+    }
     contents.words = wfst::ReadSymbolTable(folder + "/graph/words.txt");
     const wfst::OpenedGraph graph = lang::OpenDecodingGraph(folder + "/graph/HCLG.fst", contents.model.transitions);
     contents.graph.left = graph.source;
     CheckHasPhones(contents, graph);
     CheckHasWords(contents.words, folder + "/graph/words.txt", graph);
-    if (ReadVersion(folder + "/model.conf") < 2) return;
-    contents.rescorer = ReadRescorer(folder);
-    contents.streaming.search.lattice_beam = kRescoringLatticeBeam;
+    if (config.rescores) AdoptRescorer(ReadRescorer(folder), contents);
   });
   return contents;
+}
+
+void ReadRestOfModelFolder(const std::string& folder, WholeModel& model) {
+  model.published = HoldsPublishedModel(folder);
+  CheckIsChainModel(model.model, folder);
+  model.tree = ReadTreeOfModel(folder + "/tree", model.model);
+  model.lexicon = ReadLexiconOfModel(folder, model.settings.letters);
+  ReadGrammar(folder, model);
 }
 
 nnet3::AcousticModel ReadModelOfFolder(const std::string& folder) {
   return nnet3::ReadAcousticModel(folder + "/final.mdl");
 }
 
-TrainableParts ReadTrainableParts(const std::string& folder, ModelSettings settings) {
-  TrainableParts parts{std::move(settings), ReadModelOfFolder(folder), ReadObject<hmm::Tree>(folder + "/tree")};
-  const hmm::TransitionModel& transitions = parts.model.transitions;
-  if (transitions.topology().IsPlain() || !parts.model.priors.empty()) {
-    Fail(ErrorKind::kUnsupported, "{}/final.mdl is not a chain model, and only those can be fine-tuned here", folder);
-  }
-  if (parts.tree.NumPdfs() != transitions.NumPdfs() || parts.model.OutputDim() != transitions.NumPdfs()) {
-    Fail("{}: the tree has {} pdfs, the transition model {} and the network {}; they do not belong together", folder,
-         parts.tree.NumPdfs(), transitions.NumPdfs(), parts.model.OutputDim());
-  }
-  parts.phones = ReadPhones(folder, transitions);
-  return parts;
+WholeModel ReadWithoutGraph(const std::string& folder, ModelSettings settings) {
+  WholeModel model{{std::move(settings), ReadModelOfFolder(folder)}};
+  CheckIsChainModel(model.model, folder);
+  model.tree = ReadTreeOfModel(folder + "/tree", model.model);
+  model.phones = ReadPhones(folder, model.model.transitions);
+  model.lexicon = ReadLexiconOfModel(folder, model.settings.letters);
+  return model;
 }
 
-lang::Lexicon ReadLexiconOfModel(const std::string& folder, bool letters) {
-  const std::string plain = folder + "/lexicon.txt";
-  if (io::PathExists(plain)) return letters ? ReadSpellings(plain) : lang::ReadLexicon(plain, {.exact = true});
-  const std::string weighted = folder + "/lexiconp.txt";
-  if (!io::PathExists(weighted)) Fail("{} has no lexicon.txt; give the model's lexicon with `lexicon`", folder);
-  return lang::ReadLexicon(weighted, {.with_probabilities = true, .exact = true});
+void CheckIsChainModel(const nnet3::AcousticModel& model, const std::string& folder) {
+  if (!model.transitions.topology().IsPlain() && model.priors.empty()) return;
+  Fail(ErrorKind::kUnsupported, "the final.mdl of {} is not a chain model, and only those can be changed here", folder);
 }
 
-void WriteModelFolder(io::FolderUpdate& folder, const ModelParts& contents, const hmm::Tree& tree,
-                      const lang::Lexicon& lexicon) {
-  const ModelSettings& settings = contents.settings;
-  const feat::FeatureSettings& features = settings.features;
-  folder.WriteObject("final.mdl", contents.model, true);
-  folder.WriteObject("tree", tree, true);
-  folder.WriteText("phones.txt", wfst::ToText(contents.phones));
-  folder.WriteText("graph/words.txt", wfst::ToText(contents.words));
-  folder.WriteBinary("graph/HCLG.fst", [&](Writer& out) {
-    lang::WriteDecodingGraph(out, ToFst(*contents.graph.left), contents.model.transitions, contents.phones,
-                             contents.words);
-  });
-  WriteRescorer(folder, contents.rescorer.get());
-  WriteLexicon(folder, lexicon);
-  for (const char* name : {"features.conf", "global_cmvn.stats"}) folder.Remove(name);
-  if (features.type != feat::FeatureSettings::kExternal) {
-    folder.WriteText("features.conf", fmt::format("{}{}\n", features.config, kEndOfFeatures));
+hmm::Tree ReadTreeOfModel(const std::string& path, const nnet3::AcousticModel& model) {
+  auto tree = ReadObject<hmm::Tree>(path);
+  const int32_t pdfs = model.transitions.NumPdfs();
+  if (tree.NumPdfs() != pdfs || model.OutputDim() != pdfs) {
+    Fail("{}: the tree has {} pdfs, the transition model {} and the network {}; they do not belong together", path,
+         tree.NumPdfs(), pdfs, model.OutputDim());
   }
-  if (features.cmvn == "online") folder.WriteObject("global_cmvn.stats", features.global_stats, true);
-  folder.WriteText("model.conf",
-                   fmt::format("--format-version={}\n--feature-type={}\n--cmvn={}\n--norm-vars={}\n"
-                               "--frame-subsampling-factor={}\n--acoustic-scale={}\n--letters={}\n",
-                               contents.rescorer ? 2 : 1, features.type, features.cmvn, features.norm_vars,
-                               settings.frame_subsampling_factor, settings.acoustic_scale, settings.letters));
+  return tree;
+}
+
+std::vector<std::string> UsersFilesInTheWay(const std::string& folder, const WholeModel& model) {
+  const auto lacks = [&](const std::string& name) { return !io::PathExists(folder + "/" + name); };
+  std::vector<std::string> names;
+  if (lacks("graph/grammar.conf")) names = {"graph/G.fst", "graph/HCLr.fst", "graph/Gr.fst", "graph/disambig_tid.int"};
+  if (model.published && model.settings.features.cmvn == "online") names.emplace_back("online_cmvn.conf");
+  for (const std::string name : kExtractorFiles) {
+    if (model.extractor && lacks("ivector/extractor.conf")) names.push_back("ivector" + name);
+  }
+  std::erase_if(names, lacks);
+  return names;
+}
+
+void WriteModelFolder(io::FolderUpdate& folder, const WholeModel& model) {
+  for (const char* name : kModelFolderEntries) folder.Remove(name);
+  folder.WriteObject("final.mdl", model.model, true);
+  folder.WriteObject("tree", model.tree, true);
+  folder.WriteText("phones.txt", wfst::ToText(model.phones));
+  WriteGraphFolder(folder, model);
+  WriteGrammar(folder, model);
+  WriteRescorer(folder, model.rescorer.get());
+  if (!model.lexicon.empty()) WriteLexicon(folder, model.lexicon);
+  if (model.extractor) {
+    WriteExtractorFiles(folder, model, "ivector");
+    folder.WriteText("ivector/extractor.conf", OptionsText(model.extractor->options(), "ivector", "ivector"));
+  }
+  WriteConfig(folder, model);
+}
+
+void WriteExtractorFiles(io::FolderUpdate& folder, const WholeModel& model, const std::string& subfolder) {
+  for (const std::string name : kExtractorFiles) {
+    model.extractor ? folder.WriteText(subfolder + name, model.files.at("ivector" + name))
+                    : folder.Remove(subfolder + name);
+  }
+}
+
+void CheckDestination(const std::string& folder, std::string_view signature, std::string_view what) {
+  io::SettleFolder(folder);
+  if (!io::PathExists(folder) || io::PathExists(fmt::format("{}/{}", folder, signature))) return;
+  std::error_code error;
+  const std::filesystem::recursive_directory_iterator entries(folder, error);
+  if (error || !std::all_of(begin(entries), end(entries), [](const auto& entry) {
+        return entry.is_directory() || entry.path().filename().string().starts_with(".doppio-");
+      })) {
+    Fail("{} exists and is not an earlier {}; give a new folder", folder, what);
+  }
 }
 
 }  // namespace doppio::recognizer

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "decoder/silence-weights.h"
@@ -76,14 +78,9 @@ struct ModelParts {
   bool rough_times = false;        // Whether to give word times even without those.
   std::shared_ptr<const feat::IvectorExtractor> extractor;
   std::shared_ptr<const Rescorer> rescorer;
-};
 
-// For fine-tuning.
-struct TrainableParts {
-  ModelSettings settings;
-  nnet3::AcousticModel model;
-  hmm::Tree tree;
-  wfst::SymbolTable phones;
+  // Where the extractor and a look-ahead graph were read from, by the names that their files have in Vosk's folders.
+  std::map<std::string, std::string> paths;
 };
 
 }  // namespace doppio::recognizer

@@ -57,21 +57,21 @@ void Apply(const OnlineConfig& config, Locate locate, ModelParts& parts) {
     features.global_stats = ReadObject<DoubleMatrix>(locate(config.global_cmvn_stats));
   }
   if (!config.ivector_extraction_config.empty()) {
-    IvectorConfig ivectors;
-    Flags flags;
-    Declare(flags, ivectors);
-    flags.ApplyFile(locate(config.ivector_extraction_config));
-    flags.Finish();
+    IvectorConfig ivectors = ReadIvectorConfig(locate(config.ivector_extraction_config));
     ivectors.options.use_most_recent_ivector |= config.always_most_recent;
-    parts.extractor = ReadExtractor(ivectors, locate);
+    AdoptExtractor(ivectors, locate, parts);
   }
   parts.settings.acoustic_scale = config.acoustic_scale;
   parts.settings.frame_subsampling_factor = config.frame_subsampling_factor;
-  parts.streaming = {.search = config.decode.search,
-                     .frames_per_chunk = config.frames_per_chunk,
-                     .extra_left_context = config.extra_left_context_initial,
-                     .endpoint = config.endpoint,
-                     .silence = config.silence};
+  parts.streaming = StreamSettingsOf(config);
+}
+
+StreamSettings StreamSettingsOf(const OnlineConfig& config) {
+  return {.search = config.decode.search,
+          .frames_per_chunk = config.frames_per_chunk,
+          .extra_left_context = config.extra_left_context_initial,
+          .endpoint = config.endpoint,
+          .silence = config.silence};
 }
 
 }  // namespace doppio::recognizer

@@ -35,6 +35,8 @@ void DeclareDecoding(Flags& flags, OnlineConfig& config);
 // The others.
 void DeclareFeatures(Flags& flags, OnlineConfig& config);
 
+StreamSettings StreamSettingsOf(const OnlineConfig& config);
+
 // Sets the settings and the extractor.
 void Apply(const OnlineConfig& config, Locate locate, ModelParts& parts);
 

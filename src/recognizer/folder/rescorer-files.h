@@ -9,8 +9,12 @@
 
 namespace doppio::recognizer {
 
-// Wider than otherwise, since the second model can only choose among the paths that the search has kept.
-inline constexpr float kRescoringLatticeBeam = 6;
+// From the graph's grammar to the whole model, whose words the table must have.
+std::shared_ptr<const Rescorer> MakeRescorer(Fst grammar, const lang::NgramModel& whole,
+                                             const wfst::SymbolTable& words);
+
+// With the lattice beam that it needs. It may be null.
+void AdoptRescorer(std::shared_ptr<const Rescorer> rescorer, ModelParts& model);
 
 std::shared_ptr<const Rescorer> ReadRescorer(const std::string& folder);
 

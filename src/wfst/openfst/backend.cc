@@ -1,4 +1,4 @@
-// The only file that includes OpenFst. It calls the algorithms that libfstscript has already compiled, and uses only
+// Calls the algorithms that libfstscript has already compiled, and uses only
 // what versions 1.7.9 and 1.8 have in common.
 
 #include "wfst/openfst-backend.h"
@@ -8,7 +8,8 @@
 #include <fst/script/minimize.h>
 #include <fst/script/push.h>
 #include <fst/script/rmepsilon.h>
-#include <fst/vector-fst.h>
+
+#include "wfst/openfst/vector-fst.h"
 
 namespace doppio::wfst {
 namespace {
@@ -18,21 +19,9 @@ using Graph = script::VectorFstClass;
 
 constexpr float kConvergence = 1e-6F;
 
-template <typename FstArc>
-std::unique_ptr<Graph> Export(const Fst& graph) {
-  fst::VectorFst<FstArc> result;
-  result.AddStates(graph.states.size());
-  result.SetStart(graph.start);
-  for (int32_t s = 0; s < graph.NumStates(); ++s) {
-    result.SetFinal(s, graph.states[s].final);
-    result.ReserveArcs(s, graph.states[s].arcs.size());
-    for (const Arc& arc : graph.states[s].arcs) result.AddArc(s, FstArc(arc.ilabel, arc.olabel, arc.weight, arc.next));
-  }
-  return std::make_unique<Graph>(result);
-}
-
 std::unique_ptr<Graph> Export(const Fst& graph, Semiring semiring = Semiring::kTropical) {
-  return semiring == Semiring::kLog ? Export<fst::LogArc>(graph) : Export<fst::StdArc>(graph);
+  return semiring == Semiring::kLog ? std::make_unique<Graph>(ToVectorFst<fst::LogArc>(graph))
+                                    : std::make_unique<Graph>(ToVectorFst<fst::StdArc>(graph));
 }
 
 template <typename FstArc>
@@ -59,8 +48,7 @@ std::optional<Fst> Import(const Graph& graph) {
 
 class Backend final : public OpenFstBackend {
  public:
-  // The variable behind this flag has different names in different versions.
-  Backend() { FlagRegister<bool>::GetRegister()->SetFlag("fst_error_fatal", "false"); }
+  Backend() { KeepErrorsFromExiting(); }
 
   Operand Prepare(const Fst& sorted) const override { return std::shared_ptr<const Graph>(Export(sorted)); }
 

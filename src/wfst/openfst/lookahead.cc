@@ -1,4 +1,4 @@
-// The look-ahead and n-gram types of published models. OpenFst reads them, and decoder/graph composes them.
+// The look-ahead and n-gram types of published models. OpenFst reads and makes them, and decoder/graph composes them.
 
 #include <fst/extensions/ngram/ngram-fst.h>
 #include <fst/matcher-fst.h>
@@ -6,10 +6,12 @@
 #include <array>
 #include <fstream>
 #include <memory>
+#include <sstream>
 #include <string_view>
 #include <unordered_map>
 
-#include "wfst/arc-source.h"
+#include "wfst/openfst-types.h"
+#include "wfst/openfst/vector-fst.h"
 
 namespace doppio::wfst {
 namespace {
@@ -108,7 +110,44 @@ bool HasSoundCounts(std::ifstream& file) {
   return sound;
 }
 
+template <typename Graph>
+std::string BytesOf(const Graph& graph) {
+  std::ostringstream bytes;
+  graph.Write(bytes, fst::FstWriteOptions());
+  return bytes.str();
+}
+
+// The type stores no targets of arcs, but derives them from the histories.
+bool HasSameTargets(const NgramFst& converted, const Fst& graph, const std::vector<int32_t>& new_states) {
+  for (int32_t state = 0; state < graph.NumStates(); ++state) {
+    fst::ArcIterator<NgramFst> each(converted, new_states[state]);
+    for (const Arc& arc : graph.states[state].arcs) {
+      if (each.Done() || each.Value().nextstate != new_states[arc.next]) return false;
+      each.Next();
+    }
+  }
+  return true;
+}
+
 }  // namespace
+
+void DoppioConvertToLookAhead(const Fst& graph, ConvertedGraph& result) {
+  KeepErrorsFromExiting();
+  const LookaheadFst converted(ToVectorFst<fst::StdArc>(graph));
+  if (converted.Properties(fst::kError, false) != 0) return;
+  fst::LabelLookAheadRelabeler<fst::StdArc>::RelabelPairs(converted, &result.labels);
+  result.bytes = BytesOf(converted);
+  result.source = WithReach(converted);
+}
+
+void DoppioConvertToNgram(const Fst& graph, ConvertedGraph& result) {
+  KeepErrorsFromExiting();
+  std::vector<int32_t> new_states;
+  auto converted = std::make_unique<NgramFst>(ToVectorFst<fst::StdArc>(graph), &new_states);
+  if (converted->Properties(fst::kError, false) != 0 || !HasSameTargets(*converted, graph, new_states)) return;
+  result.bytes = BytesOf(*converted);
+  result.source = std::make_shared<NgramSource>(std::move(converted));
+}
 
 ArcSource* DoppioReadWithOpenFst(const char* path, uint64_t body) {
   std::ifstream file(path, std::ios::binary);

@@ -1,0 +1,28 @@
+// Changes to the words and n-grams of a back-off model.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "lang/arpa.h"
+
+namespace doppio::lang {
+
+// The model of a text that comes from `added` with the probability `weight`, and otherwise from `base`. After each
+// history, the two count in proportion to how likely each makes that history. So words that are typical of one bring
+// its n-grams into force, and elsewhere the other is hardly disturbed.
+NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight);
+
+// Each of these words gets at least this probability without a history. The other n-grams stay as they are.
+NgramModel WithUnigrams(const NgramModel& model, const std::map<std::string, float>& probabilities);
+
+// The same probabilities, but an n-gram without its first word is listed too, as OpenFst's type ngram needs.
+NgramModel WithSuffixes(NgramModel model);
+
+// Without the n-grams of words that the table lacks.
+NgramModel WithinWords(NgramModel model, const wfst::SymbolTable& words);
+
+// The same, but a word that it has in another case or form is spelt in that way.
+NgramModel InWordsOf(NgramModel model, const wfst::SymbolTable& words);
+
+}  // namespace doppio::lang
