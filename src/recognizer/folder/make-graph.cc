@@ -84,7 +84,8 @@ void MakeStaticGraph(const lang::Lang& lang, Fst grammar, WholeModel& model) {
 }
 
 void MakeGraph(const lang::Lang& lang, LanguageModel language_model, bool look_ahead, WholeModel& model) {
-  auto& [in_graph, whole] = language_model;
+  lang::NgramModel& in_graph = language_model.in_graph;
+  std::optional<lang::NgramModel>& whole = language_model.whole;
   Fst grammar;
   if (look_ahead) {
     model.DropGraph();
