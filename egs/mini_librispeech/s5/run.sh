@@ -19,6 +19,7 @@ dim=384
 bottleneck_dim=64
 prefinal_dim=192
 strides="1 3 3 3 3 3 3 3"
+warm_up_utts=600 # The shortest, which the network first learns from.
 num_epochs=2
 num_jobs=1
 train_opts="--muon-factor=10" # For nnet3-chain-train.
@@ -33,7 +34,7 @@ expect_arguments $# 0 ""
 expect_integers stage
 # shellcheck source=local/prepare_task.sh
 . local/prepare_task.sh
-tree=exp/tree dir=exp/tdnnf
+tree=exp/tree warm_up=exp/warm_up dir=exp/tdnnf
 
 if ((stage <= 0)); then
   echo "== Stage 0: audio, lexicon and language model"
@@ -60,21 +61,35 @@ if ((stage <= 2)); then
   echo "== Stage 2: tree and graphs"
   steps/chain/make_tree.sh --cmd "$train_cmd" --type biphone --tie true data/train_sp data/lang "$tree"
   steps/chain/make_den.sh --cmd "$train_cmd" "$tree"
+  steps/chain/make_den.sh --cmd "$train_cmd" --ngram-order 2 --from "$tree" "${tree}_bigram"
   utils/mkgraph.sh --cmd "$train_cmd" data/lang_test "$tree" "$tree/graph"
 fi
 
+train() {
+  steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --use-gpu "$use_gpu" --train-opts "$train_opts" "$@"
+}
+
+# From long utterances and against a sharp denominator, a flat start never finds the alignment.
 if ((stage <= 3)); then
-  echo "== Stage 3: training"
-  save "$dir/network.xconfig" \
+  echo "== Stage 3: a first model, from short utterances"
+  save "$warm_up/network.xconfig" \
     steps/chain/make_tdnnf_xconfig.sh --dim "$dim" --bottleneck-dim "$bottleneck_dim" --prefinal-dim "$prefinal_dim" \
     --strides "$strides" --norm batchrenorm --spec-augment true --l2-regularize 0.01 \
     "$(feat-to-dim --print-args=false scp:data/dev/feats.scp -)" \
     "$(tree-info --print-args=false "$tree/tree" | sed -n 's/^num-pdfs //p')"
-  steps/chain/train_e2e.sh --cmd "$train_cmd" --srand "$srand" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
-    --use-gpu "$use_gpu" --train-opts "$train_opts" --initial-effective-lrate 0.002 --final-effective-lrate 0.0001 \
-    --minibatch-size 300=1:32/600=1:16/1200=1:8 --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 \
+  train --num-epochs 2 --num-jobs 1 --initial-effective-lrate 0.001 --final-effective-lrate 0.001 \
+    --minibatch-size 300=1:12/600=1:6 --renorm-schedule 1:0,1:0 --loop-opts "--max-models-combine 1" \
+    --egs-opts "--num-valid-utts $num_valid_utts --num-shortest $warm_up_utts --frames-per-archive 1000000" \
+    data/train_sp "${tree}_bigram" "$warm_up"
+fi
+
+if ((stage <= 4)); then
+  echo "== Stage 4: training"
+  train --init "$warm_up/final.raw" --num-epochs "$num_epochs" --num-jobs "$num_jobs" \
+    --initial-effective-lrate 0.002 --final-effective-lrate 0.0001 --minibatch-size 300=1:32/600=1:16/1200=1:8 \
+    --renorm-schedule 1:0,1:0@0.1,1.2:0.4@0.2,1.6:0.8@0.5,1.6:0.8 --loop-opts "--diagnostic-interval 6" \
     --egs-opts "--num-valid-utts $num_valid_utts --frames-per-archive 1000000" data/train_sp "$tree" "$dir"
 fi
 
-echo "== Stage 4: decoding"
+echo "== Stage 5: decoding"
 steps/decode.sh --cmd "$train_cmd" "$tree/graph" data/dev "$dir/decode_dev"

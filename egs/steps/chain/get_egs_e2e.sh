@@ -9,6 +9,7 @@ set -euo pipefail
 frame_subsampling_factor=3
 frames_per_archive=200000 # Input frames: what one job trains on in one iteration.
 num_valid_utts=20         # Held out with all their copies, evenly spaced through the data.
+num_shortest=0            # Above 0, only this many of the shortest utterances are trained on.
 num_diagnostic_egs=100
 num_combine_egs=200
 cmvn_opts=
@@ -26,10 +27,10 @@ expect_arguments $# 4 "<model> <data> <tree-dir> <egs-dir>"
 model=$1 data=$2 tree=$3 dir=$4
 as_folders data tree dir
 as_files model
-expect_integers frame_subsampling_factor num_valid_utts srand nj
+expect_integers frame_subsampling_factor num_valid_utts num_shortest srand nj
 
 begin_update "$dir"
-depend_on "$data"/{feats.scp,cmvn.scp} "$tree"/{fsts.scp,normalization.fst}
+depend_on "$data"/{feats.scp,cmvn.scp,utt2num_frames} "$tree"/{fsts.scp,normalization.fst}
 originals() {
   if [[ -f $data/utt2uniq ]]; then
     clean_lines "$data/utt2uniq"
@@ -40,16 +41,21 @@ originals() {
 total=$(originals | awk '!seen[$2]++' | wc -l)
 ((num_valid_utts > 0 && 2 * num_valid_utts <= total)) ||
   die "--num-valid-utts is $num_valid_utts, but must be from 1 to half of the $total utterances"
-((nj <= total - num_valid_utts)) || nj=$((total - num_valid_utts))
 printf '%s\n' "$cmvn_opts" >"$staged/cmvn_opts"
-originals | dir=$scratch awk -v wanted="$num_valid_utts" -v total="$total" -v nj="$nj" '
-  NR == FNR {
+clean_lines "$data/utt2num_frames" | sort -s -k2,2n | awk -v most="$num_shortest" 'most <= 0 || NR <= most' >"$scratch/lengths"
+originals | dir=$scratch awk -v wanted="$num_valid_utts" -v total="$total" -v nj="$nj" -v most="$num_shortest" '
+  FNR == 1 { file++ }
+  file == 1 {
     if (!($2 in valid)) { n++; valid[$2] = int(n * wanted / total) > int((n - 1) * wanted / total) }
     original[$1] = $2
     next
   }
-  { print > (ENVIRON["dir"] (valid[original[$1]] ? "/valid.scp" : "/train." (kept++ % nj + 1) ".scp")) }' \
-  - <(clean_lines "$data/feats.scp")
+  file == 2 { short[$1]; next }
+  valid[original[$1]] { print > (ENVIRON["dir"] "/valid.scp"); next }
+  most <= 0 || $1 in short { print > (ENVIRON["dir"] "/train." (kept++ % nj + 1) ".scp") }' \
+  - "$scratch/lengths" <(clean_lines "$data/feats.scp")
+[[ -f $scratch/train.1.scp ]] || die "--num-shortest is $num_shortest, and all of those utterances are held out"
+while [[ ! -f $scratch/train.$nj.scp ]]; do ((nj--)); done
 
 # Shifting the frames takes some more context than the model does.
 info=$(nnet3-info --print-args=false "$model")
@@ -62,7 +68,7 @@ graphs=("scp:$tree/fsts.scp" "$tree/0.trans_mdl")
 submit "$dir/log/valid.log" "${get_egs[@]}" "$(features valid.scp)" "${graphs[@]}" ark:- \| \
   nnet3-chain-subset-egs --n="$num_diagnostic_egs" ark:- "ark:$staged/valid_diagnostic.cegs"
 
-num_archives=$(awk -v size="$frames_per_archive" '{ sum += $2 } END { print int(sum / size) + 1 }' "$data/utt2num_frames")
+num_archives=$(awk -v size="$frames_per_archive" '{ sum += $2 } END { print int(sum / size) + 1 }' "$scratch/lengths")
 parts=()
 for ((archive = 1; archive <= num_archives; archive++)); do parts+=("ark:$scratch/part.$JOB.$archive.ark"); done
 submit "$JOB=1:$nj" "$dir/log/train.$JOB.log" \

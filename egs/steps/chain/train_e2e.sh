@@ -7,6 +7,7 @@
 set -euo pipefail
 
 stage=-2 # -2 initializes the network, -1 makes the examples, and from 0 it is the iteration to start from.
+init=    # A network to go on from, such as another run's final.raw, in place of network.xconfig.
 frame_subsampling_factor=3
 xent_regularize=0.1
 leaky_hmm_coefficient=0.1
@@ -33,6 +34,7 @@ cmd=utils/run_local.sh
 expect_arguments $# 3 "<data> <tree-dir> <dir>"
 data=$1 tree=$2 dir=$3
 as_folders data tree dir
+as_files init
 expect_integers stage
 read -ra egs_flags <<<"$egs_opts"
 read -ra loop_flags <<<"$loop_opts"
@@ -44,10 +46,15 @@ done
 
 if ((stage <= -2)); then
   begin_update "$dir"
-  configs=$dir/configs
-  if [[ $configs == *\|* ]]; then mkdir -p "$configs" && listable_path configs "$configs" "$dir"; fi
-  submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$configs"
-  submit "$dir/log/init.log" nnet3-init --srand="$srand" "$configs/final.config" "$staged/0.raw"
+  if [[ -n $init ]]; then
+    depend_on "$init"
+    submit "$dir/log/init.log" nnet3-copy "$init" "$staged/0.raw"
+  else
+    configs=$dir/configs
+    if [[ $configs == *\|* ]]; then mkdir -p "$configs" && listable_path configs "$configs" "$dir"; fi
+    submit "$dir/log/xconfig.log" nnet3-xconfig "$dir/network.xconfig" "$configs"
+    submit "$dir/log/init.log" nnet3-init --srand="$srand" "$configs/final.config" "$staged/0.raw"
+  fi
   commit_update
   end_update
   echo "$dir/0.raw: $(nnet3-info --print-args=false "$dir/0.raw" | sed -n 1,3p | paste -sd' ')"
