@@ -72,7 +72,7 @@ class FitRun {
     }
     const int32_t factor = settings_.frame_subsampling_factor;
     corpus_ = ScanCorpus({options_, *front_end_, *language_, factor, ivectors_, console_, earlier, unmeasured, resuming,
-                          used_cuts, inheritance_.HoldsOutSpeakers()},
+                          used_cuts, inheritance_.HoldsOutSpeakers(), initial_ && initial_->IsPreserved()},
                          std::move(train), std::move(valid));
     const bool could_cut = !cuts && !corpus_.too_long.empty() && !options_.for_cutting && !options_.HasIvectors() &&
                            options_.num_epochs != 0;

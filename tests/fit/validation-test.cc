@@ -33,17 +33,24 @@ size_t SharedSpeakers(const std::vector<fit::Item>& a, const std::vector<fit::It
 
 TEST(HoldOut, TakesWholeSpeakersWhereTwoFit) {
   std::vector<fit::Item> train = ItemsOfSpeakers(100, 12);
-  std::vector<fit::Item> valid = fit::HoldOut(-1, true, train);
+  std::vector<fit::Item> valid = fit::HoldOut(40, true, train);
   EXPECT_EQ(valid.size(), 36);
   EXPECT_EQ(train.size(), 1164);
   EXPECT_EQ(SharedSpeakers(train, valid), 0);
 
-  for (const auto& [wanted, by_speaker, speakers] : {std::tuple{-1, true, 40}, {-1, false, 100}, {40, true, 100}}) {
+  for (const auto& [by_speaker, speakers] : {std::pair{true, 40}, {false, 100}}) {
     train = ItemsOfSpeakers(speakers, 1200 / speakers);
-    valid = fit::HoldOut(wanted, by_speaker, train);
+    valid = fit::HoldOut(40, by_speaker, train);
     EXPECT_EQ(valid.size(), 40);
     EXPECT_GT(SharedSpeakers(train, valid), 10);
   }
+}
+
+TEST(HoldOut, TakesMoreOfASmallCorpusWhereTheModelMayFallBack) {
+  EXPECT_EQ(fit::UsualValidCount(200, false), 6);
+  EXPECT_EQ(fit::UsualValidCount(200, true), 20);
+  EXPECT_EQ(fit::UsualValidCount(3000, true), 100);
+  EXPECT_EQ(fit::UsualValidCount(30000, true), 300);
 }
 
 // Word 1 is right. The other path has these words, and costs this much more.

@@ -87,6 +87,43 @@ TEST_F(Tuning, KeepsTheOldWordsAndLearnsNewOnes) {
   EXPECT_THAT(Errors("nnet3-fit --init=ahead --cmvn=online train other"), ElementsAre(Mentions("--specialize=1")));
 }
 
+TEST_F(Tuning, LearnsTheWordsOfHeldOutUtterancesToo) {
+  work_.Write("lexicon.txt", "ace A C E\nbad B A D\nbe B E\ncab C A B\ndec D E C\nebb E B\nad A D\n");
+  work_.Run("mkdir two");
+  for (const auto& [word, tones] : {std::pair{"ebb", "eb"}, {"ad", "ad"}}) {
+    work_.Write(fmt::format("two/{}.wav", word),
+                WavBytes(SpeakTones(fmt::format("cab {}", tones), 8000, 1).samples, 8000));
+    work_.Write(fmt::format("two/{}.txt", word), fmt::format("cab {}\n", word));
+  }
+  work_.Run(
+      "nnet3-fit --init=ahead --lexicon=lexicon.txt --num-epochs=1 --num-valid-utts=1 --conditions=0 "
+      "--initial-learning-rate=1e-6 two tuned");
+  EXPECT_EQ(Hear("tuned", "cab eb cab ad"), "cab ebb cab ad\n");
+}
+
+TEST_F(Tuning, ReadsTheListedLexiconOfAGraphWithoutWordBoundaries) {
+  work_.Run(R"(rm vosk/graph/phones/word_boundary.int; cp -r vosk listed
+    awk 'FILENAME ~ /phones/ { phone[$1] = $2; next } FILENAME ~ /words/ { word[$1] = $2; next }
+      { printf "%s %s", word[$1], word[$1]
+        for (i = 2; i <= NF; i++) printf " %s", phone[$i "_" (i == 2 ? "B" : i == NF ? "E" : "I")]
+        print "" }' own/phones.txt own/graph/words.txt own/lexicon.txt >listed/graph/phones/align_lexicon.int)");
+  const std::string fit = "nnet3-fit --num-epochs=1 --conditions=0 --specialize=1 ";
+  EXPECT_THAT(Errors(fit + "--init=vosk train none"), ElementsAre(Mentions("--lexicon")));
+  work_.Run(fit + "--init=listed train tuned");
+  EXPECT_EQ(Hear("tuned", "dec cab be"), "dec cab be\n");
+  EXPECT_THAT(Errors("echo 1 1 9999 >>listed/graph/phones/align_lexicon.int; " + fit + "--init=listed train bad"),
+              ElementsAre(Mentions("align_lexicon.int:6", "'9999'")));
+}
+
+TEST_F(Tuning, OurOwnModelStaysGeneralIfItHasALargeVocabulary) {
+  work_.Run(
+      R"(for word in {a..e}{a..e}{a..e}{a..e}{a..e}{a,b} ace bad be cab dec; do echo $word $(sed 's/./& /g' <<<$word); done >many.txt
+               nnet3-fit --init=own --num-epochs=0 --lexicon=many.txt train general)");
+  const std::string fit = "nnet3-fit --num-epochs=1 --conditions=0 ";
+  EXPECT_THAT(work_.Run(fit + "--init=general test a").err, Mentions("with the transcripts mixed in"));
+  EXPECT_THAT(work_.Run(fit + "--init=own test b").err, Mentions("model from the transcripts"));
+}
+
 TEST_F(Tuning, UpdatesTheGraphWithoutAudio) {
   work_.Write("words.txt", "Ebb p5 p2\n");
   work_.Write("remove.txt", "CAB\n");

@@ -301,7 +301,9 @@ Corpus ScanCorpus(const CorpusContext& context, data::DataDir train, std::option
   if (valid) {
     Scan(context, std::move(*valid), false, corpus);
   } else {
-    corpus.valid = HoldOut(context.options.num_valid_utts, context.by_speaker, corpus.train);
+    const int32_t wanted = context.options.num_valid_utts;
+    const int64_t count = wanted >= 0 ? wanted : UsualValidCount(std::ssize(corpus.train), context.may_fall_back);
+    corpus.valid = HoldOut(count, context.by_speaker && wanted < 0, corpus.train);
   }
   std::set<std::string_view> speakers;
   for (const Item& item : corpus.train) {

@@ -64,6 +64,7 @@ struct CorpusContext {
   bool resuming;            // If so, the manifest of a large corpus is trusted once a sample agrees with it.
   const Cuts& cuts;         // The caller has applied them.
   bool by_speaker;          // Whether whole speakers may be held out.
+  bool may_fall_back;       // Whether the initial model is kept if validation finds it better.
 };
 
 // Without `valid`, some training utterances are held out; see HoldOut.

@@ -55,9 +55,8 @@ Grammars::Grammars(const FitOptions& options, Language& language, const Corpus& 
 }
 
 void Grammars::Inherit(Console& console) {
-  const bool mixes = options_.num_epochs != 0 && initial_->specialize > 0;
   const bool has_penalty = options_.IsGiven("--word-penalty");
-  if (mixes || has_penalty || !options_.lexicon.empty()) {
+  if (Mixes() || has_penalty || !options_.lexicon.empty()) {
     inherited_ = recognizer::LanguageModelOf(*initial_);
     if (!inherited_ && has_penalty)
       Fail(ErrorKind::kBadSetting, "`word_penalty` needs a new graph, and so `lm` or `specialize`=1");
@@ -69,19 +68,34 @@ void Grammars::Inherit(Console& console) {
     }
   }
   keeps_graph_ = !inherited_;
-  if (keeps_graph_) return;
+  if (inherited_) AdaptInherited({});
+}
+
+void Grammars::AdaptInherited(std::span<const Item> held_out) {
   const lang::Lang& lang = language_.lang();
   inherited_->Change([&](lang::NgramModel model) { return lang::InWordsOf(std::move(model), lang.words); });
-  if (!mixes) return;
+  if (!Mixes()) return;
   lang::NgramEstimator estimator(options_.lm_order);
-  for (const Item& item : corpus_.train) {
-    std::vector<std::string> sentence;
-    for (const int32_t id : item.words) {
-      if (id != lang.oov) sentence.push_back(lang.words.Symbol(id));
+  for (const std::span<const Item> items : {std::span(corpus_.train), held_out}) {
+    for (const Item& item : items) {
+      std::vector<std::string> sentence;
+      for (const int32_t id : item.words) {
+        if (id != lang.oov) sentence.push_back(lang.words.Symbol(id));
+      }
+      estimator.AddSentence(sentence);
     }
-    estimator.AddSentence(sentence);
   }
   MixInto(*inherited_, std::move(estimator).Estimate(), initial_->specialize);
+}
+
+void Grammars::MixInHeldOut(recognizer::WholeModel& model) {
+  if (!inherited_ || !Mixes() || !options_.valid.empty() || corpus_.valid.empty()) return;
+  model.DropGraph();
+  small_.reset();
+  inherited_.reset();
+  inherited_ = recognizer::LanguageModelOf(*initial_);
+  AdaptInherited(corpus_.valid);
+  GiveSmallGraph(model);
 }
 
 void Grammars::AdoptGiven(const lang::NgramModel& given, Console& console) {

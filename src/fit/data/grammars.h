@@ -44,8 +44,13 @@ class Grammars {
   void GiveSmallGraph(recognizer::WholeModel& model);
   void GiveFinalGraph(recognizer::WholeModel& model);
 
+  // Once validation is over, the transcripts that were held out for it are mixed in with the others.
+  void MixInHeldOut(recognizer::WholeModel& model);
+
  private:
   void Inherit(Console& console);
+  bool Mixes() const { return options_.num_epochs != 0 && initial_->specialize > 0; }
+  void AdaptInherited(std::span<const Item> held_out);
   void AdoptGiven(const lang::NgramModel& given, Console& console);
   void AddWordsOfTranscripts(Console& console);
   lang::NgramModel Estimate(size_t most_utterances) const;

@@ -40,13 +40,16 @@ std::vector<Item> TakeItemsIf(FunctionRef<bool(const Item&)> wanted, std::vector
 
 }  // namespace
 
-std::vector<Item> HoldOut(int32_t wanted, bool by_speaker, std::vector<Item>& items) {
+int64_t UsualValidCount(int64_t utterances, bool may_fall_back) {
+  return std::max(std::min<int64_t>(utterances / 30, 300), may_fall_back ? std::min<int64_t>(utterances / 10, 50) : 0);
+}
+
+std::vector<Item> HoldOut(int64_t count, bool by_speaker, std::vector<Item>& items) {
   const int64_t total = std::ssize(items);
-  const int64_t count = wanted >= 0 ? wanted : std::min<int64_t>(total / 30, 300);
   if (count == 0 || total == 0) return {};
   if (count >= total)
-    Fail(ErrorKind::kBadSetting, "`num_valid_utts`={} leaves nothing of the {} utterances to train on", wanted, total);
-  if (by_speaker && wanted < 0) {
+    Fail(ErrorKind::kBadSetting, "`num_valid_utts`={} leaves nothing of the {} utterances to train on", count, total);
+  if (by_speaker) {
     if (const std::set<std::string> speakers = SpeakersToHoldOut(items, count); !speakers.empty())
       return TakeItemsIf([&](const Item& item) { return speakers.contains(item.source.speaker); }, items);
   }

@@ -111,6 +111,14 @@ recognizer::WholeModel ReadFolderOfTraining(const FitOptions& options, const dat
   return model;
 }
 
+// One of our own models has something to forget if it has a general vocabulary.
+float UsualSpecialization(const FitOptions& options, const InitialModel& model) {
+  constexpr int32_t kGeneralVocabulary = 5000;
+  const bool general = model.grammar && model.words.NextId() > kGeneralVocabulary;
+  const bool can_stay_near = options.num_epochs != 0 && !model.has_new_input && options.realign_at <= 0;
+  return model.published || (general && can_stay_near) ? 0.5F : 1;
+}
+
 }  // namespace
 
 InitialModel ReadInitialModel(const FitOptions& options, const data::DataDir& data) {
@@ -137,7 +145,7 @@ InitialModel ReadInitialModel(const FitOptions& options, const data::DataDir& da
       trained.features.cmvn != cmvn || trained.frame_subsampling_factor != model.settings.frame_subsampling_factor;
   if (model.extractor && (cmvn == "speaker" || cmvn == "utterance"))
     Fail(ErrorKind::kBadSetting, "`cmvn`={} needs whole utterances, but the model's extractor runs on a stream", cmvn);
-  model.specialize = options.specialize >= 0 ? options.specialize : model.published ? 0.5F : 1;
+  model.specialize = options.specialize >= 0 ? options.specialize : UsualSpecialization(options, model);
   if (model.IsPreserved() && (model.has_new_input || options.realign_at > 0)) {
     Fail(ErrorKind::kBadSetting,
          "the network cannot stay near the original under another `cmvn`, `frame_subsampling_factor` or `realign_at`; "

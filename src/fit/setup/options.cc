@@ -29,7 +29,7 @@ void FitOptions::DeclareData(Flags& flags) {
       .Between(0, 100);
   flags.Add(valid, "valid", "A corpus to validate on, in place of utterances held out of training");
   Add(flags, num_valid_utts, "num-valid-utts",
-      "Utterances to hold out; -1 for one in 30, at most 300, of whole speakers if they fit")
+      "Utterances to hold out; -1 for one in 10 to 30, at most 300, of whole speakers if they fit")
       .AtLeast(-1);
   Add(flags, max_duration, "max-duration", "Longer utterances are cut at pauses, in seconds").Positive();
   flags
@@ -55,8 +55,8 @@ void FitOptions::DeclareModel(Flags& flags) {
   flags.Add(init, "init",
             "Fine-tune this model: ours, Vosk's, or a Kaldi folder from chain training or for online decoding");
   Add(flags, specialize, "specialize",
-      "From 0, the model of --init as it is, to 1, for the new speech alone; -1 for 0.5 if the model is a published "
-      "one, else 1")
+      "From 0, the model of --init as it is, to 1, for the new speech alone; -1 for 0.5 if the model is published or "
+      "has over 5,000 words, else 1")
       .Between(-1, 1);
   Add(flags, freeze, "freeze", "Components that do not change, as in 'tdnn1.* tdnnf2.*'");
   Add(flags, learning_rate_factors, "learning-rate-factors",

@@ -26,6 +26,7 @@ Comparison KeepBetterModel(const InitialModel& initial, bool may_restore_graph,
   Evaluated with_new_graph = evaluate(untuned);
   if (may_restore_graph && with_new_graph.Percent() > before.Percent()) {
     comparison.text += ". The original model is kept, with its graph";
+    comparison.restored_graph = true;
     model = initial;
     result = std::move(before);
   } else if (with_new_graph.Percent() < result.Percent()) {

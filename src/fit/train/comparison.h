@@ -14,6 +14,7 @@ Nnet PartlyTuned(const Nnet& original, const Nnet& tuned, float share);
 struct Comparison {
   std::string text;  // For the user. Empty if there was nothing to compare.
   bool worse = false;
+  bool restored_graph = false;
 };
 
 // `result` is that of `model`. If that is worse than the initial model, and was meant to stay near it, then the

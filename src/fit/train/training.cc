@@ -399,6 +399,7 @@ const recognizer::WholeModel& Training::Finish() {
         setup_.grammars.inherits() && setup_.options.lexicon.empty() && !setup_.options.IsGiven("--word-penalty");
     comparison_ = KeepBetterModel(*setup_.initial, may_restore_graph, evaluate, model_, evaluated_);
   }
+  if (!comparison_.restored_graph) setup_.grammars.MixInHeldOut(model_);
   return model_;
 }
 

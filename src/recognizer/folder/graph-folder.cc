@@ -106,6 +106,8 @@ void ReadGraphFolder(const std::string& folder, ModelParts& parts) {
   CheckHasPhones(parts, with_words);
   parts.rough_times = parts.phone_places.empty() && !lang::HasWordPositions(parts.phones);
   if (parts.rough_times) Log("{} has no word_boundary.int, so the times of words are rough", folder);
+  if (const std::string path = folder + "/phones/align_lexicon.int"; parts.rough_times && io::PathExists(path))
+    parts.paths["graph/align_lexicon.int"] = path;
 }
 
 void WriteGraphFolder(io::FolderUpdate& folder, const WholeModel& model) {

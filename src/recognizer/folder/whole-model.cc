@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "io/file.h"
 #include "io/folders.h"
 #include "lang/graph/recovered-lexicon.h"
 #include "lang/phone-names.h"
@@ -81,11 +83,34 @@ lang::Lexicon RecoverLexicon(const ModelParts& model, std::span<const hmm::Phone
   return lexicon;
 }
 
+// Each line has a word's id twice, and then its phones' ids.
+lang::Lexicon ReadAlignmentLexicon(const std::string& path, const ModelParts& model) {
+  lang::Lexicon lexicon;
+  ForEachLine(path, [&](std::string_view line) {
+    const std::vector<std::string_view> fields = SplitWords(line);
+    if (fields.size() < 3) Fail("it is to have a word's number twice, and then those of its phones");
+    const auto name_in = [](const wfst::SymbolTable& table, std::string_view field) -> const std::string& {
+      const auto found = table.symbols().find(ParseNumber<int32_t>(field).value_or(-1));
+      if (found == table.symbols().end()) Fail("the model has no word or phone numbered '{}'", Printable(field));
+      return found->second;
+    };
+    lang::Pronunciation entry{name_in(model.words, fields[0])};
+    for (size_t i = 2; i < fields.size(); ++i) entry.phones.push_back(name_in(model.phones, fields[i]));
+    if (!lang::IsReservedWord(entry.word)) lexicon.push_back(std::move(entry));
+  });
+  return lexicon;
+}
+
 void RecoverPhonesAndLexicon(std::span<const hmm::PhoneKind> kinds, WholeModel& model) {
   const bool named = NamesAllPhones(model);
   std::vector<std::string> names = lang::MakeUpPhoneNames(kinds);
   if (!named) model.phones = TableOfPhones(kinds, names);
-  if (lang::HasWordPositions(model.phones)) model.lexicon = RecoverLexicon(model, kinds);
+  const auto listed = model.paths.find("graph/align_lexicon.int");
+  if (lang::HasWordPositions(model.phones)) {
+    model.lexicon = RecoverLexicon(model, kinds);
+  } else if (listed != model.paths.end()) {
+    model.lexicon = ReadAlignmentLexicon(listed->second, model);
+  }
   if (named) return;
   const std::map<std::string, std::string> english = lang::EnglishNamesOfPhones(model.lexicon);
   const auto rename = [&](std::string& name) {
