@@ -34,7 +34,8 @@ include(cmake/cuda.cmake)
 
 # Every folder below src/ describes itself with doppio_folder(), and all of them join one shared library.
 add_library(doppio SHARED)
-target_include_directories(doppio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include/doppio>)
+target_include_directories(doppio PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include/doppio>
+                           $<INSTALL_INTERFACE:include/doppio/api>)
 target_compile_features(doppio INTERFACE cxx_std_20)
 target_link_libraries(doppio PUBLIC fmt::fmt Threads::Threads)
 target_link_options(doppio PRIVATE ${DOPPIO_NO_UNDEFINED} LINKER:-Bsymbolic-functions)

@@ -40,6 +40,7 @@ foreach(folder ${folders})
     set_tests_properties(${folder} PROPERTIES LABELS sanitized)
   endif()
 endforeach()
+target_link_libraries(api-test PRIVATE vosk)
 add_subdirectory(fuzz)
 
 # These suites run once more on the emulated GPU. Without the toolkit, gpu-test says that it skips its tests.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs a build in a scratch folder and moves it. There it runs tools and a recipe's set-up, compiles each header
-# by itself, and builds and runs the example that adds a component.
+# by itself, and builds and runs the examples.
 #
 # usage: tools/check-install.sh <build folder>
 set -euo pipefail
@@ -38,4 +38,8 @@ echo "Each of the $(find headers -maxdepth 1 -name '*.cc' | wc -l) installed hea
 cmake -S moved/share/doppio/examples/own-component -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" >/dev/null
 cmake --build example >/dev/null || cmake --build example
 example/train-with-swish 2>/dev/null | grep -E 'SwishComponent|log-likelihood'
+read -ra c_flags <<<"$(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --cflags --libs doppio)"
+cc -std=c99 -pedantic -Wall -Wextra -Werror moved/share/doppio/examples/c/listen.c -o listen "${c_flags[@]}"
+[[ $(./listen nowhere 16000 2>&1) == *nowhere* ]]
+[[ $(ldd moved/lib/vosk/libvosk.so) == *moved/lib/vosk/../libdoppio.so* ]]
 echo "The installed tree works"

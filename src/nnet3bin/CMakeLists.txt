@@ -41,7 +41,7 @@ target_link_libraries(launcher PRIVATE ${CMAKE_DL_LIBS})
 add_custom_command(OUTPUT links.stamp ${links} COMMAND ${CMAKE_COMMAND} -E touch links.stamp
                    DEPENDS launcher ${CMAKE_CURRENT_BINARY_DIR}/tool-table.cc COMMENT "Linking the tools' names")
 add_custom_target(tools ALL DEPENDS links.stamp)
-add_dependencies(tools doppio-tools doppio-ffmpeg)
+add_dependencies(tools doppio-tools doppio-ffmpeg vosk)
 if(TARGET doppio-mpi)
   add_dependencies(tools doppio-mpi)
 endif()

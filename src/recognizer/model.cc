@@ -1,5 +1,8 @@
 #include "recognizer/model.h"
 
+#include <mutex>
+#include <unordered_map>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -12,6 +15,13 @@
 
 namespace doppio::recognizer {
 
+// Each is made when it is first needed.
+struct Model::Lookups {
+  std::mutex mutex;
+  std::optional<Vocabulary> vocabulary;
+  std::optional<std::unordered_map<std::string_view, int32_t>> ids;
+};
+
 Model::Model(const std::string& folder, const ModelOptions& options, const Context& context) {
   const ContextScope scope(context);
   WarnIfPrecisionIsMissing();
@@ -21,7 +31,7 @@ Model::Model(const std::string& folder, const ModelOptions& options, const Conte
   *this = WithContext(folder, [&] { return Model(std::move(parts), options); });
 }
 
-Model::Model(ModelParts parts, const ModelOptions& options) {
+Model::Model(ModelParts parts, const ModelOptions& options) : lookups_(std::make_shared<Lookups>()) {
   if (options.acoustic_scale > 0) parts.settings.acoustic_scale = options.acoustic_scale;
   if (options.beam > 0) parts.streaming.search.beam = options.beam;
   engine_ = std::make_shared<Engine>(std::move(parts));
@@ -32,9 +42,22 @@ int32_t Model::sample_rate() const { return engine_->front_end.takes_audio() ? e
 
 bool Model::knows_times() const { return !engine_->phone_places.empty() || engine_->rough_times; }
 
+std::optional<int32_t> Model::FindWord(std::string_view word) const {
+  const std::lock_guard lock(lookups_->mutex);
+  if (!lookups_->ids) {
+    std::unordered_map<std::string_view, int32_t> ids;
+    for (const auto& [id, text] : engine_->texts) ids.emplace(text, id);
+    lookups_->ids = std::move(ids);
+  }
+  const auto found = lookups_->ids->find(word);
+  return found == lookups_->ids->end() ? std::nullopt : std::optional(found->second);
+}
+
 Model Model::WithGrammar(const std::vector<std::string>& phrases) const {
   const ContextScope scope(engine_->context);
-  const Vocabulary vocabulary(*engine_);
+  std::unique_lock lock(lookups_->mutex);
+  const Vocabulary& vocabulary = lookups_->vocabulary ? *lookups_->vocabulary : lookups_->vocabulary.emplace(*engine_);
+  lock.unlock();
   std::vector<std::vector<int32_t>> known;
   std::vector<std::string> unknown;
   for (const std::string& phrase : phrases) {

@@ -6,7 +6,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/context.h"
@@ -42,6 +44,9 @@ class Model {
   // Whether words get times. A model of our own needs phones that are marked with their positions in words for that.
   bool knows_times() const;
 
+  // The number of the word that is spelt exactly so.
+  std::optional<int32_t> FindWord(std::string_view word) const;
+
   // The same model, listening only for the words of these phrases and favouring their order. The phrase "[unk]" absorbs
   // other speech. A word that the model lacks is left out with a warning.
   Model WithGrammar(const std::vector<std::string>& phrases) const;
@@ -56,8 +61,11 @@ class Model {
   bool has_grammar() const { return has_grammar_; }
 
  private:
+  struct Lookups;
+
   std::shared_ptr<const Engine> engine_;
   std::shared_ptr<const decoder::SearchGraph> graph_;
+  std::shared_ptr<Lookups> lookups_;
   bool has_grammar_ = false;
 };
 

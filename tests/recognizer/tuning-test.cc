@@ -88,9 +88,9 @@ TEST_F(Tuning, KeepsTheOldWordsAndLearnsNewOnes) {
 }
 
 TEST_F(Tuning, LearnsTheWordsOfHeldOutUtterancesToo) {
-  work_.Write("lexicon.txt", "ace A C E\nbad B A D\nbe B E\ncab C A B\ndec D E C\nebb E B\nad A D\n");
+  work_.Write("lexicon.txt", "ace A C E\nbad B A D\nbe B E\ncab C A B\ndec D E C\nebb E B\neda E D A\n");
   work_.Run("mkdir two");
-  for (const auto& [word, tones] : {std::pair{"ebb", "eb"}, {"ad", "ad"}}) {
+  for (const auto& [word, tones] : {std::pair{"ebb", "eb"}, {"eda", "eda"}}) {
     work_.Write(fmt::format("two/{}.wav", word),
                 WavBytes(SpeakTones(fmt::format("cab {}", tones), 8000, 1).samples, 8000));
     work_.Write(fmt::format("two/{}.txt", word), fmt::format("cab {}\n", word));
@@ -98,7 +98,7 @@ TEST_F(Tuning, LearnsTheWordsOfHeldOutUtterancesToo) {
   work_.Run(
       "nnet3-fit --init=ahead --lexicon=lexicon.txt --num-epochs=1 --num-valid-utts=1 --conditions=0 "
       "--initial-learning-rate=1e-6 two tuned");
-  EXPECT_EQ(Hear("tuned", "cab eb cab ad"), "cab ebb cab ad\n");
+  EXPECT_EQ(Hear("tuned", "cab eb cab eda"), "cab ebb cab eda\n");
 }
 
 TEST_F(Tuning, ReadsTheListedLexiconOfAGraphWithoutWordBoundaries) {
@@ -122,6 +122,22 @@ TEST_F(Tuning, OurOwnModelStaysGeneralIfItHasALargeVocabulary) {
   const std::string fit = "nnet3-fit --num-epochs=1 --conditions=0 ";
   EXPECT_THAT(work_.Run(fit + "--init=general test a").err, Mentions("with the transcripts mixed in"));
   EXPECT_THAT(work_.Run(fit + "--init=own test b").err, Mentions("model from the transcripts"));
+}
+
+TEST_F(Tuning, TheRecipeGoesFromDownloadToExport) {
+  work_.Run("cp -rL " + SourcePath("egs/prompts/s5") + R"sh(/{*.sh,conf,local,utils} .
+    share=corpus/usr/share; sounds=$share/asterisk/sounds/en_US_f_Allison
+    mkdir -p $sounds $share/doc/asterisk-core-sounds-en $share/pocketsphinx/model/en-us
+    cp train/*.wav $sounds; cp own/lexicon.txt $share/pocketsphinx/model/en-us/cmudict-en-us.dict
+    sed 's/ /: /' train/text | gzip >$share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz
+    python3 -m zipfile -c published.zip ahead; head -c 1000 published.zip >cut.zip; echo 'ebb p5 p2' >words.txt)sh");
+  const std::string run =
+      "DOPPIO_BIN=$(dirname \"$(command -v nnet3-fit)\") ./fine_tune.sh --corpus corpus --words words.txt "
+      "--fit-opts '--num-epochs=1 --conditions=0' --url file://$PWD/";
+  EXPECT_THAT(work_.Try(run + "cut.zip").err, Mentions("not a whole zip archive"));
+  EXPECT_FALSE(work_.Exists("downloads/cut"));
+  EXPECT_THAT(work_.Run(run + "published.zip").out, Mentions("before: %WER", "after: %WER 0.00"));
+  EXPECT_EQ(Hear("exp/fine_tune/vosk-model", "cab eb ace"), "cab ebb ace\n");
 }
 
 TEST_F(Tuning, UpdatesTheGraphWithoutAudio) {

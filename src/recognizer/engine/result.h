@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct Hypothesis {
 // The words with the fewest expected errors, and the cost of the best path.
 struct Result : Hypothesis {
   std::vector<Hypothesis> alternatives;  // The best paths in order, if they were asked for. Their confidences are 1.
+
+  // With a speaker model and half a second of words: a vector to compare by its cosine, and the frames it is made from.
+  std::vector<float> speaker;
+  int64_t speaker_frames = 0;
 };
 
 // Consecutive sentences as one result, with up to `alternatives` of the best combinations of theirs.

@@ -13,14 +13,31 @@ constexpr float kLongestSentence = 60;
 // A model that needs whole utterances was trained without endpoints, so only long recordings get any.
 constexpr float kShortestOfWhole = 30;
 
-SearchOptions SearchFor(const Engine& engine, SessionOptions& options) {
+SearchOptions SearchFor(const Engine& engine, const SessionOptions& options) {
   constexpr float kBeamForAlternatives = 6;
   if (options.one_search) return *options.one_search;
   SearchOptions search = engine.streaming.search;
   if (options.sentence.alternatives > 1) search.lattice_beam = std::max(search.lattice_beam, kBeamForAlternatives);
   search.links_between_prunings = 1 << 15;  // So that a stream stays small.
-  options.sentence.lattice_beam = search.lattice_beam;
   return search;
+}
+
+// Kaldi's five rules are for silence alone, for three degrees of doubt about the sentence's end, and for its length.
+decoder::EndpointOptions RulesFor(const Engine& engine, Endpoints wanted, bool whole) {
+  decoder::EndpointOptions endpoint = engine.streaming.endpoint;
+  auto& rules = endpoint.rules;
+  if (wanted.before_speech > 0) rules[0].min_trailing_silence = wanted.before_speech;
+  for (int doubt = 0; doubt < 3; ++doubt) {
+    float& pause = rules[1 + doubt].min_trailing_silence;
+    if (wanted.after_speech > 0) pause = wanted.after_speech + 0.5F * static_cast<float>(doubt);
+    if (wanted.pause_scale > 0) pause *= wanted.pause_scale;
+  }
+  if (wanted.longest > 0) rules[4].min_utterance_length = wanted.longest;
+  for (decoder::EndpointRule& rule : rules) {
+    rule.min_trailing_silence = std::max(rule.min_trailing_silence, kShortPause - 1e-3F);
+    if (whole) rule.min_utterance_length = std::max(rule.min_utterance_length, kShortestOfWhole);
+  }
+  return endpoint;
 }
 
 // For a network that needs the whole utterance, and so gets its i-vectors all at once.
@@ -37,14 +54,24 @@ Session::Session(const Engine& engine, const decoder::SearchGraph& graph, Sessio
       graph_(graph),
       options_(std::move(options)),
       whole_features_(engine.front_end),
-      endpoint_(engine.streaming.endpoint),
       search_(SearchFor(engine, options_)) {
   if (engine.chunks && options_.ivectors.rows.empty()) scores_.emplace(engine, std::move(options_.adaptation));
-  for (decoder::EndpointRule& rule : endpoint_.rules) {
-    rule.min_trailing_silence = std::max(rule.min_trailing_silence, kShortPause - 1e-3F);
-    if (!scores_) rule.min_utterance_length = std::max(rule.min_utterance_length, kShortestOfWhole);
-  }
-  search_.Start(graph);
+  endpoint_ = RulesFor(engine, options_.endpoints, !scores_);
+  StartSearch();
+}
+
+void Session::StartSearch() {
+  const SearchOptions wanted = SearchFor(engine_, options_);
+  if (std::exchange(options_.sentence.lattice_beam, wanted.lattice_beam) != wanted.lattice_beam)
+    search_ = BeamSearch(wanted);
+  search_.Start(graph_);
+}
+
+void Session::Change(int32_t alternatives, Endpoints endpoints) {
+  options_.sentence.alternatives = alternatives;
+  options_.endpoints = endpoints;
+  endpoint_ = RulesFor(engine_, endpoints, !scores_);
+  if (search_.NumFrames() == 0) StartSearch();
 }
 
 void Session::Accept(std::span<const float> samples, int32_t sample_rate) {
@@ -114,7 +141,19 @@ void Session::EndSentence() {
   Result sentence = FinishSentence(engine_, search_, place(), options_.sentence);
   if (!sentence.words.empty()) sentences_.push_back(std::move(sentence));
   first_output_ += search_.NumFrames();
-  search_.Start(graph_);
+  StartSearch();
+}
+
+bool Session::HasWords() const {
+  bool found = false;
+  search_.TraceBack(false, [&](int32_t, int32_t output) { return !(found = output != kEpsilon); });
+  return found;
+}
+
+void Session::Cut() {
+  if (done_ || !HasWords()) return;
+  Guard([&] { EndSentence(); });
+  if (scores_) scores_->Fade();
 }
 
 void Session::Guard(FunctionRef<void()> work) {
@@ -152,9 +191,26 @@ void Session::Advance(std::span<Session* const> sessions) {
   }
 }
 
-std::vector<Result> Session::TakeSentences() {
+const std::vector<Result>& Session::sentences() const {
   if (failure_) throw Error(*failure_);
-  return std::exchange(sentences_, {});
+  return sentences_;
+}
+
+std::vector<Result> Session::TakeSentences(size_t most) {
+  const auto end = sentences_.begin() + static_cast<ptrdiff_t>(std::min(most, sentences().size()));
+  std::vector<Result> taken(std::make_move_iterator(sentences_.begin()), std::make_move_iterator(end));
+  sentences_.erase(sentences_.begin(), end);
+  if (sentences_.empty()) outputs_taken_ = first_output_;
+  return taken;
+}
+
+bool Session::IsDue() const {
+  if (sentences().empty() && first_output_ == outputs_taken_) return false;
+  return !HasWords() || engine_.SecondsOf(first_output_ - outputs_taken_) >= endpoint_.rules[4].min_utterance_length;
+}
+
+double Session::FirstUntakenSecond() const {
+  return sentences_.empty() ? engine_.SecondsOf(first_output_) : sentences_[0].words[0].begin;
 }
 
 }  // namespace doppio::recognizer

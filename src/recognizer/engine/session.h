@@ -7,6 +7,7 @@
 #include "audio/resample.h"
 #include "base/error.h"
 #include "feat/ivector/ivectors.h"
+#include "recognizer/engine/endpoints.h"
 #include "recognizer/engine/score-stream.h"
 #include "recognizer/engine/sentence.h"
 
@@ -14,6 +15,7 @@ namespace doppio::recognizer {
 
 struct SessionOptions {
   SentenceOptions sentence;  // Its lattice beam is set by the session.
+  Endpoints endpoints;
   Adaptation adaptation;
   feat::Ivectors ivectors;     // From a table, in place of the extractor's.
   DoubleMatrix speaker_stats;  // For a model that normalizes by speaker; if empty, the utterance's own.
@@ -29,6 +31,9 @@ class Session : Pinned {
   // The engine and the graph must outlive this.
   Session(const Engine& engine, const decoder::SearchGraph& graph, SessionOptions options);
 
+  // More alternatives widen the lattice, from the next sentence on if one is under way.
+  void Change(int32_t alternatives, Endpoints endpoints);
+
   // These three leave the network and the search to Advance. The rate must not change.
   void Accept(std::span<const float> samples, int32_t sample_rate);
   void AcceptFeatures(Matrix features);
@@ -40,8 +45,17 @@ class Session : Pinned {
   // Whether Advance has finished what there is, and the input has ended.
   bool done() const { return done_; }
 
-  // The sentences that have ended since the last call, without the silent ones. It throws an Error that was kept.
-  std::vector<Result> TakeSentences();
+  // The sentences that have ended and have not been taken, without the silent ones. These three throw an Error that was
+  // kept. The last is as Stream::IsAtEndpoint.
+  const std::vector<Result>& sentences() const;
+  std::vector<Result> TakeSentences(size_t most = SIZE_MAX);
+  bool IsDue() const;
+
+  // Ends the sentence that is under way, if it has words.
+  void Cut();
+
+  // No word that is still to be taken begins earlier.
+  double FirstUntakenSecond() const;
 
   // The best guess at the sentence that is under way.
   Hypothesis Partial() const {
@@ -58,6 +72,8 @@ class Session : Pinned {
   void ScoreWhole();
   void Decode(const Matrix& scores);
   bool IsAtEndpoint() const;
+  bool HasWords() const;
+  void StartSearch();
   void EndSentence();
   void Guard(FunctionRef<void()> work);
 
@@ -71,6 +87,7 @@ class Session : Pinned {
   decoder::EndpointOptions endpoint_;
   BeamSearch search_;
   int64_t first_output_ = 0;
+  int64_t outputs_taken_ = 0;  // Where the search began when all was last taken.
   bool ended_ = false;
   bool done_ = false;
   std::vector<Result> sentences_;
