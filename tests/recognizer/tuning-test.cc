@@ -88,7 +88,7 @@ TEST_F(Tuning, KeepsTheOldWordsAndLearnsNewOnes) {
 }
 
 TEST_F(Tuning, LearnsTheWordsOfHeldOutUtterancesToo) {
-  work_.Write("lexicon.txt", "ace A C E\nbad B A D\nbe B E\ncab C A B\ndec D E C\nebb E B\neda E D A\n");
+  work_.Write("lexicon.txt", "ace A C E\nbad B A D\nbe B E\ncab C A B\ndec D E C\nebb E B\neda E D A\ndab D A B\n");
   work_.Run("mkdir two");
   for (const auto& [word, tones] : {std::pair{"ebb", "eb"}, {"eda", "eda"}}) {
     work_.Write(fmt::format("two/{}.wav", word),
@@ -98,7 +98,8 @@ TEST_F(Tuning, LearnsTheWordsOfHeldOutUtterancesToo) {
   work_.Run(
       "nnet3-fit --init=ahead --lexicon=lexicon.txt --num-epochs=1 --num-valid-utts=1 --conditions=0 "
       "--initial-learning-rate=1e-6 two tuned");
-  EXPECT_EQ(Hear("tuned", "cab eb cab eda"), "cab ebb cab eda\n");
+  const std::string print = "LD_PRELOAD=libfstngram.so fstprint --osymbols=tuned/graph/words.txt tuned/graph/Gr.fst";
+  EXPECT_THAT(work_.Run(print).out, ::testing::AllOf(Mentions("ebb", "eda"), Not(Mentions("dab"))));
 }
 
 TEST_F(Tuning, ReadsTheListedLexiconOfAGraphWithoutWordBoundaries) {
