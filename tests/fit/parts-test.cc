@@ -88,6 +88,27 @@ TEST(Recipe, AFlatStartOnHoursOfSpeechBeginsGently) {
   }
 }
 
+TEST(Recipe, HoursOfSpeechRenormalizeOnlyOnceTheRateIsLow) {
+  fit::FitOptions options;
+  options.bidirectional = true;
+  const fit::Recipe recipe(options, 5, 3, 0);
+  const auto r_max = [&](double progress) {
+    return fit::Schedule::OfRenormLimits(recipe.RenormSchedule(options)).At("tdnn1.batchrenorm", progress).value()[0];
+  };
+  EXPECT_EQ(r_max(0.5), 1);
+  EXPECT_EQ(r_max(1), 3);
+  options.renorm_schedule = "2:1,2:1";
+  EXPECT_EQ(r_max(0.5), 2);
+  EXPECT_EQ(fit::Recipe(fit::FitOptions(), 1, 3, 0).RenormSchedule(fit::FitOptions()), "");
+
+  const Workspace work;
+  work.Write("default.xconfig", recipe.xconfig);
+  const std::string count =
+      "sed 's/^input name=input/& dim=40/; /^output-layer/s/$/ dim=9/' default.xconfig | nnet3-xconfig - - | "
+      "grep BatchRenormComponent | grep -c ";
+  EXPECT_EQ(work.Run(count + "alpha=0.05").out, work.Run(count + "name").out);
+}
+
 TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const Workspace work;
   fit::FitOptions options;

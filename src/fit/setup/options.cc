@@ -85,7 +85,7 @@ void FitOptions::DeclareTraining(Flags& flags) {
   Add(flags, dropout_schedule, "dropout-schedule",
       "Proportions as [pattern=]value,value@position,...,value; auto to suit the run");
   Add(flags, renorm_schedule, "renorm-schedule",
-      "As --dropout-schedule, with values r-max:d-max; by default the built-in ramp");
+      "As --dropout-schedule, with values r-max:d-max; by default the built-in ramp, or a late one for over 3 hours");
   Add(flags, realign_at, "realign-at",
       "Share of training after which to realign and cluster a new tree; 0 for never, -1 to suit the corpus")
       .Between(-1, 0.8);

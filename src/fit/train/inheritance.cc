@@ -106,6 +106,7 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   Settle("the first learning rate", options.initial_learning_rate == 0, recipe.initial_learning_rate);
   Settle("the last learning rate", options.final_learning_rate == 0, recipe.final_learning_rate);
   if (!Adopts("the weights of the search", "validated", "fixed")) recipe.open_weights = {};
+  if (recipe.renormalizes_late) recipe.renormalizes_late = Adopts("the start of renormalization", "late", "early");
   folder_.Note({{"the choice of the word penalty", recipe.open_weights.word_penalty ? "open" : "fixed"}});
 
   // The folder's copy of the default network counts only if nobody has edited it.

@@ -31,6 +31,9 @@ const Size& SizeFor(double hours) {
   return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
 }
 
+// Muon turns the weights so fast that moving statistics lag behind them, unless they forget quickly.
+std::string NormOptions(const Size& size) { return size.clustered ? " norm-options=\"alpha=0.05\"" : ""; }
+
 // The LSTMs add to the layers below them, which stay connected to the output. A reversal takes every frame that its
 // input has, so Round keeps those layers from running at the frames that no output needs.
 std::string BidirectionalLayers(const Size& size, int32_t stride) {
@@ -39,37 +42,39 @@ std::string BidirectionalLayers(const Size& size, int32_t stride) {
                   size.prefinal, size.prefinal / 2, stride, size.l2);
   return fmt::format(
       "linear-component name=narrow dim={0} orthonormal-constraint=-1 l2-regularize={1}\n"
-      "batchrenorm-component name=local\n"
+      "batchrenorm-component name=local{4}\n"
       "fast-lstmp-layer name=forward {2}\n"
       "sequence-reverse-component name=reversed input=Round(local,{3})\n"
       "fast-lstmp-layer name=reversed-lstm {2}\n"
       "sequence-reverse-component name=backward\n"
       "no-op-component name=both input=Append(local,forward,backward)\n",
-      size.prefinal, size.l2, lstm, stride);
+      size.prefinal, size.l2, lstm, stride, NormOptions(size));
 }
 
 std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim, bool bidirectional) {
-  std::string text = "input name=input\ndelta-layer name=delta norm=batchrenorm\n";
+  const std::string norm = NormOptions(size);
+  std::string text = fmt::format("input name=input\ndelta-layer name=delta norm=batchrenorm{}\n", norm);
   if (ivector_dim > 0) text = fmt::format("input name=ivector dim={}\n", ivector_dim) + text;
   text += fmt::format(
       "relu-batchrenorm-dropout-layer name=tdnn1 input={} dim={} dropout-proportion=0 "
-      "dropout-per-dim-continuous=true l2-regularize={}\n",
-      ivector_dim > 0 ? "Append(delta,ReplaceIndex(ivector,t,0))" : "delta", size.dim, size.l2);
+      "dropout-per-dim-continuous=true l2-regularize={}{}\n",
+      ivector_dim > 0 ? "Append(delta,ReplaceIndex(ivector,t,0))" : "delta", size.dim, size.l2, norm);
   for (int32_t i = 0; i < size.full_rate_layers + size.subsampled_layers; ++i) {
     text += fmt::format(
         "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={} norm=batchrenorm dropout-proportion=0 "
-        "l2-regularize={}\n",
-        i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2);
+        "l2-regularize={}{}\n",
+        i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2, norm);
   }
   if (bidirectional) text += BidirectionalLayers(size, stride);
-  return text + fmt::format(
-                    "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
-                    "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}\n"
-                    "output-layer name=output include-log-softmax=false l2-regularize={3}\n"
-                    "prefinal-layer name=prefinal-xent input=prefinal big-dim={0} small-dim={1} norm=batchrenorm "
-                    "l2-regularize={2}\n"
-                    "output-layer name=output-xent learning-rate-factor=5 l2-regularize={3}\n",
-                    size.dim, size.prefinal, size.l2, size.l2 / 2);
+  return text +
+         fmt::format(
+             "linear-component name=prefinal dim={1} orthonormal-constraint=-1 l2-regularize={2}\n"
+             "prefinal-layer name=prefinal-chain big-dim={0} small-dim={1} norm=batchrenorm l2-regularize={2}{4}\n"
+             "output-layer name=output include-log-softmax=false l2-regularize={3}\n"
+             "prefinal-layer name=prefinal-xent input=prefinal big-dim={0} small-dim={1} norm=batchrenorm "
+             "l2-regularize={2}{4}\n"
+             "output-layer name=output-xent learning-rate-factor=5 l2-regularize={3}\n",
+             size.dim, size.prefinal, size.l2, size.l2 / 2, norm);
 }
 
 // A corpus of a few minutes needs many passes to take enough steps.
@@ -127,6 +132,7 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
   muon = options.optimizer == "auto" ? !tuning : options.optimizer == "muon";
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
+  renormalizes_late = muon && size.clustered && !tuning && options.network.empty();
 
   // LF-MMI does best against the rivals that the decoder will meet. A small corpus shows those only if its transcripts
   // are all that the language model knows. A bigram is quicker to learn from, so a flat start that will estimate the
@@ -185,6 +191,10 @@ float Recipe::RateToLeave() const { return std::max(final_learning_rate, initial
 std::string Recipe::DropoutSchedule(const FitOptions& options) const {
   if (options.dropout_schedule != "auto") return options.dropout_schedule;
   return fmt::format("0,0@0.1,{0}@0.3,{0}@0.7,{1}", most_dropout, most_dropout / 4);
+}
+
+std::string Recipe::RenormSchedule(const FitOptions& options) const {
+  return renormalizes_late && options.renorm_schedule.empty() ? "1:0,1:0@0.7,3:5@0.9,3:5" : options.renorm_schedule;
 }
 
 }  // namespace doppio::fit

@@ -34,6 +34,9 @@ struct Recipe {
 
   std::string DropoutSchedule(const FitOptions& options) const;
 
+  // Empty for the components' own ramp.
+  std::string RenormSchedule(const FitOptions& options) const;
+
   double hours;
   std::string xconfig;  // Empty in fine-tuning.
   int32_t num_pdfs;
@@ -42,6 +45,7 @@ struct Recipe {
   int32_t phone_lm_order;
   bool starts_with_bigram;  // Until it realigns.
   bool muon;
+  bool renormalizes_late;  // Only once the learning rate is low, so that the moving statistics can keep up.
   bool decays_weights = true;
   float initial_learning_rate;
   float final_learning_rate;

@@ -182,7 +182,7 @@ std::vector<PlannedMinibatch> Training::PlanRound(double end_epoch, std::vector<
 void Training::ApplySchedules(double progress, RoundRecord& record) {
   Nnet& nnet = state_.nnet;
   const Schedule dropout = Schedule::OfDropout(setup_.recipe.DropoutSchedule(setup_.options));
-  const Schedule renorm = Schedule::OfRenormLimits(setup_.options.renorm_schedule);
+  const Schedule renorm = Schedule::OfRenormLimits(setup_.recipe.RenormSchedule(setup_.options));
   setup_.rules.PrepareForTraining(nnet);
   nnet.ForEach<RandomComponent>([&](int32_t i, RandomComponent& component) {
     const auto value = dropout.At(nnet.ComponentName(i), progress);
