@@ -7,6 +7,8 @@ set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cmake --install "$1" --prefix "$scratch/first" >/dev/null
+cp "$scratch/first/lib/vosk/libvosk.so" "$scratch"
+[[ $(ldd "$scratch/libvosk.so") == *first/lib/libdoppio.so* ]]
 mv "$scratch/first" "$scratch/moved"
 cd "$scratch"
 unset DOPPIO_BIN

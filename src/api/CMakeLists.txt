@@ -11,12 +11,13 @@ target_link_options(vosk PRIVATE ${DOPPIO_NO_UNDEFINED} LINKER:--version-script=
 doppio_unite(vosk)
 
 # Users copy this file elsewhere, so it finds libdoppio.so by an absolute path. The prefix is known only when it is
-# installed, so the slashes keep room for that.
-string(REPEAT / 1024 room)
+# installed, so a long dummy keeps room for that. A package is installed in a staging folder, and goes to /usr.
+string(REPEAT /_ 512 room)
 set_target_properties(vosk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/vosk
                       BUILD_RPATH_USE_ORIGIN OFF INSTALL_RPATH ${room})
 install(TARGETS vosk LIBRARY DESTINATION lib/vosk COMPONENT core)
-install(CODE [[
+install(CODE "set(room ${room})" CODE [[
   get_filename_component(lib "${CMAKE_INSTALL_PREFIX}/lib" ABSOLUTE)
-  file(RPATH_SET FILE "$ENV{DESTDIR}${lib}/vosk/libvosk.so" NEW_RPATH "\$ORIGIN/..:${lib}")
+  string(REGEX REPLACE "^.*/_CPack_Packages/.*$" /usr/lib final "${lib}")
+  file(RPATH_CHANGE FILE "$ENV{DESTDIR}${lib}/vosk/libvosk.so" OLD_RPATH ${room} NEW_RPATH "\$ORIGIN/..:${final}")
 ]] COMPONENT core)

@@ -19,7 +19,8 @@ void CheckOptions(const StreamOptions& options) {
     Fail(ErrorKind::kBadSetting, "the sample rate is {}, but must be from {} to {} Hz", options.sample_rate,
          kLowestRate, kHighestRate);
   }
-  if (options.alternatives < 0) Fail(ErrorKind::kBadSetting, "`alternatives` is {}", options.alternatives);
+  if (options.alternatives < 0 || options.alternatives > 1000)
+    Fail(ErrorKind::kBadSetting, "`alternatives` is {}, but must be from 0 to 1000", options.alternatives);
   const auto [scale, before, after, longest] = options.endpoints;
   for (const float value : {scale, before, after, longest}) {
     if (!(value >= 0)) Fail(ErrorKind::kBadSetting, "a setting for endpoints is {}, but must be 0 or more", value);

@@ -56,11 +56,13 @@ class BatchRecognizer {
       results_.push_back(ResultText(*sentence, format_));
   }
 
+  // Flushing also makes a stream that has failed ready for more.
   void Finish() {
-    Collect();
-    results_.push_back(ResultText(*Get<const DoppioResult>(doppio_stream_flush, stream_.get()), format_));
+    Or(false, [&] { return Collect(), true; });
+    const Format before = format_;
     format_.offset = static_cast<double>(samples_) / rate_;
     joiner_ = {};
+    results_.push_back(ResultText(*Get<const DoppioResult>(doppio_stream_flush, stream_.get()), before));
   }
 
   const char* Front() {

@@ -170,7 +170,7 @@ void vosk_recognizer_set_grm(VoskRecognizer* recognizer, const char* grammar) {
 }
 
 void vosk_recognizer_set_max_alternatives(VoskRecognizer* recognizer, int count) {
-  Change(recognizer, [&](Recognizer::Settings& settings) { settings.alternatives = std::max(count, 0); });
+  Change(recognizer, [&](Recognizer::Settings& settings) { settings.alternatives = std::clamp(count, 0, 1000); });
 }
 
 void vosk_recognizer_set_words(VoskRecognizer* recognizer, int on) {
