@@ -82,7 +82,8 @@ class GraphUpdater {
       std::erase_if(guesses_.entries, [](const lang::Pronunciation& entry) { return entry.phones.empty(); });
       UsePhonesOfModel(model_, true, false, guesses_.entries);
     } else {
-      guesses_ = GuessMissingWords(model_.lexicon, wanted_);
+      constexpr size_t kMostGuesses = 3;  // So that a doubtful word is still recognised.
+      guesses_ = GuessMissingWords(model_.lexicon, wanted_, kMostGuesses);
     }
     model_.lexicon.insert(model_.lexicon.end(), guesses_.entries.begin(), guesses_.entries.end());
     const std::set<std::string> missing = Unpronounced();
@@ -108,8 +109,8 @@ class GraphUpdater {
       MixInto(*language_model_, *added, update_.specialize);
     }
 
-    // About as likely as the thousandth most common word, but a long list does not crowd out the others.
-    const float probability = std::min(1e-4F, 0.05F / static_cast<float>(std::max<size_t>(listed_.size(), 1)));
+    // As likely as a common word, since it has no n-grams to help it. A long list does not crowd out the others.
+    const float probability = std::min(5e-4F, 0.1F / static_cast<float>(std::max<size_t>(listed_.size(), 1)));
     std::map<std::string, float> unigrams;
     const float uniform = 1 / static_cast<float>(lang.pronunciations.size());
     for (const std::string& word : listed_) unigrams[word] = std::max(probability, uniform);
@@ -127,7 +128,7 @@ class GraphUpdater {
       update.WriteText("guesses.txt",
                        guesses_.ToText(";;; nnet3-update-graph guessed these pronunciations from the lexicon's.\n"));
       Log("Guessed the pronunciations of {}, which {}/guesses.txt lists; about {:.0f}% of such phones are wrong",
-          FormatCount(std::ssize(guesses_.entries), "word"), destination, 100 * guesses_.phone_error);
+          FormatCount(guesses_.num_words, "word"), destination, 100 * guesses_.phone_error);
     }
     recognizer::WriteModelFolder(update, model_);
     update.Commit();

@@ -107,7 +107,7 @@ std::vector<int32_t> Guesser::KnownLetters(std::string_view word) const {
   return known;
 }
 
-std::vector<std::string> Guesser::Guess(std::string_view word) const {
+std::vector<Guesser::Reading> Guesser::Search(std::string_view word, bool merges) const {
   struct Path {
     Scored end;
     bool sounds = false;  // Whether it has a phone yet.
@@ -125,7 +125,7 @@ std::vector<std::string> Guesser::Guess(std::string_view word) const {
         Scored end = Score(path.end.history, unit);
         end.probability *= path.end.probability / paths[0].end.probability;
         const bool sounds = path.sounds || !phones_of_unit_[unit].empty();
-        Path& rival = best[{end.history, sounds}];
+        Path& rival = best[{merges ? end.history : static_cast<int32_t>(best.size()), sounds}];
         if (!rival.units.empty() && rival.end.probability >= end.probability) continue;
         rival = {end, sounds, path.units};
         rival.units.push_back(unit);
@@ -137,13 +137,33 @@ std::vector<std::string> Guesser::Guess(std::string_view word) const {
                      [](const Path& a, const Path& b) { return a.end.probability > b.end.probability; });
     paths.resize(std::min(paths.size(), kGuessesKept));
   }
-  std::vector<std::string> phones;
-  const auto chosen = std::find_if(paths.begin(), paths.end(), [](const Path& path) { return path.sounds; });
-  if (chosen == paths.end()) return {};
-  for (const int32_t unit : chosen->units)
-    phones.insert(phones.end(), phones_of_unit_[unit].begin(), phones_of_unit_[unit].end());
-  std::reverse(phones.begin(), phones.end());
-  return phones;
+  std::vector<Reading> readings;
+  for (const Path& path : paths) {
+    if (!path.sounds) continue;
+    std::vector<std::string> phones;
+    for (const int32_t unit : path.units)
+      phones.insert(phones.end(), phones_of_unit_[unit].begin(), phones_of_unit_[unit].end());
+    std::reverse(phones.begin(), phones.end());
+    readings.push_back({std::move(phones), path.end.probability});
+  }
+  return readings;
+}
+
+std::vector<std::string> Guesser::Guess(std::string_view word) const {
+  const std::vector<Reading> readings = Search(word, true);
+  return readings.empty() ? std::vector<std::string>() : readings[0].phones;
+}
+
+std::vector<std::vector<std::string>> Guesser::GuessSeveral(std::string_view word, size_t most) const {
+  std::vector<std::vector<std::string>> guesses{Guess(word)};
+  if (guesses[0].empty()) return {};
+  if (most <= 1) return guesses;
+  const std::vector<Reading> readings = Search(word, false);
+  for (const auto& [phones, probability] : readings) {
+    if (guesses.size() == most || 10 * probability < readings[0].probability) break;
+    if (std::find(guesses.begin(), guesses.end(), phones) == guesses.end()) guesses.push_back(phones);
+  }
+  return guesses;
 }
 
 }  // namespace doppio::lang

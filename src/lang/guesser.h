@@ -22,7 +22,14 @@ class Guesser {
   // punctuation is left out.
   std::vector<std::string> Guess(std::string_view word) const;
 
+  // That guess, and then its rivals that are at least a tenth as likely, up to `most` in all.
+  std::vector<std::vector<std::string>> GuessSeveral(std::string_view word, size_t most) const;
+
  private:
+  struct Reading {
+    std::vector<std::string> phones;
+    double probability;  // Up to a factor that a search's readings share.
+  };
   struct Node {
     int32_t shorter = 0;  // The n-gram without its oldest unit. Node 0 is the empty one.
     int32_t order = 0;
@@ -42,6 +49,9 @@ class Guesser {
   int32_t Count(int32_t history, int32_t unit);
   Scored Score(int32_t history, int32_t unit) const;
   std::vector<int32_t> KnownLetters(std::string_view word) const;
+
+  // The likeliest first. `merges` drops a path that another beats with the same history, which loses rivals.
+  std::vector<Reading> Search(std::string_view word, bool merges) const;
 
   std::map<char32_t, int32_t> letters_;
   std::vector<std::vector<int32_t>> units_of_letter_;

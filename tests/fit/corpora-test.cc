@@ -62,6 +62,21 @@ TEST(Guesser, LearnsTheRulesOfASpelling) {
   EXPECT_THAT(lang::Guesser({}).Guess("a"), ::testing::IsEmpty());
 }
 
+TEST(Guesser, GivesRivalsOnlyWhereTheSpellingLeavesDoubt) {
+  lang::Lexicon lexicon;
+  for (const std::string& word : MadeUpWords(2000, "aiostx")) {
+    lexicon.push_back({word, Pronounce(word)});
+    lexicon.push_back(lexicon.back());
+    std::replace(lexicon.back().phones.begin(), lexicon.back().phones.end(), std::string("O"), std::string("U"));
+  }
+  const lang::Guesser guesser(lexicon);
+  EXPECT_THAT(
+      guesser.GuessSeveral("tatatota", 3),
+      ::testing::UnorderedElementsAre(Pronounce("tatatota"), ElementsAre("T", "A", "T", "A", "T", "U", "T", "A")));
+  EXPECT_THAT(guesser.GuessSeveral("tatatota", 1), ElementsAre(guesser.Guess("tatatota")));
+  EXPECT_THAT(guesser.GuessSeveral("tatatita", 3), ElementsAre(Pronounce("tatatita")));
+}
+
 TEST(Guesser, IsNotTrustedWithALexiconThatTeachesNothing) {
   const std::vector<std::string> words = MadeUpWords(1000, "aceihostx");
   const fit::WordCounts counts{{"tax", 1}, {"<noise>", 1}, {words[0], 1}, {"3d", 1}};

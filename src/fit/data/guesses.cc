@@ -42,7 +42,7 @@ std::string Guesses::ToText(std::string_view heading) const {
   return text;
 }
 
-Guesses GuessMissingWords(const lang::Lexicon& lexicon, const WordCounts& words) {
+Guesses GuessMissingWords(const lang::Lexicon& lexicon, const WordCounts& words, size_t most_each) {
   std::set<std::string_view> known;
   for (const lang::Pronunciation& entry : lexicon) known.insert(entry.word);
   std::set<std::string> missing;
@@ -64,8 +64,9 @@ Guesses GuessMissingWords(const lang::Lexicon& lexicon, const WordCounts& words)
   Guesses guesses{.phone_error = PhoneError(guesser, held_out)};
   if (guesses.phone_error > kWorstPhoneError) return {};
   for (const std::string& word : missing) {
-    if (std::vector<std::string> phones = guesser.Guess(word); !phones.empty())
-      guesses.entries.push_back({word, std::move(phones)});
+    Alternatives alternatives = guesser.GuessSeveral(word, most_each);
+    guesses.num_words += alternatives.empty() ? 0 : 1;
+    for (std::vector<std::string>& phones : alternatives) guesses.entries.push_back({word, std::move(phones)});
   }
   return guesses;
 }

@@ -372,7 +372,8 @@ void Training::ChooseFinalNetwork() {
   Nnet& nnet = model_.model.nnet = state_.num_averaged > 0 ? state_.average : state_.nnet;
   if (state_.num_averaged == 0) return;
   if (setup_.initial != nullptr && setup_.initial->IsPreserved()) {
-    nnet = PartlyTuned(setup_.initial->model.nnet, nnet, setup_.initial->specialize);
+    // What a network forgets grows with the square of the way that it goes, so the middle of the range stops short.
+    nnet = PartlyTuned(setup_.initial->model.nnet, nnet, std::pow(setup_.initial->specialize, 1.5F));
     setup_.rules.RestoreFrozen(nnet);
     return objective_->ReportFailures();
   }
