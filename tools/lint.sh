@@ -15,24 +15,25 @@ fi
 files=("$@")
 ((${#files[@]} > 0)) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
 
-cxx=() shell=() python=()
+cxx=() c=() shell=() python=()
 for file in "${files[@]}"; do
   [[ -f $file && ! -L $file ]] || continue
   case $file in
     *.cc | *.h | *.cu | *.cuh) cxx+=("$file") ;;
+    *.c) c+=("$file") ;;
     *.sh | .ci/run) shell+=("$file") ;;
     *.py) python+=("$file") ;;
   esac
 done
-if ((${#cxx[@]} + ${#shell[@]} + ${#python[@]} == 0)); then
-  echo "$0: no C++, shell or Python file to check" >&2
+if ((${#cxx[@]} + ${#c[@]} + ${#shell[@]} + ${#python[@]} == 0)); then
+  echo "$0: no C, C++, shell or Python file to check" >&2
   exit 1
 fi
 
 ((${#python[@]} == 0)) || venv=$(tools/install-python.sh lint tools/lint-requirements.txt)
 
 if $format; then
-  ((${#cxx[@]} == 0)) || clang-format-14 -i "${cxx[@]}"
+  ((${#cxx[@]} + ${#c[@]} == 0)) || clang-format-14 -i "${cxx[@]}" "${c[@]}"
   ((${#python[@]} == 0)) || "$venv/ruff" format "${python[@]}"
   exit 0
 fi
@@ -52,6 +53,10 @@ if ((${#python[@]} > 0)); then
   check ruff-format "$venv/ruff" format --no-cache --diff "${python[@]}"
   check mypy "$venv/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir=/dev/null \
     "${python[@]}"
+fi
+if ((${#c[@]} > 0)); then
+  check clang-format clang-format-14 --dry-run --Werror "${c[@]}"
+  check clang-tidy clang-tidy-14 --quiet "${c[@]}" -- -std=c99 -Isrc/api
 fi
 if ((${#cxx[@]} > 0)); then
   check clang-format clang-format-14 --dry-run --Werror "${cxx[@]}"
