@@ -20,8 +20,8 @@ struct StreamOptions {
   std::optional<SpeakerModel> speakers;  // With it, results get speaker vectors.
 };
 
-// One source of speech, for one thread at a time. It keeps its model alive. Its results depend neither on how the audio
-// is cut into pieces nor on the streams that advance with it.
+// One source of speech, for one thread at a time. It keeps its model alive. On a CPU in fp32, its results depend
+// neither on how the audio is cut into pieces nor on the streams that advance with it.
 class Stream {
  public:
   static constexpr float kLargestSample = 1e11F;

@@ -29,12 +29,17 @@ class Listener {
     for (data::Utterance& utterance : data_.utterances) utterance.audio.file = work.Path(utterance.audio.file);
   }
 
+  // In bf16 the last bits depend on the size of a batch, and that on the threads' timing. So they get too few utterances
+  // at a time to make batches.
   void Listen() {
+    constexpr size_t kAtOnce = 8;
     data::IvectorLookup none({});
-    recognizer::RecognizeAll(model_, data_.utterances, {}, none,
-                             [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
-                               right += outcome.Words() == utterance.words->ToList() ? 1 : 0;
-                             });
+    for (size_t first = 0; first < data_.utterances.size(); first += kAtOnce) {
+      recognizer::RecognizeAll(model_, std::span(data_.utterances).subspan(first, kAtOnce), {}, none,
+                               [&](const data::Utterance& utterance, const recognizer::Outcome& outcome) {
+                                 right += outcome.Words() == utterance.words->ToList() ? 1 : 0;
+                               });
+    }
   }
 
   std::multiset<std::string> lines;  // They give the cost of each best path, to the last bit.
