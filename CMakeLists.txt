@@ -3,6 +3,7 @@ project(Doppio VERSION 0.2.0 LANGUAGES C CXX)
 
 option(DOPPIO_TESTS "Build the tests" ON)
 option(DOPPIO_WERROR "Treat compiler warnings as errors" OFF)
+set(DOPPIO_PYTHON "" CACHE FILEPATH "A Python that has nanobind; the target python then makes the package in the build folder")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -45,6 +46,10 @@ list(TRANSFORM layers REPLACE " .*" "")
 foreach(folder ${layers})
   add_subdirectory(src/${folder})
 endforeach()
+if(SKBUILD OR EXISTS "${DOPPIO_PYTHON}")
+  add_subdirectory(python)
+endif()
+doppio_stop_if_missing()
 
 include(cmake/install.cmake)
 

@@ -15,14 +15,15 @@ fi
 files=("$@")
 ((${#files[@]} > 0)) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
 
-cxx=() c=() shell=() python=()
+cxx=() c=() shell=() python=() typed=()
 for file in "${files[@]}"; do
   [[ -f $file && ! -L $file ]] || continue
   case $file in
     *.cc | *.h | *.cu | *.cuh) cxx+=("$file") ;;
     *.c) c+=("$file") ;;
     *.sh | .ci/run) shell+=("$file") ;;
-    *.py) python+=("$file") ;;
+    tests/*.py) python+=("$file") ;;
+    *.py | *.pyi) python+=("$file") typed+=("$file") ;;
   esac
 done
 if ((${#cxx[@]} + ${#c[@]} + ${#shell[@]} + ${#python[@]} == 0)); then
@@ -51,8 +52,11 @@ check layers tools/check-layers.py
 if ((${#python[@]} > 0)); then
   check ruff "$venv/ruff" check --no-cache "${python[@]}"
   check ruff-format "$venv/ruff" format --no-cache --diff "${python[@]}"
-  check mypy "$venv/mypy" --strict --ignore-missing-imports --allow-subclassing-any --cache-dir=/dev/null \
-    "${python[@]}"
+fi
+if ((${#typed[@]} > 0)); then
+  libraries=$(tools/install-python.sh python tests/python/requirements.txt)
+  check mypy env MYPYPATH=python "$venv/mypy" --strict --ignore-missing-imports --allow-subclassing-any \
+    --cache-dir=/dev/null --python-executable="$libraries/python" "${typed[@]}"
 fi
 if ((${#c[@]} > 0)); then
   check clang-format clang-format-14 --dry-run --Werror "${c[@]}"

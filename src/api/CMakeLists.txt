@@ -2,7 +2,6 @@ doppio_folder(api MODULE vosk)
 configure_file(doppio.pc.in doppio.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/doppio.pc DESTINATION lib/pkgconfig COMPONENT core)
 
-find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS vosk/*.cc)
 add_library(vosk SHARED ${sources})
 target_link_libraries(vosk PRIVATE doppio nlohmann_json::nlohmann_json)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "audio/audio-source.h"
 #include "audio/segment.h"
 #include "data/data-file.h"
 #include "data/transcript.h"
@@ -21,9 +22,10 @@ struct Utterance {
   std::string speaker;   // The id, unless utt2spk says otherwise.
   io::ScriptLine audio;  // Its key is the recording's. The file is empty if there is no wav.scp.
   std::optional<audio::Segment> segment;
-  io::ScriptLine features;          // The file is empty if feats.scp lacks the utterance.
-  std::optional<Transcript> words;  // Nothing if text lacks it.
-  std::shared_ptr<Spool> spool;     // For the recording of a segment. May be null.
+  io::ScriptLine features;                     // The file is empty if feats.scp lacks the utterance.
+  std::optional<Transcript> words;             // Nothing if text lacks it.
+  std::shared_ptr<Spool> spool;                // For the recording of a segment. May be null.
+  std::shared_ptr<audio::AudioSource> source;  // If set, UtteranceAudio reads this, once, in place of the file.
 };
 
 struct DataDir {

@@ -11,7 +11,7 @@
 namespace doppio::data {
 
 UtteranceAudio::UtteranceAudio(const Utterance& utterance, UtteranceReader& reader, RawFormat raw)
-    : utterance_(utterance), raw_(raw) {
+    : utterance_(utterance), raw_(raw), source_(utterance.source) {
   if (utterance.segment) source_ = audio::OpenWave(reader.ReadAudio(utterance));
 }
 
@@ -28,7 +28,7 @@ std::unique_ptr<audio::AudioSource> UtteranceAudio::Open(bool direct) {
 }
 
 audio::Wave UtteranceAudio::ReadBlock() {
-  if (utterance_.segment) return source_->Next();
+  if (utterance_.segment || utterance_.source) return source_->Next();
   const std::string& file = utterance_.audio.file;
   const bool direct = utterance_.audio.location.empty();
   if (!bytes_ && direct) bytes_.emplace(file == "-" ? BorrowDescriptor(0, "standard input") : OpenFile(file), file);

@@ -48,7 +48,7 @@ class UtteranceAudio : Pinned {
   const Utterance& utterance_;
   RawFormat raw_;
   std::optional<ByteReader> bytes_;
-  std::unique_ptr<audio::AudioSource> source_;
+  std::shared_ptr<audio::AudioSource> source_;
   audio::Downmixer mixer_;
   audio::BandMeter band_;
   int32_t sample_rate_ = 0;

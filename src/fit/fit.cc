@@ -360,7 +360,7 @@ void Fit(FitOptions& options, std::span<const std::string> corpora, const std::s
   CheckFolderIsNoInput(options, corpora, folder);
   data::DataDir train = ReadTranscribed(corpora);
   std::optional<data::DataDir> valid = read_valid();
-  Console console;
+  Console console(options.watcher);
   RunFolder run_folder(folder, options, console);
   const Context& outer = CurrentContext();
   Context context = outer;

@@ -42,6 +42,9 @@ void MakeAligner(const FitOptions& options, double longest, std::span<const std:
   own.precision = options.precision;
   own.distributed = options.distributed;
   own.max_dropped = 1;
+  own.watcher = [&](const Progress& progress) {
+    if (options.watcher) options.watcher({Stage::kCutting, progress.share, progress.text});
+  };
   const std::map<std::string, std::string> values = options.Values();
   for (const char* name : {"--oov", "--exact-text", "--sample-rate", "--frame-subsampling-factor", "--srand"})
     own.Give(name, values.at(name));

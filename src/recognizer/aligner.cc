@@ -17,13 +17,14 @@ constexpr float kSkipCost = 12;    // Of a word that is not spoken.
 constexpr float kFillerCost = 12;  // Of speech that is not in the transcript.
 
 void Search(Session& session, const data::Utterance& utterance, const Engine& engine, data::UtteranceReader& reader,
-            data::RawFormat raw, Alignment& result) {
+            const Aligner::Input& input, Alignment& result) {
   Session* const only = &session;
   if (data::UsesAudio(utterance, engine.front_end)) {
-    data::UtteranceAudio audio(utterance, reader, raw);
+    data::UtteranceAudio audio(utterance, reader, input.raw);
     for (audio::Wave block = audio.NextMixed(); block.length() > 0 && !session.done(); block = audio.NextMixed()) {
       session.Accept(block.samples.values(), block.sample_rate);
       Session::Advance({&only, 1});
+      if (input.between_blocks) input.between_blocks();
     }
     result.seconds = audio.seconds();
     result.band = audio.band();
@@ -110,7 +111,7 @@ Alignment Aligner::Align(const data::Utterance& utterance, const std::vector<std
                   {.ivectors = std::move(input.ivectors),
                    .speaker_stats = std::move(input.speaker_stats),
                    .one_search = SearchOptions{.beam = beam_, .lattice_beam = 0, .max_active = 4000}});
-  Search(session, utterance, engine, reader, input.raw, result);
+  Search(session, utterance, engine, reader, input, result);
 
   const decoder::WordPath path = BestPathOf(session.search(), session.search().ReachedFinalState());
   const std::vector<decoder::FrameSpan> spans = SpansOf(engine, path);

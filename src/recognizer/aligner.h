@@ -1,6 +1,7 @@
 // The times of the words and phones of a known transcript.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ class Aligner {
     feat::Ivectors ivectors;
     DoubleMatrix speaker_stats;
     data::RawFormat raw;
+    std::function<void()> between_blocks;  // It may throw, to stop the search.
   };
 
   Alignment Align(const data::Utterance& utterance, const std::vector<std::string>& transcript, Input input,

@@ -173,7 +173,9 @@ std::vector<std::string> Outcome::Words() const {
 void RecognizeAll(const Model& model, std::span<const data::Utterance> utterances, const feat::SpeakerStats& speakers,
                   data::IvectorLookup& ivectors, FunctionRef<void(const data::Utterance&, const Outcome&)> report,
                   const RecognizeOptions& options) {
-  const ContextScope scope(model.engine().context);
+  Context context = model.engine().context;
+  context.threads = options.threads.value_or(context.threads);
+  const ContextScope scope(context);
   Workload(model, utterances, speakers, ivectors, report, options).Run();
 }
 

@@ -25,6 +25,7 @@ struct RecognizeOptions {
   bool by_channel = false;  // If not, the channels are mixed.
   data::RawFormat raw;
   std::function<void(double)> progress;  // Gets the share of the work that is done.
+  std::optional<int> threads;            // As in Context, in place of the model's.
 };
 
 struct Outcome {

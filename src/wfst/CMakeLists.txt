@@ -1,10 +1,11 @@
 doppio_folder(wfst MODULE openfst)
 
 # Each file of openfst/ is a module, loaded on first use: OpenFst's libraries take 11 ms to load, and 1.7.9 needs C++17.
-find_path(OPENFST_INCLUDE_DIR fst/vector-fst.h REQUIRED)
-find_library(OPENFST_LIBRARY fst REQUIRED)
-find_library(OPENFST_SCRIPT_LIBRARY fstscript REQUIRED)
-find_library(OPENFST_NGRAM_LIBRARY fstngram REQUIRED)
+find_path(OPENFST_INCLUDE_DIR fst/vector-fst.h)
+find_library(OPENFST_LIBRARY fst)
+find_library(OPENFST_SCRIPT_LIBRARY fstscript)
+find_library(OPENFST_NGRAM_LIBRARY fstngram)
+doppio_require(OPENFST_INCLUDE_DIR libfst-dev)
 
 function(doppio_openfst_module name source library level)
   add_library(${name} MODULE openfst/${source})

@@ -79,6 +79,7 @@ CommandResult Workspace::Execute(std::string_view bin_dir, std::string_view comm
 }
 
 CommandResult Workspace::Try(std::string_view command) const {
+  if (const char* emulated = std::getenv("DOPPIO_EMULATED_BIN")) return Execute(emulated, command);
   return Execute((fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "bin").string(), command);
 }
 

@@ -234,7 +234,8 @@ void Scan(const CorpusContext& context, data::DataDir dir, bool training, Corpus
       dir.utterances.erase(dir.utterances.begin(), dir.utterances.begin() + (first - std::exchange(freed, first)));
       dir.utterances.shrink_to_fit();
     }
-    context.console.ShowProgress(static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path);
+    context.console.ShowProgress(
+        {Stage::kReading, static_cast<double>(first) / static_cast<double>(total), "reading " + dir.path});
     std::vector<Measured> results(std::min(group, total - first));
     ParallelForEach(CeilDiv<int64_t>(std::ssize(results), kRun), [&](int64_t run) {
       data::UtteranceReader reader;

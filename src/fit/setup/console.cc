@@ -36,7 +36,9 @@ std::string FormatCount(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
 }
 
-Console::Console() : terminal_(!CurrentContext().log && IsCapableTerminal() && cluster::CurrentRanks().leads()) {}
+Console::Console(Watcher watcher)
+    : watcher_(std::move(watcher)),
+      terminal_(!CurrentContext().log && IsCapableTerminal() && cluster::CurrentRanks().leads()) {}
 
 Console::~Console() {
   ClearBar();
@@ -69,8 +71,16 @@ void Console::WriteLine(const std::string& line) {
   unlogged_.clear();
 }
 
-void Console::ShowProgress(double share, std::string_view text) {
+void Console::SayProgress(const Progress& progress) {
+  WriteLine(progress.text);
+  if (watcher_) watcher_(progress);
+}
+
+void Console::ShowProgress(const Progress& progress) {
   constexpr int kCells = 20;
+  if (watcher_) watcher_(progress);
+  const double share = progress.share;
+  const std::string& text = progress.text;
   if (!terminal_) {
     if (since_output_.Seconds() >= 60) Say("{:3.0f}%  {}", 100 * share, text);
     return;

@@ -11,6 +11,7 @@
 
 #include "base/message.h"
 #include "base/pinned.h"
+#include "fit/setup/progress.h"
 
 namespace doppio::fit {
 
@@ -33,7 +34,7 @@ class Stopwatch {
 
 class Console : Pinned {
  public:
-  Console();
+  explicit Console(Watcher watcher);
   ~Console();
 
   // Appends all lines to this file too, the earlier ones included.
@@ -45,12 +46,16 @@ class Console : Pinned {
   }
 
   // May be called at any rate. Without a terminal it gives a line only after a minute's silence.
-  void ShowProgress(double share, std::string_view text);
+  void ShowProgress(const Progress& progress);
+
+  // The same for what gets a line of its own.
+  void SayProgress(const Progress& progress);
 
  private:
   void WriteLine(const std::string& line);
   void ClearBar();
 
+  Watcher watcher_;
   bool terminal_;
   bool bar_shown_ = false;
   Stopwatch since_output_;

@@ -9,6 +9,7 @@
 #include "base/flags.h"
 #include "base/pinned.h"
 #include "data/ivector-table.h"
+#include "fit/setup/progress.h"
 #include "train/distributed.h"
 
 namespace doppio::fit {
@@ -88,6 +89,7 @@ class FitOptions : Pinned {
 
   bool overwrite = false;
   bool for_cutting = false;  // Whether the model is only to align another run's long recordings. It has no flag.
+  Watcher watcher;
 
   FitOptions() = default;
 

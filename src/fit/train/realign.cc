@@ -142,7 +142,8 @@ AlignedCorpus AlignCorpus(const RealignJob& job, const Targets& old, const Nnet&
   int64_t failures = 0;
   const auto group = 32 * static_cast<size_t>(cluster::CurrentRanks().SumOnHost(NumThreads()));
   for (size_t first = 0; first < items.size(); first += group) {
-    job.console.ShowProgress(static_cast<double>(first) / static_cast<double>(items.size()), "aligning");
+    job.console.ShowProgress(
+        {Stage::kAligning, static_cast<double>(first) / static_cast<double>(items.size()), "aligning"});
     const auto count = static_cast<int32_t>(std::min(group, items.size() - first));
     const Shard shard = train::ShardOfThisRank(count);
     std::vector<Aligned> results(shard.idle ? 0 : shard.count);

@@ -160,8 +160,9 @@ void Training::AdoptTargets() {
 
 void Training::AnnounceGraph() const {
   setup_.console.ShowProgress(
-      static_cast<double>(state_.rounds.size()) / static_cast<double>(std::max<int64_t>(num_rounds_, 1)),
-      "making a decoding graph");
+      {Stage::kGraph,
+       static_cast<double>(state_.rounds.size()) / static_cast<double>(std::max<int64_t>(num_rounds_, 1)),
+       "making a decoding graph"});
 }
 
 // Moves the position past the minibatches that begin before `end_epoch`, and gives the epoch at which each begins.
@@ -224,10 +225,10 @@ void Training::TrainOn(std::span<const PlannedMinibatch> plan, std::span<const d
     trainer.Train(*minibatch);
     frames_ += plan[i].frames * (options.distributed.Averages() ? cluster::CurrentRanks().size() : 1);
     if (epochs[i] <= first_epoch_) continue;
-    setup_.console.ShowProgress(
-        epochs[i] / num_epochs,
+    const std::string text =
         fmt::format("epoch {}/{:g}, {:.0f}x real time, {} left", plan[i].epoch + 1, num_epochs,
-                    setup_.front_end.SecondsOf(frames_) / watch_.Seconds(), FormatDuration(SecondsLeft(epochs[i]))));
+                    setup_.front_end.SecondsOf(frames_) / watch_.Seconds(), FormatDuration(SecondsLeft(epochs[i])));
+    setup_.console.ShowProgress({Stage::kTraining, epochs[i] / num_epochs, text, epochs[i]});
   }
   trainer.Finish();
   loading_seconds_ += loader.cpu_seconds();
@@ -281,10 +282,12 @@ void Training::Announce(const RoundRecord& record) const {
   };
   const std::string errors =
       std::isnan(record.word_error_rate) ? "" : fmt::format("WER {:5.1f}%", record.word_error_rate);
-  setup_.console.Say("epoch {:{}.1f}/{}  rate {:.1e}{}{}  {:{}}{}", record.epoch, total.size() + 2, total,
-                     record.learning_rate, figure("train", record.train_objective),
-                     figure("valid", record.valid_objective), errors, probes_.empty() ? 0 : 12,
-                     done() ? "done" : FormatDuration(SecondsLeft(record.epoch)) + " left");
+  const std::string text = fmt::format("epoch {:{}.1f}/{}  rate {:.1e}{}{}  {:{}}{}", record.epoch, total.size() + 2,
+                                       total, record.learning_rate, figure("train", record.train_objective),
+                                       figure("valid", record.valid_objective), errors, probes_.empty() ? 0 : 12,
+                                       done() ? "done" : FormatDuration(SecondsLeft(record.epoch)) + " left");
+  setup_.console.SayProgress({Stage::kCheckpoint, record.epoch / setup_.recipe.num_epochs, text, record.epoch,
+                              record.train_objective, record.valid_objective, record.word_error_rate});
 }
 
 void Training::RunRound(const std::string& checkpoint_path) {

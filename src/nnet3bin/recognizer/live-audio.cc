@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "nnet3bin/recognizer/recognizer-input.h"
 #include "nnet3bin/recognizer/status-line.h"
+#include "recognizer/band-check.h"
 #include "recognizer/stream.h"
 #include "recognizer/text/lines.h"
 
@@ -71,7 +72,7 @@ void FollowLiveAudio(const recognizer::Model& model, const data::Utterance& utte
   data::UtteranceReader reader;
   data::UtteranceAudio audio(utterance, reader, options.raw);
   std::vector<recognizer::Stream> streams;
-  BandCheck band(model);
+  recognizer::BandCheck band(model);
   const auto next = [&] { return options.by_channel ? audio.Next() : audio.NextMixed(); };
   for (audio::Wave block = next(); block.length() > 0; block = next()) {
     constexpr double kSecondsToJudge = 10;

@@ -7,6 +7,7 @@
 #include "nnet3bin/recognizer/recognizer-input.h"
 #include "nnet3bin/recognizer/transcript-output.h"
 #include "recognizer/aligner.h"
+#include "recognizer/band-check.h"
 #include "recognizer/utterances.h"
 
 namespace doppio::nnet3bin {
@@ -31,7 +32,7 @@ void AlignAll(const recognizer::Model& model, const AlignOptions& options, std::
               TranscriptOutput& output) {
   const recognizer::Aligner aligner(model, options.beam);
   data::IvectorLookup ivectors(options.tables);
-  BandCheck band(model);
+  recognizer::BandCheck band(model);
   const feat::SpeakerStats speakers = GatherSpeakerStats(model, utterances);
   const Pool<data::UtteranceReader> readers;
   const size_t group_size = size_t{16} * NumThreads();

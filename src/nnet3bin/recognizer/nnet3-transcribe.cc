@@ -7,6 +7,7 @@
 #include "nnet3bin/recognizer/live-audio.h"
 #include "nnet3bin/recognizer/recognizer-input.h"
 #include "nnet3bin/recognizer/status-line.h"
+#include "recognizer/band-check.h"
 #include "recognizer/text/grammar-file.h"
 #include "recognizer/utterances.h"
 
@@ -18,7 +19,7 @@ void TranscribeAll(const recognizer::Model& model, const UtteranceList& list, co
                    const OutputOptions& output_options, data::IvectorLookup& ivectors) {
   const std::vector<data::Utterance>& utterances = list.usable;
   TranscriptOutput output(output_options, utterances);
-  BandCheck band(model);
+  recognizer::BandCheck band(model);
   StatusLine status;
   decoder::ErrorRate score;
   for (const data::DataFault& fault : list.skipped) score.Add(lang::ComparableWords(fault.words), {});

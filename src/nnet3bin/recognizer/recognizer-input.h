@@ -27,15 +27,4 @@ UtteranceList ListUtterances(const recognizer::Model& model, std::span<const std
 void RequireTimes(const recognizer::Model& model, const std::string& folder, const std::string& use);
 void RequireIvectors(const recognizer::Model& model, const std::string& folder, const data::IvectorOptions& tables);
 
-// Warns of the first audio that lacks the top of the model's band.
-class BandCheck {
- public:
-  explicit BandCheck(const recognizer::Model& model);
-
-  void Check(const data::Utterance& utterance, data::Band band);
-
- private:
-  float top_ = 0;  // Until it has warned.
-};
-
 }  // namespace doppio::nnet3bin

@@ -7,6 +7,7 @@
 #include "decoder/graph/sources.h"
 #include "feat/cmvn.h"
 #include "feat/dimensions.h"
+#include "feat/ivector/ivector-stream.h"
 #include "lang/word-positions.h"
 
 namespace doppio::recognizer {
@@ -99,6 +100,16 @@ std::shared_ptr<const decoder::SearchGraph> Engine::MakeGraph(wfst::SharedSource
       right ? decoder::ComposedStates(graph.left, std::move(right), graph.disambiguation)
             : decoder::StaticStates(graph.left),
       model.transitions.pdf_of_id());
+}
+
+Matrix Engine::ScoreWhole(Matrix features, feat::Ivectors ivectors, const DoubleMatrix& speaker_stats) const {
+  if (extractor && ivectors.rows.empty()) {
+    feat::IvectorStream stream(*extractor, {}, false);
+    stream.Accept(features);
+    ivectors = {Matrix(1, extractor->dim(), stream.At(features.rows() - 1))};
+  }
+  front_end.Normalize(speaker_stats, features);
+  return network.Compute(features, ivectors);
 }
 
 const std::string& Engine::TextOf(int32_t word) const {

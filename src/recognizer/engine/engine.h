@@ -23,6 +23,10 @@ struct Engine : ModelParts, Pinned {
   // It is an Error if there is no such word.
   const std::string& TextOf(int32_t word) const;
 
+  // The scores of a whole utterance, from features that are not yet normalized. Without i-vectors, it extracts one from
+  // all the frames. The statistics are as in FrontEnd::Normalize.
+  Matrix ScoreWhole(Matrix features, feat::Ivectors ivectors = {}, const DoubleMatrix& speaker_stats = {}) const;
+
   // Of output frames.
   double SecondsOf(int64_t outputs) const { return front_end.SecondsOf(outputs * settings.frame_subsampling_factor); }
 

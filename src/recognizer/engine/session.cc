@@ -40,13 +40,6 @@ decoder::EndpointOptions RulesFor(const Engine& engine, Endpoints wanted, bool w
   return endpoint;
 }
 
-// For a network that needs the whole utterance, and so gets its i-vectors all at once.
-feat::Ivectors ExtractAll(const feat::IvectorExtractor& extractor, const Matrix& features) {
-  feat::IvectorStream stream(extractor, {}, false);
-  stream.Accept(features);
-  return {Matrix(1, extractor.dim(), stream.At(features.rows() - 1))};
-}
-
 }  // namespace
 
 Session::Session(const Engine& engine, const decoder::SearchGraph& graph, SessionOptions options)
@@ -97,9 +90,7 @@ void Session::ScoreWhole() {
   if (whole_.end() == 0) return;
   Matrix features = whole_.Rows(0, static_cast<int32_t>(whole_.end()));
   whole_.DropBefore(whole_.end());
-  if (engine_.extractor && options_.ivectors.rows.empty()) options_.ivectors = ExtractAll(*engine_.extractor, features);
-  engine_.front_end.Normalize(options_.speaker_stats, features);
-  const Matrix scores = engine_.network.Compute(features, options_.ivectors);
+  const Matrix scores = engine_.ScoreWhole(std::move(features), options_.ivectors, options_.speaker_stats);
   for (int32_t t = 0; t < scores.rows(); ++t) {
     search_.Advance(scores.Row(t));
     if (!options_.one_search && t % 8 == 7 && IsAtEndpoint()) EndSentence();
