@@ -10,6 +10,7 @@
 #   make test-oracle    compare the tools with Kaldi's binaries
 #   make test-accuracy  train short versions of the AN4 recipes, and compare their word error rates with the recorded ones
 #   make bench          time the tools beside Kaldi's, Vosk and PyTorch
+#   make bench-python   time the Python package beside the tools, and its server
 #   make gpu-check      make build/gpu-check, a folder that tests and times the CUDA back end on a machine with a GPU
 #   make install        copy the tools, the library and the recipes to PREFIX, /usr/local by default
 #   make package        make Debian packages in the build folder
@@ -34,12 +35,13 @@ FUZZ_SECONDS ?= 60
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS) --target
 WITH_KALDI = DOPPIO_KALDI_BIN=$$(tools/install-kaldi.sh) && export DOPPIO_KALDI_BIN &&
-WITH_PYTHON = -DDOPPIO_PYTHON=$$(tools/install-python.sh python tests/python/requirements.txt)/python
+PYTHON = $$(tools/install-python.sh python tests/python/requirements.txt)/python
+WITH_PYTHON = -DDOPPIO_PYTHON=$(PYTHON)
 SANITIZED = cmake -S . -G Ninja -DCMAKE_C_COMPILER=clang-14 -DCMAKE_CXX_COMPILER=clang++-14 -DDOPPIO_CUDA=OFF -DDOPPIO_MPI=OFF
 export DOPPIO_BIN = $(abspath $(BUILD))/bin
 
 .PHONY: all install package test test-sanitize test-threads fuzz docs demo test-oracle test-accuracy bench gpu-check lint format clean
-.PHONY: test-python wheel test-packages arm64 test-arm64
+.PHONY: test-python bench-python wheel test-packages arm64 test-arm64
 .NOTPARALLEL:
 
 all:
@@ -131,6 +133,12 @@ bench:
 	$(CONFIGURE)
 	$(COMPILE) tools peak-flops time-planner time-streams
 	$(WITH_KALDI) bench/run.sh
+
+bench-python:
+	@tools/install-packages.sh build python
+	$(CONFIGURE) $(WITH_PYTHON)
+	$(COMPILE) tools python
+	PYTHONPATH=$(abspath $(BUILD))/python $(PYTHON) -B bench/from_python.py $(BENCH_FLAGS)
 
 gpu-check:
 	@tools/install-packages.sh build bench

@@ -174,6 +174,7 @@ class Server:
             compression=None,
             max_size=options.max_message,
             max_queue=4,
+            ping_interval=None,  # The timeout finds dead clients. A pong could wait too long behind queued audio.
         ) as server:
             host, port = next(iter(server.sockets)).getsockname()[:2]
             print(f"Listening on {host} port {port}", flush=True)

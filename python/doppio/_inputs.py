@@ -30,7 +30,7 @@ def checked_rate(sample_rate: float) -> int:
 
 def checked_samples(samples: Samples) -> Samples:
     """The same samples as [sample][channel]."""
-    array = np.asarray(samples)
+    array: NDArray[Any] = np.asarray(samples)
     if array.dtype.kind != "f" and (array.dtype.kind, array.dtype.itemsize) != ("i", 2):
         found = array.dtype if array.ndim > 0 and array.dtype.kind in "biuc" else type(samples).__name__
         raise TypeError(f"samples must be an array of int16, or of floats within ±1, not {found}")

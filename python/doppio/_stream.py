@@ -70,6 +70,8 @@ class Stream:
         self._native.close()
 
     def _feed(self, piece: Piece, decode: bool) -> None:
+        if isinstance(piece, memoryview) and piece.itemsize > 1:
+            piece = np.asarray(piece)
         if isinstance(piece, bytes | bytearray | memoryview):
             data = self._odd_byte + bytes(piece)
             self._odd_byte = data[len(data) // 2 * 2 :]

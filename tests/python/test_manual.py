@@ -60,7 +60,8 @@ nnet3-fit --num-threads=1 --network=tiny.xconfig --frames-per-minibatch=600 --nu
 nnet3-export trained vosk-model-small-en-us
 estimate-ngram ark:text other.arpa
 compute-fbank-feats --num-mel-bins=40 scp:wav.scp ark,scp:"$PWD/all.ark",feats.scp
-feat-to-len scp:feats.scp ark,t:- | awk '{ printf $1; while ($2--) printf " [ 3 1 ]"; print "" }' | tee post.ark >labels.ark
+feat-to-len scp:feats.scp ark,t:- | awk '{ printf $1; while ($2--) printf " [ 3 1 ]"; print "" }' |
+  tee post.ark >labels.ark
 nnet3-init <(printf '%s\\n' "input-node name=input dim=4" "component name=norm type=BatchRenormComponent dim=4" \\
   "component-node name=norm component=norm input=input" "output-node name=output input=norm") in.raw
 """
@@ -70,8 +71,8 @@ TRAINED = "cp -r trained exp/model"
 BEFORE = {
     "c.md": "ln -s $SOURCE/examples; cmake --install $BUILD --prefix ~/doppio",
     "decoding.md": "ln -s $SOURCE/egs/{steps,utils} .; cp trained/{final.mdl,tree,phones.txt} exp/tdnnf; "
-    "cp feats.scp data/test; compute-cmvn-stats --spk2utt=ark:spk2utt scp:feats.scp ark,scp:cmvn.ark,data/test/cmvn.scp; "
-    "echo 3 >exp/tdnnf/frame_subsampling_factor",
+    "compute-cmvn-stats --spk2utt=ark:spk2utt scp:feats.scp ark,scp:cmvn.ark,data/test/cmvn.scp; "
+    "cp feats.scp data/test; echo 3 >exp/tdnnf/frame_subsampling_factor",
     "exporting.md": TRAINED,
     "fine-tuning.md": TRAINED,
     "library.md": TRAINED,

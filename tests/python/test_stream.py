@@ -42,6 +42,7 @@ def test_results_depend_on_neither_the_pieces_nor_their_form(model):
     assert follow(model, cut(samples / 32768, 77)) == whole
     assert follow(model, cut(samples.tobytes(), 333)) == whole
     assert follow(model, cut(memoryview(samples.tobytes()), 1001) + [b""]) == whole
+    assert follow(model, [memoryview(samples / 32768)]) == whole
     assert follow(model, cut(np.stack([samples, samples], axis=1), 500)) == whole
 
 

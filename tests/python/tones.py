@@ -1,4 +1,4 @@
-"""A made-up language that a tiny network learns in a second: each letter is a tone, and a word is its letters in turn."""
+"""A made-up language that a tiny network learns in a second: a word is a tone for each of its letters."""
 
 import subprocess
 import wave
