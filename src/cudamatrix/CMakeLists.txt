@@ -1,5 +1,9 @@
 doppio_require_module(OPENBLAS openblas libopenblas-dev)
 doppio_require_module(HIGHWAY libhwy libhwy-dev)
+if(HIGHWAY_FOUND AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Every such processor has NEON. Highway's choice at run time would also ask for AES, which a Raspberry Pi 4 lacks.
+  target_compile_definitions(PkgConfig::HIGHWAY INTERFACE HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H)
+endif()
 find_library(DNNL_LIBRARY dnnl)
 find_path(DNNL_INCLUDE_DIR dnnl.h)
 doppio_require(DNNL_INCLUDE_DIR libdnnl-dev)
