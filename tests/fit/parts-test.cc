@@ -88,6 +88,15 @@ TEST(Recipe, AFlatStartOnHoursOfSpeechBeginsGently) {
   }
 }
 
+TEST(Recipe, AShortFlatStartTakesSmallerSteps) {
+  fit::FitOptions options;
+  options.num_epochs = 20;
+  EXPECT_EQ(fit::Recipe(options, 0.125, 3, 0).pacing.frames_per_minibatch, 2250);
+  EXPECT_EQ(fit::Recipe(options, 0.5, 3, 0).pacing.frames_per_minibatch, 4000);
+  options.init = "model";
+  EXPECT_EQ(fit::Recipe(options, 0.125, 3, 0).pacing.frames_per_minibatch, 4000);
+}
+
 TEST(Recipe, HoursOfSpeechRenormalizeOnlyOnceTheRateIsLow) {
   fit::FitOptions options;
   options.bidirectional = true;

@@ -9,7 +9,7 @@ expect_at_most() {
   nnet3-transcribe "$2" "$3" 2>&1 >"$3.hyp" | awk -v most="$1" '{ print } $1 == "%WER" { good = $2 <= most } END { exit !good }'
 }
 
-nnet3-fit --num-epochs=15 train digits 2>&1 | tail -n 3
+nnet3-fit --num-epochs=40 train digits 2>&1 | tail -n 3
 expect_at_most 10 digits test
 nnet3-export digits exported
 expect_at_most 10 exported test

@@ -111,8 +111,9 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   if (options.for_cutting) num_epochs = std::min({FewerEpochsFor(hours), 30 / hours, 40.0});
   if (options.num_epochs >= 0) num_epochs = options.num_epochs;
   const double frames = num_epochs * kFramesPerHour * hours;
+  const double wanted_steps = tuning || options.for_cutting ? kFewestSteps : kStepsToAlign;
   const auto for_enough_steps =
-      static_cast<int32_t>(std::clamp<double>(frames / kFewestSteps, 1000, size.frames_per_minibatch));
+      static_cast<int32_t>(std::clamp<double>(frames / wanted_steps, 1000, size.frames_per_minibatch));
   pacing.frames_per_minibatch = GivenOr(options.frames_per_minibatch, for_enough_steps);
 
   // Masks pay once a run has seen each utterance often enough to learn it by heart.
