@@ -23,10 +23,11 @@ for file in "$shared"/corpora/fsdd/recordings/*_{?,1[0-4]}.wav; do
 done
 cp -rL "$("$shared/tools/get-vosk-model")" stage/english
 transcripts=("$shared"/corpora/librispeech/test/*/*/*.trans.txt)
-read -r id words <"${transcripts[0]}"
 mkdir stage/talk
-ffmpeg -loglevel error -i "${transcripts[0]%/*}/$id.flac" stage/talk/talk.mp3
-echo "$words" >stage/talk/talk.txt
+head -n 10 "${transcripts[0]}" | while read -r id words; do
+  ffmpeg -nostdin -loglevel error -i "${transcripts[0]%/*}/$id.flac" "stage/talk/$id.mp3"
+  echo "$words" >"stage/talk/$id.txt"
+done
 cp "$source/tests/packages/use.sh" stage
 
 if [[ $ways == *" git "* ]]; then

@@ -24,8 +24,8 @@ import doppio
 files = sorted(Path("test").glob("*.wav"))
 results = doppio.Model("digits").transcribe_all(files)
 right = sum(result.text == file.name[0] for file, result in zip(files, results))
-said = doppio.Model("english").transcribe("talk/talk.mp3").text
+said = doppio.Model("english").transcribe(min(Path("talk").glob("*.mp3"))).text
 print(f"{doppio.__file__}: {right} of {len(files)} digits; {said}")
 assert right >= 0.9 * len(files) > 0
-assert said.split() == Path("talk.hyp").read_text().split()[1:]
+assert said.split() == Path("talk.hyp").read_text().splitlines()[0].split()[1:]
 END
