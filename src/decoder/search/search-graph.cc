@@ -9,6 +9,18 @@
 #include "wfst/structure.h"
 
 namespace doppio::decoder {
+namespace {
+
+// For a mutex that is nearly always held for less time than a thread needs to fall asleep.
+std::unique_lock<std::mutex> LockSoon(std::mutex& mutex) {
+  constexpr int kTries = 200;
+  for (int i = 0; i < kTries; ++i) {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
+  }
+  return std::unique_lock(mutex);
+}
+
+}  // namespace
 
 struct SearchGraph::Keys {
   ZeroedArray<StateSource::Key> of_state;
@@ -161,16 +173,20 @@ SearchGraph::View SearchGraph::Open() const {
 // Threads work side by side, each with a source of its own. If two expand the same state, the first result stands.
 void SearchGraph::View::Expand(int32_t state) const {
   thread_local std::vector<StateSource::Arc> arcs;
+  thread_local const StateSource* last_used = nullptr;  // Its tables are in this core's cache.
   Cache& cache = *cache_;
   std::vector<std::unique_ptr<StateSource>>& idle = graph_->idle_sources_;
-  std::unique_lock lock(graph_->growing_);
+  std::unique_lock lock = LockSoon(graph_->growing_);
   if (idle.empty()) idle.push_back(graph_->source_->Clone());
-  std::unique_ptr<StateSource> source = std::move(idle.back());
-  idle.pop_back();
+  const auto own =
+      std::find_if(idle.begin(), idle.end() - 1, [last = last_used](const auto& each) { return each.get() == last; });
+  std::unique_ptr<StateSource> source = std::move(*own);
+  idle.erase(own);
+  last_used = source.get();
   lock.unlock();
   arcs.clear();
   const float final_cost = source->Expand(cache.keys->of_state[state], arcs);
-  lock.lock();
+  lock = LockSoon(graph_->growing_);
   idle.push_back(std::move(source));
   if (cache.states[state].arcs == nullptr) cache.Store(state, final_cost, arcs, graph_->column_of_label_);
   const auto searches = static_cast<size_t>(cache.keys.use_count());  // Each holds the numbering.
@@ -179,7 +195,7 @@ void SearchGraph::View::Expand(int32_t state) const {
 }
 
 int32_t SearchGraph::View::NumberNext(const Arc& arc) const {
-  const std::lock_guard lock(graph_->growing_);
+  const std::unique_lock lock = LockSoon(graph_->growing_);
   if (arc.next >= 0) __atomic_store_n(&arc.next, ~int64_t{cache_->Number(arc.next)}, __ATOMIC_RELEASE);
   return static_cast<int32_t>(~arc.next);
 }
