@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -40,17 +40,23 @@ def beside_the_tool(model: Path, files: list[Path], repeats: int) -> None:
         race(f"{len(files)} files on one thread, as whole processes", contenders, Path(folder), repeats, None)
 
 
-def two_threads(folder: Path, files: list[Path], repeats: int) -> None:
+def seconds_on_threads(folder: Path, files: list[Path], threads: int) -> float:
     """Each run has a new model, so that none finds the graph's cache filled by another."""
-    seconds: dict[int, list[float]] = {1: [], 2: []}
-    for threads in [1, 2] * repeats:
-        model = doppio.Model(folder)
-        start = time.perf_counter()
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(model.transcribe, files))
-        seconds[threads].append(time.perf_counter() - start)
-    one, two = (np.median(each) for each in seconds.values())
-    print(f"\nModel.transcribe on Python's threads\n  one {one:.2f} s, two {two:.2f} s: {one / two:.2f}x")
+    model = doppio.Model(folder)
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(model.transcribe, files))
+    return time.perf_counter() - start
+
+
+def two_threads(folder: Path, files: list[Path], repeats: int) -> None:
+    """Two processes that share nothing, and each do all the work, show what the machine allows."""
+    print(f"\nModel.transcribe on {len(files)} files: throughput against one thread")
+    with ProcessPoolExecutor(2) as processes:
+        for _ in range(repeats):
+            one, two = (seconds_on_threads(folder, files, threads) for threads in (1, 2))
+            apart = sum(one / each for each in processes.map(seconds_on_threads, [folder] * 2, [files] * 2, [1] * 2))
+            print(f"  one thread {one:.2f} s, two threads {one / two:.2f}x, two processes {apart:.2f}x", flush=True)
 
 
 async def in_real_time(audio: bytes, start: float) -> AsyncIterator[tuple[bytes, float]]:
@@ -137,7 +143,7 @@ def main() -> None:
     if "tool" in options.only:
         beside_the_tool(model, files, options.repeats)
     if "threads" in options.only:
-        two_threads(model, files, options.repeats)
+        two_threads(model, files[::3], options.repeats)
     if "server" in options.only:
         server(model, files, options.clients, seconds=60)
 
