@@ -141,6 +141,7 @@ class Model:
         The search may pass over words that are not spoken, and over speech that the text lacks. A wider beam gets
         past longer faults. It is a BadInputError if no more than half of the words are heard.
         """
+        text = text.removeprefix("\ufeff")  # open() leaves the byte order mark that Windows writes.
         words, phones, duration = self._native.align(native_audio(audio, sample_rate), text, beam)
         return Alignment(words_of(words), words_of(phones), duration)
 

@@ -70,7 +70,7 @@ recognizer::Stream& SharedStream::Open() {
 void DefineStreams(nb::module_& module) {
   using namespace nb::literals;
   using recognizer::Stream;
-  nb::class_<recognizer::SpeakerModel>(module, "SpeakerModel");
+  const nb::class_<recognizer::SpeakerModel> opaque(module, "SpeakerModel");
   module.def(
       "open_speaker_model",
       [](const std::filesystem::path& folder) {

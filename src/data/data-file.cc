@@ -157,7 +157,8 @@ void ForEachTextLine(const std::string& path, FunctionRef<void(std::string_view,
 void RequireDataFolder(const std::string& path) {
   std::error_code error;
   if (std::filesystem::is_directory(path, error)) return;
-  Fail("{} is not a data directory: {}", path, error ? error.message() : "it is a file; give the folder");
+  const ErrorKind kind = error == std::errc::no_such_file_or_directory ? ErrorKind::kNotFound : ErrorKind::kBadInput;
+  Fail(kind, "{} is not a data directory: {}", path, error ? error.message() : "it is a file; give the folder");
 }
 
 }  // namespace doppio::data

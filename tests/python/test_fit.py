@@ -93,6 +93,11 @@ def test_bad_options_are_named_as_keywords(shared, tmp_path, options, kind, mess
         fit(shared, tmp_path, **options)
 
 
+def test_a_missing_corpus_is_not_found(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        doppio.fit(tmp_path / "nowhere", tmp_path / "model")
+
+
 def test_commands_in_the_data_run_only_if_allowed(shared, tmp_path):
     names = [f"{i:03}" for i in range(1, 21)]
     anna = shared / "corpus/anna"

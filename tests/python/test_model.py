@@ -163,7 +163,7 @@ def test_audio_that_lacks_the_top_of_the_band_is_warned_of_once(shared, caplog):
 def test_alignment_finds_the_times(shared, model, tmp_path):
     samples, times = speak_with_times(SAID)
     text = "Bad, cab! Ace be\ndec."
-    found = model.align(samples, text, RATE)
+    found = model.align(samples, "\ufeff" + text, RATE)
     assert found.text.split() == text.split()
     assert np.abs(np.array([(word.start, word.end) for word in found.words]) - times).max() < 0.15
     assert "".join(phone.text for phone in found.phones if len(phone.text) == 1) == TEXT.replace(" ", "")

@@ -29,8 +29,8 @@ class Listener {
     for (data::Utterance& utterance : data_.utterances) utterance.audio.file = work.Path(utterance.audio.file);
   }
 
-  // In bf16 the last bits depend on the size of a batch, and that on the threads' timing. So they get too few utterances
-  // at a time to make batches.
+  // In bf16 the last bits depend on the size of a batch, and that on the threads' timing. So they get too few
+  // utterances at a time to make batches.
   void Listen() {
     constexpr size_t kAtOnce = 8;
     data::IvectorLookup none({});
