@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/function-ref.h"
 
 namespace doppio::hmm {
 namespace {
