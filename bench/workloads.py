@@ -37,11 +37,15 @@ class Config:
         self.add(f"{name}.relu", "RectifiedLinear", f"dim={dim} self-repair-scale=1e-05")
         self.add(f"{name}.batchnorm", "BatchNorm", f"dim={dim}")
 
-    def with_output(self, dim: int) -> str:
+    def output(self, name: str, dim: int, log_softmax: bool = True) -> None:
         keys = f"input-dim={dim} output-dim={CLASSES} l2-regularize=0.015 max-change=1.5 param-stddev=0 bias-stddev=0"
-        self.add("output.affine", "NaturalGradientAffine", keys)
-        self.add("output.log-softmax", "LogSoftmax", f"dim={CLASSES}")
-        return "\n".join([*self.lines, f"output-node name=output input={self.last}", ""])
+        self.add(f"{name}.affine", "NaturalGradientAffine", keys)
+        if log_softmax:
+            self.add(f"{name}.log-softmax", "LogSoftmax", f"dim={CLASSES}")
+        self.lines.append(f"output-node name={name} input={self.last}")
+
+    def text(self) -> str:
+        return "\n".join([*self.lines, ""])
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,8 @@ class Tdnnf:
         return 2 * self.forward_flops(frames) + self.forward_flops(frames, with_first_layer=False)
 
 
-def tdnnf_config(shape: Tdnnf) -> str:
+def tdnnf_config(shape: Tdnnf, lf_mmi: bool = False) -> str:
+    """For LF-MMI it has a second branch, which ends in the cross-entropy output."""
     width, narrow, small = shape.width, shape.width // 8, shape.width // 4
     floating = "orthonormal-constraint=-1"
     net = Config()
@@ -89,11 +94,14 @@ def tdnnf_config(shape: Tdnnf) -> str:
         net.relu_norm(name, width)
         net.add(f"{name}.noop", "NoOp", f"dim={width}", f"Sum(Scale(0.66, {bypass}), {net.last})")
     net.trained("prefinal-l", "Linear", (width, small), floating)
-    net.trained("prefinal.affine", "NaturalGradientAffine", (small, width))
-    net.relu_norm("prefinal", width)
-    net.trained("prefinal.linear", "Linear", (width, small), floating)
-    net.add("prefinal.batchnorm2", "BatchNorm", f"dim={small}")
-    return net.with_output(small)
+    for suffix in ("", "-xent") if lf_mmi else ("",):
+        name = f"prefinal{suffix}"
+        net.trained(f"{name}.affine", "NaturalGradientAffine", (small, width), source="prefinal-l")
+        net.relu_norm(name, width)
+        net.trained(f"{name}.linear", "Linear", (width, small), floating)
+        net.add(f"{name}.batchnorm2", "BatchNorm", f"dim={small}")
+        net.output(f"output{suffix}", small, log_softmax=bool(suffix) or not lf_mmi)
+    return net.text()
 
 
 def lstmp_config(cells: int = 512, recurrent: int = 128, layers: int = 3) -> str:
@@ -117,7 +125,8 @@ def lstmp_config(cells: int = 512, recurrent: int = 128, layers: int = 3) -> str
         net.columns(f"{name}.c_trunc", 0, cells)
         net.columns(f"{name}.r_trunc", cells, recurrent)
         net.last = f"{name}.rp"
-    return net.with_output(2 * recurrent)
+    net.output("output", 2 * recurrent)
+    return net.text()
 
 
 def write_utterances(features: Path, labels: Path, count: int, frames: int) -> None:

@@ -13,7 +13,7 @@ if(DOPPIO_CUDA)
 endif()
 if(NOT DOPPIO_HAVE_CUDA)
   message(STATUS "No CUDA back end: it needs nvcc 12 or later and cuBLAS, and DOPPIO_CUDA=ON")
-elseif(NOT CUDNN_INCLUDE_DIR OR NOT CUDNN_LIBRARY)
+elseif(NOT CUDNN_INCLUDE_DIR)
   message(STATUS "No cuDNN: TDNN layers will run on cuBLAS alone")
 endif()
 

@@ -1,7 +1,8 @@
 // The timings of "make gpu-check". Each is the median of several runs, in wall-clock time until the card is idle.
 //
-//   time-gpu [options] step <config> <context>    prints the seconds of one training step of a frame-level network
-//   time-gpu [options] kernels                    prints the tables for cuDNN, SpecAugment and reversal
+//   time-gpu [options] step <config> <context>      prints the seconds of one training step
+//   time-gpu [options] launches <config> <context>  prints a step's mean and most kernels, and its most submissions
+//   time-gpu [options] kernels                      prints the tables for cuDNN, SpecAugment and reversal
 
 #include <algorithm>
 #include <array>
@@ -20,11 +21,9 @@
 #include "cudamatrix/products.h"
 #include "cudamatrix/reverse.h"
 #include "cudamatrix/spec-augment.h"
-#include "nnet3/model/raw-model.h"
+#include "made-up-training.h"
 #include "nnet3bin/common/command-line.h"
 #include "nnet3bin/train/training-flags.h"
-#include "train/frame-objective.h"
-#include "train/trainer.h"
 
 namespace doppio {
 namespace {
@@ -37,6 +36,9 @@ struct Sizes {
 };
 
 Sizes sizes;
+
+// By then natural gradient no longer updates in every step, and each kind of step has been captured.
+constexpr int32_t kStepsToSettle = 32;
 
 // The first run warms up. A run makes several calls, so that one wait for the card is a small part of it.
 double Seconds(FunctionRef<void()> call) {
@@ -53,33 +55,26 @@ double Seconds(FunctionRef<void()> call) {
   return seconds[seconds.size() / 2];
 }
 
-void TimeStep(const TrainerOptions& options, const std::string& config, int32_t context) {
-  constexpr int32_t kSubsampling = 3;
-  Nnet nnet;
-  ApplyConfig(ReadConfigFile(config), 0, nnet);
-  const int32_t classes = nnet.FindNode("output")->dim;
-  NnetIo input{"input"};
-  NnetIo output{"output"};
-  io::SparseMatrix labels(classes);
-  Random random(0);
-  for (int32_t n = 0; n < sizes.sequences; ++n) {
-    for (int32_t t = -context; t <= sizes.frames - kSubsampling + context; ++t) input.indexes.push_back({n, t});
-    for (int32_t t = 0; t < sizes.frames; t += kSubsampling) {
-      output.indexes.push_back({n, t});
-      labels.Add(random.Integer(0, classes - 1), 1);
-      labels.EndRow();
-    }
-  }
-  Matrix features(static_cast<int32_t>(input.indexes.size()), nnet.FindNode("input")->dim);
-  for (float& value : features.values()) value = random.Gaussian();
-  input.features = features;
-  output.features = labels;
-
-  Arena scratch;
-  const std::unique_ptr<Minibatch> minibatch = MakeFrameMinibatch("made up", {{input, output}}, nnet, scratch);
-  Trainer trainer(options, nnet);
-  fmt::print("{:g}\n", Seconds([&] { trainer.Train(*minibatch); }));
+void TimeStep(MadeUpTraining& training) {
+  for (int32_t step = 0; step < kStepsToSettle; ++step) training.Step();
+  fmt::print("{:g}\n", Seconds([&] { training.Step(); }));
   cudamatrix::LogDeviceReport();
+}
+
+// Natural gradient updates in every fourth step, so steps differ.
+void CountLaunches(MadeUpTraining& training) {
+  constexpr int32_t kSteps = 16;
+  for (int32_t step = 0; step < kStepsToSettle; ++step) training.Step();
+  const int64_t before = ActiveGpu()->Counts().kernels;
+  int64_t most_kernels = 0;
+  int64_t most_submissions = 0;
+  for (int32_t step = 0; step < kSteps; ++step) {
+    const cudamatrix::GpuCounts start = ActiveGpu()->Counts();
+    training.Step();
+    most_kernels = std::max(most_kernels, ActiveGpu()->Counts().kernels - start.kernels);
+    most_submissions = std::max(most_submissions, ActiveGpu()->Counts().submissions - start.submissions);
+  }
+  fmt::print("{} {} {}\n", (ActiveGpu()->Counts().kernels - before) / kSteps, most_kernels, most_submissions);
 }
 
 void TimeLayer(int32_t in, int32_t out, int32_t dilation, int32_t stride) {
@@ -169,10 +164,14 @@ void TimeGpu(nnet3bin::CommandLine& cli) {
   cli.Add(sizes.frames, "frames", "Of a sequence").AtLeast(6);
   cli.Add(sizes.width, "width", "Of the layers in the table").AtLeast(24);
   cli.Add(sizes.repeats, "repeats", "Runs, and calls in each").Positive();
-  const std::vector<std::string> arguments = cli.ParseBetween(1, 3, "kernels | step <config> <context>");
+  const std::vector<std::string> arguments =
+      cli.ParseBetween(1, 3, "kernels | step <config> <context> | launches <config> <context>");
   if (ActiveGpu() == nullptr) Fail("there is no GPU to time");
-  if (arguments.size() == 3 && arguments[0] == "step") return TimeStep(options, arguments[1], std::stoi(arguments[2]));
-  if (arguments[0] != "kernels") Fail("expected 'kernels', or 'step <config> <context>'");
+  if (arguments.size() == 3 && (arguments[0] == "step" || arguments[0] == "launches")) {
+    MadeUpTraining training(options, arguments[1], std::stoi(arguments[2]), sizes.sequences, sizes.frames);
+    return arguments[0] == "step" ? TimeStep(training) : CountLaunches(training);
+  }
+  if (arguments[0] != "kernels") Fail("expected 'kernels', or 'step' or 'launches' with a config and a context");
   TimeKernels();
 }
 

@@ -82,6 +82,9 @@ typedef struct DoppioOptions {
   /* Gets each message, perhaps on several threads at once. Without it, warnings go to standard error. */
   void (*log)(void* log_data, int32_t level, const char* message);
   void* log_data;
+
+  /* If not 0, the network runs on the GPU, or on the CPU if the machine has none. */
+  int32_t gpu;
 } DoppioOptions;
 
 /* The folder is Doppio's, Vosk's, or one that Kaldi has prepared for online decoding. `options` may be NULL. */

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "api/calls.h"
+#include "base/log.h"
+#include "cudamatrix/device/gpu.h"
 
 namespace doppio::api {
 namespace {
@@ -17,6 +19,13 @@ DoppioOptions OptionsAt(const DoppioOptions* given) {
   return options;
 }
 
+cudamatrix::Gpu* GpuIfAny(const Context& context) {
+  const ContextScope scope(context);
+  const FoundGpu found = OpenGpu();
+  Log("Using {}", found.gpu != nullptr ? found.gpu->Describe() : "the CPU, since " + found.why_not);
+  return found.gpu;
+}
+
 Context ContextOf(const DoppioOptions& options) {
   constexpr std::array kPrecisions{Precision::kFp32, Precision::kBf16, Precision::kInt8};
   if (options.threads < 0 || options.threads > 1024)
@@ -24,12 +33,14 @@ Context ContextOf(const DoppioOptions& options) {
   if (options.precision < 0 || options.precision >= std::ssize(kPrecisions))
     Fail(ErrorKind::kBadSetting, "there is no `precision` with the number {}", options.precision);
   Context context{.precision = kPrecisions[options.precision], .threads = options.threads, .verbosity = -1};
-  if (options.log == nullptr) return context;
-  context.verbosity = 0;
-  context.log = [options](LogLevel level, std::string_view text) {
-    options.log(options.log_data, std::min<int32_t>(static_cast<int32_t>(level), DOPPIO_LOG_INFO),
-                std::string(text).c_str());
-  };
+  if (options.log != nullptr) {
+    context.verbosity = 0;
+    context.log = [options](LogLevel level, std::string_view text) {
+      options.log(options.log_data, std::min<int32_t>(static_cast<int32_t>(level), DOPPIO_LOG_INFO),
+                  std::string(text).c_str());
+    };
+  }
+  if (options.gpu != 0) context.gpu = GpuIfAny(context);
   return context;
 }
 

@@ -15,6 +15,7 @@ struct GpuOptions {
   CudnnUse cudnn = CudnnUse::kAuto;
   int32_t cudnn_workspace_mb = 256;
   bool deterministic = false;
+  bool graphs = true;  // Whether work that recurs is captured and replayed.
 };
 
 struct GpuRequest {
@@ -27,10 +28,10 @@ struct GpuRequest {
 
 struct FoundGpu {
   cudamatrix::Gpu* gpu = nullptr;  // For Context::gpu. It is never closed.
-  std::string why_not;             // If the machine or this build has none.
+  std::string why_not;             // If the machine has none.
 };
 
-// Opens a GPU, once it has passed the self-test. A card that is there but busy or faulty is an Error. A process only
+// Opens a GPU, once it has passed the self-test. A card that is there but cannot be used is an Error. A process only
 // ever opens one card, and the options of the latest request hold for all its users.
 FoundGpu OpenGpu(const GpuRequest& request = {});
 

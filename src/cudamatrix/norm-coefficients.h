@@ -53,6 +53,14 @@ void TestTransform(NormSettings settings, StoredMoments stored, NormTransform tr
 void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale,
                         ConstCuSums sum, ConstCuSums dot, CuSubVector slope, CuSubVector intercept);
 
+// For columns that share no statistics, in a minibatch that is not split. A GPU does each in the launch of its sums.
+// The first is ComputeMoments, PoolMoments and TrainingTransform; the second ComputeNormDerivSums and
+// TrainingDerivTerms.
+void MeasureTransform(const NormBlock& block, ColumnMoments moments, NormSettings settings, BatchMoments batch,
+                      StoredMoments stored, RenormLimits limits, NormTransform transform);
+void MeasureDerivTerms(const NormBlock& block, ConstCuSubMatrix out_deriv, NormSettings settings, BatchMoments batch,
+                       NormTransform transform, CuSums sum, CuSums dot, CuSubVector slope, CuSubVector intercept);
+
 // first = decay * first + weight * mean, and second likewise in its form.
 void AccumulateMoments(BatchMoments batch, double weight, double decay, double epsilon, StoredMoments::Second form,
                        CuSums first, CuSums second);

@@ -14,6 +14,9 @@ void Product(float alpha, ConstCuSubMatrix a, Transpose op_a, ConstCuSubMatrix b
 // out = X * weights^T + bias. The bias may be empty.
 void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out);
 
+// The same with a rectifier, for an `out` in fp32. A GPU may turn NaN into 0.
+void AffineForwardRectified(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out);
+
 // in_deriv = out_deriv * weights, or += if `add`. For one piece of a spliced input, pass its columns of the weights.
 void AffineBackward(ConstCuSubMatrix out_deriv, ConstCuSubMatrix weights, bool add, CuSubMatrix in_deriv);
 

@@ -9,6 +9,7 @@
 #include "base/threads.h"
 #include "cudamatrix/device.h"
 #include "feat/cmvn.h"
+#include "recognizer/engine/batches.h"
 #include "recognizer/lane.h"
 
 namespace doppio::recognizer {
@@ -43,11 +44,12 @@ class Workload {
     const auto runs = std::ssize(run_begins_) - 1;
     if (runs == 0) return;
     const int64_t workers = ActiveGpu() != nullptr ? 1 : std::min<int64_t>(NumThreads(), runs);
-    const int64_t most_lanes = !model_.engine().chunks ? 1 : ActiveGpu() != nullptr ? 16 : 6;
+    int64_t lanes = model_.engine().chunks ? std::clamp<int64_t>(runs / (2 * workers), 1, 6) : 1;
+    if (ActiveGpu() != nullptr) lanes = model_.engine().chunks ? kBatchOnGpu : NumThreads();
     shares_.resize(workers);
     ParallelForEach(workers, [&](int64_t worker) {
       try {
-        Work(worker, std::clamp<int64_t>(runs / (2 * workers), 1, most_lanes));
+        Work(worker, lanes);
       } catch (...) {
         stopped_ = true;
         throw;
@@ -63,9 +65,7 @@ class Workload {
       while (std::ssize(lanes) < count && TakeRun(lanes, reader)) {
       }
       if (lanes.empty()) return;
-      std::vector<Session*> batch;
-      for (Lane& lane : lanes) lane.Feed(batch);
-      Session::Advance(batch);
+      Session::Advance(Feed(lanes));
       double share = 0;
       for (Lane& lane : lanes) {
         if (auto ended = lane.Collect()) Deliver(std::move(*ended));
@@ -74,6 +74,15 @@ class Workload {
       lanes.remove_if([](const Lane& lane) { return lane.empty(); });
       if (options_.progress) ShowProgress(worker, share);
     }
+  }
+
+  static std::vector<Session*> Feed(std::list<Lane>& lanes) {
+    std::vector<std::pair<Lane*, std::vector<Session*>>> fed;
+    for (Lane& lane : lanes) fed.push_back({&lane, {}});
+    ForEachInBatch(std::ssize(fed), [&](int64_t i) { fed[i].first->Feed(fed[i].second); });
+    std::vector<Session*> batch;
+    for (const auto& [lane, sessions] : fed) batch.insert(batch.end(), sessions.begin(), sessions.end());
+    return batch;
   }
 
   bool TakeRun(std::list<Lane>& lanes, data::UtteranceReader& reader) {

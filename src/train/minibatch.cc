@@ -121,6 +121,22 @@ void Minibatch::AddOutput(const std::string& name, std::vector<int32_t> times, c
   NoteEnds(request_.outputs.back(), last_times, &nnet3::SequenceEnd::last_output);
 }
 
+void Minibatch::Lengthen(int32_t frames) {
+  const auto extend = [&](std::vector<int32_t>& times) {
+    if (times.size() < 2) return;
+    const int32_t step = times.back() - times[times.size() - 2];
+    for (const int32_t t : nnet3::Times(times.back() + step, frames / step, step)) times.push_back(t);
+  };
+  for (nnet3::Request::Io& output : request_.outputs) extend(output.times);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    extend(request_.inputs[i].times);
+    Matrix longer(static_cast<int32_t>(request_.inputs[i].times.size()) * sequences_, inputs_[i].cols());
+    std::copy(inputs_[i].values().begin(), inputs_[i].values().end(), longer.data());
+    inputs_[i] = std::move(longer);
+  }
+  request_.unequal_lengths = true;
+}
+
 void Minibatch::Load(const nnet3::Request& request, nnet3::Executor& executor) const {
   executor.Prepare(request, sequences_, request.unequal_lengths ? ends_ : std::span<const nnet3::SequenceEnd>());
   for (size_t i = 0; i < inputs_.size(); ++i) Upload(inputs_[i], executor.Input(request_.inputs[i].name));

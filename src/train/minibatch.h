@@ -88,6 +88,9 @@ class Minibatch {
   // last_times has one element per sequence.
   void AddOutput(const std::string& name, std::vector<int32_t> times, const std::vector<int32_t>& last_times);
 
+  // After all entries: pads every sequence with so many more frames. Entries of one frame stay as they are.
+  void Lengthen(int32_t frames);
+
  private:
   void NoteEnds(const nnet3::Request::Io& io, const std::vector<int32_t>& last_times, int32_t nnet3::SequenceEnd::*end);
 

@@ -6,6 +6,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cudamatrix/device/gpu.h"
+#include "cudamatrix/device/strands.h"
 #include "cudamatrix/precision.h"
 #include "nnet3/component/batch-norm.h"
 #include "nnet3/model/operations.h"
@@ -28,6 +30,12 @@ Coins ParseCoins(std::string_view list) {
     coins.fixed = coins.fixed.value_or(0) | Coins::Bit(static_cast<Coin>(known - kNames.begin()));
   }
   return coins;
+}
+
+void EndStepOfNorms(float stats_scale, Nnet& nnet) {
+  cudamatrix::Strands strands;
+  nnet.ForEach<nnet3::BatchNormFamily>(
+      [&](int32_t index, nnet3::BatchNormFamily& norm) { strands.Run(index, [&] { norm.EndStep(stats_scale); }); });
 }
 
 std::string MeanOf(const Score& score) {
@@ -68,7 +76,12 @@ void Trainer::MakeRequest(const Minibatch& minibatch) {
   request_ = minibatch.request();
   request_.gradient = true;
   request_.fuse = options_.fuse;
-  request_.recompute_above = int64_t{options_.recompute_above} << 20;
+  if (options_.recompute_above >= 0) {
+    request_.recompute_above = int64_t{options_.recompute_above} << 20;
+  } else if (ActiveGpu() != nullptr) {
+    request_.recompute_above = ActiveGpu()->MemoryBytes() / 4;
+  }
+  request_.gradients_last = ActiveGpu() != nullptr && !minibatch.shard().split();  // Else sums over ranks begin early.
   int64_t last_output = std::numeric_limits<int32_t>::min();
   for (nnet3::Request::Io& output : request_.outputs) {
     output.deriv = true;
@@ -153,12 +166,14 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
   if (shard.split()) CheckSameSums();
   executor_->Forward(pass);
   if (shard.split()) statistics_->Share(shard);
+  const cudamatrix::Phase objective("objective");
   std::vector<Score> scores = minibatch.Evaluate(*executor_, {true, false, random.Fork("objective"), coins_});
   try {
     for (const Score& score : scores) {
       if (std::isfinite(score.objective + score.l2)) continue;
       throw NumericalError(fmt::format("the objective of '{}' is NaN or infinite", score.output));
     }
+    const cudamatrix::Phase backward("backward");
     executor_->Backward(pass);
     if (shard.split()) {
       statistics_->Share(shard);
@@ -170,9 +185,8 @@ void Trainer::Step(const Minibatch& minibatch, Phase phase) {
   }
 
   if (phase != Phase::kBackstitchForth) updater_->Constrain(random.Fork("constraint"), coins_);
-  if (last_pass)
-    nnet_.ForEach<nnet3::BatchNormFamily>(
-        [&](int32_t, nnet3::BatchNormFamily& norm) { norm.EndStep(options_.batchnorm_stats_scale); });
+  if (last_pass) EndStepOfNorms(options_.batchnorm_stats_scale, nnet_);
+  cudamatrix::Submit("update");
   if (shard.idle) return;
   for (Score& score : scores) score.output += phase == Phase::kBackstitchForth ? "_backstitch" : "";
   Accumulate(scores, recent_);

@@ -36,7 +36,7 @@ struct TrainerOptions {
   int32_t max_deriv_time = std::numeric_limits<int32_t>::max();
   int32_t max_deriv_time_relative = std::numeric_limits<int32_t>::max();
   bool fuse = true;
-  int32_t recompute_above = 256;
+  int32_t recompute_above = -1;  // In megabytes. If negative, 256 on the CPU, and a quarter of a GPU's memory.
   std::string fixed_coins;
   nnet3::Profile* profile = nullptr;  // If set, gets the time of each command.
   DistributedOptions distributed;

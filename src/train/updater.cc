@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/threads.h"
 #include "cluster/ranks.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/strands.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio::train {
@@ -30,7 +30,7 @@ Updater::Updater(Nnet& nnet, float max_param_change, float muon_factor)
 std::span<Gradient> Updater::Begin(float momentum, bool freeze_natural_gradient, const Shard& shard) {
   momentum_ = shard.split() && !cluster::CurrentRanks().leads() ? 0 : momentum;  // It is to enter the sum once.
   const bool spoilt = std::exchange(begun_, true);
-  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+  cudamatrix::SideBySide(std::ssize(slots_), [&](int64_t i) {
     Gradient& gradient = gradients_[slots_[i].index];
     if (spoilt) Scale(0.0F, gradient.sum);
     if (spoilt && slots_[i].muon) slots_[i].muon->Forget();
@@ -50,15 +50,14 @@ void Updater::SumOverRanks() {
   cluster::CurrentRanks().FinishSums();
 }
 
-// Threads would take turns on the card anyway, and each would allocate when it first got a component.
+// On the CPU a thread's components share its scratch memory, which stays in its cache.
 void Updater::ForEachSlot(FunctionRef<void(int64_t, Arena&)> visit) {
-  const auto with_scratch = [&](int64_t i) {
-    thread_local Arena scratch;
+  cudamatrix::SideBySide(std::ssize(slots_), [&](int64_t i) {
+    thread_local Arena of_thread;
+    Arena& scratch = ActiveGpu() != nullptr ? slots_[i].scratch : of_thread;
     scratch.Rewind();
     visit(i, scratch);
-  };
-  if (ActiveGpu() == nullptr) return ParallelForEach(std::ssize(slots_), with_scratch);
-  for (int64_t i = 0; i < std::ssize(slots_); ++i) with_scratch(i);
+  });
 }
 
 void Updater::MakeMuonSteps() {
@@ -71,7 +70,7 @@ void Updater::MakeMuonSteps() {
 // Adds the weight decay first. This is the one time that an update waits for the device.
 void Updater::FindNorms(float l2_factor) {
   Scale(0.0, squares_.View());
-  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+  cudamatrix::SideBySide(std::ssize(slots_), [&](int64_t i) {
     const CuSubVector delta = slots_[i].delta.View();
     const LearningOptions& learning = slots_[i].component->learning();
     const float decay = 2 * learning.learning_rate * learning.l2_regularize * l2_factor;
@@ -102,7 +101,7 @@ void Updater::Apply(const Rule& rule) {
     squares += std::pow(slot.factor * slot.norm, 2);
   }
   const double scale = rule.scale * factor_for(max_param_change_, std::sqrt(squares), times_limited_);
-  ParallelForEach(std::ssize(slots_), [&](int64_t i) {
+  cudamatrix::SideBySide(std::ssize(slots_), [&](int64_t i) {
     Slot& slot = slots_[i];
     AddAndScale(slot.muon ? 1 : static_cast<float>(scale * slot.factor), slot.delta.View(), momentum_,
                 slot.component->parameters());

@@ -50,6 +50,7 @@ class Updater {
     UpdatableComponent* component = nullptr;
     CuVector delta;
     std::optional<Muon> muon;
+    Arena scratch;  // For a GPU.
     double norm = 0;
     double factor = 1;
     int64_t times_limited = 0;

@@ -32,16 +32,17 @@ struct Problem {
   int pad_h, pad_w, u, v, dilation_h, dilation_w;
   cudnnConvolutionMode_t mode;
   cudnnMathType_t math;
+  bool bf16;
   size_t workspace;
 };
 
-// An NHWC filter needs floats in packed NHWC tensors.
-bool ReadPacked(cudnnTensorDescriptor_t descriptor, Tensor& t) {
+// An NHWC filter needs packed NHWC tensors of its own type.
+bool ReadPacked(cudnnTensorDescriptor_t descriptor, cudnnDataType_t filter_type, Tensor& t) {
   cudnnDataType_t type{};
   Tensor stride{};
   return cudnnGetTensor4dDescriptor(descriptor, &type, &t.n, &t.c, &t.h, &t.w, &stride.n, &stride.c, &stride.h,
                                     &stride.w) == CUDNN_STATUS_SUCCESS &&
-         type == CUDNN_DATA_FLOAT && stride.c == 1 && stride.w == t.c && stride.h == t.w * t.c &&
+         type == filter_type && stride.c == 1 && stride.w == t.c && stride.h == t.w * t.c &&
          stride.n == t.h * t.w * t.c;
 }
 
@@ -61,8 +62,10 @@ cudnnStatus_t Read(cudnnHandle_t handle, cudnnTensorDescriptor_t x, cudnnFilterD
     return CUDNN_STATUS_BAD_PARAM;
   }
   // Algorithms 0 and 1 of each pass are the implicit GEMMs, the only ones that take both NHWC and dilation.
-  if (!ReadPacked(x, p.x) || !ReadPacked(y, p.y) || format != CUDNN_TENSOR_NHWC || filter_type != CUDNN_DATA_FLOAT ||
-      compute_type != CUDNN_DATA_FLOAT || algorithm > 1 || !TheControls().supports_convolutions) {
+  p.bf16 = filter_type == CUDNN_DATA_BFLOAT16;
+  if (!ReadPacked(x, filter_type, p.x) || !ReadPacked(y, filter_type, p.y) || format != CUDNN_TENSOR_NHWC ||
+      (filter_type != CUDNN_DATA_FLOAT && !p.bf16) || compute_type != CUDNN_DATA_FLOAT || algorithm > 1 ||
+      !TheControls().supports_convolutions) {
     return CUDNN_STATUS_NOT_SUPPORTED;
   }
   if (out.n != p.y.n || out.c != p.y.c || out.h != p.y.h || out.w != p.y.w) return CUDNN_STATUS_BAD_PARAM;
@@ -91,12 +94,13 @@ void AddTap(Pass pass, const Problem& p, size_t at_x, size_t at_y, int r, int s,
 }
 
 // `data` and `tensors` are indexed by the pass that has each as its result.
-void Convolve(Pass pass, const Problem& p, float alpha, float beta, float* const* data) {
+void Convolve(Pass pass, const Problem& p, float alpha, float beta, const void* const* data) {
   std::vector<float> tensors[] = {std::vector<float>(p.y.size()), std::vector<float>(p.x.size()),
                                   std::vector<float>(p.w.size())};
   const int bits = p.math == CUDNN_FMA_MATH ? 23 : 10;
   for (int t = 0; t < 3; ++t) {
-    for (size_t i = 0; t != pass && i < tensors[t].size(); ++i) tensors[t][i] = Rounded(data[t][i], bits);
+    for (size_t i = 0; t != pass && i < tensors[t].size(); ++i)
+      tensors[t][i] = Rounded(ReadElement(data[t], p.bf16, i), bits);
   }
   const bool flip = p.mode == CUDNN_CONVOLUTION;
   for (int place = 0; place < p.y.n * p.y.h * p.y.w; ++place) {
@@ -113,7 +117,8 @@ void Convolve(Pass pass, const Problem& p, float alpha, float beta, float* const
     }
   }
   for (size_t i = 0; i < tensors[pass].size(); ++i) {
-    data[pass][i] = alpha * tensors[pass][i] + (beta == 0 ? 0 : beta * data[pass][i]);
+    const float kept = beta == 0 ? 0 : beta * ReadElement(data[pass], p.bf16, i);
+    WriteElement(alpha * tensors[pass][i] + kept, data[pass], p.bf16, i);
   }
 }
 
@@ -124,19 +129,19 @@ cudnnStatus_t Run(Pass pass, cudnnHandle_t handle, const Problem& p, const void*
   for (const void* data : {x, w, y}) {
     if (reinterpret_cast<uintptr_t>(data) % 16 != 0) return CUDNN_STATUS_BAD_PARAM;
   }
-  if (!IsDeviceRange(x, p.x.size() * sizeof(float)) || !IsDeviceRange(w, p.w.size() * sizeof(float)) ||
-      !IsDeviceRange(y, p.y.size() * sizeof(float)) || !IsDeviceRange(workspace, workspace_bytes)) {
-    Fault("a tensor of a convolution is out of bounds");
-  }
-  ++TheControls().convolutions[pass];
   const float scale = *static_cast<const float*>(alpha) * PlantedFactor("convolution");
   const auto work = [=, keep = *static_cast<const float*>(beta)] {
-    const auto floats = [](const void* data) { return static_cast<float*>(const_cast<void*>(data)); };
-    float* const data[] = {floats(y), floats(x), floats(w)};
+    const size_t size = p.bf16 ? 2 : 4;
+    if (!IsDeviceRange(x, p.x.size() * size) || !IsDeviceRange(w, p.w.size() * size) ||
+        !IsDeviceRange(y, p.y.size() * size) || !IsDeviceRange(workspace, workspace_bytes)) {
+      Fault("a tensor of a convolution is out of bounds, or freed");
+    }
+    ++TheControls().convolutions[pass];
+    const void* const data[] = {y, x, w};
     std::memset(workspace, 0xFF, workspace_bytes);
     Convolve(pass, p, scale, keep, data);
   };
-  Enqueue(handle->stream, work, TheControls().convolution_milliseconds);
+  EnqueueKernel(handle->stream, work, TheControls().convolution_milliseconds);
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -155,6 +160,7 @@ cudnnStatus_t Workspace(cudnnHandle_t handle, cudnnTensorDescriptor_t x, cudnnFi
 namespace em = doppio::emulator;
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
+  em::RefuseInCapture("an allocation");
   *handle = new cudnnContext;
   return CUDNN_STATUS_SUCCESS;
 }

@@ -3,14 +3,14 @@
 
 #include <cuda_runtime_api.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <type_traits>
-#include <utility>
 
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#define DOPPIO_INSPECT_BODY(body) doppio::emulator::Inspect(body)
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern uint3 threadIdx;
@@ -20,34 +20,32 @@ extern dim3 gridDim;
 // NOLINTEND(readability-identifier-naming)
 
 void __syncthreads();
+int __syncthreads_or(int predicate);
 void __syncwarp();
+
+// Blocks run one after the other.
+inline void __threadfence() {}
+inline uint32_t atomicInc(uint32_t* counter, uint32_t limit) {  // NOLINT(readability-identifier-naming)
+  const uint32_t old = *counter;
+  *counter = old >= limit ? 0 : old + 1;
+  return old;
+}
+
+inline float __uint_as_float(uint32_t bits) { return std::bit_cast<float>(bits); }
+inline uint32_t __float_as_uint(float value) { return std::bit_cast<uint32_t>(value); }
 
 namespace doppio::emulator {
 
 uint64_t Shuffle(unsigned mask, uint64_t bits, int lane_xor);
 void RefuseHostPointers(const void* argument, size_t size);
-cudaError_t Launch(dim3 blocks, dim3 threads, size_t shared_bytes, cudaStream_t stream, std::function<void()> thread);
 
-template <typename Argument>
-Argument CheckedArgument(void* pointer) {
-  static_assert(std::is_trivially_copy_constructible_v<Argument>, "A launch copies its arguments as bytes");
-  Argument argument = *static_cast<Argument*>(pointer);
+template <typename Body>
+void Inspect([[maybe_unused]] Body body) {
+  static_assert(std::is_trivially_copy_constructible_v<Body>, "A body goes to the card as bytes");
 #if __has_builtin(__builtin_clear_padding)  // Padding may hold anything, old pointers included.
-  __builtin_clear_padding(&argument);
-  RefuseHostPointers(&argument, sizeof(argument));
+  __builtin_clear_padding(&body);
+  RefuseHostPointers(&body, sizeof(body));
 #endif
-  return argument;
-}
-
-template <typename... Parameters, size_t... kIndex>
-std::function<void()> Bind(void (*kernel)(Parameters...), void** pointers, std::index_sequence<kIndex...> /*indexes*/) {
-  return [kernel, ... arguments = CheckedArgument<Parameters>(pointers[kIndex])] { kernel(arguments...); };
-}
-
-template <typename... Parameters>
-std::function<void()> Bind(void (*kernel)(Parameters...), void** pointers) {
-  static_assert((sizeof(Parameters) + ...) <= 4096, "A kernel's arguments are limited to 4 KB");
-  return Bind(kernel, pointers, std::index_sequence_for<Parameters...>());
 }
 
 }  // namespace doppio::emulator
@@ -59,10 +57,4 @@ T __shfl_xor_sync(unsigned mask, T value, int lane_xor) {
   bits = doppio::emulator::Shuffle(mask, bits, lane_xor);
   std::memcpy(&value, &bits, sizeof(T));
   return value;
-}
-
-template <typename Function>
-cudaError_t cudaLaunchKernel(Function* kernel, dim3 blocks, dim3 threads, void** arguments, size_t shared_bytes,
-                             cudaStream_t stream) {
-  return doppio::emulator::Launch(blocks, threads, shared_bytes, stream, doppio::emulator::Bind(kernel, arguments));
 }

@@ -135,6 +135,7 @@ void RefuseHostPointers(const void* argument, size_t size) {
     uintptr_t word = 0;
     std::memcpy(&word, static_cast<const std::byte*>(argument) + at, sizeof(word));
     if (word >> 46 == 0 || word >> 48 != 0 || IsDeviceAddress(reinterpret_cast<void*>(word))) continue;
+    if (IsPinned(reinterpret_cast<void*>(word), 1)) continue;
     unsigned char resident = 0;
     if (mincore(reinterpret_cast<void*>(word - word % TheHeap().page), 1, &resident) == 0) {
       Fault("a kernel was given a pointer to the host's memory");

@@ -16,17 +16,55 @@ namespace {
 using cuda::kBlock;
 
 // Should reverse the first kBlock floats.
-__global__ void ReverseWithoutBarrier(const float* in, float* out) {
-  auto* const shared = cuda::SharedMemory<float>();
-  shared[threadIdx.x] = in[threadIdx.x];
-  out[threadIdx.x] = shared[kBlock - 1 - threadIdx.x];
+struct ReverseWithoutBarrier {
+  static constexpr uint32_t kSharedBytes = kBlock * sizeof(float);
+
+  const float* in;
+  float* out;
+
+  void operator()(uint32_t /*block*/) const {
+    auto* const shared = cuda::SharedMemory<float>();
+    shared[threadIdx.x] = in[threadIdx.x];
+    out[threadIdx.x] = shared[kBlock - 1 - threadIdx.x];
+  }
+};
+
+struct WaitApart {
+  uint32_t lanes;
+
+  void operator()(uint32_t /*block*/) const { threadIdx.x < lanes ? __syncwarp() : __syncthreads(); }
+};
+
+// Captures what `work` puts in the stream, calls `between`, and replays it.
+void Replay(FunctionRef<void()> work, FunctionRef<void()> between) {
+  cuda::SubmitQueued();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamBeginCapture(cuda::Stream(), cudaStreamCaptureModeThreadLocal);
+  work();
+  cudaStreamEndCapture(cuda::Stream(), &graph);
+  cudaGraphInstantiate(&executable, graph, 0);
+  between();
+  cudaGraphLaunch(executable, cuda::Stream());
 }
 
-__global__ void WaitApart(int32_t lanes) {
-  threadIdx.x < static_cast<uint32_t>(lanes) ? __syncwarp() : __syncthreads();
+void PlantInGraph(Mistake mistake, float* out) {
+  void* passing = nullptr;
+  cudaMalloc(&passing, sizeof(float));
+  const float on_stack = 1;
+  Replay(
+      [&] {
+        if (mistake == Mistake::kAllocateInCapture) cudaMalloc(&passing, 1);
+        if (mistake == Mistake::kWaitInCapture) cudaStreamSynchronize(cuda::Stream());
+        if (mistake == Mistake::kCaptureHostPointer)
+          cudaMemcpyAsync(out, &on_stack, sizeof(float), cudaMemcpyHostToDevice, cuda::Stream());
+        cudaMemcpyAsync(out, passing, sizeof(float), cudaMemcpyDeviceToDevice, cuda::Stream());
+      },
+      [&] { cudaFree(passing); });
 }
 
 void Multiply(bool swapped, ConstCuSubMatrix a, ConstCuSubMatrix b, CuSubMatrix c) {
+  cuda::SubmitQueued();
   cublasHandle_t handle = nullptr;
   cublasCreate(&handle);
   cublasSetStream(handle, cuda::Stream());
@@ -57,9 +95,14 @@ void Plant(Mistake mistake, ConstCuSubMatrix a, ConstCuSubMatrix b, CuSubMatrix 
           size, 1,
           [=, x = reinterpret_cast<float*>(NewDeviceMemory(size * sizeof(float)))](int64_t i) { y[i] = x[i]; });
     case Mistake::kMissingBarrier:
-      return cuda::Launch(ReverseWithoutBarrier, {1, kBlock, kBlock * sizeof(float)}, a.data(), y);
+      return cuda::Launch(1, ReverseWithoutBarrier{a.data(), y});
     case Mistake::kPartialBarrier:
-      return cuda::Launch(WaitApart, {1, kBlock}, 5);
+      return cuda::Launch(1, WaitApart{5});
+    case Mistake::kAllocateInCapture:
+    case Mistake::kWaitInCapture:
+    case Mistake::kCaptureHostPointer:
+    case Mistake::kReplayFreedMemory:
+      return PlantInGraph(mistake, y);
     case Mistake::kSwappedLeadingDimensions:
     case Mistake::kNone:
       return Multiply(mistake != Mistake::kNone, a, b, out);

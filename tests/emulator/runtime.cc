@@ -69,14 +69,14 @@ size_t Capacity() {
 
 size_t Unused() { return Capacity() - std::min(Capacity(), DeviceMemoryInUse()); }
 
+}  // namespace
+
 bool IsPinned(const void* data, size_t size) {
   const auto* bytes = static_cast<const std::byte*>(data);
   return std::any_of(TheMachine().pinned.begin(), TheMachine().pinned.end(), [&](const auto& block) {
     return bytes >= block.first && bytes + size <= block.first + block.second;
   });
 }
-
-}  // namespace
 
 float PlantedFactor(std::string_view kind) {
   const char* fault = std::getenv("DOPPIO_EMULATED_FAULT");
@@ -89,11 +89,35 @@ float Rounded(float value, int mantissa_bits) {
   return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + unit / 2) & ~(unit - 1));
 }
 
+float ReadElement(const void* data, bool bf16, int64_t i) {
+  if (!bf16) return static_cast<const float*>(data)[i];
+  return std::bit_cast<float>(uint32_t{static_cast<const uint16_t*>(data)[i]} << 16);
+}
+
+void WriteElement(float value, const void* data, bool bf16, int64_t i) {
+  if (bf16) {
+    static_cast<uint16_t*>(const_cast<void*>(data))[i] = std::bit_cast<uint32_t>(Rounded(value, 7)) >> 16;
+  } else {
+    static_cast<float*>(const_cast<void*>(data))[i] = value;
+  }
+}
+
 void Enqueue(cudaStream_t stream, std::function<void()> work, float milliseconds) {
   if (stream == nullptr) Fault("work went to the default stream, which nothing orders with ours");
   if (current_card != TheMachine().opened) Fault("a thread used a stream without making its card current");
+  if (Capture(stream, work, milliseconds)) return;
+  ++TheControls().submissions;
   stream->queue.push_back(std::move(work));
   stream->clock += milliseconds;
+}
+
+void EnqueueKernel(cudaStream_t stream, std::function<void()> work, float milliseconds) {
+  static const bool dry = std::getenv("DOPPIO_EMULATED_DRY") != nullptr;
+  const auto counted = [work = std::move(work)] {
+    ++TheControls().kernels;
+    if (!dry) work();
+  };
+  Enqueue(stream, counted, milliseconds);
 }
 
 void RunQueued(cudaStream_t stream) { stream->RunUntil(stream->End()); }
@@ -155,18 +179,21 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 cudaError_t cudaMalloc(void** data, size_t size) {
+  em::RefuseInCapture("an allocation");
   *data = size <= em::Unused() ? em::NewDeviceMemory(size) : nullptr;
   return *data != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 // The documentation only says that it may wait for work in flight, so this one does not.
 cudaError_t cudaFree(void* data) {
+  em::RefuseInCapture("freeing memory");
   if (data != nullptr && !em::DeleteDeviceMemory(data)) em::Fault("cudaFree was given no allocation");
   return cudaSuccess;
 }
 
 cudaError_t cudaHostAlloc(void** data, size_t size, unsigned /*flags*/) {
-  *data = std::malloc(size);
+  em::RefuseInCapture("an allocation");
+  *data = std::calloc(size, 1);
   em::TheMachine().pinned[static_cast<std::byte*>(*data)] = size;
   return cudaSuccess;
 }
@@ -185,6 +212,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyK
   if (!fits(from, kind == cudaMemcpyHostToDevice) || !fits(to, kind == cudaMemcpyDeviceToHost)) {
     return cudaErrorInvalidValue;
   }
+  if (em::CaptureCopy(stream, to, from, size, kind)) return cudaSuccess;
   em::Enqueue(stream, [=] { std::memcpy(to, from, size); });
   if (kind != cudaMemcpyDeviceToDevice && !em::IsPinned(kind == cudaMemcpyHostToDevice ? from : to, size)) {
     return cudaStreamSynchronize(stream);
@@ -199,6 +227,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  em::RefuseInCapture("a wait");
   ++em::TheControls().waits;
   em::RunQueued(stream);
   return cudaSuccess;
@@ -215,13 +244,18 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  em::RefuseInCapture("an event");
   *event = {event->timed, stream, stream->End(), stream->clock};
   return cudaSuccess;
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t event) { return event->IsComplete() ? cudaSuccess : cudaErrorNotReady; }
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  em::RefuseInCapture("an event");
+  return event->IsComplete() ? cudaSuccess : cudaErrorNotReady;
+}
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  em::RefuseInCapture("a wait");
   ++em::TheControls().waits;
   if (!event->IsComplete()) event->stream->RunUntil(event->position);
   return cudaSuccess;

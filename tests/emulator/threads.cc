@@ -9,8 +9,11 @@
 #include <csetjmp>
 #include <cstddef>
 #include <deque>
+#include <functional>
+#include <utility>
 #include <vector>
 
+#include "cudamatrix/cuda/runtime.h"
 #include "emulator/device-code.h"
 #include "emulator/emulator.h"
 
@@ -25,7 +28,7 @@ constexpr size_t kSharedDoubles = (size_t{48} << 10) / sizeof(double);
 constexpr size_t kSharedGuard = 64;
 
 namespace doppio::cuda {
-double shared_memory[kSharedDoubles + kSharedGuard];
+alignas(16) double shared_memory[kSharedDoubles + kSharedGuard];
 }  // namespace doppio::cuda
 
 namespace doppio::emulator {
@@ -42,6 +45,8 @@ struct Fiber {
 
 struct Barrier {
   uint32_t alive = 0;
+  bool vote = false;
+  bool outcome = false;  // Of the last vote.
   std::vector<Fiber*> waiting;
 };
 
@@ -66,7 +71,12 @@ class Scheduler {
     }
   }
 
-  void SyncBlock() { Wait(block_); }
+  bool SyncBlock(bool vote) {
+    block_.vote |= vote;
+    Wait(block_);
+    return block_.outcome;
+  }
+
   void SyncWarp() { Wait(warps_[current_->thread / kWarp]); }
 
   // Two sets of slots take turns, so one barrier is enough.
@@ -99,6 +109,7 @@ class Scheduler {
   void Release(Barrier& barrier) {
     ready_.insert(ready_.end(), barrier.waiting.begin(), barrier.waiting.end());
     barrier.waiting.clear();
+    barrier.outcome = std::exchange(barrier.vote, false);
   }
 
   void Leave(Barrier& barrier) {
@@ -191,18 +202,25 @@ uint64_t Shuffle(unsigned mask, uint64_t bits, int lane_xor) {
   return scheduler.Shuffle(bits, lane_xor);
 }
 
-cudaError_t Launch(dim3 blocks, dim3 threads, size_t shared_bytes, cudaStream_t stream, std::function<void()> thread) {
+}  // namespace doppio::emulator
+
+// Every kernel of the back end takes one pointer.
+cudaError_t cudaLaunchKernel(const void* function, dim3 blocks, dim3 threads, void** arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
+  namespace em = doppio::emulator;
   const uint64_t per_block = uint64_t{threads.x} * threads.y * threads.z;
-  if (per_block == 0 || per_block > kMostThreads || threads.z > 64 || blocks.x == 0 || blocks.x > INT32_MAX ||
+  if (per_block == 0 || per_block > em::kMostThreads || threads.z > 64 || blocks.x == 0 || blocks.x > INT32_MAX ||
       blocks.y == 0 || blocks.y > 65535 || blocks.z == 0 || blocks.z > 65535) {
     return cudaErrorInvalidConfiguration;
   }
   if (shared_bytes > kSharedDoubles * sizeof(double)) return cudaErrorInvalidValue;
-  Enqueue(stream, [=, body = std::move(thread)] { RunGrid(blocks, threads, shared_bytes, body); });
+  const auto* list = *static_cast<const doppio::cuda::JobList* const*>(arguments[0]);
+  if (!em::IsDeviceRange(list, sizeof *list)) em::Fault("a kernel's jobs are not on the card");
+  const auto kernel = reinterpret_cast<void (*)(const doppio::cuda::JobList*)>(const_cast<void*>(function));
+  em::EnqueueKernel(stream, [=] { em::RunGrid(blocks, threads, shared_bytes, [=] { kernel(list); }); });
   return cudaSuccess;
 }
 
-}  // namespace doppio::emulator
-
-void __syncthreads() { doppio::emulator::scheduler.SyncBlock(); }
+void __syncthreads() { doppio::emulator::scheduler.SyncBlock(false); }
+int __syncthreads_or(int predicate) { return doppio::emulator::scheduler.SyncBlock(predicate != 0) ? 1 : 0; }
 void __syncwarp() { doppio::emulator::scheduler.SyncWarp(); }

@@ -1,5 +1,6 @@
 // Vosk decodes batches in the background. Here audio waits until a result is asked for, and then all the model's
-// streams advance together, on all cores.
+// streams advance together, on all cores, and after vosk_gpu_init with the network on the GPU.
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <set>
@@ -98,6 +99,8 @@ struct VoskBatchRecognizer : doppio::api::vosk::BatchRecognizer {
 namespace doppio::api::vosk {
 namespace {
 
+std::atomic<bool> wants_gpu = false;
+
 // Returns whether it succeeded.
 template <typename Action>
 bool Locked(VoskBatchRecognizer* recognizer, Action action) {
@@ -112,8 +115,12 @@ bool Locked(VoskBatchRecognizer* recognizer, Action action) {
 
 extern "C" {
 
+void vosk_gpu_init() { wants_gpu = true; }
+void vosk_gpu_thread_init() {}
+
 VoskBatchModel* vosk_batch_model_new(const char* folder) {
-  const DoppioOptions options = OptionsFor(0);
+  DoppioOptions options = OptionsFor(0);
+  options.gpu = wants_gpu ? 1 : 0;
   return Or<VoskBatchModel*>(nullptr, [&] {
     auto batch = std::make_shared<Batch>();
     batch->model = Get<DoppioModel>(doppio_model_open, folder, &options);

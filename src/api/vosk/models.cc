@@ -5,9 +5,6 @@ namespace doppio::api::vosk {
 
 extern "C" {
 
-void vosk_gpu_init() {}
-void vosk_gpu_thread_init() {}
-
 // Vosk's callers bring their own threads, one for each recognizer.
 VoskModel* vosk_model_new(const char* folder) {
   const DoppioOptions options = OptionsFor(1);

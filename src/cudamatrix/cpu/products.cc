@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/threads.h"
+#include "cudamatrix/activations.h"
 #include "cudamatrix/cpu/engines.h"
 #include "cudamatrix/cpu/row-passes.h"
 #include "cudamatrix/cpu/shares.h"
@@ -85,6 +86,11 @@ void NothingMore(int /*share*/, RowRange /*rows*/) {}
 
 void AffineForward(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out) {
   Run({in, weights, Transpose::kYes, bias, false, out}, &NothingMore);
+}
+
+void AffineForwardRectified(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out) {
+  cpu::AffineForward(in, weights, bias, out);
+  doppio::Activate(Activation::kRectifier, out, out);
 }
 
 void AffineForwardThen(Spliced in, ConstCuSubMatrix weights, ConstCuSubVector bias, CuSubMatrix out,

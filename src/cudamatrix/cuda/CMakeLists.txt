@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-if(CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
+list(FILTER sources EXCLUDE REGEX "libraries.cc$")  # The emulated module has its own.
+if(CUDNN_INCLUDE_DIR)
   list(FILTER sources EXCLUDE REGEX "cudnn-absent.cc$")
 else()
   list(FILTER sources EXCLUDE REGEX "cudnn-calls.cc$")
@@ -9,9 +10,8 @@ target_include_directories(doppio-cuda-host PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(doppio-cuda-host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(doppio-cuda-host PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 target_precompile_headers(doppio-cuda-host REUSE_FROM doppio_io)
-if(CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
+if(CUDNN_INCLUDE_DIR)
   target_include_directories(doppio-cuda-host SYSTEM PUBLIC ${CUDNN_INCLUDE_DIR})
-  target_link_libraries(doppio-cuda-host PUBLIC ${CUDNN_LIBRARY})
 endif()
 
 # nvcc compiles one file, which is not worth enabling CUDA as a language of the project.
@@ -31,6 +31,7 @@ add_custom_command(OUTPUT kernels.o
                    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/kernels.d
                    COMMENT "Building the GPU's kernels" VERBATIM)
 
-doppio_cuda_module(doppio-cuda ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
-target_link_libraries(doppio-cuda PRIVATE CUDA::cublas CUDA::cudart_static)
+doppio_cuda_module(doppio-cuda libraries.cc ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
+target_compile_definitions(doppio-cuda PRIVATE DOPPIO_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+target_link_libraries(doppio-cuda PRIVATE CUDA::cudart_static)
 add_dependencies(gpu doppio-cuda)

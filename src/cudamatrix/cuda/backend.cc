@@ -3,21 +3,27 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cudamatrix/cuda/blas.h"
+#include "cudamatrix/cuda/blas-calls.h"
 #include "cudamatrix/cuda/card.h"
 #include "cudamatrix/cuda/convolution.h"
 #include "cudamatrix/cuda/cudnn-calls.h"
+#include "cudamatrix/cuda/device-calls.h"
 #include "cudamatrix/cuda/nccl-sums.h"
+#include "cudamatrix/cuda/queue.h"
 #include "cudamatrix/cuda/resources.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/device/report.h"
+#include "cudamatrix/device/strands.h"
 #include "cudamatrix/elementwise.h"
 
 namespace doppio::cuda {
@@ -57,41 +63,59 @@ class Card final : public cudamatrix::Gpu {
   std::byte* Allocate(size_t size) override {
     const cudamatrix::Turn turn(*this);
     std::byte* const data = AllocateRaw(size);
+    ++counts_.submissions;  // Nothing in the queue knows of this memory, so it need not go first.
     Check(cudaMemsetAsync(data, 0, size, stream_), "cudaMemsetAsync");
     return data;
   }
 
-  // A destructor cannot report a failure, and need not: the card then fails every later call as well.
+  // A destructor cannot report a failure. Work may have been lost by it, so the next wait reports it.
   void Free(std::byte* data, size_t size) noexcept override {
     const std::lock_guard lock(mutex_);
-    ++counts_.waits;
     counts_.bytes_held -= static_cast<int64_t>(size);
-    cudaError_t status = cudaSetDevice(index_);
-    if (status == cudaSuccess) status = cudaStreamSynchronize(stream_);
-    if (status == cudaSuccess) status = cudaFree(data);
-    if (status != cudaSuccess) VLog(1, "Cannot free GPU memory: {}", cudaGetErrorString(status));
+    try {
+      Synchronize();
+      Check(cudaFree(data), "cudaFree");
+    } catch (...) {
+      unreported_ = std::current_exception();
+    }
   }
 
   void CopyBytes(const void* from, void* to, size_t size) override {
     const cudamatrix::Turn turn(*this);
+    queue_.Submit(nullptr);
+    ++counts_.submissions;
     Check(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream_), "cudaMemcpyAsync");
   }
 
   void UploadBytes(const void* host, void* device, size_t size) override {
     const cudamatrix::Turn turn(*this);
-    if (!uploader_) uploader_.emplace(AllocateRaw(Uploader::kRingBytes));
-    uploader_->Upload(static_cast<const std::byte*>(host), static_cast<std::byte*>(device), size);
+    for (size_t done = 0; done < size; done += Queue::kLongestRun) {
+      const std::span run(static_cast<const std::byte*>(host) + done, std::min(size - done, Queue::kLongestRun));
+      MoveBytes(queue_.Carry(run), static_cast<std::byte*>(device) + done, run.size());
+    }
   }
 
-  // A copy to memory that is not pinned is complete when its call returns, so it overlaps nothing.
+  // A kernel writes a few bytes to pinned memory itself, as a part of its batch. A copy to memory that is not pinned is
+  // complete when its call returns, so it overlaps nothing.
   void DownloadBytes(const void* device, void* host, size_t size, FunctionRef<void()> meanwhile) override {
+    constexpr size_t kFewBytes = size_t{64} << 10;
     const cudamatrix::Turn turn(*this);
     const bool pinned = size <= kLandingBytes && depth_ == 1;
-    Check(cudaMemcpyAsync(pinned ? landing_ : host, device, size, cudaMemcpyDeviceToHost, stream_), "cudaMemcpyAsync");
+    const bool by_kernel = pinned && size <= kFewBytes;
+    queue_.JoinStrands();
+    if (by_kernel) MoveBytes(device, landing_, size);
+    queue_.Submit(cudamatrix::CurrentPhase());
+    if (!by_kernel) {
+      ++counts_.submissions;
+      Check(cudaMemcpyAsync(pinned ? landing_ : host, device, size, cudaMemcpyDeviceToHost, stream_),
+            "cudaMemcpyAsync");
+    }
     Check(cudaEventRecord(landed_, stream_), "cudaEventRecord");
     meanwhile();
+    queue_.Submit(cudamatrix::CurrentPhase());
     ++counts_.waits;
     Check(cudaEventSynchronize(landed_), "cudaEventSynchronize");
+    ReportEarlierFailure();
     if (pinned) std::memcpy(host, landing_, size);
   }
 
@@ -127,10 +151,13 @@ class Card final : public cudamatrix::Gpu {
     Check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
     return fmt::format("{} (sm_{}{}, {}; driver for CUDA {}.{}, {}, {})", std::string_view(properties.name),
                        properties.major, properties.minor, FormatBytes(static_cast<double>(properties.totalGlobalMem)),
-                       driver / 1000, driver % 1000 / 10, BlasVersion(), CudnnVersion());
+                       driver / 1000, driver % 1000 / 10, BlasVersion(),
+                       options_.cudnn == CudnnUse::kNever ? "cuDNN off" : CudnnVersion());
   }
 
   int32_t index() const override { return index_; }
+
+  int64_t MemoryBytes() const override { return memory_bytes_; }
 
   int32_t NumCards() const override {
     int count = 0;
@@ -146,14 +173,27 @@ class Card final : public cudamatrix::Gpu {
     const cudamatrix::Turn turn(*this);
     options_ = options;
     ForgetPaths();
-    scratch_needed_ = {};
+    queue_.UseGraphs(options.graphs);
+    for (auto& [key, scratch] : scratch_) scratch.needed = 0;
     counts_.scratch_bytes = 0;
+  }
+
+  void JoinStrands() override {
+    const std::lock_guard lock(mutex_);
+    queue_.JoinStrands();
+  }
+
+  void Submit(const char* phase) override {
+    const cudamatrix::Turn turn(*this);
+    queue_.Submit(phase);
   }
 
   void Synchronize() override {
     const cudamatrix::Turn turn(*this);
+    queue_.Submit(nullptr);
     ++counts_.waits;
     Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+    ReportEarlierFailure();
   }
 
   cudamatrix::GpuCounts Counts() override {
@@ -167,31 +207,41 @@ class Card final : public cudamatrix::Gpu {
   }
 
   std::byte* ScratchBytes(Scratch which, size_t size) {
-    size_t& needed = scratch_needed_[static_cast<size_t>(which)];
-    counts_.scratch_bytes += static_cast<int64_t>(std::max(size, needed) - needed);
+    auto& [buffer, needed] = scratch_[{which < Scratch::kTrial ? cudamatrix::CurrentStrand() : -1, which}];
+    if (which != Scratch::kBlasWorkspace)
+      counts_.scratch_bytes += static_cast<int64_t>(std::max(size, needed) - needed);
     needed = std::max(size, needed);
-    std::span<std::byte>& buffer = scratch_[static_cast<size_t>(which)];
     if (size <= buffer.size()) return buffer.data();
     if (!buffer.empty()) Free(buffer.data(), buffer.size());
     buffer = {};
-    buffer = {AllocateRaw(size), size};
+    buffer = {which == Scratch::kArrivals ? Allocate(size) : AllocateRaw(size), size};
     return buffer.data();
   }
 
   cudaStream_t stream() const { return stream_; }
-  const char* kernel() const { return kernel_; }
+  Queue& queue() { return queue_; }
+  const char* kernel() const { return queue_.issuing() != nullptr ? queue_.issuing() : kernel_; }
   const GpuOptions& options() const { return options_; }
   cudamatrix::GpuCounts& counts() { return counts_; }
 
  private:
   static constexpr size_t kLandingBytes = size_t{16} << 20;
 
+  struct ScratchBuffer {
+    std::span<std::byte> buffer;
+    size_t needed = 0;
+  };
+
+  void ReportEarlierFailure() {
+    if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
+  }
+
   std::byte* AllocateRaw(size_t size) {
     void* data = nullptr;
     const cudaError_t status = cudaMalloc(&data, size);
     if (status == cudaErrorMemoryAllocation) {
       static_cast<void>(cudaGetLastError());  // Clears it.
-      throw cudamatrix::OutOfGpuMemory(size, FreeBytes(), counts_.bytes_held);
+      throw cudamatrix::OutOfGpuMemory(size, MemoryOfCard().free, counts_.bytes_held);
     }
     Check(status, "cudaMalloc");
     ++counts_.allocations;
@@ -201,19 +251,20 @@ class Card final : public cudamatrix::Gpu {
   }
 
   int32_t index_;
+  int64_t memory_bytes_ = static_cast<int64_t>(MemoryOfCard().total);
   cudaStream_t stream_ = NewStream();
   std::byte* landing_ = NewPinned(kLandingBytes);  // For downloads.
   cudaEvent_t landed_ = NewEvent();
-  std::optional<Uploader> uploader_;
   std::vector<float> packed_;
-  std::array<std::span<std::byte>, static_cast<size_t>(Scratch::kCount)> scratch_;
-  std::array<size_t, static_cast<size_t>(Scratch::kCount)> scratch_needed_{};
+  std::map<std::pair<int32_t, Scratch>, ScratchBuffer> scratch_;  // By strand.
+  std::exception_ptr unreported_;
 
   std::recursive_mutex mutex_;
   int32_t depth_ = 0;
   const char* kernel_ = nullptr;
   GpuOptions options_;
   cudamatrix::GpuCounts counts_;
+  Queue queue_{AllocateRaw(Packets::kDeviceBytes)};
 };
 
 Card* card = nullptr;  // Never destroyed, since static objects may hold its memory.
@@ -231,14 +282,23 @@ void Check(cudaError_t status, const char* call) {
 }
 
 cudaStream_t Stream() { return card->stream(); }
+void SubmitQueued() { card->queue().Submit(nullptr); }
+void QueueCall(LibraryCall call) { card->queue().Add(card->kernel(), std::move(call)); }
+
+void QueueJob(EntryPoint kernel, std::span<const std::byte> body, uint32_t blocks, Footprint footprint) {
+  card->queue().Add(card->kernel(), kernel, body, blocks, footprint);
+}
+
 const GpuOptions& Options() { return card->options(); }
 cudamatrix::GpuCounts& Counts() { return card->counts(); }
 std::byte* ScratchBytes(Scratch which, size_t size) { return card->ScratchBytes(which, size); }
 
 float MillisecondsOf(FunctionRef<void()> body) {
   static const std::array<cudaEvent_t, 2> events{NewEvent(cudaEventDefault), NewEvent(cudaEventDefault)};
+  SubmitQueued();
   Check(cudaEventRecord(events[0], Stream()), "cudaEventRecord");
   body();
+  SubmitQueued();
   Check(cudaEventRecord(events[1], Stream()), "cudaEventRecord");
   ++Counts().waits;
   Check(cudaEventSynchronize(events[1]), "cudaEventSynchronize");
@@ -252,6 +312,7 @@ float MillisecondsOf(FunctionRef<void()> body) {
 doppio::cudamatrix::Gpu* DoppioOpenGpu(doppio::cudamatrix::CardChoice choice, doppio::cudamatrix::GpuAbsence* absence) {
   using doppio::cuda::card;
   if (card != nullptr) return card;
+  doppio::cuda::BlasVersion();  // Without the library, no card is worth claiming.
   const std::optional<int32_t> claimed = doppio::cuda::ClaimCard(choice, *absence);
   if (claimed) card = new doppio::cuda::Card(*claimed);
   return card;

@@ -2,13 +2,13 @@
 
 #include "cudamatrix/cuda/blas.h"
 
-#include <cublas_v2.h>
-#include <fmt/core.h>
-
 #include <limits>
 
-#include "cudamatrix/cuda/runtime.h"
+#include "cudamatrix/activations.h"
+#include "cudamatrix/cuda/blas-calls.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/host/packed-weights.h"
+#include "cudamatrix/per-element.h"
 
 namespace doppio::cuda {
 namespace {
@@ -16,92 +16,96 @@ namespace {
 // With fewer sequences than this, a product per frame would leave most of each tile empty.
 constexpr int32_t kLeastBatchedRows = 16;
 
-void CheckBlas(cublasStatus_t status, const char* call) {
-  if (status != CUBLAS_STATUS_SUCCESS) FailIn(call, cublasGetStatusString(status));
-}
-
-cublasHandle_t BlasHandle() {
-  static auto* const handle = [] {
-    cublasHandle_t made = nullptr;
-    CheckBlas(cublasCreate(&made), "cublasCreate");
-    CheckBlas(cublasSetStream(made, Stream()), "cublasSetStream");
-    return made;
-  }();
-  return handle;
-}
-
-// The operands stay floats in all three; the tensor cores round them as they read.
-cublasComputeType_t ComputeType(Precision precision) {
-  if (precision == Precision::kTf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
-  return precision == Precision::kFp32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_FAST_16BF;
-}
-
-cublasOperation_t OperationOf(Transpose op) { return op == Transpose::kYes ? CUBLAS_OP_T : CUBLAS_OP_N; }
+int64_t ElementsIn(int64_t floats, ConstCuSubMatrix view) { return view.is_bf16() ? 2 * floats : floats; }
 
 // The one distance between consecutive rows, or 0 if there is none that cuBLAS would take.
 int LeadingDimension(ConstCuSubMatrix view) {
   if (view.rows() == 1) return view.cols();
-  const int64_t stride = view.sequences() == 1 ? view.frame_stride() : view.row_stride();
-  const bool even = view.frames() == 1 || view.frame_stride() == view.sequences() * stride;
+  const int64_t floats = view.sequences() == 1 ? view.frame_stride() : view.row_stride();
+  const bool even = view.frames() == 1 || view.frame_stride() == view.sequences() * floats;
+  const int64_t stride = ElementsIn(floats, view);
   return even && stride >= view.cols() && stride <= std::numeric_limits<int>::max() ? static_cast<int>(stride) : 0;
 }
 
-// The view itself if its rows are evenly spaced, and else a copy.
-ConstCuSubMatrix Even(ConstCuSubMatrix view, Scratch scratch) {
-  if (LeadingDimension(view) != 0) return view;
-  const CuSubMatrix copy = ScratchMatrix(scratch, view.shape());
-  Copy(view, copy);
+ConstCuSubMatrix CopyOf(ConstCuSubMatrix view, ElementType type, Scratch scratch) {
+  const CuSubMatrix copy = ScratchMatrix(scratch, view.shape(), type);
+  CopyScaled(1, view, copy);
   return copy;
 }
 
-void Gemm(Precision precision, float alpha, ConstCuSubMatrix a, Transpose op_a, ConstCuSubMatrix b, Transpose op_b,
-          float beta, CuSubMatrix c) {
+// The view itself if it has the type and its rows are evenly spaced, and else a copy.
+ConstCuSubMatrix Even(ConstCuSubMatrix view, ElementType type, Scratch scratch) {
+  return LeadingDimension(view) != 0 && view.type() == type ? view : CopyOf(view, type, scratch);
+}
+
+BlasMatrix Whole(ConstCuSubMatrix view, Transpose op = Transpose::kNo) {
+  return {view.data(), view.is_bf16(), LeadingDimension(view), 0, op == Transpose::kYes};
+}
+
+BlasMatrix ByFrame(ConstCuSubMatrix view) {
+  return {view.data(), view.is_bf16(), LeadingDimension(view.Frames(0, 1)), ElementsIn(view.frame_stride(), view)};
+}
+
+void End(Ending ending, CuSubMatrix c) {
+  if (!ending.bias.empty()) AddScaled(1, Repeated(ending.bias, c.shape()), c);
+  if (ending.rectify) Activate(Activation::kRectifier, c, c);
+}
+
+void Run(const Gemm& gemm, Ending ending, CuSubMatrix c) {
+  const float* bias = ending.bias.empty() ? nullptr : InType(AsRow(ending.bias), c.type(), Scratch::kBias).data();
+  if ((bias != nullptr || ending.rectify) && QueueGemmWithEpilogue(gemm, bias, ending.rectify)) return;
+  QueueGemm(gemm);
+  End(ending, c);
+}
+
+void Multiply(Precision precision, ElementType type, float alpha, ConstCuSubMatrix a, Transpose op_a,
+              ConstCuSubMatrix b, Transpose op_b, float beta, CuSubMatrix c, Ending ending) {
   if (c.empty()) return;
-  if (a.empty()) return beta == 0 ? Fill(0, c) : CopyScaled(beta, c, c);
-  a = Even(a, Scratch::kFirstOperand);
-  b = Even(b, Scratch::kSecondOperand);
-  const CuSubMatrix result = LeadingDimension(c) != 0 ? c : ScratchMatrix(Scratch::kResult, c.shape());
-  if (beta != 0) Copy(c, result);
+  if (a.empty()) {
+    beta == 0 ? Fill(0, cudamatrix::AsFloats(c)) : CopyScaled(beta, c, c);
+    return End(ending, c);
+  }
+  a = Even(a, type, Scratch::kFirstOperand);
+  b = Even(b, type, Scratch::kSecondOperand);
+  const bool direct = LeadingDimension(c) != 0 && (type == ElementType::kBf16 || !c.is_bf16());
+  const CuSubMatrix result = direct ? c : ScratchMatrix(Scratch::kResult, c.shape());
+  if (beta != 0 && !direct) CopyScaled(1, c, result);
   const auto depth = static_cast<int>(op_a == Transpose::kYes ? a.rows() : a.cols());
-  CheckBlas(
-      cublasGemmEx(BlasHandle(), OperationOf(op_b), OperationOf(op_a), c.cols(), static_cast<int>(c.rows()), depth,
-                   &alpha, b.data(), CUDA_R_32F, LeadingDimension(b), a.data(), CUDA_R_32F, LeadingDimension(a), &beta,
-                   result.data(), CUDA_R_32F, LeadingDimension(result), ComputeType(precision), CUBLAS_GEMM_DEFAULT),
-      "cublasGemmEx");
-  Copy(result, c);
+  Run({precision, c.cols(), static_cast<int>(c.rows()), depth, 1, alpha, beta, Whole(b, op_b), Whole(a, op_a),
+       Whole(result)},
+      ending, result);
+  if (!direct) CopyScaled(1, result, c);
 }
 
 }  // namespace
 
-std::string BlasVersion() {
-  int major = 0;
-  int minor = 0;
-  CheckBlas(cublasGetProperty(MAJOR_VERSION, &major), "cublasGetProperty");
-  CheckBlas(cublasGetProperty(MINOR_VERSION, &minor), "cublasGetProperty");
-  return fmt::format("cuBLAS {}.{}", major, minor);
+ConstCuSubMatrix InType(ConstCuSubMatrix view, ElementType type, Scratch scratch) {
+  using cudamatrix::PackedWeights;
+  if (view.type() == type) return view;
+  if (!PackedWeights::Keeps(view)) return CopyOf(view, type, scratch);
+  const int64_t offset = view.data() - PackedWeights::CurrentUse().parameters.data();
+  if ((offset | view.row_stride() | view.frame_stride()) % 2 != 0) return CopyOf(view, type, scratch);
+  return {PackedWeights::InBf16() + offset / 2, view.shape(), view.frame_stride() / 2, view.row_stride() / 2, type};
 }
 
 void MultiplyRows(Precision precision, float alpha, ConstCuSubMatrix a, ConstCuSubMatrix b, Transpose op_b, float beta,
-                  CuSubMatrix c) {
+                  CuSubMatrix c, Ending ending) {
   // Subsampled and broadcast frames are read in place, as a batch of one product per frame.
-  const int a_stride = LeadingDimension(a.Frames(0, 1));
-  const int c_stride = LeadingDimension(c.Frames(0, 1));
+  const BlasMatrix in = ByFrame(a);
+  const BlasMatrix out = ByFrame(c);
   const bool batched = !a.empty() && !c.empty() && (LeadingDimension(a) == 0 || LeadingDimension(c) == 0) &&
                        a.shape() == Shape{c.frames(), c.sequences(), a.cols()} && c.sequences() >= kLeastBatchedRows &&
-                       a_stride != 0 && c_stride != 0 && a.frame_stride() >= 0 &&
-                       c.frame_stride() >= int64_t{c.sequences()} * c_stride;
-  if (!batched) return Gemm(precision, alpha, a, Transpose::kNo, b, op_b, beta, c);
-  b = Even(b, Scratch::kSecondOperand);
-  CheckBlas(cublasGemmStridedBatchedEx(BlasHandle(), OperationOf(op_b), CUBLAS_OP_N, c.cols(), c.sequences(), a.cols(),
-                                       &alpha, b.data(), CUDA_R_32F, LeadingDimension(b), 0, a.data(), CUDA_R_32F,
-                                       a_stride, a.frame_stride(), &beta, c.data(), CUDA_R_32F, c_stride,
-                                       c.frame_stride(), c.frames(), ComputeType(precision), CUBLAS_GEMM_DEFAULT),
-            "cublasGemmStridedBatchedEx");
+                       in.ld != 0 && out.ld != 0 && in.batch_stride >= 0 &&
+                       out.batch_stride >= int64_t{c.sequences()} * out.ld && a.type() == b.type() &&
+                       (b.is_bf16() || !c.is_bf16());
+  if (!batched) return Multiply(precision, b.type(), alpha, a, Transpose::kNo, b, op_b, beta, c, ending);
+  b = Even(b, b.type(), Scratch::kSecondOperand);
+  Run({precision, c.cols(), c.sequences(), a.cols(), c.frames(), alpha, beta, Whole(b, op_b), in, out}, ending, c);
 }
 
 void MultiplyTransposed(Precision precision, float alpha, ConstCuSubMatrix a, ConstCuSubMatrix b, Transpose op_b,
                         float beta, CuSubMatrix c) {
-  Gemm(precision, alpha, a, Transpose::kYes, b, op_b, beta, c);
+  Multiply(precision, a.type(), alpha, a, Transpose::kYes, b, op_b, beta, c, {});
 }
 
 }  // namespace doppio::cuda

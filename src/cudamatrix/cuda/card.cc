@@ -34,7 +34,7 @@ std::optional<int32_t> Emptiest(int32_t count) {
   size_t most_free = 0;
   for (int32_t index = 0; index < count; ++index) {
     if (!IsNewEnough(index) || !Enter(index)) continue;
-    const size_t free = FreeBytes();
+    const size_t free = MemoryOfCard().free;
     Check(cudaDeviceReset(), "cudaDeviceReset");
     if (best && free <= most_free) continue;
     best = index;
@@ -45,11 +45,10 @@ std::optional<int32_t> Emptiest(int32_t count) {
 
 }  // namespace
 
-size_t FreeBytes() {
-  size_t free = 0;
-  size_t total = 0;
-  Check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return free;
+CardMemory MemoryOfCard() {
+  CardMemory memory;
+  Check(cudaMemGetInfo(&memory.free, &memory.total), "cudaMemGetInfo");
+  return memory;
 }
 
 std::optional<int32_t> ClaimCard(cudamatrix::CardChoice choice, cudamatrix::GpuAbsence& absence) {

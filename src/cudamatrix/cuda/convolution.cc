@@ -13,10 +13,13 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cudamatrix/activations.h"
+#include "cudamatrix/cuda/queue.h"
 #include "cudamatrix/cuda/runtime.h"
 #include "cudamatrix/device.h"
 #include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
+#include "cudamatrix/per-element.h"
 #include "cudamatrix/precision.h"
 
 namespace doppio::cuda {
@@ -34,8 +37,9 @@ struct Choice {
 // For one exact shape.
 struct Route {
   Choice choice;
-  std::unique_ptr<CudnnConvolution> cudnn;
+  std::shared_ptr<const CudnnConvolution> cudnn;
   size_t workspace = 0;
+  int64_t proof = 0;  // Once cuDNN has run it with this algorithm, a number that no other route has.
 };
 
 struct Memory {
@@ -55,7 +59,7 @@ bool IsAligned(ConstCuSubMatrix view) { return reinterpret_cast<uintptr_t>(view.
 // Fills in the convolution, or returns why there is none.
 const char* Recognize(const SplicedProduct& p, Convolution& c) {
   const ConstCuSubMatrix first = p.x[0];
-  const int64_t frame = int64_t{first.sequences()} * first.cols();
+  const int64_t frame = int64_t{first.sequences()} * cudamatrix::AsFloats(first).cols();
   const auto floats_between = [&](size_t k) {  // The pieces need not lie in one allocation.
     return (reinterpret_cast<intptr_t>(p.x[k].data()) - reinterpret_cast<intptr_t>(p.x[k - 1].data())) /
            static_cast<intptr_t>(sizeof(float));
@@ -63,7 +67,7 @@ const char* Recognize(const SplicedProduct& p, Convolution& c) {
   const int64_t step = floats_between(1);
   for (size_t k = 1; k < p.x.size(); ++k) {
     if (p.x[k].shape() != first.shape() || p.x[k].row_stride() != first.row_stride() ||
-        p.x[k].frame_stride() != first.frame_stride()) {
+        p.x[k].frame_stride() != first.frame_stride() || p.x[k].type() != first.type()) {
       return "its inputs are not offsets of one matrix";
     }
     if (floats_between(k) != step || step == 0) return "its offsets are not evenly spaced";
@@ -78,6 +82,7 @@ const char* Recognize(const SplicedProduct& p, Convolution& c) {
     return "its inputs do not overlap";
   }
   if (!IsAligned(first) || !IsAligned(p.x.back()) || !IsAligned(p.y)) return "its rows are not aligned to 16 bytes";
+  if (first.is_bf16() && p.y.cols() % 2 != 0) return "it has an odd number of outputs, in bf16";
   c = {.direction = p.direction,
        .channels = first.cols(),
        .outputs = p.y.cols(),
@@ -86,6 +91,8 @@ const char* Recognize(const SplicedProduct& p, Convolution& c) {
        .dilation = static_cast<int32_t>(std::abs(step) / frame),
        .flipped = step < 0,
        .tensor_cores = ActivePrecision() != Precision::kFp32,
+       .bf16 = first.is_bf16(),
+       .biased = !p.ending.bias.empty(),
        .out_frames = first.frames(),
        .sequences = first.sequences()};
   return nullptr;
@@ -95,18 +102,51 @@ float* ImageOf(const SplicedProduct& p, const Convolution& c) {
   return Writable(c.flipped ? p.x.back() : p.x.front()).data();
 }
 
-// A filter has no strides, so one with gaps goes through a packed copy. Activations are never copied.
-bool RunOnCudnn(const SplicedProduct& p, const Convolution& c, const Route& route) {
-  const CuSubMatrix w = IsPacked(p.w) && IsAligned(p.w) ? Writable(p.w) : ScratchMatrix(Scratch::kFilter, p.w.shape());
-  Copy(p.w, w);
+// cuDNN may refuse a convolution only when it is asked to run it, so the first time does not wait in the queue.
+bool Convolve(Route& route, ConvolutionTensors tensors, float beta) {
   void* const workspace = route.workspace > 0 ? ScratchBytes(Scratch::kWorkspace, route.workspace) : nullptr;
-  const ConvolutionTensors tensors{ImageOf(p, c), w.data(), Writable(p.y).data()};
-  const bool to_pieces = p.direction == Direction::kBackwardData;
-  if (to_pieces && p.beta == 0) Fill(0, Writable(p.x[0]));
-  if (!route.cudnn->Run(route.choice.algorithm, tensors, to_pieces ? 1 : p.beta, workspace, route.workspace))
-    return false;
-  if (p.direction == Direction::kBackwardFilter) Copy(w, Writable(p.w));
+  const auto run = [=, cudnn = route.cudnn, algorithm = route.choice.algorithm, bytes = route.workspace] {
+    return cudnn->Run(algorithm, tensors, beta, workspace, bytes);
+  };
+  if (route.proof == 0) {
+    SubmitQueued();
+    if (!run()) return false;
+    route.proof = ++Counts().submissions;
+    ++Counts().kernels;
+  } else {
+    QueueCall({KeyOf('C', route.proof, tensors.x, tensors.w, tensors.y, workspace, beta), [run] {
+                 if (!run()) FailIn("a convolution", "cuDNN refuses what it ran before");
+               }});
+  }
   ++Counts().convolutions;
+  return true;
+}
+
+// The three tensors have the type of the image, and no gaps. A filter or an output that differs goes through a copy.
+bool RunOnCudnn(const SplicedProduct& p, const Convolution& c, Route& route) {
+  const ElementType type = p.x[0].type();
+  const auto tensor = [&](ConstCuSubMatrix view, bool is_result, Scratch scratch) {
+    if (!is_result) view = InType(view, type, scratch);
+    if (view.type() == type && IsPacked(view) && IsAligned(view)) return Writable(view);
+    const CuSubMatrix copy = ScratchMatrix(scratch, view.shape(), type);
+    if (!is_result) CopyScaled(1, view, copy);
+    return copy;
+  };
+  const bool forward = p.direction == Direction::kForward;
+  const CuSubMatrix w = tensor(p.w, p.direction == Direction::kBackwardFilter, Scratch::kWeights);
+  const CuSubMatrix y = tensor(p.y, forward, Scratch::kRows);
+  const ConvolutionTensors tensors{ImageOf(p, c), w.data(), y.data()};
+  if (p.direction == Direction::kBackwardData) {
+    if (p.beta == 0) Fill(0, cudamatrix::AsFloats(Writable(p.x[0])));
+    return Convolve(route, tensors, 1);
+  }
+  const CuSubMatrix made = forward ? y : w;
+  const CuSubMatrix result = Writable(forward ? p.y : p.w);
+  const bool direct = made.data() == result.data();
+  if (c.biased) CopyScaled(1, Repeated(p.ending.bias, y.shape()), y);
+  if (!Convolve(route, tensors, c.biased ? 1 : direct ? p.beta : 0)) return false;
+  if (!direct) (p.beta == 0 ? CopyScaled : AddScaled)(1, made, result);
+  if (p.ending.rectify) Activate(Activation::kRectifier, result, result);
   return true;
 }
 
@@ -121,16 +161,17 @@ bool TryAlgorithm(int32_t algorithm, Route& route) {
   }
   route.choice.algorithm = algorithm;
   route.workspace = *bytes;
+  route.proof = 0;
   return true;
 }
 
 // The same product with its result in scratch memory.
 SplicedProduct TrialOf(SplicedProduct p, const Convolution& c, std::vector<ConstCuSubMatrix>& pieces) {
   const Shape image{c.InFrames(), c.sequences, c.channels};
-  const CuSubMatrix result = ScratchMatrix(Scratch::kTrial, p.direction == Direction::kForward        ? p.y.shape()
-                                                            : p.direction == Direction::kBackwardData ? image
-                                                                                                      : p.w.shape());
-  Fill(0, result);
+  const bool to_pieces = p.direction == Direction::kBackwardData;
+  const ConstCuSubMatrix real = to_pieces ? p.x[0] : p.direction == Direction::kForward ? p.y : p.w;
+  const CuSubMatrix result = ScratchMatrix(Scratch::kTrial, to_pieces ? image : real.shape(), real.type());
+  Fill(0, cudamatrix::AsFloats(result));
   if (p.direction == Direction::kForward) p.y = result;
   if (p.direction == Direction::kBackwardFilter) p.w = result;
   if (p.direction == Direction::kBackwardData) {
@@ -167,8 +208,9 @@ Choice ChooseByTiming(const SplicedProduct& product, const Convolution& c, Route
 
 Route FindRoute(const SplicedProduct& product, const Convolution& c, OnGemms on_gemms) {
   if (Options().cudnn == CudnnUse::kNever) return {{kGemms, FormatMessage("`cudnn`=false")}};
+  if (std::string why_not = WhyNoCudnn(); !why_not.empty()) return {{kGemms, std::move(why_not)}};
   Route route{{kGemms, "no algorithm of cuDNN supports it"}, DescribeToCudnn(c)};
-  if (route.cudnn == nullptr) return {{kGemms, "it is too large for cuDNN, or this build has none"}};
+  if (route.cudnn == nullptr) return {{kGemms, "it is too large for cuDNN"}};
   if (Options().deterministic || Options().cudnn == CudnnUse::kAlways) {
     for (int32_t algorithm = 0; algorithm < (Options().deterministic ? 1 : kCudnnAlgorithms); ++algorithm) {
       if (!TryAlgorithm(algorithm, route)) continue;

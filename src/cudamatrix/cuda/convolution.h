@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/function-ref.h"
+#include "cudamatrix/cuda/blas.h"
 #include "cudamatrix/cuda/cudnn-calls.h"
 #include "cudamatrix/device/gpu.h"
 #include "cudamatrix/views.h"
@@ -16,7 +17,8 @@ struct SplicedProduct {
   Spliced x;
   ConstCuSubMatrix w;
   ConstCuSubMatrix y;
-  float beta;  // Of the result, or of its first piece: 1, or 0 to overwrite.
+  float beta;          // Of the result, or of its first piece: 1, or 0 to overwrite.
+  Ending ending = {};  // Only of a forward product, which overwrites.
 };
 
 // Runs the product on cuDNN, or else calls on_gemms, which may first be timed on a product with another result.
@@ -24,7 +26,7 @@ void RunSpliced(const SplicedProduct& product, FunctionRef<void(const SplicedPro
 
 // The result of a product, for writing.
 inline CuSubMatrix Writable(ConstCuSubMatrix view) {
-  return {const_cast<float*>(view.data()), view.shape(), view.frame_stride(), view.row_stride()};
+  return {const_cast<float*>(view.data()), view.shape(), view.frame_stride(), view.row_stride(), view.type()};
 }
 
 std::vector<cudamatrix::LayerPath> PathsTaken();

@@ -1,8 +1,12 @@
 // The kernels that only move or scale memory. Where every row allows it, a thread's element is four floats.
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
+#include "cudamatrix/cuda/device-calls.h"
 #include "cudamatrix/cuda/launchers.h"
+#include "cudamatrix/cuda/scalars.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/reverse.h"
 
@@ -10,7 +14,7 @@ namespace doppio::DOPPIO_BACKEND {
 namespace {
 
 bool HasQuads(ConstCuSubMatrix view) {
-  return reinterpret_cast<uintptr_t>(view.data()) % sizeof(float4) == 0 && view.cols() % 4 == 0 &&
+  return !view.is_bf16() && reinterpret_cast<uintptr_t>(view.data()) % sizeof(float4) == 0 && view.cols() % 4 == 0 &&
          view.row_stride() % 4 == 0 && view.frame_stride() % 4 == 0;
 }
 
@@ -38,20 +42,56 @@ void GatherRows(ConstCuSubMatrix in, CuSubMatrix out, Source source) {
   }
 }
 
+// From its first element to its last, whichever way its frames run.
+std::span<const std::byte> BytesOf(ConstCuSubMatrix view) {
+  if (view.empty()) return {};
+  const int64_t across = (view.frames() - 1) * view.frame_stride();
+  const int64_t floats = std::abs(across) + (view.sequences() - 1) * view.row_stride() +
+                         (view.is_bf16() ? CeilDiv(view.cols(), 2) : view.cols());
+  return std::as_bytes(std::span(view.data() + std::min<int64_t>(across, 0), floats));
+}
+
+// y = a * x + b * y, where an empty x stands for ones. Fills and copies are this one kernel, so they can share a
+// launch.
+struct Combination {
+  float a;
+  float b;
+  ConstCuSubMatrix x;
+  CuSubMatrix y;
+  bool quads;
+
+  __device__ void operator()(int32_t f, int32_t n, int32_t i) const {
+    if (!quads) {
+      const float term = x.data() == nullptr ? a : a * Load(x, f, n, i);
+      return Store(b == 0 ? term : term + b * Load(y, f, n, i), y, f, n, i);
+    }
+    const float4 in = x.data() == nullptr ? float4{1, 1, 1, 1} : reinterpret_cast<const float4*>(x.Row(f, n))[i];
+    float4& out = reinterpret_cast<float4*>(y.Row(f, n))[i];
+    float4 sum{a * in.x, a * in.y, a * in.z, a * in.w};
+    if (b != 0) {
+      const float4 old = out;
+      sum = {sum.x + b * old.x, sum.y + b * old.y, sum.z + b * old.z, sum.w + b * old.w};
+    }
+    out = sum;
+  }
+};
+
 void AxpbyRows(float a, ConstCuSubMatrix x, float b, CuSubMatrix y) {
-  Map(y.shape(), [=] __device__(int32_t f, int32_t n, int32_t c) {
-    y(f, n, c) = b == 0 ? a * x(f, n, c) : a * x(f, n, c) + b * y(f, n, c);
-  });
+  const bool quads = HasQuads(x) && HasQuads(y);
+  Map({y.frames(), y.sequences(), y.cols() / (quads ? 4 : 1)}, Combination{a, b, x, y, quads}, quads ? 1 : 4,
+      {BytesOf(x), BytesOf(y)});
 }
 
 }  // namespace
 
+void Fill(float value, CuSubMatrix out) { AxpbyRows(value, {}, 0, out); }
+
 void Copy(ConstCuSubMatrix in, CuSubMatrix out) {
-  if (in.data() != out.data()) GatherRows(in, out, [] __device__(int32_t f, int32_t) { return f; });
+  if (in.data() != out.data()) AxpbyRows(1, in, 0, out);
 }
 
 void CopyScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
-  scale == 1 ? doppio::Copy(in, out) : AxpbyRows(scale, in, 0, out);
+  if (scale != 1 || in.data() != out.data()) AxpbyRows(scale, in, 0, out);
 }
 
 void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
@@ -60,8 +100,8 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
       {1, out.sequences(), out.cols()},
       [=] __device__(int32_t, int32_t n, int32_t c) {
         float sum = 0;
-        for (int32_t f = 0; f < out.frames(); ++f) sum += in(f, n, c);
-        out(0, n, c) += scale * sum;
+        for (int32_t f = 0; f < out.frames(); ++f) sum += Load(in, f, n, c);
+        Store(Load(out, 0, n, c) + scale * sum, out, 0, n, c);
       },
       1);
 }
@@ -70,7 +110,7 @@ void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) { AxpbyRows(a, A
 
 void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) {
   ReduceElements(a.shape(), mask, total,
-                 [=] __device__(int32_t f, int32_t n, int32_t c) { return a(f, n, c) * b(f, n, c); });
+                 [=] __device__(int32_t f, int32_t n, int32_t c) { return Load(a, f, n, c) * Load(b, f, n, c); });
 }
 
 void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {
@@ -81,8 +121,10 @@ void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {
 }
 
 void AddAndMeasure(float a, ConstCuSubVector x, CuSubVector y, CuSums total) {
-  if (a != 0) doppio::Axpby(a, x, 1, y);
-  doppio::AddDot(y, y, total);
+  ReduceItems(std::ssize(y), 1, total, [=] __device__(int64_t i) {
+    if (a != 0) y[i] += a * x[i];
+    return y[i] * y[i];
+  });
 }
 
 void AddDot(ConstCuSubVector a, ConstCuSubVector b, CuSums total) { doppio::AddDot(AsRow(a), AsRow(b), {}, total); }
@@ -97,3 +139,27 @@ void ReverseSequencesBackprop(Partners partners, std::span<const int32_t> places
 }
 
 }  // namespace doppio::DOPPIO_BACKEND
+
+namespace doppio::cuda {
+
+void MoveBytes(const void* from, void* to, size_t size) {
+  const uintptr_t bits = reinterpret_cast<uintptr_t>(from) | reinterpret_cast<uintptr_t>(to) | size;
+  const size_t unit = bits % sizeof(uint4) == 0 ? sizeof(uint4) : bits % sizeof(uint32_t) == 0 ? sizeof(uint32_t) : 1;
+  const auto move = [=] __device__(int32_t, int32_t, int32_t i) {
+    if (unit == sizeof(uint4)) {
+      static_cast<uint4*>(to)[i] = static_cast<const uint4*>(from)[i];
+    } else if (unit == sizeof(uint32_t)) {
+      static_cast<uint32_t*>(to)[i] = static_cast<const uint32_t*>(from)[i];
+    } else {
+      static_cast<uint8_t*>(to)[i] = static_cast<const uint8_t*>(from)[i];
+    }
+  };
+  Map({1, 1, static_cast<int32_t>(size / unit)}, move, 1,
+      {{static_cast<const std::byte*>(from), size}, {static_cast<const std::byte*>(to), size}});
+}
+
+void AddSumsOfRows(ConstCuSubMatrix in, CuSums sums) {
+  ReduceColumns(in.shape(), {}, sums, [=] __device__(int32_t f, int32_t n, int32_t c) { return Load(in, f, n, c); });
+}
+
+}  // namespace doppio::cuda

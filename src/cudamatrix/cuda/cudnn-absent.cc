@@ -6,6 +6,8 @@ namespace doppio::cuda {
 
 std::unique_ptr<CudnnConvolution> DescribeToCudnn(const Convolution& /*convolution*/) { return nullptr; }
 
+std::string WhyNoCudnn() { return "Doppio was built without cuDNN's header"; }
+
 std::string CudnnVersion() { return "no cuDNN"; }
 
 }  // namespace doppio::cuda

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/message.h"
+#include "cudamatrix/cuda/libraries.h"
 #include "cudamatrix/cuda/runtime.h"
 
 namespace doppio::cuda {
@@ -18,9 +19,17 @@ constexpr std::array kForwardAlgorithms{CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PREC
 constexpr std::array kDataAlgorithms{CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0};
 constexpr std::array kFilterAlgorithms{CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0};
 
+const NvidiaLibrary& Cudnn() {
+  static const NvidiaLibrary library({"cuDNN", {"libcudnn.so"}, {CUDNN_MAJOR}, "DOPPIO_CUDNN_LIBRARY"});
+  return library;
+}
+
+#define DOPPIO_CUDNN(name) DOPPIO_FUNCTION(Cudnn(), name)
+
 void CheckCudnn(cudnnStatus_t status, const char* call) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  FailIn(call, FormatMessage("{}; `cudnn`=false does without cuDNN", cudnnGetErrorString(status)).c_str());
+  FailIn(call,
+         FormatMessage("{}; `cudnn`=false does without cuDNN", DOPPIO_CUDNN(cudnnGetErrorString)(status)).c_str());
 }
 
 // False for "not supported", which since cuDNN 9 is a range of codes.
@@ -37,8 +46,8 @@ bool Accepted(cudnnStatus_t status, const char* call) {
 cudnnHandle_t CudnnHandle() {
   static auto* const handle = [] {
     cudnnHandle_t made = nullptr;
-    CheckCudnn(cudnnCreate(&made), "cudnnCreate");
-    CheckCudnn(cudnnSetStream(made, Stream()), "cudnnSetStream");
+    CheckCudnn(DOPPIO_CUDNN(cudnnCreate)(&made), "cudnnCreate");
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetStream)(made, Stream()), "cudnnSetStream");
     return made;
   }();
   return handle;
@@ -57,36 +66,37 @@ Descriptor<Object> NewDescriptor(cudnnStatus_t (*create)(Object**), cudnnStatus_
 class LegacyConvolution final : public CudnnConvolution {
  public:
   explicit LegacyConvolution(const Convolution& c) : direction_(c.direction) {
-    CheckCudnn(cudnnSetTensor4dDescriptor(x_.get(), CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, 1, c.channels, c.InFrames(),
-                                          c.sequences),
+    const cudnnDataType_t type = c.bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT;
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetTensor4dDescriptor)(x_.get(), CUDNN_TENSOR_NHWC, type, 1, c.channels, c.InFrames(),
+                                                        c.sequences),
                "cudnnSetTensor4dDescriptor");
-    CheckCudnn(cudnnSetTensor4dDescriptor(y_.get(), CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, 1, c.outputs, c.out_frames,
-                                          c.sequences),
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetTensor4dDescriptor)(y_.get(), CUDNN_TENSOR_NHWC, type, 1, c.outputs, c.out_frames,
+                                                        c.sequences),
                "cudnnSetTensor4dDescriptor");
     CheckCudnn(
-        cudnnSetFilter4dDescriptor(w_.get(), CUDNN_DATA_FLOAT, CUDNN_TENSOR_NHWC, c.outputs, c.channels, c.taps, 1),
+        DOPPIO_CUDNN(cudnnSetFilter4dDescriptor)(w_.get(), type, CUDNN_TENSOR_NHWC, c.outputs, c.channels, c.taps, 1),
         "cudnnSetFilter4dDescriptor");
-    CheckCudnn(
-        cudnnSetConvolution2dDescriptor(convolution_.get(), 0, 0, c.stride, 1, c.dilation, 1,
-                                        c.flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT),
-        "cudnnSetConvolution2dDescriptor");
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetConvolution2dDescriptor)(convolution_.get(), 0, 0, c.stride, 1, c.dilation, 1,
+                                                             c.flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION,
+                                                             CUDNN_DATA_FLOAT),
+               "cudnnSetConvolution2dDescriptor");
     // The default math allows TF32. CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION could round to half precision.
-    CheckCudnn(cudnnSetConvolutionMathType(convolution_.get(), c.tensor_cores ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH),
-               "cudnnSetConvolutionMathType");
+    const cudnnMathType_t math = c.bf16 ? CUDNN_TENSOR_OP_MATH : c.tensor_cores ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetConvolutionMathType)(convolution_.get(), math), "cudnnSetConvolutionMathType");
   }
 
   std::optional<size_t> WorkspaceBytes(int32_t algorithm) const override {
     size_t bytes = 0;
     cudnnStatus_t status{};
     if (direction_ == Direction::kForward) {
-      status = cudnnGetConvolutionForwardWorkspaceSize(CudnnHandle(), x_.get(), w_.get(), convolution_.get(), y_.get(),
-                                                       kForwardAlgorithms[algorithm], &bytes);
+      status = DOPPIO_CUDNN(cudnnGetConvolutionForwardWorkspaceSize)(
+          CudnnHandle(), x_.get(), w_.get(), convolution_.get(), y_.get(), kForwardAlgorithms[algorithm], &bytes);
     } else if (direction_ == Direction::kBackwardData) {
-      status = cudnnGetConvolutionBackwardDataWorkspaceSize(CudnnHandle(), w_.get(), y_.get(), convolution_.get(),
-                                                            x_.get(), kDataAlgorithms[algorithm], &bytes);
+      status = DOPPIO_CUDNN(cudnnGetConvolutionBackwardDataWorkspaceSize)(
+          CudnnHandle(), w_.get(), y_.get(), convolution_.get(), x_.get(), kDataAlgorithms[algorithm], &bytes);
     } else {
-      status = cudnnGetConvolutionBackwardFilterWorkspaceSize(CudnnHandle(), x_.get(), y_.get(), convolution_.get(),
-                                                              w_.get(), kFilterAlgorithms[algorithm], &bytes);
+      status = DOPPIO_CUDNN(cudnnGetConvolutionBackwardFilterWorkspaceSize)(
+          CudnnHandle(), x_.get(), y_.get(), convolution_.get(), w_.get(), kFilterAlgorithms[algorithm], &bytes);
     }
     return Accepted(status, "cudnnGetConvolution...WorkspaceSize") ? std::optional(bytes) : std::nullopt;
   }
@@ -94,29 +104,33 @@ class LegacyConvolution final : public CudnnConvolution {
   bool Run(int32_t algorithm, ConvolutionTensors t, float beta, void* workspace, size_t bytes) const override {
     const float alpha = 1;
     if (direction_ == Direction::kForward) {
-      return Accepted(cudnnConvolutionForward(CudnnHandle(), &alpha, x_.get(), t.x, w_.get(), t.w, convolution_.get(),
-                                              kForwardAlgorithms[algorithm], workspace, bytes, &beta, y_.get(), t.y),
-                      "cudnnConvolutionForward");
+      return Accepted(
+          DOPPIO_CUDNN(cudnnConvolutionForward)(CudnnHandle(), &alpha, x_.get(), t.x, w_.get(), t.w, convolution_.get(),
+                                                kForwardAlgorithms[algorithm], workspace, bytes, &beta, y_.get(), t.y),
+          "cudnnConvolutionForward");
     }
     if (direction_ == Direction::kBackwardData) {
-      return Accepted(
-          cudnnConvolutionBackwardData(CudnnHandle(), &alpha, w_.get(), t.w, y_.get(), t.y, convolution_.get(),
-                                       kDataAlgorithms[algorithm], workspace, bytes, &beta, x_.get(), t.x),
-          "cudnnConvolutionBackwardData");
+      return Accepted(DOPPIO_CUDNN(cudnnConvolutionBackwardData)(CudnnHandle(), &alpha, w_.get(), t.w, y_.get(), t.y,
+                                                                 convolution_.get(), kDataAlgorithms[algorithm],
+                                                                 workspace, bytes, &beta, x_.get(), t.x),
+                      "cudnnConvolutionBackwardData");
     }
-    return Accepted(
-        cudnnConvolutionBackwardFilter(CudnnHandle(), &alpha, x_.get(), t.x, y_.get(), t.y, convolution_.get(),
-                                       kFilterAlgorithms[algorithm], workspace, bytes, &beta, w_.get(), t.w),
-        "cudnnConvolutionBackwardFilter");
+    return Accepted(DOPPIO_CUDNN(cudnnConvolutionBackwardFilter)(CudnnHandle(), &alpha, x_.get(), t.x, y_.get(), t.y,
+                                                                 convolution_.get(), kFilterAlgorithms[algorithm],
+                                                                 workspace, bytes, &beta, w_.get(), t.w),
+                    "cudnnConvolutionBackwardFilter");
   }
 
  private:
   Direction direction_;
-  Descriptor<cudnnTensorStruct> x_ = NewDescriptor(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
-  Descriptor<cudnnTensorStruct> y_ = NewDescriptor(cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor);
-  Descriptor<cudnnFilterStruct> w_ = NewDescriptor(cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor);
+  Descriptor<cudnnTensorStruct> x_ =
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateTensorDescriptor), DOPPIO_CUDNN(cudnnDestroyTensorDescriptor));
+  Descriptor<cudnnTensorStruct> y_ =
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateTensorDescriptor), DOPPIO_CUDNN(cudnnDestroyTensorDescriptor));
+  Descriptor<cudnnFilterStruct> w_ =
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateFilterDescriptor), DOPPIO_CUDNN(cudnnDestroyFilterDescriptor));
   Descriptor<cudnnConvolutionStruct> convolution_ =
-      NewDescriptor(cudnnCreateConvolutionDescriptor, cudnnDestroyConvolutionDescriptor);
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateConvolutionDescriptor), DOPPIO_CUDNN(cudnnDestroyConvolutionDescriptor));
 };
 
 }  // namespace
@@ -127,11 +141,14 @@ std::unique_ptr<CudnnConvolution> DescribeToCudnn(const Convolution& c) {
   return std::make_unique<LegacyConvolution>(c);
 }
 
+std::string WhyNoCudnn() { return Cudnn().failure(); }
+
 std::string CudnnVersion() {
+  if (!Cudnn()) return "no cuDNN";
   int major = 0;
   int minor = 0;
-  CheckCudnn(cudnnGetProperty(MAJOR_VERSION, &major), "cudnnGetProperty");
-  CheckCudnn(cudnnGetProperty(MINOR_VERSION, &minor), "cudnnGetProperty");
+  CheckCudnn(DOPPIO_CUDNN(cudnnGetProperty)(MAJOR_VERSION, &major), "cudnnGetProperty");
+  CheckCudnn(DOPPIO_CUDNN(cudnnGetProperty)(MINOR_VERSION, &minor), "cudnnGetProperty");
   return fmt::format("cuDNN {}.{}", major, minor);
 }
 

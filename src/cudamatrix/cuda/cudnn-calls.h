@@ -24,6 +24,8 @@ struct Convolution {
   int32_t dilation = 1;
   bool flipped = false;  // The time offsets descend.
   bool tensor_cores = false;
+  bool bf16 = false;    // The type of all three tensors.
+  bool biased = false;  // It counts in the timing.
   int32_t out_frames = 0;
   int32_t sequences = 0;
 
@@ -53,8 +55,11 @@ class CudnnConvolution {
   virtual bool Run(int32_t algorithm, ConvolutionTensors tensors, float beta, void* workspace, size_t bytes) const = 0;
 };
 
-// Null if cuDNN cannot describe it.
+// Null if it is too large for cuDNN.
 std::unique_ptr<CudnnConvolution> DescribeToCudnn(const Convolution& convolution);
+
+// Empty if it can be loaded.
+std::string WhyNoCudnn();
 
 std::string CudnnVersion();
 

@@ -8,12 +8,11 @@
 
 #if __has_include(<nccl.h>)
 
-#include <dlfcn.h>
 #include <nccl.h>
 
-#include <cstdlib>
 #include <span>
 
+#include "cudamatrix/cuda/libraries.h"
 #include "cudamatrix/cuda/resources.h"
 
 namespace doppio::cuda {
@@ -21,11 +20,9 @@ namespace {
 
 template <typename Function>
 Function* Find(const char* name) {
-  const char* chosen = std::getenv("DOPPIO_NCCL_LIBRARY");
-  void* library = dlopen(chosen != nullptr ? chosen : "libnccl.so.2", RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) Fail("ranks with GPUs need NCCL: {}", dlerror());
-  return reinterpret_cast<Function*>(function);
+  static const NvidiaLibrary library({"NCCL", {"libnccl.so"}, {NCCL_MAJOR}, "DOPPIO_NCCL_LIBRARY"});
+  if (!library) Fail(ErrorKind::kDevice, "ranks with GPUs need NCCL: {}", library.failure());
+  return reinterpret_cast<Function*>(library.Find(name));
 }
 
 class NcclSums final : public cudamatrix::Collectives, Pinned {
@@ -69,6 +66,7 @@ class NcclSums final : public cudamatrix::Collectives, Pinned {
 
   // What `later` is given from now on runs after what `earlier` has been given so far.
   void Order(cudaStream_t earlier, cudaStream_t later) {
+    SubmitQueued();
     Check(cudaEventRecord(event_, earlier), "cudaEventRecord");
     Check(cudaStreamWaitEvent(later, event_, 0), "cudaStreamWaitEvent");
   }

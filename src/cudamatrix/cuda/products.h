@@ -8,6 +8,7 @@ namespace doppio::cuda::products {
 
 decltype(doppio::Product) Product;
 decltype(doppio::AffineForward) AffineForward;
+decltype(doppio::AffineForwardRectified) AffineForwardRectified;
 decltype(doppio::AffineForwardThen) AffineForwardThen;
 decltype(doppio::AffineBackward) AffineBackward;
 decltype(doppio::SplicedBackward) SplicedBackward;

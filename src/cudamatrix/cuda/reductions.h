@@ -1,4 +1,4 @@
-// The reducing launchers. Each block sums a share of the terms; if there are several, a second launch sums their sums.
+// The reducing launchers. Each block sums a share of the terms; the last one to finish sums their sums, in order.
 #pragma once
 
 #include <algorithm>
@@ -12,77 +12,89 @@ namespace doppio::cuda {
 // Enough blocks to fill the largest card about twice.
 inline constexpr int64_t kManyBlocks = 2048;
 
-// A block takes kWarp columns of `share` rows, a warp to a row. It calls finish(which share, col, sums).
+// A block takes kWarp columns of `share` rows, a warp to a row.
 template <size_t kSums, typename Term, typename Finish>
-__global__ void __launch_bounds__(kBlock, kLeastBlocks)
-    SumColumnShares(Shape shape, RowMask mask, uint32_t share, Term term, Finish finish) {
-  const uint32_t tiles = BlocksFor(shape.cols, kWarp);
-  const uint32_t which = blockIdx.x / tiles;
-  const auto col = static_cast<int32_t>(blockIdx.x % tiles * kWarp + threadIdx.x);
-  const uint32_t end = col < shape.cols ? std::min(static_cast<uint32_t>(shape.rows()), (which + 1) * share) : 0;
-  decltype(term(0, 0, 0)) own{};
-  for (uint32_t row = which * share + threadIdx.y; row < end; row += kWarpsPerBlock) {
-    const RowPlace place(shape, row);
-    if (!mask.Has(place.frame, place.sequence)) continue;
-    const auto terms = term(place.frame, place.sequence, col);
-    for (size_t k = 0; k < kSums; ++k) own[k] += terms[k];
-  }
-  double* const shared = SharedMemory<double>() + threadIdx.x;
-  for (size_t k = 0; k < kSums; ++k) shared[k * kBlock + threadIdx.y * kWarp] = own[k];
-  __syncthreads();
-  if (threadIdx.y != 0 || col >= shape.cols) return;
-  std::array<double, kSums> sums{};
-#pragma unroll 1
-  for (uint32_t warp = 0; warp < kWarpsPerBlock; ++warp) {
-    for (size_t k = 0; k < kSums; ++k) sums[k] += shared[k * kBlock + warp * kWarp];
-  }
-  finish(which, col, sums);
-}
-
-// One value per share and column: as a `finish` it stores them, and as a `term` it reads them.
-template <size_t kSums>
-struct ColumnShares {
+struct ColumnShare {
+  static constexpr uint32_t kSharedBytes = kSums * kBlock * sizeof(double);
   using Sums = std::array<double, kSums>;
 
-  Sums* sums;
-  int64_t cols;
-
-  __device__ void operator()(uint32_t which, int32_t col, const Sums& own) const { sums[which * cols + col] = own; }
-  __device__ Sums operator()(int32_t, int32_t which, int32_t col) const { return sums[which * cols + col]; }
-};
-
-template <typename Finish>
-struct LastShare {
+  Shape shape;
+  RowMask mask;
+  uint32_t share;
+  uint32_t shares;  // 0 if the sums are not wanted.
+  volatile double* partial;
+  uint32_t* arrivals;
+  Term term;
   Finish finish;
 
-  template <typename Sums>
-  __device__ void operator()(uint32_t, int32_t col, const Sums& sums) const {
-    finish(col, sums);
+  // Only the first warp gets the result.
+  template <typename Own>
+  __device__ static Sums OverWarps(const Own& own) {
+    double* const shared = SharedMemory<double>() + threadIdx.x;
+    for (size_t k = 0; k < kSums; ++k) shared[k * kBlock] = own[k];
+    __syncthreads();
+    Sums sums{};
+#pragma unroll 1
+    for (uint32_t warp = 0; threadIdx.x < kWarp && warp < kWarpsPerBlock; ++warp) {
+      for (size_t k = 0; k < kSums; ++k) sums[k] += shared[k * kBlock + warp * kWarp];
+    }
+    return sums;
+  }
+
+  __device__ volatile double& Partial(uint32_t which, size_t k, int32_t col) const {
+    return partial[(which * kSums + k) * shape.cols + col];
+  }
+
+  __device__ void operator()(uint32_t block) const {
+    const uint32_t tiles = BlocksFor(shape.cols, kWarp);
+    const uint32_t which = block / tiles;
+    const uint32_t warp = threadIdx.x / kWarp;
+    const auto col = static_cast<int32_t>(block % tiles * kWarp + threadIdx.x % kWarp);
+    const bool inside = col < shape.cols;
+    const uint32_t end = inside ? std::min(static_cast<uint32_t>(shape.rows()), (which + 1) * share) : 0;
+    const Term held = term;  // In registers, even if the whole body is too large for them.
+    decltype(term(0, 0, 0)) own{};
+#pragma unroll 1
+    for (uint32_t row = which * share + warp; row < end; row += kWarpsPerBlock) {
+      const RowPlace place(shape, row);
+      if (!mask.Has(place.frame, place.sequence)) continue;
+      const auto terms = held(place.frame, place.sequence, col);
+      for (size_t k = 0; k < kSums; ++k) own[k] += terms[k];
+    }
+    if (shares == 0) return;
+    Sums sums = OverWarps(own);
+    if (shares > 1) {
+      for (size_t k = 0; k < kSums; ++k) {
+        if (inside && warp == 0) Partial(which, k, col) = sums[k];
+      }
+      if (!ArrivesLast(&arrivals[block % tiles], shares)) return;
+      sums = {};
+#pragma unroll 1
+      for (uint32_t other = warp; inside && other < shares; other += kWarpsPerBlock) {
+        for (size_t k = 0; k < kSums; ++k) sums[k] += Partial(other, k, col);
+      }
+      sums = OverWarps(sums);
+    }
+    if (inside && warp == 0) finish(col, sums);
   }
 };
 
 // Sums term(frame, sequence, col), an array of kSums floats, over the valid rows. Then calls finish(col, sums) with
-// an array of as many doubles. The term is called once for each valid element, and may write to it.
+// an array of as many doubles, unless they are not wanted. The term is called once for each valid element, and may
+// write to it.
 template <size_t kSums, typename Term, typename Finish>
-void SumColumns(Shape shape, RowMask mask, Term term, Finish finish) {
-  if (shape.cols == 0) return;
+void SumColumns(Shape shape, RowMask mask, Term term, Finish finish, bool wanted = true) {
   constexpr int64_t kRowsInSinglePrecision = 32;
   const uint32_t tiles = BlocksFor(shape.cols, kWarp);
   const int64_t per_thread = shape.rows() * tiles / (kManyBlocks * kWarpsPerBlock);
-  const int64_t least = shape.rows() <= 16 * kWarpsPerBlock ? 16 : 2;  // Few rows are not worth a second launch.
-  const auto share = static_cast<uint32_t>(std::clamp(per_thread, least, kRowsInSinglePrecision) * kWarpsPerBlock);
-  const uint32_t shares = BlocksFor(shape.rows(), share);
-  const Geometry one{tiles, {kWarp, kWarpsPerBlock}, kSums * kBlock * sizeof(double)};
-  if (shares <= 1)
-    return Launch(SumColumnShares<kSums, Term, LastShare<Finish>>, one, shape, mask, share, term, {finish});
-
-  using Shares = ColumnShares<kSums>;
-  const Shares partial{ScratchArray<typename Shares::Sums>(Scratch::kPartialSums, size_t{shares} * shape.cols).data(),
-                       shape.cols};
-  Launch(SumColumnShares<kSums, Term, Shares>, {tiles * shares, one.threads, one.shared_bytes}, shape, mask, share,
-         term, partial);
-  Launch(SumColumnShares<kSums, Shares, LastShare<Finish>>, one, {1, static_cast<int32_t>(shares), shape.cols}, {},
-         shares, partial, {finish});
+  const auto share =
+      static_cast<uint32_t>(std::clamp<int64_t>(per_thread, 16, kRowsInSinglePrecision) * kWarpsPerBlock);
+  const uint32_t shares = std::max(BlocksFor(shape.rows(), share), 1U);
+  const size_t partial = shares > 1 ? shares * kSums * shape.cols : 0;
+  Launch(tiles * shares,
+         ColumnShare<kSums, Term, Finish>{
+             shape, mask, share, wanted ? shares : 0, ScratchArray<double>(Scratch::kPartialSums, partial).data(),
+             ScratchArray<uint32_t>(Scratch::kArrivals, shares > 1 ? tiles : 0).data(), term, finish});
 }
 
 template <typename Term>
@@ -97,41 +109,47 @@ struct OneTerm {
 struct AddToSums {
   CuSums sums;
 
-  __device__ void operator()(int32_t col, const std::array<double, 1>& sum) const {
-    if (!sums.empty()) sums[col] += sum[0];
-  }
+  __device__ void operator()(int32_t col, const std::array<double, 1>& sum) const { sums[col] += sum[0]; }
 };
 
 template <typename Term>
 void ReduceColumns(Shape shape, RowMask mask, CuSums sums, Term term) {
-  SumColumns<1>(shape, mask, OneTerm<Term>{term}, AddToSums{sums});
+  SumColumns<1>(shape, mask, OneTerm<Term>{term}, AddToSums{sums}, !sums.empty());
 }
 
-// A single block adds to out[0]; one of many sets out[its number].
 template <typename Term>
-__global__ void __launch_bounds__(kBlock, kLeastBlocks) SumItems(int64_t count, Term term, double* out) {
-  double sum = 0;
-  for (int64_t i = int64_t{blockIdx.x} * kBlock + threadIdx.x; i < count; i += int64_t{gridDim.x} * kBlock)
-    sum += term(i);
-  sum = BlockSum(sum, SharedMemory<double>());
-  if (threadIdx.x == 0) out[blockIdx.x] = gridDim.x == 1 ? out[0] + sum : sum;
-}
+struct ItemShare {
+  static constexpr uint32_t kSharedBytes = kWarpsPerBlock * sizeof(double);
 
-struct StoredTerm {
-  const double* terms;
+  int64_t count;
+  uint32_t blocks;
+  volatile double* partial;
+  uint32_t* arrivals;
+  double* total;
+  Term term;
 
-  __device__ double operator()(int64_t i) const { return terms[i]; }
+  __device__ void operator()(uint32_t block) const {
+    double sum = 0;
+    for (int64_t i = int64_t{block} * kBlock + threadIdx.x; i < count; i += int64_t{blocks} * kBlock) sum += term(i);
+    sum = BlockSum(sum, SharedMemory<double>());
+    if (blocks > 1) {
+      if (threadIdx.x == 0) partial[block] = sum;
+      if (!ArrivesLast(arrivals, blocks)) return;
+      sum = 0;
+      for (uint32_t other = threadIdx.x; other < blocks; other += kBlock) sum += partial[other];
+      sum = BlockSum(sum, SharedMemory<double>());
+    }
+    if (threadIdx.x == 0) *total += sum;
+  }
 };
 
 template <typename Term>
 void ReduceItems(int64_t count, int64_t /*cost*/, CuSums total, Term term) {
-  if (count == 0) return;
   const uint32_t blocks = std::min<uint32_t>(BlocksFor(count, 4 * kBlock), kManyBlocks);
-  const Geometry one{1, kBlock, kWarpsPerBlock * sizeof(double)};
-  if (blocks == 1) return Launch(SumItems<Term>, one, count, term, total.data());
-  double* const partial = ScratchArray<double>(Scratch::kPartialSums, blocks).data();
-  Launch(SumItems<Term>, {blocks, one.threads, one.shared_bytes}, count, term, partial);
-  Launch(SumItems<StoredTerm>, one, blocks, {partial}, total.data());
+  const size_t several = blocks > 1 ? 1 : 0;
+  Launch(blocks,
+         ItemShare<Term>{count, blocks, ScratchArray<double>(Scratch::kPartialSums, several * kManyBlocks).data(),
+                         ScratchArray<uint32_t>(Scratch::kArrivals, several).data(), total.data(), term});
 }
 
 // An item is one lane's part of a segment of a row, so that a warp reads neighbouring elements.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 #include "cudamatrix/cuda/blocks.h"
 
@@ -10,5 +11,22 @@ namespace doppio::cuda {
 constexpr float AtLeast(float x, float floor) { return x < floor ? floor : x; }
 
 __device__ inline float Logistic(float x) { return 1 / (1 + std::exp(-AtLeast(x, -80))); }
+
+// An element of a matrix of either type.
+__device__ inline float Load(const ConstCuSubMatrix& matrix, int32_t f, int32_t n, int32_t c) {
+  const float* row = matrix.Row(f, n);
+  return matrix.is_bf16() ? __uint_as_float(uint32_t{reinterpret_cast<const uint16_t*>(row)[c]} << 16) : row[c];
+}
+
+// Rounds to the nearest, ties to even.
+__device__ inline void Store(float value, const CuSubMatrix& matrix, int32_t f, int32_t n, int32_t c) {
+  float* row = matrix.Row(f, n);
+  if (!matrix.is_bf16()) {
+    row[c] = value;
+    return;
+  }
+  const uint32_t bits = __float_as_uint(value);
+  reinterpret_cast<uint16_t*>(row)[c] = std::isnan(value) ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
 
 }  // namespace doppio::cuda

@@ -7,20 +7,14 @@
 
 #include "base/random.h"
 #include "cudamatrix/cuda/launchers.h"
-#include "cudamatrix/memory.h"
+#include "cudamatrix/device/strands.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {
 
-constexpr uint32_t kMostThreads = 512;
-constexpr int32_t kTeam = 8;  // Lanes that share a pair of rows.
+constexpr int32_t kTeam = 8;                   // Lanes that share a pair of rows.
+constexpr uint32_t kTeamThreads = 40 * kTeam;  // A team for each pair at rank 80, the usual highest.
 constexpr int32_t kMostSweeps = 30;
-
-const Subspace* UploadList(std::span<const Subspace> subspaces) {
-  const std::span<Subspace> list = ScratchArray<Subspace>(Scratch::kFirstOperand, subspaces.size());
-  Upload(subspaces, list);
-  return list.data();
-}
 
 __device__ double TeamSum(double value) {
   for (int distance = kTeam / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kAllLanes, value, distance);
@@ -34,18 +28,20 @@ __device__ double RowProduct(ConstCuSubMatrix matrix, int32_t i, int32_t j, int3
   return TeamSum(sum);
 }
 
-// The blocks in y share the rows of one subspace's Gram matrix.
-__global__ void __launch_bounds__(kBlock, kLeastBlocks) FindGrams(const Subspace* subspaces) {
-  const Subspace& s = subspaces[blockIdx.x];
-  const int32_t rank = s.rank();
-  for (int32_t i = blockIdx.y; i < rank; i += gridDim.y) {
+// A block makes one row of a subspace's Gram matrix, up to the diagonal, and its mirror image.
+struct GramRow {
+  Subspace s;
+
+  __device__ void operator()(uint32_t block) const {
+    const int32_t rank = s.rank();
+    const auto i = static_cast<int32_t>(block);
     for (int32_t first = threadIdx.x / kWarp * (kWarp / kTeam); first <= i; first += kBlock / kTeam) {
       const int32_t j = first + threadIdx.x % kWarp / kTeam;
       const double product = RowProduct(s.moment, i, j, j <= i ? s.moment.cols() : 0);
       if (j <= i && threadIdx.x % kTeam == 0) s.gram[i * rank + j] = s.gram[j * rank + i] = product;
     }
   }
-}
+};
 
 // Rotates two rows so that they are orthogonal. False if they were.
 __device__ bool Rotate(double* x, double* y, int32_t cols) {
@@ -92,8 +88,7 @@ __device__ bool Sweep(double* rows, int32_t rank) {
 
 // One-sided Jacobi: once the rows of a positive semidefinite matrix have been rotated until they are orthogonal, each
 // is an eigenvector times its eigenvalue.
-__global__ void __launch_bounds__(kMostThreads, 1) FindEigensystems(const Subspace* subspaces) {
-  const Subspace& s = subspaces[blockIdx.x];
+__device__ void FindEigensystem(const Subspace& s) {
   const int32_t rank = s.rank();
   double* const rows = s.gram.data();
   for (int32_t sweep = 0; sweep < kMostSweeps; ++sweep) {
@@ -153,8 +148,7 @@ __device__ void Orthonormalize(CuSubMatrix q, int32_t i, double* products) {
   }
 }
 
-__global__ void __launch_bounds__(kMostThreads, 1) RestoreBases(const Subspace* subspaces) {
-  const Subspace& s = subspaces[blockIdx.x];
+__device__ void RestoreBasis(const Subspace& s) {
   if (!s.scalars->doubtful) return;
   double* const products = s.gram.data();
   bool skewed = false;
@@ -165,13 +159,22 @@ __global__ void __launch_bounds__(kMostThreads, 1) RestoreBases(const Subspace* 
   for (int32_t i = 0; i < s.rank() && skewed; ++i) Orthonormalize(s.basis, i, products);
 }
 
-int32_t LargestRank(std::span<const Subspace> subspaces) {
-  int32_t rank = 0;
-  for (const Subspace& subspace : subspaces) rank = std::max(rank, subspace.rank());
-  return rank;
-}
+struct Eigensystem {
+  static constexpr uint32_t kThreads = kTeamThreads;
+  static constexpr uint32_t kSharedBytes = kThreads / kWarp * sizeof(double);
 
-uint32_t ThreadsFor(int32_t teams) { return std::min(BlocksFor(teams * kTeam, kWarp) * kWarp, kMostThreads); }
+  Subspace s;
+
+  __device__ void operator()(uint32_t) const { FindEigensystem(s); }
+};
+
+struct Restoration {
+  static constexpr uint32_t kThreads = kTeamThreads;
+
+  Subspace s;
+
+  __device__ void operator()(uint32_t) const { RestoreBasis(s); }
+};
 
 }  // namespace
 
@@ -180,18 +183,14 @@ void AddScaledBy(Factor factor, ConstCuSubMatrix in, CuSubMatrix out) {
 }
 
 void SolveSubspaces(std::span<const Subspace> subspaces) {
-  if (subspaces.empty()) return;
-  const Subspace* const list = UploadList(subspaces);
-  const auto count = static_cast<uint32_t>(subspaces.size());
-  const int32_t rank = LargestRank(subspaces);
-  Launch(FindGrams, {{count, std::min<uint32_t>(rank, kManyBlocks)}, kBlock}, list);
-  Launch(FindEigensystems, {count, ThreadsFor(CeilDiv(rank, 2)), kMostThreads / kWarp * sizeof(double)}, list);
+  cudamatrix::SideBySide(std::ssize(subspaces), [&](int64_t i) {
+    Launch(subspaces[i].rank(), GramRow{subspaces[i]});
+    Launch(1, Eigensystem{subspaces[i]});
+  });
 }
 
 void RestoreOrthonormality(std::span<const Subspace> subspaces) {
-  if (subspaces.empty()) return;
-  Launch(RestoreBases, {static_cast<uint32_t>(subspaces.size()), ThreadsFor(LargestRank(subspaces))},
-         UploadList(subspaces));
+  cudamatrix::SideBySide(std::ssize(subspaces), [&](int64_t i) { Launch(1, Restoration{subspaces[i]}); });
 }
 
 }  // namespace doppio::DOPPIO_BACKEND

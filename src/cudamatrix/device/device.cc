@@ -22,16 +22,17 @@ cudamatrix::SelfTestResults RunSelfTestOn(cudamatrix::Gpu* gpu) {
 }
 
 // A pass is remembered for this build, card, driver and libraries.
-void SelfTestOnce(const cudamatrix::OpenedGpu& opened, bool with_cudnn) {
-  const std::string subject = fmt::format("{} {} {}\n", opened.build, opened.gpu->Describe(), with_cudnn);
+void SelfTestOnce(const cudamatrix::OpenedGpu& opened, const GpuOptions& options) {
+  opened.gpu->Configure(options);
+  const std::string subject = fmt::format("{} {} {}\n", opened.build, opened.gpu->Describe(), options.graphs);
   const std::string path =
       fmt::format("{}/passed-{:016x}", cudamatrix::GpuCacheFolder(), Digest().Add(subject).value());
   if (access(path.c_str(), F_OK) == 0) return;
 
   const cudamatrix::SelfTestResults expected = RunSelfTestOn(nullptr);
   for (const CudnnUse cudnn : {CudnnUse::kNever, CudnnUse::kAuto}) {
-    if (cudnn == CudnnUse::kAuto && !with_cudnn) break;
-    opened.gpu->Configure({.cudnn = cudnn, .deterministic = true});
+    if (cudnn == CudnnUse::kAuto && options.cudnn == CudnnUse::kNever) break;
+    opened.gpu->Configure({.cudnn = cudnn, .deterministic = true, .graphs = options.graphs});
     WithContext(
         cudnn == CudnnUse::kAuto ? FormatMessage("self-test with cuDNN, which `cudnn`=false avoids") : "self-test",
         [&] { cudamatrix::CompareSelfTests(RunSelfTestOn(opened.gpu), expected); });
@@ -52,7 +53,7 @@ FoundGpu OpenGpu(const GpuRequest& request) {
     Fail(ErrorKind::kDevice, "this process already has GPU {}, and cannot open GPU {} too", opened.gpu->index(),
          request.index);
   }
-  SelfTestOnce(opened, request.options.cudnn != CudnnUse::kNever);
+  SelfTestOnce(opened, request.options);
   opened.gpu->Configure(request.options);
   return {opened.gpu};
 }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/error.h"
 #include "base/log.h"
 #include "base/module.h"
 #include "base/pinned.h"
@@ -29,6 +30,9 @@ std::string WhyNoCard() {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
   void* init = driver != nullptr ? dlsym(driver, "cuInit") : nullptr;
   const int status = init != nullptr ? reinterpret_cast<int (*)(unsigned)>(init)(0) : kStubLibrary;
+  const bool hidden = std::getenv("CUDA_VISIBLE_DEVICES") != nullptr && Environment("CUDA_VISIBLE_DEVICES").empty();
+  if (status == kStubLibrary && !hidden && access("/dev/nvidia0", F_OK) == 0)
+    Fail(ErrorKind::kDevice, "this machine has a GPU, but the loader's path lacks the driver's libcuda.so.1");
   if (status == kStubLibrary) return "there is no NVIDIA driver";
   return status == kNoDevice ? "there is no GPU" : "";
 }
@@ -70,7 +74,8 @@ OpenedGpu LoadGpu(CardChoice choice, bool wait) {
   if (path.empty()) {
     if (std::string why_not = WhyNoCard(); !why_not.empty()) return {nullptr, std::move(why_not)};
     path = LibraryFolder() + "libdoppio-cuda.so";
-    if (stat(path.c_str(), &file) != 0) return {nullptr, "Doppio was built without the CUDA toolkit"};
+    if (stat(path.c_str(), &file) != 0)
+      Fail(ErrorKind::kDevice, "this machine has a GPU, but {} is missing; build Doppio with the CUDA toolkit", path);
   }
   void* module = dlopen(path.c_str(), RTLD_NOW);
   void* entry = module != nullptr ? dlsym(module, "DoppioOpenGpu") : nullptr;

@@ -16,6 +16,9 @@ namespace doppio::cudamatrix {
 
 // Since the card was opened.
 struct GpuCounts {
+  int64_t kernels = 0;      // That the card was given. A call to cuBLAS or cuDNN counts as one.
+  int64_t submissions = 0;  // Launches, copies and library calls by the host. A graph counts as one.
+  int64_t captures = 0;
   int64_t convolutions = 0;
   int64_t waits = 0;  // Times that the host waited for the card.
   int64_t allocations = 0;
@@ -44,6 +47,8 @@ class Gpu : public Backend {
   // CUDA's number of the card.
   virtual int32_t index() const = 0;
 
+  virtual int64_t MemoryBytes() const = 0;
+
   // That this process can see.
   virtual int32_t NumCards() const = 0;
 
@@ -51,8 +56,12 @@ class Gpu : public Backend {
   using Broadcast = FunctionRef<void(std::span<std::byte>)>;
   virtual std::unique_ptr<Collectives> Connect(int32_t rank, int32_t size, Broadcast from_rank_0) = 0;
 
-  // Also forgets the paths.
+  // Also forgets the paths and the graphs.
   virtual void Configure(const GpuOptions& options) = 0;
+
+  // See strands.h.
+  virtual void JoinStrands() = 0;
+  virtual void Submit(const char* phase) = 0;
 
   virtual void Synchronize() = 0;
   virtual GpuCounts Counts() = 0;

@@ -107,6 +107,8 @@
   KERNEL(TrainingTransform, 5) \
   KERNEL(TestTransform, 3) \
   KERNEL(TrainingDerivTerms, 8) \
+  KERNEL(MeasureTransform, 7) \
+  KERNEL(MeasureDerivTerms, 9) \
   KERNEL(AccumulateMoments, 7) \
   KERNEL(ReplaceNonFinite, 3) \
   KERNEL(CountClipped, 2) \
@@ -125,6 +127,7 @@
   /* products.h */ \
   KERNEL(Product, 7) \
   KERNEL(AffineForward, 4) \
+  KERNEL(AffineForwardRectified, 4) \
   KERNEL(AffineBackward, 4) \
   KERNEL(SplicedBackward, 4) \
   KERNEL(AddAffineGradient, 4) \
@@ -154,11 +157,12 @@
 
 namespace doppio::cudamatrix {
 
-// Those whose CPU version takes activations and derivatives that are stored in bf16. Any other refuses them.
+// Those that take activations and derivatives that are stored in bf16. Any other refuses them.
 constexpr bool TakesBf16(std::string_view kernel) {
-  constexpr std::array<std::string_view, 11> kTyped{
-      "CopyScaled",        "AddScaled",   "AffineForward", "AffineForwardThen",    "AffineBackward", "SplicedBackward",
-      "AddAffineGradient", "ProjectRows", "ApplyNorm",     "ComputeNormDerivSums", "NormBackprop"};
+  constexpr std::array<std::string_view, 13> kTyped{
+      "MeasureDerivTerms", "AffineForwardRectified", "CopyScaled",      "AddScaled",         "AffineForward",
+      "AffineForwardThen", "AffineBackward",         "SplicedBackward", "AddAffineGradient", "ProjectRows",
+      "ApplyNorm",         "ComputeNormDerivSums",   "NormBackprop"};
   return std::find(kTyped.begin(), kTyped.end(), kernel) != kTyped.end();
 }
 

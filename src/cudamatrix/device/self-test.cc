@@ -3,15 +3,17 @@
 #include <array>
 #include <cmath>
 
+#include "base/context.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device/kernel-list.h"
+#include "cudamatrix/device/strands.h"
 
 namespace doppio::cudamatrix {
 namespace {
 
-// Large enough for several blocks and for reductions in two stages, and no multiple of a warp.
+// Large enough for several blocks and for reductions across them, and no multiple of a warp.
 constexpr Shape kShape{11, 19, 44};
 
 class SelfTest {
@@ -25,6 +27,8 @@ class SelfTest {
     Products();
     Denominator();
     Subspaces();
+    Replays();
+    ProductsInBf16();
     return std::move(results_);
   }
 
@@ -95,6 +99,12 @@ class SelfTest {
     ComputeNormDerivSums(block, t.center, out, part(3), part(4));
     NormBackprop(block, {t.center, t.scale, t.offset, t.center, t.scale}, out, out, part(5));
     Keep("NormBackprop", out);
+    const NormSettings settings{dim, 1e-3};
+    const BatchMoments batch{Sums(dim), Sums(dim), Sums(dim)};
+    MeasureTransform(block, {part(0), part(1), part(2)}, settings, batch, {}, {}, t);
+    Keep("MeasureTransform", AsRow(t.scale));
+    MeasureDerivTerms(block, out, settings, batch, t, Sums(dim), Sums(dim), t.offset, Noise(dim));
+    Keep("MeasureDerivTerms", AsRow(t.offset));
     for (size_t i = 0; i < 6; ++i) Keep("the sums of batch normalization", part(i));
   }
 
@@ -153,6 +163,56 @@ class SelfTest {
     const CuSubMatrix c = Noise({1, 5, 3});
     Product(2, a, Transpose::kYes, Noise({1, 3, 7}), Transpose::kYes, -1, c);
     Keep("Product", c);
+    const ConstCuSubMatrix in = Noise(kShape);
+    const CuSubMatrix out = Noise({kShape.frames, kShape.sequences, kOutputs});
+    const CuSubMatrix weights = Noise({1, kOutputs, kShape.cols});
+    AffineForwardRectified({&in, 1}, weights, Noise(kOutputs), out);
+    Keep("AffineForwardRectified", out);
+  }
+
+  // The third batch is a replay, with other operands and fewer kernels.
+  void Replays() {
+    const CuSubMatrix a = Noise({1, 70, 37});
+    const CuSubMatrix c = Noise({3, 70, 70});
+    for (const int32_t turn : {3, 2, 1}) {
+      SideBySide(turn, [&](int64_t i) {
+        Product(0.1F * static_cast<float>(turn), a, Transpose::kNo, a, Transpose::kYes, 1,
+                c.Frames(static_cast<int32_t>(i), 1));
+      });
+      if (turn > 1) AddConstant(1, a);
+      Product(0.01F, c.Frames(0, 1), Transpose::kNo, c.Frames(1, 1), Transpose::kNo, 1, c.Frames(2, 1));
+      Submit("self-test");
+    }
+    Keep("a replayed graph", c);
+  }
+
+  void ProductsInBf16() {
+    Context context = CurrentContext();
+    context.precision = Precision::kBf16Emulated;
+    const ContextScope scope(context);
+    const auto rounded = [&](Shape shape) {
+      const CuSubMatrix pairs = arena_.Matrix({shape.frames, shape.sequences, shape.cols / 2});
+      const CuSubMatrix view(pairs.data(), shape, pairs.frame_stride(), pairs.row_stride(), ElementType::kBf16);
+      CopyScaled(1, Noise(shape), view);
+      return view;
+    };
+    const auto keep = [&](const char* name, ConstCuSubMatrix result) {
+      const CuSubMatrix floats = arena_.Matrix(result.shape());
+      CopyScaled(1, result, floats);
+      Keep(name, floats);
+    };
+    constexpr int32_t kWidth = 48;
+    const CuSubMatrix x = rounded({kShape.frames + 1, kShape.sequences, kWidth});
+    const std::array derivs{x.Frames(0, kShape.frames), x.Frames(1, kShape.frames)};
+    const std::array<ConstCuSubMatrix, 2> pieces{derivs[0], derivs[1]};
+    const CuSubMatrix weights = Noise({1, kWidth, 2 * kWidth});
+    const CuSubMatrix y = rounded({kShape.frames, kShape.sequences, kWidth});
+    AffineForward(pieces, weights, Noise(kWidth), y);
+    keep("AffineForward in bf16", y);
+    SplicedBackward(y, weights, false, derivs);
+    keep("SplicedBackward in bf16", x);
+    AddAffineGradient(y, pieces, weights);
+    keep("AddAffineGradient in bf16", weights);
   }
 
   // A ring of states, each with a loop.
@@ -203,7 +263,6 @@ class SelfTest {
 SelfTestResults RunSelfTest() { return SelfTest().Run(); }
 
 void CompareSelfTests(const SelfTestResults& found, const SelfTestResults& expected) {
-  constexpr double kTolerance = 1e-4;
   for (size_t i = 0; i < expected.size(); ++i) {
     const auto& [name, reference] = expected[i];
     double difference = 0;
@@ -213,7 +272,7 @@ void CompareSelfTests(const SelfTestResults& found, const SelfTestResults& expec
       norm += std::pow(reference[j], 2);
     }
     const double error = std::sqrt(difference / norm);
-    if (!(error <= kTolerance))
+    if (!(error <= (std::string_view(name).ends_with("bf16") ? 2e-2 : 1e-4)))
       Fail(ErrorKind::kDevice, "the GPU's result for {} differs from the CPU's by {:.2g} of its norm", name, error);
   }
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "cudamatrix/elementwise.h"
+
 namespace doppio::cudamatrix {
 namespace {
 
@@ -51,6 +53,13 @@ float* PackedWeights::Find(ConstCuSubMatrix weights, Layout layout, size_t size,
   if (!entry.current) pack(values);
   entry.current = true;
   return values;
+}
+
+const float* PackedWeights::InBf16() {
+  const ConstCuSubMatrix row = AsRow(use_in_scope.parameters);
+  return Find(row, {.precision = Precision::kBf16, .taps = 0}, (row.cols() + 1) / 2, [&](float* pairs) {
+    CopyScaled(1, row, {pairs, row.shape(), 0, 0, ElementType::kBf16});
+  });
 }
 
 }  // namespace doppio::cudamatrix

@@ -49,6 +49,9 @@ class PackedWeights : Pinned {
   // Calls `pack` unless the result is kept. One that is not lasts until this thread's next call.
   static float* Find(ConstCuSubMatrix weights, Layout layout, size_t size, FunctionRef<void(float*)> pack);
 
+  // For a GPU: all the parameters of the current use, in the same order, two to a float.
+  static const float* InBf16();
+
  private:
   struct Entry {
     ConstCuSubMatrix weights;

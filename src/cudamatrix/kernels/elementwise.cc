@@ -4,10 +4,6 @@
 
 namespace doppio::DOPPIO_BACKEND {
 
-void Fill(float value, CuSubMatrix out) {
-  Map(out.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) { out(f, n, c) = value; });
-}
-
 void AddConstant(float value, CuSubMatrix out) {
   Map(out.shape(), [=] DOPPIO_DEVICE(int32_t f, int32_t n, int32_t c) { out(f, n, c) += value; });
 }

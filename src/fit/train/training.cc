@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/threads.h"
 #include "cluster/messages.h"
+#include "cudamatrix/device.h"
 #include "fit/setup/schedule.h"
 #include "fit/train/realign.h"
 #include "nnet3/component/batch-renorm.h"
@@ -119,7 +120,8 @@ recognizer::WholeModel ModelWithoutGraph(const TrainingSetup& setup) {
   return model;
 }
 
-int LoaderThreads() { return CeilDiv(NumThreads(), 4); }
+// A GPU leaves the cores free for them.
+int LoaderThreads() { return ActiveGpu() != nullptr ? std::max(NumThreads() - 1, 1) : CeilDiv(NumThreads(), 4); }
 
 }  // namespace
 
@@ -148,9 +150,9 @@ void Training::AdoptTargets() {
   const chain::LfMmiOptions lf_mmi{
       .leaky_hmm_coefficient = options.leaky_hmm_coefficient,
       .xent_regularize = state_.nnet.FindNode("output-xent") != nullptr ? options.xent_regularize : 0};
-  objective_ =
-      std::make_unique<train::ChainObjective>(train::ChainObjectiveOptions{.lf_mmi = lf_mmi, .always_run_xent = true},
-                                              chain::DenominatorGraph(supervisor_->denominator()));
+  objective_ = std::make_unique<train::ChainObjective>(
+      train::ChainObjectiveOptions{.lf_mmi = lf_mmi, .always_run_xent = true, .round_lengths = ActiveGpu() != nullptr},
+      chain::DenominatorGraph(supervisor_->denominator()));
   maker_.emplace(ExampleMaker{setup_.planner, setup_.augmenter, *supervisor_, setup_.ivectors,
                               nnet3::ComputeContext(state_.nnet), setup_.settings.frame_subsampling_factor});
   model_.model.transitions = targets.transitions;

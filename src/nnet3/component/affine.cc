@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cudamatrix/device/pitch.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 #include "nnet3/component/summary.h"
@@ -75,6 +76,10 @@ void AffineFamily::ForwardThen(Spliced in, CuSubMatrix out, const Epilogue& epil
   AffineForwardThen(in, WeightsIn(parameters()), BiasIn(parameters()), out, epilogue);
 }
 
+void AffineFamily::ForwardRectified(Spliced in, CuSubMatrix out) const {
+  AffineForwardRectified(in, WeightsIn(parameters()), BiasIn(parameters()), out);
+}
+
 void AffineFamily::Backward(const Batch& /*batch*/, const BackpropViews& views, std::any& /*memo*/) const {
   BackwardThrough(WeightsIn(parameters()), views);
 }
@@ -93,7 +98,8 @@ std::vector<Preconditioner> AffineFamily::MakePreconditioners() const {
 
 void AffineFamily::AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const {
   // The bias gradient is the last column, as if the input ended in a 1.
-  const CuSubMatrix plain = scratch.Matrix(output_dim_, spliced_dim_ + (HasBias() ? 1 : 0));
+  const int32_t cols = spliced_dim_ + (HasBias() ? 1 : 0);
+  const CuSubMatrix plain = scratch.Matrix(output_dim_, cudamatrix::PitchFor(cols)).Cols(0, cols);
   const CuSums bias_sums = scratch.Array<double>(output_dim_);
   Fill(0, plain);
   doppio::Scale(0.0, bias_sums);

@@ -58,6 +58,7 @@ class AffineFamily : public UpdatableComponent {
 
   // Forward, with the passes that the planner has fused into it.
   void ForwardThen(Spliced in, CuSubMatrix out, const Epilogue& epilogue) const;
+  void ForwardRectified(Spliced in, CuSubMatrix out) const;
 
   // Backward for all the pieces at once, which lets a GPU run it as one convolution.
   void BackwardSpliced(ConstCuSubMatrix out_deriv, bool add, std::span<const CuSubMatrix> in_derivs) const;

@@ -91,11 +91,23 @@ void BatchNormFamily::FindTransform(const Shard& shard, const NormBlock& block, 
   TrainingTransform(norm_settings(), memo.batch, TestMoments(), Limits(), memo.transform);
 }
 
+void BatchNormFamily::MeasureAndFindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const {
+  if (SumsAreFinal(shard)) {
+    memo.rows = block.mask.CountIn(block.in.shape());
+    return MeasureTransform(block, memo.moments, norm_settings(), memo.batch, TestMoments(), Limits(), memo.transform);
+  }
+  ComputeMoments(block, memo.moments);
+  FindTransform(shard, block, memo);
+}
+
 NormDerivTransform BatchNormFamily::FindDerivTransform(const Shard& shard, const NormBlock& block,
                                                        ConstCuSubMatrix out_deriv, const Memo& memo) const {
   if (test_mode()) {
     doppio::Scale(0, memo.slope);
     doppio::Scale(0, memo.intercept);
+  } else if (SumsAreFinal(shard)) {
+    MeasureDerivTerms(block, out_deriv, norm_settings(), memo.batch, memo.transform, memo.deriv_sum, memo.deriv_dot,
+                      memo.slope, memo.intercept);
   } else {
     ComputeNormDerivSums(block, memo.transform.center, out_deriv, memo.deriv_sum, memo.deriv_dot);
     const auto [sum, dot] = OverAllRanks(shard, memo.deriv_sum, memo.deriv_dot, memo.pooled);
@@ -107,8 +119,7 @@ NormDerivTransform BatchNormFamily::FindDerivTransform(const Shard& shard, const
 
 void BatchNormFamily::Propagate(const Batch& batch, ConstCuSubMatrix in, CuSubMatrix out, Memo& memo) const {
   const NormBlock block{in, batch.mask};
-  if (!test_mode()) ComputeMoments(block, memo.moments);
-  FindTransform(batch.shard, block, memo);
+  test_mode() ? FindTransform(batch.shard, block, memo) : MeasureAndFindTransform(batch.shard, block, memo);
   ApplyNorm(block, memo.transform, 0, {}, out);
 }
 

@@ -50,6 +50,7 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
   // The first halves of Propagate and Backprop, for the planner's fused passes. Out of test mode, the first takes the
   // block's moments from the memo.
   void FindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const;
+  void MeasureAndFindTransform(const Shard& shard, const NormBlock& block, Memo& memo) const;  // Only in training.
   NormDerivTransform FindDerivTransform(const Shard& shard, const NormBlock& block, ConstCuSubMatrix out_deriv,
                                         const Memo& memo) const;
 
@@ -76,6 +77,8 @@ class BatchNormFamily : public ComponentWithMemo<NormMemo> {
   const Statistic& moments() const { return stats()[0]; }
 
  private:
+  bool SumsAreFinal(const Shard& shard) const { return !shard.split() && settings_.block_dim == settings_.dim; }
+
   BatchNormRecord settings_;
 };
 

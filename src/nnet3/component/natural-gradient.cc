@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/threads.h"
+#include "cudamatrix/device/pitch.h"
+#include "cudamatrix/device/strands.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/products.h"
 
@@ -38,9 +39,10 @@ Preconditioner::Preconditioner(int32_t dim, NaturalGradientOptions options) : di
 Subspace Preconditioner::View() {
   const size_t rank = options_.rank;
   const CuSums doubles = doubles_.View();
-  return {.basis = wide_.View().Frames(0, 1),
-          .damped_basis = wide_.View().Frames(1, 1),
-          .moment = wide_.View().Frames(2, 1),
+  const CuSubMatrix wide = wide_.View().Cols(0, dim_);
+  return {.basis = wide.Frames(0, 1),
+          .damped_basis = wide.Frames(1, 1),
+          .moment = wide.Frames(2, 1),
           .spectrum = doubles.first(rank),
           .damping = doubles.subspan(rank, rank),
           .scalars = scalars_.View().data(),
@@ -52,7 +54,7 @@ Subspace Preconditioner::View() {
 
 void Preconditioner::Start(const Samples& samples, CuSubVector room, Arena& scratch) {
   const int32_t rank = options_.rank;
-  wide_ = CuMatrix(Shape{3, rank, dim_});
+  wide_ = CuMatrix(Shape{3, rank, cudamatrix::PitchFor(dim_)});
   rotation_ = CuMatrix(rank, rank);
   doubles_ = CuArray<double>((3 + 2 * static_cast<size_t>(rank)) * rank);
   scalars_ = CuArray<Subspace::Scalars>(std::vector<Subspace::Scalars>{{.floor = Subspace::kLeastVariance}});
@@ -82,7 +84,7 @@ void Preconditioner::Project(const Samples& samples, bool update, CuSubVector ro
   }
   if (update && samples.ones) CopySums(sums.last(rank), subspace.moment.Cols(data_dim, 1));
   if (shard_.split()) {
-    const CuSubVector moment(subspace.moment.data(), update ? subspace.moment.shape().size() : 0);
+    const CuSubVector moment(subspace.moment.data(), update ? subspace.moment.frame_stride() : 0);
     if (shard_.idle) {
       Scale(0.0, sums);
       Scale(0.0F, moment);
@@ -143,15 +145,15 @@ void Preconditioner::FinishUpdates(std::span<Preconditioner* const> precondition
     each->moment_count_ = 0;
   }
   const int64_t count = std::ssize(subspaces);
-  ParallelForEach(count, [&](int64_t i) { CarrySubspace(subspaces[i], steps[i]); });
+  cudamatrix::SideBySide(count, [&](int64_t i) { CarrySubspace(subspaces[i], steps[i]); });
   SolveSubspaces(subspaces);
-  ParallelForEach(count, [&](int64_t i) {
+  cudamatrix::SideBySide(count, [&](int64_t i) {
     const Subspace& subspace = subspaces[i];
     RenewSpectrum(subspace, steps[i]);
     Product(1, subspace.rotation, Transpose::kNo, subspace.moment, Transpose::kNo, 0, subspace.basis);
   });
   RestoreOrthonormality(subspaces);
-  ParallelForEach(count, [&](int64_t i) { DampBasis(subspaces[i]); });
+  cudamatrix::SideBySide(count, [&](int64_t i) { DampBasis(subspaces[i]); });
 }
 
 }  // namespace doppio

@@ -152,41 +152,47 @@ ChunkedNetwork::ChunkedNetwork(const Nnet& nnet, const StreamingOptions& options
   }
 }
 
-ConstCuSubMatrix ChunkedNetwork::Advance(Executor& executor, std::span<const Chunk> chunks) const {
-  const Request& request = steps_[chunks[0].state->step];
-  const auto sequences = static_cast<int32_t>(chunks.size());
-  executor.Prepare(request, sequences);
+void ChunkedNetwork::Load(const Chunk& chunk, int32_t sequence, const Executor& executor) {
+  const auto& [state, frames, ivector] = chunk;
   size_t next_kept = 0;
-  for (const Request::Io& io : request.inputs) {
+  for (const Request::Io& io : executor.request().inputs) {
     const CuSubMatrix input = executor.Input(io.name);
     const bool features = io.name == "input";
     const bool carried = !features && io.name != "ivector";
-    for (int32_t n = 0; n < sequences && !input.empty(); ++n) {
-      const auto& [state, frames, ivector] = chunks[n];
-      if (carried) {
-        Copy(state->kept[next_kept].View(), input.Sequences(n, 1));
-        continue;
-      }
-      const Shape given{features ? frames->rows() : input.frames(), 1,
-                        features ? frames->cols() : static_cast<int32_t>(ivector.size())};
-      if (given.frames != input.frames() || given.cols != input.cols()) {
-        Fail("'{}' is {} x {}, but this chunk takes {} x {}", io.name, given.frames, given.cols, input.frames(),
-             input.cols());
-      }
-      Upload({features ? frames->data() : ivector.data(), given, features ? given.cols : 0, given.cols},
-             input.Sequences(n, 1));
-    }
     next_kept += carried ? 1 : 0;
-  }
-  executor.Forward();
-  for (size_t i = 1; i < request.outputs.size(); ++i) {
-    const ConstCuSubMatrix outputs = executor.Output(request.outputs[i].name);
-    for (int32_t n = 0; n < sequences; ++n) {
-      std::vector<CuMatrix>& kept = chunks[n].state->kept;
-      kept.resize(std::max(kept.size(), i));
-      Copy(outputs.Sequences(n, 1), kept[i - 1].Resize(outputs.Sequences(n, 1).shape()));
+    if (input.empty()) continue;
+    if (carried) {
+      Copy(state->kept[next_kept - 1].View(), input.Sequences(sequence, 1));
+      continue;
     }
+    const Shape given{features ? frames->rows() : input.frames(), 1,
+                      features ? frames->cols() : static_cast<int32_t>(ivector.size())};
+    if (given.frames != input.frames() || given.cols != input.cols()) {
+      Fail("'{}' is {} x {}, but this chunk takes {} x {}", io.name, given.frames, given.cols, input.frames(),
+           input.cols());
+    }
+    Upload({features ? frames->data() : ivector.data(), given, features ? given.cols : 0, given.cols},
+           input.Sequences(sequence, 1));
   }
+}
+
+void ChunkedNetwork::Keep(const Executor& executor, int32_t sequence, State& state) {
+  const std::vector<Request::Io>& outputs = executor.request().outputs;
+  state.kept.resize(std::max(state.kept.size(), outputs.size() - 1));
+  for (size_t i = 1; i < outputs.size(); ++i) {
+    const ConstCuSubMatrix output = executor.Output(outputs[i].name).Sequences(sequence, 1);
+    Copy(output, state.kept[i - 1].Resize(output.shape()));
+  }
+}
+
+ConstCuSubMatrix ChunkedNetwork::Advance(Executor& executor, std::span<const Chunk> chunks) const {
+  const auto sequences = static_cast<int32_t>(chunks.size());
+  executor.Prepare(steps_[chunks[0].state->step], sequences);
+  cudamatrix::Strands strands;
+  for (int32_t n = 0; n < sequences; ++n) strands.Run(n, [&] { Load(chunks[n], n, executor); });
+  strands.Join();
+  executor.Forward();
+  for (int32_t n = 0; n < sequences; ++n) strands.Run(n, [&] { Keep(executor, n, *chunks[n].state); });
   for (const Chunk& chunk : chunks) chunk.state->step = std::min(chunk.state->step + 1, steps_.size() - 1);
   return executor.Output("output");
 }

@@ -36,6 +36,9 @@ class ChunkedNetwork : Pinned {
   ConstCuSubMatrix Advance(Executor& executor, std::span<const Chunk> chunks) const;
 
  private:
+  static void Load(const Chunk& chunk, int32_t sequence, const Executor& executor);
+  static void Keep(const Executor& executor, int32_t sequence, State& state);
+
   Nnet nnet_;
   std::optional<FrozenNnet> frozen_;
   std::vector<Request> steps_;  // The last one repeats for ever.

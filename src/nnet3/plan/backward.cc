@@ -297,4 +297,18 @@ class BackwardPlanner {
 
 void PlanBackward(Draft& draft) { BackwardPlanner(draft).EmitAll(); }
 
+// Nothing writes to a gradient's operands once they are complete, and nothing in the plan reads its result.
+void PutGradientsLast(Draft& draft, int64_t most_floats) {
+  const Plan before = draft.plan;
+  std::vector<Command>& commands = draft.plan.commands;
+  const auto stays = [](const Command& command) { return !std::holds_alternative<GradientCommand>(command); };
+  std::vector<size_t> places{0};
+  for (const Command& command : commands) places.push_back(places.back() + (stays(command) ? 1 : 0));
+  for (InPlaceHint& hint : draft.hints) hint.command = places[hint.command];
+  std::stable_partition(commands.begin(), commands.end(), stays);
+  draft.plan.gradients_last = true;
+  PlaceBuffers(draft);
+  if (draft.plan.workspace_size > most_floats) draft.plan = before;
+}
+
 }  // namespace doppio::nnet3

@@ -132,8 +132,11 @@ Plan MakePlan(const Nnet& nnet, const Request& request, int32_t sequences, Eleme
   PlanBackward(draft);
   if (type == ElementType::kBf16) ChooseBf16Buffers(draft);
   PlaceBuffers(draft);
-  if (request.gradient && draft.plan.workspace_size * sequences * int64_t{sizeof(float)} > request.recompute_above) {
+  const int64_t most_floats = request.recompute_above / (std::max(sequences, 1) * int64_t{sizeof(float)});
+  if (request.gradient && draft.plan.workspace_size > most_floats) {
     RecomputeValues(draft);
+  } else if (request.gradients_last) {
+    PutGradientsLast(draft, most_floats);
   }
   return std::move(draft.plan);
 }

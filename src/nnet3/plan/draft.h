@@ -94,7 +94,9 @@ void PlanBackward(Draft& draft);
 void ChooseBf16Buffers(Draft& draft);  // Optional.
 void PlaceBuffers(Draft& draft);
 
-// Optional, and the last. It places the buffers again.
+// Optional, and at most one of them. They place the buffers again, and the first does nothing if they would then need
+// more than so many floats per sequence.
+void PutGradientsLast(Draft& draft, int64_t most_floats);
 void RecomputeValues(Draft& draft);
 
 }  // namespace doppio::nnet3

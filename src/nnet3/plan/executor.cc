@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cudamatrix/cu-matrix.h"
 #include "cudamatrix/device.h"
+#include "cudamatrix/device/element-types.h"
 #include "cudamatrix/device/report.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/component/affine.h"
@@ -28,13 +29,7 @@ size_t IndexOf(const std::vector<Request::Io>& list, std::string_view name) {
 
 ElementType StorageType() {
   const bool bf16 = ActivePrecision() == Precision::kBf16 || ActivePrecision() == Precision::kBf16Emulated;
-  return bf16 && ActiveGpu() == nullptr ? ElementType::kBf16 : ElementType::kFp32;
-}
-
-// The same memory as floats, which will do for writing zeros.
-CuSubMatrix AsFloats(CuSubMatrix view) {
-  const int32_t cols = view.is_bf16() ? view.cols() / 2 : view.cols();
-  return {view.data(), {view.frames(), view.sequences(), cols}, view.frame_stride(), view.row_stride()};
+  return bf16 ? ElementType::kBf16 : ElementType::kFp32;
 }
 
 // A third of the free memory is left for what else grows with a minibatch: the objective, and the products' scratch.
@@ -52,8 +47,10 @@ void Executor::AddComputation(const Request& request, int32_t sequences, Element
   if (cache_.size() > kCachedPlans) cache_.pop_back();
   if (Verbosity() >= 3) VLog(3, "New plan for {} sequences:\n{}", sequences, ToString(nnet_, plan()));
   Computation& computation = cache_.front();
+  computation.sites_of.resize(nnet_.NumComponents());
   try {
     for (int32_t site = 0; site < std::ssize(plan().sites); ++site) {
+      ++computation.sites_of[ComponentAt(site)];
       computation.memos.push_back(nnet_.component(ComponentAt(site)).NewMemo(BatchAt(site, {}), computation.arena));
     }
   } catch (...) {
@@ -141,18 +138,53 @@ Batch Executor::BatchAt(int32_t site, const Pass& pass) const {
 void Executor::Forward(const Pass& pass) {
   RunCommands(0, plan().num_forward, pass);
   cache_.front().has_run = true;
+  cudamatrix::Submit("forward");
 }
 
 void Executor::Backward(const Pass& pass) { RunCommands(plan().num_forward, plan().commands.size(), pass); }
 
+// What needs nothing from the pass itself is done first, so that a GPU does it for all layers at once.
+void Executor::BeginPass(std::span<const Command> commands, const Pass& pass) {
+  for (cudamatrix::PackedWeights& packed : own_packed_) packed.Expire();
+  if (frozen_ == nullptr && ActiveGpu() != nullptr && cache_.front().type == ElementType::kBf16) {
+    nnet_.ForEach<AffineFamily>([&](int32_t index, const AffineFamily& affine) {
+      const cudamatrix::PackedWeights::Scope kept(own_packed_[index], {affine.parameters()});
+      strands_->Run(index, [] { cudamatrix::PackedWeights::InBf16(); });
+    });
+  }
+  for (const Command& command : commands) {
+    const auto* forward = std::get_if<FusedPropagateCommand>(&command);
+    if (const int32_t site = forward != nullptr && !forward->again ? forward->sites.dropout : -1; site >= 0) {
+      const auto& dropout = dynamic_cast<const GeneralDropoutComponent&>(nnet_.component(ComponentAt(site)));
+      Aside(site, [&] { dropout.DrawMask(BatchAt(site, pass), std::any_cast<MaskMemo&>(MemoAt(site))); });
+    }
+    const auto* backward = std::get_if<FusedBackpropCommand>(&command);
+    if (const int32_t site = backward != nullptr && pass.learner != nullptr ? backward->sites.rectifier : -1;
+        site >= 0) {
+      auto& rectifier = dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(site)));
+      Aside(site, [&] { rectifier.ChooseRepair(BatchAt(site, pass), std::any_cast<NonlinearityMemo&>(MemoAt(site))); });
+    }
+  }
+  strands_->Join();
+}
+
+// For work on a site's memo and its component's statistics, which nothing else in the pass touches unless the
+// component is shared.
+void Executor::Aside(int32_t site, FunctionRef<void()> work) {
+  cache_.front().sites_of[ComponentAt(site)] == 1 ? strands_->Run(ComponentAt(site), work) : work();
+}
+
 void Executor::RunCommands(size_t begin, size_t end, const Pass& pass) {
   using Clock = std::chrono::steady_clock;
-  for (cudamatrix::PackedWeights& packed : own_packed_) packed.Expire();
+  cudamatrix::Strands strands;
+  strands_ = &strands;
+  auto rest = std::span(plan().commands).subspan(begin, end - begin);
+  BeginPass(rest, pass);
   if (profile_ != nullptr) Synchronize();
-  for (auto rest = std::span(plan().commands).subspan(begin, end - begin); !rest.empty();) {
+  while (!rest.empty()) {
     const Command& command = rest.front();
     const Clock::time_point start = profile_ != nullptr ? Clock::now() : Clock::time_point();
-    const size_t merged = RunSplicedBackprop(rest);
+    const size_t merged = RunSplicedBackprop(rest) + RunRectified(rest);
     if (merged == 0) std::visit([&](const auto& typed) { Run(typed, pass); }, command);
     rest = rest.subspan(std::max<size_t>(merged, 1));
     if (pass.check_finite) CheckFinite(command);
@@ -190,6 +222,30 @@ size_t Executor::RunSplicedBackprop(std::span<const Command> commands) {
   return deriv_pieces_.size();
 }
 
+// The same for an affine layer whose output is rectified in place, where a GPU runs a trained network.
+size_t Executor::RunRectified(std::span<const Command> commands) {
+  if (frozen_ == nullptr || ActiveGpu() == nullptr || commands.size() < 2) return 0;
+  const auto* first = std::get_if<PropagateCommand>(commands.data());
+  const auto* second = std::get_if<PropagateCommand>(&commands[1]);
+  if (first == nullptr || second == nullptr || second->in != std::vector{first->out} || !plan().IsWhole(first->out) ||
+      View(second->out).data() != View(first->out).data()) {
+    return 0;
+  }
+  const auto* affine = dynamic_cast<const AffineFamily*>(&nnet_.component(ComponentAt(first->site)));
+  if (affine == nullptr || nnet_.component(ComponentAt(second->site)).Type() != RectifiedLinearComponent::kType)
+    return 0;
+  const cudamatrix::LayerScope layer(nnet_.ComponentName(ComponentAt(first->site)));
+  const cudamatrix::PackedWeights::Scope kept = KeepWeights(first->site);
+  affine->ForwardRectified(PiecesOf(*first), View(first->out));
+  return 2;
+}
+
+Spliced Executor::PiecesOf(const PropagateCommand& command) {
+  pieces_.clear();
+  for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
+  return pieces_;
+}
+
 void Executor::CheckFinite(const Command& command) {
   const auto check = [&](const Slice& out, int32_t site) {
     CuMatrix values(View(out).shape());
@@ -215,7 +271,7 @@ cudamatrix::PackedWeights::Scope Executor::KeepWeights(int32_t site) {
   const Rows rows = plan().sites[site].rows;
   const int32_t index = ComponentAt(site);
   const bool frozen = frozen_ != nullptr;
-  const bool repeats = frozen || rows.count < std::ssize(plan().tracks[rows.track].times);
+  const bool repeats = frozen || ActiveGpu() != nullptr || rows.count < std::ssize(plan().tracks[rows.track].times);
   const auto* updatable = repeats ? dynamic_cast<const UpdatableComponent*>(&nnet_.component(index)) : nullptr;
   return {frozen ? frozen_->packed()[index] : own_packed_[index],
           {updatable != nullptr ? updatable->parameters() : ConstCuSubVector(), apart_,
@@ -223,7 +279,7 @@ cudamatrix::PackedWeights::Scope Executor::KeepWeights(int32_t site) {
 }
 
 void Executor::Run(const FillCommand& command, const Pass& /*pass*/) {
-  (command.add ? AddConstant : Fill)(command.value, AsFloats(View(command.out)));
+  (command.add ? AddConstant : Fill)(command.value, cudamatrix::AsFloats(View(command.out)));
 }
 
 void Executor::Run(const CopyCommand& command, const Pass& /*pass*/) {
@@ -231,17 +287,15 @@ void Executor::Run(const CopyCommand& command, const Pass& /*pass*/) {
 }
 
 void Executor::Run(const ZeroPaddingCommand& command, const Pass& /*pass*/) {
-  ZeroPadding(cache_.front().masks.Of(command.rows), AsFloats(View(command.out)));
+  ZeroPadding(cache_.front().masks.Of(command.rows), cudamatrix::AsFloats(View(command.out)));
 }
 
 void Executor::Run(const PropagateCommand& command, const Pass& pass) {
-  pieces_.clear();
-  for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
   const Batch batch = BatchAt(command.site, pass);
   const int32_t index = ComponentAt(command.site);
   const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
   const cudamatrix::LayerScope layer(nnet_.ComponentName(index));
-  nnet_.component(index).Forward(batch, pieces_, View(command.out), MemoAt(command.site));
+  nnet_.component(index).Forward(batch, PiecesOf(command), View(command.out), MemoAt(command.site));
   if (pass.learner != nullptr)
     pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
 }
@@ -267,20 +321,14 @@ NormBlock Executor::BlockOf(const FusedSites& sites, const Slice& in) {
 }
 
 void Executor::RunProduct(const PropagateCommand& command, const Epilogue& epilogue) {
-  pieces_.clear();
-  for (const Slice& slice : command.in) pieces_.emplace_back(View(slice));
   const int32_t index = ComponentAt(command.site);
   const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
   const cudamatrix::LayerScope layer(nnet_.ComponentName(index));
-  dynamic_cast<const AffineFamily&>(nnet_.component(index)).ForwardThen(pieces_, View(command.out), epilogue);
+  dynamic_cast<const AffineFamily&>(nnet_.component(index)).ForwardThen(PiecesOf(command), View(command.out), epilogue);
 }
 
 void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   const FusedSites& sites = command.sites;
-  if (sites.dropout >= 0 && !command.again) {
-    dynamic_cast<const GeneralDropoutComponent&>(nnet_.component(ComponentAt(sites.dropout)))
-        .DrawMask(BatchAt(sites.dropout, pass), std::any_cast<MaskMemo&>(MemoAt(sites.dropout)));
-  }
   const NormBlock block = BlockOf(sites, command.in);
   const auto& norm = dynamic_cast<const BatchNormFamily&>(nnet_.component(ComponentAt(sites.norm)));
   auto& memo = std::any_cast<NormMemo&>(MemoAt(sites.norm));
@@ -291,7 +339,8 @@ void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
 
   // In test mode the transform is known beforehand, so the product can apply it too.
   const bool known = norm.test_mode();
-  const bool measures = !known || (pass.learner != nullptr && sites.rectifier >= 0);
+  const bool measures_last = !known && ActiveGpu() != nullptr;  // There the product gains nothing by doing it.
+  const bool measures = known ? pass.learner != nullptr && sites.rectifier >= 0 : !measures_last;
   if (known && !(frozen_ != nullptr && cache_.front().has_run)) norm.FindTransform(pass.shard, block, memo);
   if (command.product.site >= 0) {
     RunProduct(command.product, {block, measures ? memo.moments : ColumnMoments(), memo.transform, command.bypass_scale,
@@ -299,12 +348,14 @@ void Executor::Run(const FusedPropagateCommand& command, const Pass& pass) {
   } else if (measures) {
     ComputeMoments(block, memo.moments);
   }
-  if (!known) norm.FindTransform(pass.shard, block, memo);
+  if (!known)
+    measures_last ? norm.MeasureAndFindTransform(pass.shard, block, memo) : norm.FindTransform(pass.shard, block, memo);
   if (pass.learner != nullptr) {
-    pass.learner->component(ComponentAt(sites.norm)).AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm));
+    Component& learning = pass.learner->component(ComponentAt(sites.norm));
+    Aside(sites.norm, [&] { learning.AfterForward(BatchAt(sites.norm, pass), {}, MemoAt(sites.norm)); });
     if (sites.rectifier >= 0) {
-      dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)))
-          .StoreRectifierStats(BatchAt(sites.rectifier, pass), memo.moments);
+      auto& rectifier = dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)));
+      Aside(sites.rectifier, [&] { rectifier.StoreRectifierStats(BatchAt(sites.rectifier, pass), memo.moments); });
     }
   }
   if (!known || command.product.site < 0) apply();
@@ -319,11 +370,8 @@ void Executor::Run(const FusedBackpropCommand& command, const Pass& pass) {
   CuSums deriv_squares;
   if (pass.learner != nullptr && sites.rectifier >= 0) {
     auto& rectifier = dynamic_cast<Nonlinearity&>(pass.learner->component(ComponentAt(sites.rectifier)));
-    auto& memo = std::any_cast<NonlinearityMemo&>(MemoAt(sites.rectifier));
-    const Batch batch = BatchAt(sites.rectifier, pass);
-    deriv_squares = rectifier.DerivSquaresToAddTo(batch);
-    rectifier.ChooseRepair(batch, memo);
-    transform.repair = memo.repair;
+    deriv_squares = rectifier.DerivSquaresToAddTo(BatchAt(sites.rectifier, pass));
+    transform.repair = std::any_cast<NonlinearityMemo&>(MemoAt(sites.rectifier)).repair;
   }
   NormBackprop(block, transform, View(command.out_deriv), View(command.in_deriv), deriv_squares);
 }
@@ -345,11 +393,14 @@ void Executor::Run(const GradientCommand& command, const Pass& pass) {
     gradient.stats = dynamic_cast<UpdatableComponent&>(pass.learner->component(command.component)).stats();
   }
   gradient.repairs = pass.coins.Toss(Coin::kSelfRepair, 0.5F, pass.random.Fork("gradient").Fork(command.component));
-  scratch_.Rewind();
+  scratch_.resize(nnet_.NumComponents());
+  Arena& scratch = scratch_[plan().gradients_last ? command.component : 0];
+  scratch.Rewind();
   const cudamatrix::LayerScope layer(nnet_.ComponentName(command.component));
-  WithContext("component", nnet_.ComponentName(command.component), [&] {
-    dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component)).AddGradient(uses_, gradient, scratch_);
-  });
+  const auto& component = dynamic_cast<const UpdatableComponent&>(nnet_.component(command.component));
+  const auto add = [&] { component.AddGradient(uses_, gradient, scratch); };
+  WithContext("component", nnet_.ComponentName(command.component),
+              [&] { plan().gradients_last ? strands_->Run(command.component, add) : add(); });
   gradient.being_summed = pass.shard.split() && command.last;
   if (gradient.being_summed) pass.shard.ranks->BeginSum(gradient.sum);
 }

@@ -13,6 +13,7 @@
 #include <span>
 #include <vector>
 
+#include "cudamatrix/device/strands.h"
 #include "cudamatrix/epilogue.h"
 #include "nnet3/component/updatable-component.h"
 #include "nnet3/plan/frozen-nnet.h"
@@ -71,14 +72,17 @@ class Executor {
     ElementType type = ElementType::kFp32;
     Plan plan;
     Arena arena;
-    std::vector<std::any> memos;  // One per site.
+    std::vector<std::any> memos;    // One per site.
+    std::vector<int32_t> sites_of;  // How many each component has.
     PaddingMasks masks;
     bool has_run = false;
   };
 
   void AddComputation(const Request& request, int32_t sequences, ElementType type);
   void RunCommands(size_t begin, size_t end, const Pass& pass);
+  void BeginPass(std::span<const Command> commands, const Pass& pass);
   size_t RunSplicedBackprop(std::span<const Command> commands);
+  size_t RunRectified(std::span<const Command> commands);
   void CheckFinite(const Command& command);
 
   void Run(const FillCommand& command, const Pass& pass);
@@ -90,9 +94,11 @@ class Executor {
   void Run(const FusedBackpropCommand& command, const Pass& pass);
   void Run(const GradientCommand& command, const Pass& pass);
 
+  void Aside(int32_t site, FunctionRef<void()> work);
   void RunProduct(const PropagateCommand& command, const Epilogue& epilogue);
 
   CuSubMatrix View(const Slice& slice) const;
+  Spliced PiecesOf(const PropagateCommand& command);  // Until the next call.
   Batch BatchAt(int32_t site, const Pass& pass) const;
   int32_t ComponentAt(int32_t site) const;
   std::any& MemoAt(int32_t site) { return cache_.front().memos[site]; }
@@ -103,7 +109,8 @@ class Executor {
   std::list<Computation> cache_;  // The current one first, then by recency.
   CuVector workspace_storage_;
   CuSubVector workspace_;
-  Arena scratch_;
+  std::vector<Arena> scratch_;              // By component. Gradients that are not side by side share the first.
+  cudamatrix::Strands* strands_ = nullptr;  // Of the pass under way, by component.
   const FrozenNnet* frozen_ = nullptr;
   std::vector<cudamatrix::PackedWeights> own_packed_;  // One per component, unless the network is frozen.
   bool apart_ = false;

@@ -155,8 +155,9 @@ struct Plan {
   std::vector<Site> sites;
   std::vector<Buffer> buffers;
   std::vector<Command> commands;
-  size_t num_forward = 0;      // The backward pass is the rest.
-  int64_t workspace_size = 0;  // In floats per sequence.
+  size_t num_forward = 0;       // The backward pass is the rest.
+  bool gradients_last = false;  // Whether nothing else comes after the first gradient.
+  int64_t workspace_size = 0;   // In floats per sequence.
 
   Slice NewBuffer(int32_t frames, int32_t cols);
   bool IsWhole(const Slice& slice) const;

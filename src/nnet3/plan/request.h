@@ -36,6 +36,10 @@ struct Request {
   // If the workspace would take more bytes, some values are computed again in the backward pass. Results are the same.
   int64_t recompute_above = int64_t{256} << 20;
 
+  // Puts all gradients at the end of the backward pass, where a GPU runs them side by side. It keeps the derivatives
+  // for longer, so it gives way to the limit above.
+  bool gradients_last = false;
+
   bool operator==(const Request&) const = default;
 };
 

@@ -94,6 +94,7 @@ void AddDeviceFlags(CommandLine& cli, std::string_view use_gpu) {
       .OneOf({"auto", "true", "false"});
   cli.Add(options.cudnn_workspace_mb, "cudnn-workspace-mb", "Limit on cuDNN's workspace").AtLeast(0);
   cli.Add(options.deterministic, "cuda-deterministic", "The same bits in every run: choose no algorithm by timing");
+  cli.Add(options.graphs, "cuda-graphs", "Capture work that recurs as CUDA graphs, and replay it");
   cli.Add(own->tf32, "cuda-use-tf32-compute", "On a GPU, the same as --precision=tf32");
   cli.Ignore("cuda-use-tensor-cores", false);
   AddThreadsFlag(cli);

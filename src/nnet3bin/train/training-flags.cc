@@ -39,8 +39,9 @@ void Declare(CommandLine& cli, TrainerOptions& options) {
           "The same, counted from the last output frame");
   cli.Add(options.fuse, "fuse", "Run rectifier, normalization, dropout and bypass in shared passes");
   cli.Add(options.recompute_above, "recompute-above",
-          "Megabytes of activations above which some are computed twice, not kept")
-      .AtLeast(0);
+          "Megabytes of activations above which some are computed twice, not kept; -1: 256, or a quarter of a GPU's "
+          "memory")
+      .AtLeast(-1);
   cli.Add(options.fixed_coins, "fixed-coins",
           "For comparing trainers: always take these random branches, and never the others. A list of stats, "
           "deriv-stats, self-repair, constraint and out-of-range; or none");

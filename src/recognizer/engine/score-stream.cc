@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/integer-math.h"
+#include "cudamatrix/device.h"
 #include "feat/cmvn.h"
 #include "feat/dimensions.h"
 
@@ -90,13 +91,18 @@ std::vector<Matrix> ScoreStream::RunChunks(std::span<ScoreStream* const> streams
     std::vector<nnet3::ChunkedNetwork::Chunk> chunks;
     for (const size_t i : members) chunks.push_back({&streams[i]->state_, &streams[i]->chunk_, streams[i]->ivector_});
     const ConstCuSubMatrix all = engine.chunks->Advance(*executor, chunks);
+    const cudamatrix::Phase phase("scores");
+    const Matrix from_gpu = ActiveGpu() != nullptr ? Download(all) : Matrix();  // One wait serves all the streams.
     for (int32_t n = 0; n < std::ssize(members); ++n) {
       ScoreStream& stream = *streams[members[n]];
       const int64_t left =
           CeilDiv<int64_t>(stream.arrived_, engine.settings.frame_subsampling_factor) - stream.outputs_;
       Matrix& output = outputs[members[n]] =
           Matrix(static_cast<int32_t>(std::min<int64_t>(all.frames(), left)), all.cols());
-      Download(all.Frames(0, output.rows()).Sequences(n, 1), {output.data(), {output.rows(), 1, output.cols()}});
+      if (from_gpu.empty())
+        Download(all.Frames(0, output.rows()).Sequences(n, 1), {output.data(), {output.rows(), 1, output.cols()}});
+      for (int32_t t = 0; t < output.rows() && !from_gpu.empty(); ++t)
+        std::copy_n(from_gpu.Row(t * all.sequences() + n).begin(), all.cols(), output.Row(t).begin());
       stream.outputs_ += output.rows();
     }
   }

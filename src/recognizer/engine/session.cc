@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "recognizer/engine/batches.h"
+
 namespace doppio::recognizer {
 namespace {
 
@@ -157,27 +159,26 @@ void Session::Guard(FunctionRef<void()> work) {
 }
 
 void Session::Advance(std::span<Session* const> sessions) {
-  constexpr size_t kMostAtOnce = 16;  // More would not stay in the cache.
-  for (size_t first = 0; first < sessions.size(); first += kMostAtOnce) {
-    const std::span<Session* const> group = sessions.subspan(first, std::min(kMostAtOnce, sessions.size() - first));
+  const size_t most_at_once = ActiveGpu() != nullptr ? kBatchOnGpu : 16;  // More would not stay in the CPU's cache.
+  for (size_t first = 0; first < sessions.size(); first += most_at_once) {
+    const std::span<Session* const> group = sessions.subspan(first, std::min(most_at_once, sessions.size() - first));
     while (true) {
-      std::vector<Session*> ready;
-      std::vector<ScoreStream*> streams;
-      for (Session* session : group) {
-        session->Guard([&] {
-          if (session->done_ || !session->PrepareChunk()) return;
-          ready.push_back(session);
-          streams.push_back(&*session->scores_);
-        });
-      }
+      std::vector<Session*> ready(group.size());
+      ForEachInBatch(std::ssize(group), [&](int64_t i) {
+        group[i]->Guard([&] { ready[i] = !group[i]->done_ && group[i]->PrepareChunk() ? group[i] : nullptr; });
+      });
+      std::erase(ready, nullptr);
       if (ready.empty()) break;
+      std::vector<ScoreStream*> streams;
+      streams.reserve(ready.size());
+      for (Session* session : ready) streams.push_back(&*session->scores_);
       std::vector<Matrix> outputs = ScoreStream::RunChunks(streams);
-      for (size_t i = 0; i < ready.size(); ++i) {
+      ForEachInBatch(std::ssize(ready), [&](int64_t i) {
         ready[i]->Guard([&] {
           ready[i]->engine_.network.ToScores(outputs[i]);
           ready[i]->Decode(outputs[i]);
         });
-      }
+      });
     }
   }
 }

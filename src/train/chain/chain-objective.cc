@@ -1,8 +1,10 @@
 #include "train/chain/chain-objective.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.h"
+#include "base/integer-math.h"
 #include "base/log.h"
 #include "nnet3/plan/executor.h"
 
@@ -10,6 +12,7 @@ namespace doppio::train {
 namespace {
 
 constexpr std::string_view kMeasure = "log-probability";
+constexpr int32_t kLengthsPerOctave = 4;
 
 std::string XentName(const ChainOutput& output) { return output.name + "-xent"; }
 
@@ -28,6 +31,11 @@ class ChainObjective::ChainMinibatch final : public Minibatch {
              XentName(output));
       }
       if (ScoresXent() || (has_xent && objective.options_.always_run_xent)) Want(XentName(output), output, nnet);
+    }
+    const int32_t frames = outputs_.size() == 1 ? outputs_[0].supervision.MaxFrames() : 0;
+    if (objective.options_.round_lengths && frames >= kLengthsPerOctave) {
+      const auto unit = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(frames))) / kLengthsPerOctave;
+      Lengthen((RoundUp(frames, unit) - frames) * outputs_[0].t_step);
     }
   }
 
@@ -62,11 +70,12 @@ class ChainObjective::ChainMinibatch final : public Minibatch {
   }
 
   chain::LfMmiViews ViewsOf(const ChainOutput& output, nnet3::Executor& executor, const Evaluation& evaluation) const {
-    chain::LfMmiViews views{executor.Output(output.name)};
-    if (ScoresXent()) views.xent_output = executor.Output(XentName(output));
+    const int32_t frames = output.supervision.MaxFrames();  // The plan zeroes the derivative of any later ones.
+    chain::LfMmiViews views{executor.Output(output.name).Frames(0, frames)};
+    if (ScoresXent()) views.xent_output = executor.Output(XentName(output)).Frames(0, frames);
     if (!evaluation.derivs) return views;
-    views.deriv = executor.OutputDeriv(output.name);
-    if (ScoresXent()) views.xent_deriv = executor.OutputDeriv(XentName(output));
+    views.deriv = executor.OutputDeriv(output.name).Frames(0, frames);
+    if (ScoresXent()) views.xent_deriv = executor.OutputDeriv(XentName(output)).Frames(0, frames);
     if (objective_.options_.apply_deriv_weights) views.deriv_weights = output.deriv_weights;
     views.penalize_out_of_range = evaluation.coins.Toss(Coin::kOutOfRangePenalty, 0.5F, evaluation.random);
     return views;

@@ -17,6 +17,9 @@ struct ChainObjectiveOptions {
 
   // Computes "<output>-xent" wherever the network has it, even unscored, so that its layers gather statistics.
   bool always_run_xent = false;
+
+  // Pads a minibatch with one output to one of four lengths in each octave, so that a GPU sees few shapes.
+  bool round_lengths = false;
 };
 
 // What the minibatches of one run share. They are evaluated one at a time.
