@@ -1,4 +1,4 @@
-"""The benchmark's TDNN-F in eager PyTorch, on one thread or a GPU. Prints the work's seconds, without start-up.
+"""The benchmark's TDNN-F in PyTorch, on one thread or a GPU. Prints the work's seconds, without start-up.
 
 It is given every advantage: plain SGD, data already in memory, a warm-up step, no spliced copies, and only the frames
 that the output needs.
@@ -83,6 +83,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, required=True, help="minibatches or utterances")
     parser.add_argument("--sequences", type=int, default=1)
     parser.add_argument("--frames", type=int, default=CHUNK)
+    parser.add_argument("--compile", action="store_true", help="with torch.compile, whose own time is left out")
     options = parser.parse_args()
 
     torch.set_num_threads(1)
@@ -90,6 +91,8 @@ def main() -> None:
     training = options.work == "train"
     shape = Tdnnf(options.width)
     network = Network(shape).to(options.device).train(training)
+    if options.compile:
+        network.compile()
     optimizer = torch.optim.SGD(network.parameters(), lr=1e-3)
     features = torch.randn(options.frames - SUBSAMPLING + 1 + 2 * shape.context(), options.sequences, FEATURE_DIM)
     labels = torch.randint(CLASSES, (options.frames // SUBSAMPLING * options.sequences,))
@@ -114,7 +117,7 @@ def main() -> None:
             torch.cuda.synchronize()
         return time.perf_counter()
 
-    run(1)
+    run(3 if options.device == "cuda" else 1)
     start = now()
     run(options.steps)
     print(now() - start)

@@ -15,7 +15,7 @@ inline const Workspace& Models() {
   static const Workspace work;
   if (work.Exists("speakers")) return work;
   WriteToneCorpus(work, "train", 60, 1);
-  work.Run(kFitTones + "--num-epochs=15 --precision=fp32 train own; nnet3-export own model");
+  work.Run(kFitTones + "--num-epochs=15 --precision=fp32 --use-gpu=no train own; nnet3-export own model");
   WriteSpeakerModel(work, "speakers");
   return work;
 }

@@ -102,6 +102,29 @@ TEST_F(Vosk, BatchesGiveThePlainResults) {
   }
 }
 
+// In a process of its own, since a program cannot take the wish for a GPU back.
+TEST_F(Vosk, BatchesRunOnTheGpuIfThereIsOne) {
+  const std::vector<int16_t> audio = Speak({"cab be", "dec"});
+  const auto run = [&] {
+    vosk_set_log_level(0);
+    vosk_gpu_init();
+    VoskBatchModel* model = vosk_batch_model_new(Models().Path("model").c_str());
+    const std::array recognizers{vosk_batch_recognizer_new(model, 8000), vosk_batch_recognizer_new(model, 8000)};
+    for (VoskBatchRecognizer* each : recognizers)
+      vosk_batch_recognizer_accept_waveform(each, BytesOf(audio).data(), static_cast<int>(BytesOf(audio).size()));
+    vosk_batch_model_wait(model);
+    for (VoskBatchRecognizer* each : recognizers) {
+      vosk_batch_recognizer_finish_stream(each);
+      for (; *vosk_batch_recognizer_front_result(each) != '\0'; vosk_batch_recognizer_pop(each))
+        std::fputs(vosk_batch_recognizer_front_result(each), stderr);
+    }
+    std::exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const std::string device = std::getenv("DOPPIO_CUDA_MODULE") != nullptr ? "Using Emulated card" : "Using ";
+  EXPECT_EXIT(run(), ::testing::ExitedWithCode(0), device + R"((.*"text" : "cab be".*"text" : "dec"){2})");
+}
+
 TEST_F(Vosk, WordsStayTextInJsonAndXml) {
   Models().Run(R"(echo 'e<"&\b D E C' >odd.txt; echo dec >dec.txt
                   nnet3-update-graph --remove=dec.txt --words=odd.txt own marked)");

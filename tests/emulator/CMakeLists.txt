@@ -16,3 +16,6 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_DEFINITIONS DOPPIO_CUD
                             "-include;emulator/device-code.h")
 set_source_files_properties(blas.cc cudnn.cc threads.cc PROPERTIES COMPILE_OPTIONS "-O2;-U_FORTIFY_SOURCE")
 target_compile_options(doppio-cuda-emulated PRIVATE -Og -Wno-unknown-pragmas)
+
+add_library(old-driver SHARED driver/old-driver.cc)
+set_target_properties(old-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/old-driver)

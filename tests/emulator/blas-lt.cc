@@ -106,6 +106,5 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
       misaligned(gemm.bias, 16)) {
     em::Fault("an operand is not aligned as cuBLASLt was promised");
   }
-  ++em::TheControls().epilogues;
   return em::EnqueueGemm(stream, gemm);
 }

@@ -29,7 +29,6 @@ struct Controls {
   int64_t waits = 0;
   int64_t kernels = 0;      // That have run, library calls included.
   int64_t submissions = 0;  // To a stream.
-  int64_t epilogues = 0;
 
   float convolution_milliseconds = 0.5F;  // A GEMM takes 1.
   bool supports_convolutions = true;

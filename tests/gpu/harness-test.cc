@@ -47,6 +47,13 @@ TEST_F(Emulator, CatchesWrongBarriers) {
   EXPECT_DEATH(Plant(Mistake::kPartialBarrier, 1), "wait at different barriers");
 }
 
+TEST_F(Emulator, HoldsGraphsToTheirRules) {
+  EXPECT_DEATH(Plant(Mistake::kAllocateInCapture, 1), "an allocation came while a stream was captured");
+  EXPECT_DEATH(Plant(Mistake::kWaitInCapture, 1), "a wait came while a stream was captured");
+  EXPECT_DEATH(Plant(Mistake::kCaptureHostPointer, 1), "may be gone at a replay");
+  EXPECT_DEATH(Plant(Mistake::kReplayFreedMemory, 1), "went out of bounds");
+}
+
 TEST_F(Emulator, CatchesSwappedLeadingDimensions) {
   const CuMatrix a(GaussianMatrix(4, 9, 1));
   const CuMatrix b(GaussianMatrix(9, 7, 2));

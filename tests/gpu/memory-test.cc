@@ -14,7 +14,7 @@ using Copies = OnGpu;
 
 TEST_F(Copies, UploadsOutliveTheirSourceAndLapTheRing) {
   std::vector<CuArray<int32_t>> arrays;
-  for (const size_t size : {3, 2'500'000, 17, 20'000, 2'000'001, 5}) arrays.emplace_back(size);
+  for (const size_t size : {3, 9'500'000, 17, 20'000, 4'000'001, 5}) arrays.emplace_back(size);
   for (size_t i = 0; i < arrays.size(); ++i) {
     std::vector<int32_t> host(arrays[i].size());
     std::iota(host.begin(), host.end(), i);

@@ -50,6 +50,14 @@ TEST_F(GpuTools, AWrongResultStopsTheJob) {
   EXPECT_EQ(Train("DOPPIO_EMULATED_FAULT=convolution", "--cudnn=false").status, 0);
 }
 
+TEST_F(GpuTools, DoWithoutCudnnUnlessItIsDemanded) {
+  const CommandResult result = Train("DOPPIO_CUDNN_LIBRARY=none");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, Mentions("no cuDNN", "on GEMMs"));
+  folder_.Run("rm 1.raw");
+  ExpectError(Train("DOPPIO_CUDNN_LIBRARY=none", "--cudnn=true"), "cuDNN");
+}
+
 TEST_F(GpuTools, NoCardMeansTheCpu) {
   for (const char* option : {"--use-gpu=yes", "--use-gpu=wait"}) {
     const CommandResult result = Train("DOPPIO_EMULATED_CARDS=", option);
@@ -114,6 +122,9 @@ TEST_F(GpuTools, FitAndTranscribeRunOnTheCard) {
   const CommandResult on_card = folder_.Run("nnet3-transcribe --use-gpu=yes model train");
   EXPECT_THAT(on_card.err, Mentions("Emulated card"));
   EXPECT_EQ(on_card.out, folder_.Run("nnet3-transcribe --use-gpu=no model train").out);
+  const CommandResult batched = folder_.Run("nnet3-transcribe --use-gpu=yes --num-threads=3 --verbose=4 model train");
+  EXPECT_EQ(batched.out, on_card.out);
+  EXPECT_THAT(batched.err, Mentions("Batch 'forward': 12 jobs"));
 }
 
 TEST(Tools, LinkNoCudaLibrary) {

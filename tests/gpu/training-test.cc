@@ -1,111 +1,17 @@
 // Whole training steps against the CPU's, and what a step may cost in waits and allocations.
 
-#include <functional>
 #include <set>
 
-#include "chain/paths.h"
 #include "cudamatrix/cu-matrix.h"
 #include "gpu/fixture.h"
+#include "gpu/jobs.h"
 #include "support/component-cases.h"
 #include "support/data.h"
 #include "support/printed.h"
 #include "support/recurrent.h"
-#include "train/chain/chain-objective.h"
-#include "train/frame-objective.h"
-#include "train/trainer.h"
 
 namespace doppio::testing {
 namespace {
-
-constexpr int32_t kClasses = 30;
-constexpr int32_t kSteps = 4;
-
-struct Job {
-  std::function<Nnet()> network;
-  int32_t context = 2;
-  int32_t subsampling = 1;
-  bool chain = false;
-  bool unequal = false;
-  TrainerOptions options = {.fixed_coins = "stats,deriv-stats,self-repair,constraint,out-of-range"};
-  int32_t sequences = 16;
-  int32_t outputs = 6;
-  float input_scale = 1;
-
-  int32_t OutputsOf(int32_t n) const { return unequal ? outputs - n % 3 : outputs; }
-
-  NnetIo Input(int32_t dim, int32_t step) const {
-    NnetIo input{"input"};
-    for (int32_t n = 0; n < sequences; ++n) {
-      for (int32_t t = -context; t <= (OutputsOf(n) - 1) * subsampling + context; ++t) input.indexes.push_back({n, t});
-    }
-    Matrix features = GaussianMatrix(static_cast<int32_t>(input.indexes.size()), dim, step);
-    for (float& value : features.values()) value *= input_scale;
-    input.features = features;
-    return input;
-  }
-
-  NnetIo Labels(int32_t dim, int32_t step) const {
-    NnetIo output{"output"};
-    io::SparseMatrix labels(dim);
-    Random random(step);
-    for (int32_t n = 0; n < sequences; ++n) {
-      for (int32_t o = 0; o < OutputsOf(n); ++o) {
-        output.indexes.push_back({n, o * subsampling});
-        labels.Add(random.Integer(0, dim - 1), 1);
-        labels.EndRow();
-      }
-    }
-    output.features = labels;
-    return output;
-  }
-
-  train::ChainOutput Transcripts(const Fst& den_fst) const {
-    train::ChainOutput output{.t_step = subsampling, .supervision = {.label_dim = kClasses, .end_to_end = true}};
-    for (int32_t n = 0; n < sequences; ++n) {
-      Fst graph = den_fst;  // Some of the denominator's paths.
-      for (Fst::State& state : graph.states) state.arcs.erase(state.arcs.begin() + n % 3);
-      for (Fst::State& state : graph.states) state.final = 0;
-      output.supervision.sequences.push_back({graph, OutputsOf(n)});
-    }
-    return output;
-  }
-};
-
-struct Outcome {
-  Vector change;
-  double objective = 0;
-  std::string model;
-  cudamatrix::GpuCounts last_step;
-};
-
-Outcome Train(const Job& job) {
-  Nnet nnet = job.network();
-  const int32_t input_dim = nnet.FindNode("input")->dim;
-  Random random(1);
-  const Fst den_fst = RandomCyclicGraph(random, 40, kClasses);
-  train::ChainObjective objective(
-      {.lf_mmi = {.l2_regularize = 1e-3F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.1F}},
-      chain::DenominatorGraph(den_fst));
-  Arena scratch;
-  Trainer trainer(job.options, nnet);
-  const Nnet start = nnet;
-  Outcome outcome;
-  for (int32_t step = 0; step < kSteps; ++step) {
-    const cudamatrix::GpuCounts before = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : cudamatrix::GpuCounts();
-    const NnetIo input = job.Input(input_dim, step);
-    trainer.Train(
-        job.chain ? *objective.MakeMinibatch("m", {{input}, {job.Transcripts(den_fst)}}, nnet)
-                  : *MakeFrameMinibatch("m", {{input, job.Labels(nnet.FindNode("output")->dim, step)}}, nnet, scratch));
-    const cudamatrix::GpuCounts after = ActiveGpu() != nullptr ? ActiveGpu()->Counts() : cudamatrix::GpuCounts();
-    outcome.last_step = {.convolutions = after.convolutions - before.convolutions,
-                         .waits = after.waits - before.waits,
-                         .allocations = after.allocations - before.allocations};
-  }
-  outcome.change = ParameterChange(start, nnet);
-  for (const Score& score : trainer.totals()) outcome.objective += (score.objective + score.l2) / score.weight;
-  outcome.model = Serialized(nnet, false);
-  return outcome;
-}
 
 // Parameters, statistics and counts alike.
 class Training : public OnGpu {
@@ -132,18 +38,27 @@ class Training : public OnGpu {
     return found;
   }
 
+  // In bf16 the card rounds in other places than the CPU, so both are measured against fp32. One rectifier that changes
+  // sides can double the error, so up to three inputs are tried; a fault would show with each.
+  void CompareInBf16(Job job, GpuOptions options) {
+    double excess = INFINITY;
+    for (int32_t tries = 0; tries < 3 && !(excess < 1e-2); ++tries, job.input_scale += 0.01F) {
+      const Outcome exact = OnCpu([&] { return Train(job); });
+      TestContext().precision = Precision::kBf16Emulated;
+      const double cpu_error = RelativeError(OnCpu([&] { return Train(job); }).change, exact.change);
+      TestContext().precision = Precision::kBf16;
+      gpu_->Configure(options);
+      const Outcome found = Train(job);
+      TestContext().precision = Precision::kFp32;
+      EXPECT_NEAR(found.objective, exact.objective, 1e-2 * std::max(1.0, std::abs(exact.objective)));
+      excess = RelativeError(found.change, exact.change) - 1.5 * cpu_error;
+    }
+    EXPECT_LT(excess, 1e-2);
+  }
+
   static void ExpectCost(const Outcome& outcome, int64_t waits) {
     EXPECT_EQ(outcome.last_step.waits, waits);
     EXPECT_EQ(outcome.last_step.allocations, 0);
-  }
-
-  static Job Tdnnf(TdnnfShape shape = {}, bool chain = false) {
-    shape.dim = 52;  // Narrower inputs are spliced by copying.
-    shape.bottleneck = 48;
-    shape.linear_keys = "orthonormal-constraint=-1";
-    std::string config = shape.Config();
-    if (chain) config.insert(config.rfind(" input=softmax"), " input=final\noutput-node name=output-xent");
-    return {[=] { return NnetFromConfigText(config); }, shape.Context(), 3, chain};
   }
 };
 
@@ -154,6 +69,16 @@ TEST_F(Training, TdnnfAgreesOnEveryPathAndWaitsTwice) {
     if (cudnn == CudnnUse::kNever) {
       EXPECT_EQ(outcome.last_step.convolutions, 0);
     }
+  }
+}
+
+TEST_F(Training, Bf16FollowsFp32OnEveryPath) {
+  Job chain =
+      Tdnnf({.strides = {1, 3}, .norm = "BatchRenorm", .dropout = "GeneralDropout dropout-proportion=0.1"}, true);
+  chain.unequal = true;
+  const Job recurrent{.network = [] { return NnetFromConfigText(BlstmpNetwork(true)); }, .context = 1};
+  for (const GpuOptions options : {GpuOptions{.deterministic = true}, {.cudnn = CudnnUse::kNever, .graphs = false}}) {
+    for (const Job& job : {Tdnnf({.strides = {1, 3}}), chain, recurrent}) CompareInBf16(job, options);
   }
 }
 
@@ -183,6 +108,19 @@ TEST_F(Training, ChainAgreesOnUnequalLengthsAndWaitsTwice) {
   Job job = Tdnnf({.norm = "BatchRenorm", .front = "SpecAugment time-masks=1 time-max-proportion=0.2"}, true);
   job.unequal = true;
   ExpectCost(Compare(job), 2);
+}
+
+TEST_F(Training, RoundedLengthsChangeNothing) {
+  Job job = Tdnnf({.strides = {1, 3}}, true);
+  job.sequences = 4;
+  job.outputs = 17;
+  job.unequal = true;
+  const Outcome expected = OnCpu([&] { return Train(job); });
+  job.round_lengths = true;
+  const Outcome padded = OnCpu([&] { return Train(job); });
+  EXPECT_NEAR(padded.objective, expected.objective, 1e-4);
+  EXPECT_LT(RelativeError(padded.change, expected.change), 1e-3);
+  Compare(job);
 }
 
 TEST_F(Training, HugeNumeratorsRunOnTheHost) {
@@ -260,6 +198,8 @@ TEST_P(TrainingEveryComponent, AgreesAndNeverWaits) {
   };
   Job job{.network = network, .sequences = 5, .outputs = c.type.find("time-warp") != std::string::npos ? 1 : 12};
   if (job.outputs == 1) job.context = 8;
+  Compare(job, {.deterministic = true, .graphs = false});
+  for (const bool graphs : {false, true}) CompareInBf16(job, {.deterministic = true, .graphs = graphs});
   const Outcome outcome = Compare(job);
   if (c.TypeName() != "Composite") ExpectCost(outcome, 2);  // It makes its parts' memos anew for the gradient.
 }

@@ -61,6 +61,9 @@ class Trial {
       nnet3::Request lean = request_;
       lean.recompute_above = 0;
       EXPECT_EQ(RunPasses(nnet_, lean, input_, deriv_, {}, ends_).gradient, ours.gradient);
+      nnet3::Request late = request_;
+      late.gradients_last = true;
+      EXPECT_EQ(RunPasses(nnet_, late, input_, deriv_, {}, ends_).gradient, ours.gradient);
     }
     return true;
   }

@@ -35,7 +35,7 @@ nnet3::Request Subsampled(const TdnnfShape& shape, int32_t outputs) {
           .outputs = {{"output", nnet3::Times(0, outputs, 3)}}};
 }
 
-TEST(CpuBf16Plans, StoreHalfAsMuchAndFollowFp32) {
+TEST(Bf16Plans, StoreHalfAsMuchAndFollowFp32) {
   const TdnnfShape shape{.dropout = "GeneralDropout continuous=true dropout-proportion=0.2"};
   const Nnet nnet = NnetFromConfigText(shape.Config(), 1);
   nnet3::Request request = Subsampled(shape, 20);
@@ -60,7 +60,7 @@ TEST(CpuBf16Plans, StoreHalfAsMuchAndFollowFp32) {
 }
 
 // Without rectifiers to change sides, the derivatives are as close as the values.
-TEST(CpuBf16Plans, TakeAnyDescriptor) {
+TEST(Bf16Plans, TakeAnyDescriptor) {
   const std::string config =
       "input-node name=input dim=8\n" +
       Layer("a", "Affine input-dim=16 output-dim=12", "Append(input, Offset(input, 1))") +
@@ -84,7 +84,7 @@ TEST(CpuBf16Plans, TakeAnyDescriptor) {
   EXPECT_LT(RelativeError(rounded.gradient, exact.gradient), 0.02);
 }
 
-TEST(CpuBf16Plans, OtherKernelsRefuseTheType) {
+TEST(Bf16Plans, OtherKernelsRefuseTheType) {
   CuVector storage(4);
   const CuSubMatrix halves(storage.View().data(), {1, 1, 8}, 4, 4, ElementType::kBf16);
   EXPECT_THAT(ErrorOf([&] { Activate(Activation::kTanh, halves, halves); }), Mentions("Activate", "bf16"));

@@ -16,7 +16,8 @@ int main(int argc, char** argv) {
   const doppio::ContextScope scope(doppio::testing::TestContext());
   if (std::find(argv, argv + argc, std::string_view("--on-gpu")) != argv + argc) {
     // Timing could choose differently for two runs that a test expects to have the same bits.
-    if (const auto why_not = doppio::testing::UseGpu({.options = {.deterministic = true}})) {
+    const bool graphs = std::find(argv, argv + argc, std::string_view("--without-graphs")) == argv + argc;
+    if (const auto why_not = doppio::testing::UseGpu({.options = {.deterministic = true, .graphs = graphs}})) {
       std::fprintf(stderr, "Cannot run on a GPU: %s\n", why_not->c_str());
       return 1;
     }

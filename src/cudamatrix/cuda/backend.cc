@@ -47,11 +47,10 @@ class Card final : public cudamatrix::Gpu {
   void Enter(const char* kernel) override {
     mutex_.lock();
     if (depth_++ == 0) kernel_ = kernel;
-    thread_local bool is_current = false;  // The runtime keeps the current card for each thread.
-    if (is_current) return;
+    if (kernel != nullptr && MadeCurrent()) return;  // A kernel only joins the queue.
     const cudaError_t status = cudaSetDevice(index_);
-    is_current = status == cudaSuccess;
-    if (!is_current) Leave();
+    MadeCurrent() = status == cudaSuccess;
+    if (!MadeCurrent()) Leave();
     Check(status, "cudaSetDevice");
   }
 
@@ -68,15 +67,16 @@ class Card final : public cudamatrix::Gpu {
     return data;
   }
 
-  // A destructor cannot report a failure. Work may have been lost by it, so the next wait reports it.
+  // A destructor cannot report a failure. It need not, since the card or the queue then fails every later call.
   void Free(std::byte* data, size_t size) noexcept override {
     const std::lock_guard lock(mutex_);
     counts_.bytes_held -= static_cast<int64_t>(size);
     try {
       Synchronize();
+      queue_.ForgetGraphsOf({data, size});
       Check(cudaFree(data), "cudaFree");
-    } catch (...) {
-      unreported_ = std::current_exception();
+    } catch (const std::exception& error) {
+      VLog(1, "Cannot free GPU memory: {}", error.what());
     }
   }
 
@@ -115,7 +115,6 @@ class Card final : public cudamatrix::Gpu {
     queue_.Submit(cudamatrix::CurrentPhase());
     ++counts_.waits;
     Check(cudaEventSynchronize(landed_), "cudaEventSynchronize");
-    ReportEarlierFailure();
     if (pinned) std::memcpy(host, landing_, size);
   }
 
@@ -173,6 +172,7 @@ class Card final : public cudamatrix::Gpu {
     const cudamatrix::Turn turn(*this);
     options_ = options;
     ForgetPaths();
+    ForgetBlasPlans();
     queue_.UseGraphs(options.graphs);
     for (auto& [key, scratch] : scratch_) scratch.needed = 0;
     counts_.scratch_bytes = 0;
@@ -193,7 +193,6 @@ class Card final : public cudamatrix::Gpu {
     queue_.Submit(nullptr);
     ++counts_.waits;
     Check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
-    ReportEarlierFailure();
   }
 
   cudamatrix::GpuCounts Counts() override {
@@ -232,12 +231,15 @@ class Card final : public cudamatrix::Gpu {
     size_t needed = 0;
   };
 
-  void ReportEarlierFailure() {
-    if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
+  // The runtime keeps the current card for each thread, and the program may change it between our calls.
+  static bool& MadeCurrent() {
+    thread_local bool made = false;
+    return made;
   }
 
   std::byte* AllocateRaw(size_t size) {
     void* data = nullptr;
+    Check(cudaSetDevice(index_), "cudaSetDevice");
     const cudaError_t status = cudaMalloc(&data, size);
     if (status == cudaErrorMemoryAllocation) {
       static_cast<void>(cudaGetLastError());  // Clears it.
@@ -257,14 +259,13 @@ class Card final : public cudamatrix::Gpu {
   cudaEvent_t landed_ = NewEvent();
   std::vector<float> packed_;
   std::map<std::pair<int32_t, Scratch>, ScratchBuffer> scratch_;  // By strand.
-  std::exception_ptr unreported_;
 
   std::recursive_mutex mutex_;
   int32_t depth_ = 0;
   const char* kernel_ = nullptr;
   GpuOptions options_;
   cudamatrix::GpuCounts counts_;
-  Queue queue_{AllocateRaw(Packets::kDeviceBytes)};
+  Queue queue_{index_, AllocateRaw(Packets::kDeviceBytes)};
 };
 
 Card* card = nullptr;  // Never destroyed, since static objects may hold its memory.

@@ -28,12 +28,14 @@ static_assert(sizeof(static_cast<GemmEx*>(&cublasGemmEx)) ==
                   sizeof(static_cast<BatchedGemmEx*>(&cublasGemmStridedBatchedEx)),
               "This compiles only if the types are the header's");
 
-// These calls are the same in versions 12 and 13, and each version brings its own runtime.
+// These calls are the same since version 12. Each version brings its own runtime, which the driver must support, so
+// none newer than ours is taken.
 const NvidiaLibrary& Blas() {
-  static const NvidiaLibrary library({"cuBLAS",
-                                      {"libcublasLt.so", "libcublas.so"},
-                                      {CUBLAS_VER_MAJOR, CUBLAS_VER_MAJOR == 12 ? 13 : 12},
-                                      "DOPPIO_CUBLAS_LIBRARY"});
+  static const NvidiaLibrary library = [] {
+    NvidiaLibrary::Name name{"cuBLAS", {"libcublasLt.so", "libcublas.so"}, {}, "DOPPIO_CUBLAS_LIBRARY"};
+    for (int version = CUBLAS_VER_MAJOR; version >= 12; --version) name.versions.push_back(version);
+    return NvidiaLibrary(name);
+  }();
   return library;
 }
 
@@ -49,6 +51,8 @@ struct Handles {
     CheckBlas(DOPPIO_BLAS(cublasCreate)(&blas), "cublasCreate");
     CheckBlas(DOPPIO_BLAS(cublasSetStream)(blas, Stream()), "cublasSetStream");
     CheckBlas(DOPPIO_BLAS(cublasSetWorkspace)(blas, workspace, kWorkspaceBytes), "cublasSetWorkspace");
+    CheckBlas(DOPPIO_BLAS(cublasSetMathMode)(blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+              "cublasSetMathMode");
     CheckBlas(DOPPIO_BLAS(cublasLtCreate)(&lt), "cublasLtCreate");
   }
 
@@ -84,8 +88,6 @@ std::string ShapeKey(const Gemm& g) {
   return key;
 }
 
-std::string OperandsKey(const Gemm& g) { return KeyOf(g.alpha, g.beta, g.a.data, g.b.data, g.c.data); }
-
 // What cuBLASLt needs to know of one shape.
 class LtPlan {
  public:
@@ -106,12 +108,25 @@ class LtPlan {
 
   bool supported() const { return found_ > 0; }
 
-  void Issue(const Gemm& g, const void* bias) const {
+  cublasStatus_t Issue(const Gemm& g, const void* bias) const {
     Set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-    CheckBlas(DOPPIO_BLAS(cublasLtMatmul)(TheHandles().lt, operation_.get(), &g.alpha, g.a.data, a_.get(), g.b.data,
-                                          b_.get(), &g.beta, g.c.data, c_.get(), const_cast<void*>(g.c.data), c_.get(),
-                                          &choice_.algo, TheHandles().workspace, kWorkspaceBytes, Stream()),
-              "cublasLtMatmul");
+    return DOPPIO_BLAS(cublasLtMatmul)(TheHandles().lt, operation_.get(), &g.alpha, g.a.data, a_.get(), g.b.data,
+                                       b_.get(), &g.beta, g.c.data, c_.get(), const_cast<void*>(g.c.data), c_.get(),
+                                       &choice_.algo, TheHandles().workspace, kWorkspaceBytes, Stream());
+  }
+
+  bool TryNow(const Gemm& g, const void* bias) {
+    if (!supported()) return false;
+    SubmitQueued();
+    const cublasStatus_t status = Issue(g, bias);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) {
+      found_ = 0;
+      return false;
+    }
+    CheckBlas(status, "cublasLtMatmul");
+    ++Counts().kernels;
+    ++Counts().submissions;
+    return true;
   }
 
  private:
@@ -147,6 +162,7 @@ class LtPlan {
                 "cublasLtMatmulPreferenceSetAttribute");
     };
     set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{kWorkspaceBytes});
+    set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
     set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, AlignmentOf(g.a));
     set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, AlignmentOf(g.b));
     set(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, AlignmentOf(g.c));
@@ -164,7 +180,15 @@ class LtPlan {
   int found_ = 0;
 };
 
+std::map<std::string, std::shared_ptr<LtPlan>>& Plans() {
+  // Never destroyed, since the library may be unloaded first.
+  static auto* const plans = new std::map<std::string, std::shared_ptr<LtPlan>>;
+  return *plans;
+}
+
 }  // namespace
+
+void ForgetBlasPlans() { Plans().clear(); }
 
 void QueueGemm(const Gemm& gemm) {
   const auto issue = [handle = TheHandles().blas, g = gemm] {
@@ -180,7 +204,7 @@ void QueueGemm(const Gemm& gemm) {
                   g.c.batch_stride, g.batches, ComputeType(g), CUBLAS_GEMM_DEFAULT),
         "cublasGemmEx");
   };
-  QueueCall({KeyOf('G') + ShapeKey(gemm) + OperandsKey(gemm), issue});
+  QueueCall({KeyOf('G', gemm.alpha, gemm.beta) + ShapeKey(gemm), {gemm.a.data, gemm.b.data, gemm.c.data}, issue});
 }
 
 bool QueueGemmWithEpilogue(const Gemm& gemm, const void* bias, bool rectify) {
@@ -189,22 +213,30 @@ bool QueueGemmWithEpilogue(const Gemm& gemm, const void* bias, bool rectify) {
   const cublasLtEpilogue_t epilogue = bias == nullptr ? CUBLASLT_EPILOGUE_RELU
                                       : rectify       ? CUBLASLT_EPILOGUE_RELU_BIAS
                                                       : CUBLASLT_EPILOGUE_BIAS;
-  // Never destroyed, since the library may be unloaded first.
-  static auto& plans = *new std::map<std::string, std::shared_ptr<const LtPlan>>;
-  if (plans.size() >= kMostPlans) plans.clear();
+  if (Plans().size() >= kMostPlans) ForgetBlasPlans();
   const std::string shape = KeyOf('E', epilogue) + ShapeKey(gemm);
-  std::shared_ptr<const LtPlan>& plan = plans[shape];
-  if (plan == nullptr) plan = std::make_shared<const LtPlan>(gemm, bias, epilogue);
-  if (plan->supported()) QueueCall({shape + OperandsKey(gemm) + KeyOf(bias), [=] { plan->Issue(gemm, bias); }});
-  return plan->supported();
+  std::shared_ptr<LtPlan>& plan = Plans()[shape];
+  if (plan == nullptr) {  // The first time does not wait in the queue, in case the library refuses it after all.
+    plan = std::make_shared<LtPlan>(gemm, bias, epilogue);
+    return plan->TryNow(gemm, bias);
+  }
+  if (!plan->supported()) return false;
+  QueueCall({shape + KeyOf(gemm.alpha, gemm.beta), {gemm.a.data, gemm.b.data, gemm.c.data, bias}, [=] {
+               CheckBlas(plan->Issue(gemm, bias), "cublasLtMatmul");
+             }});
+  return true;
+}
+
+int BlasMajorVersion() {
+  int major = 0;
+  CheckBlas(DOPPIO_BLAS(cublasGetProperty)(MAJOR_VERSION, &major), "cublasGetProperty");
+  return major;
 }
 
 std::string BlasVersion() {
-  int major = 0;
   int minor = 0;
-  CheckBlas(DOPPIO_BLAS(cublasGetProperty)(MAJOR_VERSION, &major), "cublasGetProperty");
   CheckBlas(DOPPIO_BLAS(cublasGetProperty)(MINOR_VERSION, &minor), "cublasGetProperty");
-  return fmt::format("cuBLAS {}.{}", major, minor);
+  return fmt::format("cuBLAS {}.{}", BlasMajorVersion(), minor);
 }
 
 }  // namespace doppio::cuda

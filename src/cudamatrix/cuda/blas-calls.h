@@ -36,7 +36,10 @@ void QueueGemm(const Gemm& gemm);
 // done, if cuBLASLt has no kernel for it.
 bool QueueGemmWithEpilogue(const Gemm& gemm, const void* bias, bool rectify);
 
+void ForgetBlasPlans();
+
 // It is an Error if the library cannot be loaded.
+int BlasMajorVersion();
 std::string BlasVersion();
 
 }  // namespace doppio::cuda

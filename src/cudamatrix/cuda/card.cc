@@ -1,6 +1,7 @@
 #include "cudamatrix/cuda/card.h"
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 
 #include "base/error.h"
 #include "cudamatrix/cuda/runtime.h"
@@ -28,14 +29,28 @@ bool IsNewEnough(int32_t index) {
   return major >= kOldestMajor;
 }
 
-// Leaves no context behind.
+// Whether the program has a context there already, as it may through another library. Only the driver can say.
+bool IsInUse(int32_t index) {
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return false;
+  const auto get = reinterpret_cast<int (*)(int*, int)>(dlsym(driver, "cuDeviceGet"));
+  const auto state = reinterpret_cast<int (*)(int, unsigned*, int*)>(dlsym(driver, "cuDevicePrimaryCtxGetState"));
+  int device = 0;
+  unsigned flags = 0;
+  int active = 0;
+  return get != nullptr && state != nullptr && get(&device, index) == 0 && state(device, &flags, &active) == 0 &&
+         active != 0;
+}
+
+// Leaves no new context behind.
 std::optional<int32_t> Emptiest(int32_t count) {
   std::optional<int32_t> best;
   size_t most_free = 0;
   for (int32_t index = 0; index < count; ++index) {
+    const bool in_use = IsInUse(index);
     if (!IsNewEnough(index) || !Enter(index)) continue;
     const size_t free = MemoryOfCard().free;
-    Check(cudaDeviceReset(), "cudaDeviceReset");
+    if (!in_use) Check(cudaDeviceReset(), "cudaDeviceReset");
     if (best && free <= most_free) continue;
     best = index;
     most_free = free;

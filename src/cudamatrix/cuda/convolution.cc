@@ -114,7 +114,7 @@ bool Convolve(Route& route, ConvolutionTensors tensors, float beta) {
     route.proof = ++Counts().submissions;
     ++Counts().kernels;
   } else {
-    QueueCall({KeyOf('C', route.proof, tensors.x, tensors.w, tensors.y, workspace, beta), [run] {
+    QueueCall({KeyOf('C', route.proof, beta), {tensors.x, tensors.w, tensors.y, workspace}, [run] {
                  if (!run()) FailIn("a convolution", "cuDNN refuses what it ran before");
                }});
   }

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/message.h"
+#include "cudamatrix/cuda/blas-calls.h"
 #include "cudamatrix/cuda/libraries.h"
 #include "cudamatrix/cuda/runtime.h"
 
@@ -141,10 +142,21 @@ std::unique_ptr<CudnnConvolution> DescribeToCudnn(const Convolution& c) {
   return std::make_unique<LegacyConvolution>(c);
 }
 
-std::string WhyNoCudnn() { return Cudnn().failure(); }
+// Its file has one name for all versions of CUDA, and it ends the process if it lacks the cuBLASLt of its own.
+std::string WhyNoCudnn() {
+  static const std::string why_not = []() -> std::string {
+    if (!Cudnn()) return Cudnn().failure();
+    const auto cuda = static_cast<int>(DOPPIO_CUDNN(cudnnGetCudartVersion)() / 1000);
+    if (cuda > CUDART_VERSION / 1000) return fmt::format("cuDNN is for CUDA {}, which is newer than Doppio's", cuda);
+    if (cuda == BlasMajorVersion()) return "";
+    return NvidiaLibrary({"the cuBLASLt of cuDNN", {"libcublasLt.so"}, {cuda}, "DOPPIO_CUDNN_CUBLASLT_LIBRARY"})
+        .failure();
+  }();
+  return why_not;
+}
 
 std::string CudnnVersion() {
-  if (!Cudnn()) return "no cuDNN";
+  if (!WhyNoCudnn().empty()) return "no cuDNN";
   int major = 0;
   int minor = 0;
   CheckCudnn(DOPPIO_CUDNN(cudnnGetProperty)(MAJOR_VERSION, &major), "cudnnGetProperty");

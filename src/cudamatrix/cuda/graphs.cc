@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <utility>
 
 namespace doppio::cuda {
 
@@ -58,16 +60,29 @@ void Graph::Discard() {
   graph_ = nullptr;
 }
 
-Graph& Graphs::For(const std::string& key) {
+Graph& Graphs::For(std::string key, std::vector<const void*> operands) {
   constexpr size_t kMostGraphs = 256;
+  for (const void* const& operand : operands) key.append(reinterpret_cast<const char*>(&operand), sizeof(void*));
   if (entries_.size() == kMostGraphs && !entries_.contains(key)) {
     entries_.erase(std::min_element(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) {
       return a.second.last_use < b.second.last_use;
     }));
   }
   Entry& entry = entries_[key];
+  if (entry.last_use == 0) {
+    std::sort(operands.begin(), operands.end(), std::less());
+    entry.operands = std::move(operands);
+  }
   entry.last_use = ++clock_;
   return entry.graph;
+}
+
+void Graphs::Forget(std::span<const std::byte> freed) {
+  std::erase_if(entries_, [&](const auto& entry) {
+    const std::vector<const void*>& operands = entry.second.operands;
+    const auto first = std::lower_bound(operands.begin(), operands.end(), freed.data(), std::less<const void*>());
+    return first != operands.end() && std::less<const void*>()(*first, freed.data() + freed.size());
+  });
 }
 
 }  // namespace doppio::cuda

@@ -48,12 +48,17 @@ class Graph : Pinned {
 // Keeps the most recently used.
 class Graphs {
  public:
-  Graph& For(const std::string& key);
+  // The operands are those of the library calls, in order.
+  Graph& For(std::string key, std::vector<const void*> operands);
+
+  // What a library has captured may be tied to an allocation, and not just to its address.
+  void Forget(std::span<const std::byte> freed);
   void Clear() { entries_.clear(); }
 
  private:
   struct Entry {
     Graph graph;
+    std::vector<const void*> operands;  // Sorted.
     int64_t last_use = 0;
   };
 

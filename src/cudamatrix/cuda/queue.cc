@@ -146,18 +146,22 @@ void Queue::Send(const Batch& batch, const char* phase) {
   packets_.Take(Packets::kAlignment);  // A batch of library calls has not opened its packet yet.
   std::vector<JobList> lists;
   std::vector<Node> own_nodes;
+  std::vector<const void*> operands;
   std::string key = phase != nullptr ? phase : "";
   for (const Command& command : batch.commands) {
     lists.push_back(WriteJobs(batch, command));
     own_nodes.push_back({command.kernel, std::min(lists.back().blocks, kLargestGrid)});
-    if (phase != nullptr && command.kernel.function == nullptr) key += batch.calls[command.first].key;
+    if (phase == nullptr || command.kernel.function != nullptr) continue;
+    const LibraryCall& call = batch.calls[command.first];
+    key += call.key;
+    operands.insert(operands.end(), call.operands.begin(), call.operands.end());
   }
   for (size_t i = 0; Verbosity() >= 4 && i < lists.size(); ++i) {
     VLog(4, "Batch '{}': {} for {}", phase != nullptr ? phase : "",
          lists[i].count > 0 ? fmt::format("{} jobs", lists[i].count) : "a library call",
          batch.commands[i].name != nullptr ? batch.commands[i].name : "a copy");
   }
-  Graph* const graph = phase != nullptr ? &graphs_.For(key) : nullptr;
+  Graph* const graph = phase != nullptr ? &graphs_.For(std::move(key), std::move(operands)) : nullptr;
   std::vector<size_t> places(own_nodes.size());
   std::iota(places.begin(), places.end(), 0);
   if (graph != nullptr) places = graph->Fit(own_nodes);
@@ -185,12 +189,15 @@ void Queue::Send(const Batch& batch, const char* phase) {
 }
 
 void Queue::Submit(const char* phase) {
+  Check(cudaSetDevice(card_), "cudaSetDevice");
   JoinStrands();
+  if (failure_) std::rethrow_exception(failure_);
   if (batch_.commands.empty()) return;
   try {
     Send(std::exchange(batch_, {}), use_graphs_ ? phase : nullptr);
   } catch (...) {
     issuing_ = nullptr;
+    failure_ = std::current_exception();
     throw;
   }
 }

@@ -1,8 +1,10 @@
 // The work that the host has asked for, until it goes to the card as one batch.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <exception>
 #include <functional>
 #include <span>
 #include <string>
@@ -15,9 +17,11 @@
 
 namespace doppio::cuda {
 
-// A call that puts a library's work in the stream, and does nothing else. Calls with the same key must do the same.
+// A call that puts a library's work in the stream, and does nothing else. Calls with the same key and operands must
+// do the same.
 struct LibraryCall {
   std::string key;
+  std::array<const void*, 4> operands;
   std::function<void()> issue;
 };
 
@@ -38,7 +42,7 @@ class Queue : Pinned {
   static constexpr size_t kLongestRun = Packets::kDataBytes / 2;
 
   // `packet` has Packets::kDeviceBytes on the card.
-  explicit Queue(std::byte* packet) : packets_(packet) {}
+  Queue(int32_t card, std::byte* packet) : card_(card), packets_(packet) {}
 
   // These go to the current strand. The name is for messages.
   void Add(const char* name, EntryPoint kernel, std::span<const std::byte> body, uint32_t blocks, Footprint footprint);
@@ -49,10 +53,12 @@ class Queue : Pinned {
 
   void JoinStrands();
 
-  // With a phase, the batch may be or become a graph.
+  // With a phase, the batch may be or become a graph. A batch that fails has lost work, perhaps of other threads, so
+  // every later call repeats its Error.
   void Submit(const char* phase);
 
   void UseGraphs(bool use);
+  void ForgetGraphsOf(std::span<const std::byte> freed) { graphs_.Forget(freed); }
 
   // Of the command that is going to the card, or null.
   const char* issuing() const { return issuing_; }
@@ -83,12 +89,14 @@ class Queue : Pinned {
   void Send(const Batch& batch, const char* phase);
   void Issue(const Batch& batch, Transfer packet, std::span<const Node> nodes, std::span<const size_t> places);
 
+  int32_t card_;
   Packets packets_;
   Batch batch_;
   std::vector<std::vector<Command>> strands_;
   bool use_graphs_ = true;
   Graphs graphs_;
   const char* issuing_ = nullptr;
+  std::exception_ptr failure_;
 };
 
 }  // namespace doppio::cuda

@@ -1,11 +1,13 @@
 #include "nnet3/model/chunked-network.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <set>
 
 #include "base/error.h"
 #include "base/integer-math.h"
+#include "cudamatrix/device.h"
 #include "cudamatrix/elementwise.h"
 #include "nnet3/model/carried-state.h"
 #include "nnet3/plan/frames.h"
@@ -162,7 +164,7 @@ void ChunkedNetwork::Load(const Chunk& chunk, int32_t sequence, const Executor& 
     next_kept += carried ? 1 : 0;
     if (input.empty()) continue;
     if (carried) {
-      Copy(state->kept[next_kept - 1].View(), input.Sequences(sequence, 1));
+      Copy((*state->kept)[next_kept - 1].View(), input.Sequences(sequence, 1));
       continue;
     }
     const Shape given{features ? frames->rows() : input.frames(), 1,
@@ -178,23 +180,29 @@ void ChunkedNetwork::Load(const Chunk& chunk, int32_t sequence, const Executor& 
 
 void ChunkedNetwork::Keep(const Executor& executor, int32_t sequence, State& state) {
   const std::vector<Request::Io>& outputs = executor.request().outputs;
-  state.kept.resize(std::max(state.kept.size(), outputs.size() - 1));
+  std::vector<CuMatrix>& kept = *state.kept;
+  kept.resize(std::max(kept.size(), outputs.size() - 1));
   for (size_t i = 1; i < outputs.size(); ++i) {
     const ConstCuSubMatrix output = executor.Output(outputs[i].name).Sequences(sequence, 1);
-    Copy(output, state.kept[i - 1].Resize(output.shape()));
+    Copy(output, kept[i - 1].Resize(output.shape()));
   }
 }
 
 ConstCuSubMatrix ChunkedNetwork::Advance(Executor& executor, std::span<const Chunk> chunks) const {
   const auto sequences = static_cast<int32_t>(chunks.size());
-  executor.Prepare(steps_[chunks[0].state->step], sequences);
+  // A GPU gets few shapes, at the price of idle sequences, which touch no other.
+  const auto room = static_cast<int32_t>(ActiveGpu() != nullptr ? std::bit_ceil(chunks.size()) : chunks.size());
+  executor.Prepare(steps_[chunks[0].state->step], room);
+  for (const Chunk& chunk : chunks) {
+    if (!chunk.state->kept) chunk.state->kept = spare_.Take();
+  }
   cudamatrix::Strands strands;
   for (int32_t n = 0; n < sequences; ++n) strands.Run(n, [&] { Load(chunks[n], n, executor); });
   strands.Join();
   executor.Forward();
   for (int32_t n = 0; n < sequences; ++n) strands.Run(n, [&] { Keep(executor, n, *chunks[n].state); });
   for (const Chunk& chunk : chunks) chunk.state->step = std::min(chunk.state->step + 1, steps_.size() - 1);
-  return executor.Output("output");
+  return executor.Output("output").Sequences(0, sequences);
 }
 
 }  // namespace doppio::nnet3

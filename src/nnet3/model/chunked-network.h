@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/pool.h"
 #include "nnet3/model/streaming.h"
 #include "nnet3/plan/executor.h"
 
@@ -13,8 +14,10 @@ namespace doppio::nnet3 {
 class ChunkedNetwork : Pinned {
  public:
   struct State {
-    size_t step = 0;             // The first chunks have plans of their own.
-    std::vector<CuMatrix> kept;  // For each output but the first of the step that ran last.
+    size_t step = 0;  // The first chunks have plans of their own.
+
+    // For each output but the first of the step that ran last. It goes back to the network, which must outlive it.
+    Pool<std::vector<CuMatrix>>::Lease kept;
   };
   struct Chunk {
     State* state;
@@ -41,7 +44,8 @@ class ChunkedNetwork : Pinned {
 
   Nnet nnet_;
   std::optional<FrozenNnet> frozen_;
-  std::vector<Request> steps_;  // The last one repeats for ever.
+  std::vector<Request> steps_;         // The last one repeats for ever.
+  Pool<std::vector<CuMatrix>> spare_;  // Freeing memory makes the host wait for a GPU.
 };
 
 }  // namespace doppio::nnet3
