@@ -46,8 +46,8 @@ suite() {
 # If the self-test fails, the same without cuDNN and without graphs shows which of them is to blame.
 check_card() {
   local option
-  limited nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv,noheader
-  ours cuda-gpu-available --print-args=false --verbose=1 2>&1 && return
+  command -v nvidia-smi >&2 && limited nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv,noheader
+  ours cuda-gpu-available --print-args=false --verbose=1 2>&1 | grep -v ' runs on ' && return
   for option in --cudnn=false --cuda-graphs=false; do
     ours nnet3-compute --print-args=false "$option" small.raw ark:/dev/null ark:/dev/null 2>&1 | head -n 1 | sed "s/^/With $option: /"
   done

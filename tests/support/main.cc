@@ -17,7 +17,13 @@ int main(int argc, char** argv) {
   if (std::find(argv, argv + argc, std::string_view("--on-gpu")) != argv + argc) {
     // Timing could choose differently for two runs that a test expects to have the same bits.
     const bool graphs = std::find(argv, argv + argc, std::string_view("--without-graphs")) == argv + argc;
-    if (const auto why_not = doppio::testing::UseGpu({.options = {.deterministic = true, .graphs = graphs}})) {
+    std::optional<std::string> why_not;
+    try {
+      why_not = doppio::testing::UseGpu({.options = {.deterministic = true, .graphs = graphs}});
+    } catch (const std::exception& error) {
+      why_not = error.what();
+    }
+    if (why_not) {
       std::fprintf(stderr, "Cannot run on a GPU: %s\n", why_not->c_str());
       return 1;
     }

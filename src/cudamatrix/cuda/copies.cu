@@ -6,17 +6,12 @@
 
 #include "cudamatrix/cuda/device-calls.h"
 #include "cudamatrix/cuda/launchers.h"
-#include "cudamatrix/cuda/scalars.h"
+#include "cudamatrix/cuda/strips.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/reverse.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {
-
-bool HasQuads(ConstCuSubMatrix view) {
-  return !view.is_bf16() && reinterpret_cast<uintptr_t>(view.data()) % sizeof(float4) == 0 && view.cols() % 4 == 0 &&
-         view.row_stride() % 4 == 0 && view.frame_stride() % 4 == 0;
-}
 
 template <typename Element, typename Source>
 struct RowGather {
@@ -60,19 +55,19 @@ struct Combination {
   CuSubMatrix y;
   bool quads;
 
+  template <size_t kWidth>
+  __device__ void Combine(int32_t f, int32_t n, int32_t i) const {
+    Strip<kWidth> sum = x.data() == nullptr ? Strip<kWidth>{} : LoadStrip<kWidth>(x, f, n, i);
+    const Strip<kWidth> old = b == 0 ? Strip<kWidth>{} : LoadStrip<kWidth>(y, f, n, i);
+    for (size_t k = 0; k < kWidth; ++k) {
+      sum[k] = x.data() == nullptr ? a : a * sum[k];
+      if (b != 0) sum[k] += b * old[k];
+    }
+    StoreStrip(sum, y, f, n, i);
+  }
+
   __device__ void operator()(int32_t f, int32_t n, int32_t i) const {
-    if (!quads) {
-      const float term = x.data() == nullptr ? a : a * Load(x, f, n, i);
-      return Store(b == 0 ? term : term + b * Load(y, f, n, i), y, f, n, i);
-    }
-    const float4 in = x.data() == nullptr ? float4{1, 1, 1, 1} : reinterpret_cast<const float4*>(x.Row(f, n))[i];
-    float4& out = reinterpret_cast<float4*>(y.Row(f, n))[i];
-    float4 sum{a * in.x, a * in.y, a * in.z, a * in.w};
-    if (b != 0) {
-      const float4 old = out;
-      sum = {sum.x + b * old.x, sum.y + b * old.y, sum.z + b * old.z, sum.w + b * old.w};
-    }
-    out = sum;
+    quads ? Combine<4>(f, n, i) : Combine<1>(f, n, i);
   }
 };
 
@@ -109,8 +104,14 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) { AxpbyRows(a, AsRow(x), b, AsRow(y)); }
 
 void AddDot(ConstCuSubMatrix a, ConstCuSubMatrix b, RowMask mask, CuSums total) {
-  ReduceElements(a.shape(), mask, total,
-                 [=] __device__(int32_t f, int32_t n, int32_t c) { return Load(a, f, n, c) * Load(b, f, n, c); });
+  const bool quads = HasQuads(a) && HasQuads(b);
+  ReduceElements(quads ? InStrips<4>(a.shape()) : a.shape(), mask, total,
+                 [=] __device__(int32_t f, int32_t n, int32_t i) {
+                   if (!quads) return Load(a, f, n, i) * Load(b, f, n, i);
+                   const Strip<4> x = LoadStrip<4>(a, f, n, i);
+                   const Strip<4> y = LoadStrip<4>(b, f, n, i);
+                   return x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3];
+                 });
 }
 
 void AddAndScale(float a, CuSubVector x, float b, CuSubVector y) {

@@ -69,7 +69,8 @@ class UpdatableComponent : public Component {
   // For natural gradient. By default there are none, and there must be none if learning().is_gradient.
   virtual std::vector<Preconditioner> MakePreconditioners() const { return {}; }
 
-  // gradient.sum += gradient.scale * the (preconditioned) gradient
+  // gradient.sum += gradient.scale * the (preconditioned) gradient. A GPU runs this for all components side by side, so
+  // it must write no memory that another component uses.
   virtual void AddGradient(std::span<const ComponentUse> uses, Gradient& gradient, Arena& scratch) const = 0;
 
   // Whether Constrain does anything.
