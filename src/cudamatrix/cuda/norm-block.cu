@@ -6,7 +6,7 @@
 
 #include "cudamatrix/cuda/launchers.h"
 #include "cudamatrix/cuda/strips.h"
-#include "cudamatrix/kernels/norm-columns.h"
+#include "cudamatrix/device/norm-columns.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {
@@ -88,8 +88,8 @@ struct MomentsDone {
     moments.squares[c] = sums[1] + shift * (2 * sums[0] + count * shift);
     if (!moments.positive.empty()) moments.positive[c] = sums[2];
     if (transform.scale.empty()) return;
-    norm_columns::PoolColumn(moments, rows, batch, c);
-    norm_columns::TransformColumn(settings, batch, stored, limits, transform, c);
+    cudamatrix::PoolColumn(moments, rows, batch, c);
+    cudamatrix::TransformColumn(settings, batch, stored, limits, transform, c);
   }
 };
 
@@ -148,7 +148,7 @@ struct DerivSumsDone {
   __device__ void operator()(int32_t c, const std::array<double, 2>& sums) const {
     sum[c] = sums[0];
     dot[c] = sums[1];
-    if (!slope.empty()) norm_columns::DeriveColumn(settings, batch, rows, scale, sum, dot, slope, intercept, c);
+    if (!slope.empty()) cudamatrix::DeriveColumn(settings, batch, rows, scale, sum, dot, slope, intercept, c);
   }
 };
 

@@ -2,39 +2,39 @@
 
 #include <cmath>
 
+#include "cudamatrix/device/norm-columns.h"
 #include "cudamatrix/kernels/launchers.h"
-#include "cudamatrix/kernels/norm-columns.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {
-
-using namespace norm_columns;  // NOLINT(google-build-using-namespace)
 
 constexpr int64_t kColumnCost = 8;
 
 }  // namespace
 
 void PoolMoments(ColumnMoments moments, int64_t rows, BatchMoments batch) {
-  MapItems(std::ssize(batch.mean), kColumnCost, [=] DOPPIO_DEVICE(int64_t c) { PoolColumn(moments, rows, batch, c); });
+  MapItems(std::ssize(batch.mean), kColumnCost,
+           [=] DOPPIO_DEVICE(int64_t c) { cudamatrix::PoolColumn(moments, rows, batch, c); });
 }
 
 void TrainingTransform(NormSettings settings, BatchMoments batch, StoredMoments stored, RenormLimits limits,
                        NormTransform transform) {
-  MapItems(settings.block_dim, kColumnCost,
-           [=] DOPPIO_DEVICE(int64_t c) { TransformColumn(settings, batch, stored, limits, transform, c); });
+  MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
+    cudamatrix::TransformColumn(settings, batch, stored, limits, transform, c);
+  });
 }
 
 void TestTransform(NormSettings settings, StoredMoments stored, NormTransform transform) {
   MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t c) {
-    const Normal normal = StoredNormal(stored, settings.epsilon, c);
-    SetTransform(transform, c, settings.block_dim, normal.mean, settings.target_rms / normal.stddev, 0);
+    const cudamatrix::Normal normal = cudamatrix::StoredNormal(stored, settings.epsilon, c);
+    cudamatrix::SetTransform(transform, c, settings.block_dim, normal.mean, settings.target_rms / normal.stddev, 0);
   });
 }
 
 void TrainingDerivTerms(NormSettings settings, BatchMoments batch, int64_t rows, ConstCuSubVector scale,
                         ConstCuSums sum, ConstCuSums dot, CuSubVector slope, CuSubVector intercept) {
   MapItems(settings.block_dim, kColumnCost, [=] DOPPIO_DEVICE(int64_t col) {
-    DeriveColumn(settings, batch, rows, scale, sum, dot, slope, intercept, col);
+    cudamatrix::DeriveColumn(settings, batch, rows, scale, sum, dot, slope, intercept, col);
   });
 }
 
@@ -52,7 +52,7 @@ void AccumulateMoments(BatchMoments batch, double weight, double decay, double e
 void ReplaceNonFinite(StoredMoments stored, double epsilon, BatchMoments batch) {
   MapItems(std::ssize(batch.mean), 1, [=] DOPPIO_DEVICE(int64_t c) {
     if (std::isfinite(batch.mean[c] + batch.variance[c])) return;
-    const Normal normal = StoredNormal(stored, epsilon, c);
+    const cudamatrix::Normal normal = cudamatrix::StoredNormal(stored, epsilon, c);
     batch.mean[c] = normal.mean;
     batch.variance[c] = normal.stddev * normal.stddev - epsilon;
     batch.clipped[c] = 0;

@@ -4,17 +4,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cudamatrix/kernels/launchers.h"
 #include "cudamatrix/norm-coefficients.h"
 
-namespace doppio::norm_columns {
+#ifdef DOPPIO_CUDA
+#define DOPPIO_PER_COLUMN __device__ inline
+#else
+#define DOPPIO_PER_COLUMN inline
+#endif
+
+namespace doppio::cudamatrix {
 
 struct Normal {
   double mean;
   double stddev;
 };
 
-DOPPIO_DEVICE inline Normal StoredNormal(const StoredMoments& stored, double epsilon, int64_t col) {
+DOPPIO_PER_COLUMN Normal StoredNormal(const StoredMoments& stored, double epsilon, int64_t col) {
   if (stored.weight <= 0) return {0, 1};
   const double mean = stored.first[col] / stored.weight;
   const double second = stored.second[col] / stored.weight;
@@ -24,7 +29,7 @@ DOPPIO_DEVICE inline Normal StoredNormal(const StoredMoments& stored, double eps
 }
 
 // The mean over the blocks of one column's per-row average.
-DOPPIO_DEVICE inline double BlockMean(ConstCuSums sums, int64_t block_dim, int64_t col, int64_t rows) {
+DOPPIO_PER_COLUMN double BlockMean(ConstCuSums sums, int64_t block_dim, int64_t col, int64_t rows) {
   const int64_t blocks = std::ssize(sums) / block_dim;
   double sum = 0;
   for (int64_t block = 0; block < blocks; ++block) sum += sums[block * block_dim + col];
@@ -32,8 +37,8 @@ DOPPIO_DEVICE inline double BlockMean(ConstCuSums sums, int64_t block_dim, int64
 }
 
 // The offset makes up for rounding the center to single precision.
-DOPPIO_DEVICE inline void SetTransform(NormTransform transform, int64_t col, int64_t block_dim, double center,
-                                       double scale, double offset) {
+DOPPIO_PER_COLUMN void SetTransform(NormTransform transform, int64_t col, int64_t block_dim, double center,
+                                    double scale, double offset) {
   const auto rounded = static_cast<float>(center);
   for (int64_t c = col; c < std::ssize(transform.scale); c += block_dim) {
     transform.center[c] = rounded;
@@ -42,16 +47,16 @@ DOPPIO_DEVICE inline void SetTransform(NormTransform transform, int64_t col, int
   }
 }
 
-DOPPIO_DEVICE inline void PoolColumn(const ColumnMoments& moments, int64_t rows, const BatchMoments& batch, int64_t c) {
+DOPPIO_PER_COLUMN void PoolColumn(const ColumnMoments& moments, int64_t rows, const BatchMoments& batch, int64_t c) {
   const int64_t block_dim = std::ssize(batch.mean);
   const double mean = BlockMean(moments.sum, block_dim, c, rows);
   batch.mean[c] = mean;
   batch.variance[c] = std::max(BlockMean(moments.squares, block_dim, c, rows) - mean * mean, 0.0);
 }
 
-DOPPIO_DEVICE inline void TransformColumn(const NormSettings& settings, const BatchMoments& batch,
-                                          const StoredMoments& stored, const RenormLimits& limits,
-                                          const NormTransform& transform, int64_t c) {
+DOPPIO_PER_COLUMN void TransformColumn(const NormSettings& settings, const BatchMoments& batch,
+                                       const StoredMoments& stored, const RenormLimits& limits,
+                                       const NormTransform& transform, int64_t c) {
   const double s = std::sqrt(batch.variance[c] + settings.epsilon);
   const Normal running = stored.weight > 0 ? StoredNormal(stored, settings.epsilon, c) : Normal{batch.mean[c], s};
   const double free_r = s / running.stddev;
@@ -63,9 +68,9 @@ DOPPIO_DEVICE inline void TransformColumn(const NormSettings& settings, const Ba
 }
 
 // dv = scale * (g - mean(g) - (v - m) * mean(g * (v - m)) / s^2)
-DOPPIO_DEVICE inline void DeriveColumn(const NormSettings& settings, const BatchMoments& batch, int64_t rows,
-                                       ConstCuSubVector scale, ConstCuSums sum, ConstCuSums dot, CuSubVector slope,
-                                       CuSubVector intercept, int64_t col) {
+DOPPIO_PER_COLUMN void DeriveColumn(const NormSettings& settings, const BatchMoments& batch, int64_t rows,
+                                    ConstCuSubVector scale, ConstCuSums sum, ConstCuSums dot, CuSubVector slope,
+                                    CuSubVector intercept, int64_t col) {
   const double mean_deriv = BlockMean(sum, settings.block_dim, col, rows);
   const double along = BlockMean(dot, settings.block_dim, col, rows) / (batch.variance[col] + settings.epsilon);
   for (int64_t c = col; c < std::ssize(slope); c += settings.block_dim) {
@@ -74,4 +79,4 @@ DOPPIO_DEVICE inline void DeriveColumn(const NormSettings& settings, const Batch
   }
 }
 
-}  // namespace doppio::norm_columns
+}  // namespace doppio::cudamatrix
