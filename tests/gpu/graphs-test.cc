@@ -58,6 +58,7 @@ TEST_F(Batches, CopiesShareALaunchUnlessTheyMeet) {
 TEST_F(Batches, SmallProductsAgreeWithTheCpu) {
   const auto run = [] {
     std::vector<CuMatrix> results;
+    results.reserve(4);
     for (int32_t i = 0; i < 4; ++i) results.emplace_back(GaussianMatrix(67, 131, i));
     const CuMatrix a(GaussianMatrix(140, 140, 5));
     const auto factor = [&](int32_t rows, int32_t cols, bool flip) {

@@ -68,7 +68,8 @@ __global__ void __launch_bounds__(Needs<Body>::kThreads, Needs<Body>::kLeastBloc
 
 template <typename Body>
 void Launch(uint32_t blocks, const Body& body, Footprint footprint = {}) {
-  static_assert(sizeof(Body) < 4000 && alignof(Body) <= 16, "The queue has no room for it");
+  static_assert(sizeof(Body) < 4000, "The queue has no room for it");
+  static_assert(alignof(Body) <= 16, "A packet is not aligned for it");
   DOPPIO_INSPECT_BODY(body);
   if (blocks == 0) return;
   QueueJob({reinterpret_cast<const void*>(&RunJobs<Body>), Needs<Body>::kThreads, Needs<Body>::kSharedBytes},

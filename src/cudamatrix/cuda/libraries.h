@@ -35,6 +35,7 @@ class NvidiaLibrary {
 }  // namespace doppio::cuda
 
 // A function of a library, found once. The name may be a macro, as many of cuBLAS's are.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DOPPIO_QUOTED(name) #name
 #define DOPPIO_TYPED_FUNCTION(library, name, Type)                                                              \
   ([] {                                                                                                         \
@@ -42,3 +43,4 @@ class NvidiaLibrary {
     return found;                                                                                               \
   }())
 #define DOPPIO_FUNCTION(library, name) DOPPIO_TYPED_FUNCTION(library, name, decltype(name))
+// NOLINTEND(bugprone-macro-parentheses)
