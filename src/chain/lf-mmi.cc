@@ -114,10 +114,15 @@ double LfMmi::RunNumerators(const Supervision& supervision, std::string& failure
   return NumeratorTotal(supervision, log_probs_, failure);
 }
 
-void LfMmi::StartDenominator(const Supervision& supervision, const LfMmiViews& views, CuSums totals) {
+std::span<const int32_t> LfMmi::UploadLengths(const Supervision& supervision) {
   lengths_.clear();
   for (const SequenceSupervision& sequence : supervision.sequences) lengths_.push_back(sequence.num_frames);
-  DenominatorForwardBackward(graph_.View(), options_.leaky_hmm_coefficient, views.output, scratch_.Keep(lengths_),
+  return scratch_.Keep(lengths_);
+}
+
+void LfMmi::StartDenominator(const Supervision& supervision, const LfMmiViews& views, std::span<const int32_t> lengths,
+                             CuSums totals) {
+  DenominatorForwardBackward(graph_.View(), options_.leaky_hmm_coefficient, views.output, lengths,
                              totals.subspan(kLogProbs, lengths_.size()), -supervision.weight, views.deriv, scratch_);
   if (!views.deriv.empty()) AddSum(views.deriv.Frames(0, 1), totals.subspan(kFirstFrame));
 }
@@ -147,16 +152,17 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
 
   CheckSameOrigin(supervision, result.failure);
   const ColumnSelection selection = SelectColumns(supervision);
+  const std::span<const int32_t> lengths = UploadLengths(supervision);
   const CuSubVector posteriors = scratch_.Vector(packed_.size());
   GatherSelected(views.output, selection, posteriors);
   const bool on_gpu = NumeratorsSuitGpu(supervision);
   double numerator = 0;
   if (on_gpu) {
-    StartDenominator(supervision, views, totals);
+    StartDenominator(supervision, views, lengths, totals);
     RunGpuNumerators(supervision, {selected_, columns_}, selection, posteriors, totals.last(sequences), scratch_);
   } else {  // A GPU runs the denominator meanwhile.
     DownloadBytes(posteriors.data(), packed_.data(), posteriors.size_bytes(),
-                  [&] { StartDenominator(supervision, views, totals); });
+                  [&] { StartDenominator(supervision, views, lengths, totals); });
     numerator = RunNumerators(supervision, result.failure);
     Upload(packed_, posteriors);
   }
@@ -185,6 +191,7 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
     Fill(0, views.deriv);
   }
 
+  Fill(0, views.xent_deriv);
   const ConstCuSubVector row_weights = UploadRowWeights(views.deriv_weights);
   if (!views.deriv.empty()) {
     const float penalty = views.penalize_out_of_range && !failed ? 2 * options_.out_of_range_regularize : 0;
@@ -192,7 +199,6 @@ LfMmiResult LfMmi::Compute(const Supervision& supervision, const LfMmiViews& vie
     AddSelected(weight, row_weights, posteriors, selection, views.deriv);
   }
   if (!views.xent_deriv.empty()) {
-    Fill(0, views.xent_deriv);
     AddSelected(weight * options_.xent_regularize, row_weights, posteriors, selection, views.xent_deriv);
   }
   return result;

@@ -65,7 +65,9 @@ class LfMmi {
   ConstCuSubVector UploadRowWeights(std::span<const float> deriv_weights);
   RowMask UploadMask(const Supervision& supervision);
   double RunNumerators(const Supervision& supervision, std::string& failure);
-  void StartDenominator(const Supervision& supervision, const LfMmiViews& views, CuSums totals);
+  std::span<const int32_t> UploadLengths(const Supervision& supervision);
+  void StartDenominator(const Supervision& supervision, const LfMmiViews& views, std::span<const int32_t> lengths,
+                        CuSums totals);
   double FinishDenominator(const Supervision& supervision, const LfMmiViews& views, std::string& failure) const;
 
   const DenominatorGraph& graph_;

@@ -33,6 +33,7 @@ struct Problem {
   cudnnConvolutionMode_t mode;
   cudnnMathType_t math;
   bool bf16;
+  const void* bias;
   size_t workspace;
 };
 
@@ -118,7 +119,8 @@ void Convolve(Pass pass, const Problem& p, float alpha, float beta, const void* 
   }
   for (size_t i = 0; i < tensors[pass].size(); ++i) {
     const float kept = beta == 0 ? 0 : beta * ReadElement(data[pass], p.bf16, i);
-    WriteElement(alpha * tensors[pass][i] + kept, data[pass], p.bf16, i);
+    const float bias = p.bias != nullptr ? ReadElement(p.bias, p.bf16, i % p.y.c) : 0;
+    WriteElement(alpha * tensors[pass][i] + kept + bias, data[pass], p.bf16, i);
   }
 }
 
@@ -126,7 +128,7 @@ cudnnStatus_t Run(Pass pass, cudnnHandle_t handle, const Problem& p, const void*
                   const void* w, const void* y, void* workspace, size_t workspace_bytes) {
   if (!TheControls().runs_convolutions) return CUDNN_STATUS_NOT_SUPPORTED;
   if (workspace_bytes < p.workspace) return CUDNN_STATUS_BAD_PARAM;
-  for (const void* data : {x, w, y}) {
+  for (const void* data : {x, w, y, p.bias}) {
     if (reinterpret_cast<uintptr_t>(data) % 16 != 0) return CUDNN_STATUS_BAD_PARAM;
   }
   const float scale = *static_cast<const float*>(alpha) * PlantedFactor("convolution");
@@ -203,6 +205,31 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha, c
   const cudnnStatus_t status = em::Read(handle, x_descriptor, w_descriptor, convolution, y_descriptor, algorithm, p);
   return status != CUDNN_STATUS_SUCCESS ? status
                                         : em::Run(em::kForward, handle, p, alpha, beta, x, w, y, workspace, bytes);
+}
+
+cudnnStatus_t cudnnConvolutionBiasActivationForward(
+    cudnnHandle_t handle, const void* alpha, cudnnTensorDescriptor_t x_descriptor, const void* x,
+    cudnnFilterDescriptor_t w_descriptor, const void* w, cudnnConvolutionDescriptor_t convolution,
+    cudnnConvolutionFwdAlgo_t algorithm, void* workspace, size_t bytes, const void* z_factor,
+    cudnnTensorDescriptor_t z_descriptor, const void* z, cudnnTensorDescriptor_t bias_descriptor, const void* bias,
+    cudnnActivationDescriptor_t activation, cudnnTensorDescriptor_t y_descriptor, void* y) {
+  em::Problem p{.bias = bias};
+  const cudnnStatus_t status = em::Read(handle, x_descriptor, w_descriptor, convolution, y_descriptor, algorithm, p);
+  if (status != CUDNN_STATUS_SUCCESS) return status;
+  em::Tensor row{};
+  cudnnActivationMode_t mode{};
+  cudnnNanPropagation_t nan{};
+  double limit = 0;
+  if (cudnnGetActivationDescriptor(activation, &mode, &nan, &limit) != CUDNN_STATUS_SUCCESS ||
+      !em::ReadPacked(bias_descriptor, p.bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT, row) || row.c != p.y.c ||
+      row.size() != static_cast<size_t>(row.c) || z != y || z_descriptor != y_descriptor) {
+    return CUDNN_STATUS_BAD_PARAM;
+  }
+  if (mode != CUDNN_ACTIVATION_IDENTITY || algorithm != CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM ||
+      !em::TheControls().supports_epilogues) {
+    return CUDNN_STATUS_NOT_SUPPORTED;
+  }
+  return em::Run(em::kForward, handle, p, alpha, z_factor, x, w, y, workspace, bytes);
 }
 
 cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t handle, const void* alpha,

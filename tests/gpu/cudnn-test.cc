@@ -120,6 +120,12 @@ TEST_F(CudnnChoice, IsNotTimedWhenDeterministic) {
   EXPECT_EQ(Check({}, {.deterministic = true}), 3);
 }
 
+TEST_F(CudnnChoice, TakesTheBiasApartIfItMust) {
+  emulator_->supports_epilogues = false;
+  EXPECT_EQ(Check({}, {.deterministic = true}), 3);
+  EXPECT_EQ(Check({}, {.cudnn = CudnnUse::kNever}), 0);
+}
+
 TEST_F(CudnnChoice, FallsBackOnlyIfAllowed) {
   const auto expect_fallback = [&](GpuOptions options, const std::string& reason) {
     EXPECT_EQ(Check({}, options), 0);

@@ -172,7 +172,7 @@ TEST_F(EmulatedGraphs, TakeTheBenchmarksStepsInFewLaunches) {
   EXPECT_THAT(counts("config3 40"), ElementsAre(_, _, 4));
   if (!HasCudnn()) return;
   EXPECT_THAT(counts("config1 28"), ElementsAre(Le(400), Le(400), 4));
-  EXPECT_THAT(counts("config2 28"), ElementsAre(Le(400), _, 4));
+  EXPECT_THAT(counts("config2 28"), ElementsAre(Le(400), Le(400), 4));
 }
 
 }  // namespace

@@ -93,8 +93,7 @@ TEST_F(Training, EveryTdnnLayerRunsOnCudnn) {
   Compare(Tdnnf(), {.cudnn = CudnnUse::kAlways});
   std::set<std::string> seen;
   for (const cudamatrix::LayerPath& path : gpu_->Paths()) {
-    // Where subsampling begins, a layer writes two interleaved sets of frames.
-    EXPECT_TRUE(path.on_cudnn || path.layer == "f1.linear") << path.layer << " " << path.product << ": " << path.reason;
+    EXPECT_TRUE(path.on_cudnn) << path.layer << " " << path.product << ": " << path.reason;
     seen.insert(path.layer + " " + path.product.substr(0, path.product.find(' ')));
   }
   for (const std::string layer : {"f0.linear", "f0.affine", "f1.linear", "f1.affine", "f3.linear", "f3.affine"}) {

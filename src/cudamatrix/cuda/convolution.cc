@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -39,6 +40,7 @@ struct Route {
   Choice choice;
   std::shared_ptr<const CudnnConvolution> cudnn;
   size_t workspace = 0;
+  bool refuses_bias = false;
   int64_t proof = 0;  // Once cuDNN has run it with this algorithm, a number that no other route has.
 };
 
@@ -73,15 +75,14 @@ const char* Recognize(const SplicedProduct& p, Convolution& c) {
     if (floats_between(k) != step || step == 0) return "its offsets are not evenly spaced";
   }
   if (first.frames() < 2) return "it runs on one frame";
-  if (!IsPacked(first.Frames(0, 1)) || !IsPacked(p.y) || first.frame_stride() <= 0 ||
-      first.frame_stride() % frame != 0) {
+  if (!IsPacked(first.Frames(0, 1)) || first.frame_stride() <= 0 || first.frame_stride() % frame != 0) {
     return "its rows are not packed";
   }
   // Pieces that do not reach each other may be two matrices, with anything in between.
   if (step % frame != 0 || std::abs(step) > (first.frames() - 1) * first.frame_stride()) {
     return "its inputs do not overlap";
   }
-  if (!IsAligned(first) || !IsAligned(p.x.back()) || !IsAligned(p.y)) return "its rows are not aligned to 16 bytes";
+  if (!IsAligned(first) || !IsAligned(p.x.back())) return "its rows are not aligned to 16 bytes";
   if (first.is_bf16() && p.y.cols() % 2 != 0) return "it has an odd number of outputs, in bf16";
   c = {.direction = p.direction,
        .channels = first.cols(),
@@ -114,12 +115,25 @@ bool Convolve(Route& route, ConvolutionTensors tensors, float beta) {
     route.proof = ++Counts().submissions;
     ++Counts().kernels;
   } else {
-    QueueCall({KeyOf('C', route.proof, beta), {tensors.x, tensors.w, tensors.y, workspace}, [run] {
+    QueueCall({KeyOf('C', route.proof, beta, tensors.bias != nullptr),
+               {tensors.x, tensors.w, tensors.y, workspace, tensors.bias},
+               [run] {
                  if (!run()) FailIn("a convolution", "cuDNN refuses what it ran before");
                }});
   }
   ++Counts().convolutions;
   return true;
+}
+
+// In one pass over y where cuDNN can do that.
+bool ConvolveWithBias(Route& route, ConvolutionTensors tensors, ConstCuSubVector bias, CuSubMatrix y) {
+  if (route.choice.algorithm == 0 && !route.refuses_bias) {
+    const ConstCuSubMatrix typed = InType(AsRow(bias), y.type(), Scratch::kBias);
+    if (IsAligned(typed) && Convolve(route, {tensors.x, tensors.w, tensors.y, typed.data()}, 0)) return true;
+  }
+  if (!std::exchange(route.refuses_bias, true)) route.proof = 0;
+  CopyScaled(1, Repeated(bias, y.shape()), y);
+  return Convolve(route, tensors, 1);
 }
 
 // The three tensors have the type of the image, and no gaps. A filter or an output that differs goes through a copy.
@@ -143,8 +157,8 @@ bool RunOnCudnn(const SplicedProduct& p, const Convolution& c, Route& route) {
   const CuSubMatrix made = forward ? y : w;
   const CuSubMatrix result = Writable(forward ? p.y : p.w);
   const bool direct = made.data() == result.data();
-  if (c.biased) CopyScaled(1, Repeated(p.ending.bias, y.shape()), y);
-  if (!Convolve(route, tensors, c.biased ? 1 : direct ? p.beta : 0)) return false;
+  if (!(c.biased ? ConvolveWithBias(route, tensors, p.ending.bias, y) : Convolve(route, tensors, direct ? p.beta : 0)))
+    return false;
   if (!direct) (p.beta == 0 ? CopyScaled : AddScaled)(1, made, result);
   if (p.ending.rectify) Activate(Activation::kRectifier, result, result);
   return true;
@@ -162,6 +176,7 @@ bool TryAlgorithm(int32_t algorithm, Route& route) {
   route.choice.algorithm = algorithm;
   route.workspace = *bytes;
   route.proof = 0;
+  route.refuses_bias = false;
   return true;
 }
 

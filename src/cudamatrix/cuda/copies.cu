@@ -9,6 +9,7 @@
 #include "cudamatrix/cuda/strips.h"
 #include "cudamatrix/elementwise.h"
 #include "cudamatrix/reverse.h"
+#include "cudamatrix/subspace.h"
 
 namespace doppio::DOPPIO_BACKEND {
 namespace {
@@ -99,6 +100,12 @@ void AddScaled(float scale, ConstCuSubMatrix in, CuSubMatrix out) {
         Store(Load(out, 0, n, c) + scale * sum, out, 0, n, c);
       },
       1);
+}
+
+// No job of this kernel writes the factor.
+void AddScaledBy(Factor factor, ConstCuSubMatrix in, CuSubMatrix out) {
+  const auto add = [=] __device__(int32_t f, int32_t n, int32_t c) { out(f, n, c) += factor.Value() * in(f, n, c); };
+  Map(out.shape(), add, 4, {BytesOf(in), BytesOf(out)});
 }
 
 void Axpby(float a, ConstCuSubVector x, float b, CuSubVector y) { AxpbyRows(a, AsRow(x), b, AsRow(y)); }

@@ -81,6 +81,11 @@ class LegacyConvolution final : public CudnnConvolution {
                                                              c.flipped ? CUDNN_CONVOLUTION : CUDNN_CROSS_CORRELATION,
                                                              CUDNN_DATA_FLOAT),
                "cudnnSetConvolution2dDescriptor");
+    CheckCudnn(DOPPIO_CUDNN(cudnnSetTensor4dDescriptor)(bias_.get(), CUDNN_TENSOR_NHWC, type, 1, c.outputs, 1, 1),
+               "cudnnSetTensor4dDescriptor");
+    CheckCudnn(
+        DOPPIO_CUDNN(cudnnSetActivationDescriptor)(identity_.get(), CUDNN_ACTIVATION_IDENTITY, CUDNN_PROPAGATE_NAN, 0),
+        "cudnnSetActivationDescriptor");
     // The default math allows TF32. CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION could round to half precision.
     const cudnnMathType_t math = c.bf16 ? CUDNN_TENSOR_OP_MATH : c.tensor_cores ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
     CheckCudnn(DOPPIO_CUDNN(cudnnSetConvolutionMathType)(convolution_.get(), math), "cudnnSetConvolutionMathType");
@@ -104,6 +109,12 @@ class LegacyConvolution final : public CudnnConvolution {
 
   bool Run(int32_t algorithm, ConvolutionTensors t, float beta, void* workspace, size_t bytes) const override {
     const float alpha = 1;
+    if (t.bias != nullptr) {  // Releases differ in how they refuse a type, and the plain call will report a real fault.
+      return DOPPIO_CUDNN(cudnnConvolutionBiasActivationForward)(
+                 CudnnHandle(), &alpha, x_.get(), t.x, w_.get(), t.w, convolution_.get(), kForwardAlgorithms[0],
+                 workspace, bytes, &beta, y_.get(), t.y, bias_.get(), t.bias, identity_.get(), y_.get(),
+                 t.y) == CUDNN_STATUS_SUCCESS;
+    }
     if (direction_ == Direction::kForward) {
       return Accepted(
           DOPPIO_CUDNN(cudnnConvolutionForward)(CudnnHandle(), &alpha, x_.get(), t.x, w_.get(), t.w, convolution_.get(),
@@ -128,6 +139,10 @@ class LegacyConvolution final : public CudnnConvolution {
       NewDescriptor(DOPPIO_CUDNN(cudnnCreateTensorDescriptor), DOPPIO_CUDNN(cudnnDestroyTensorDescriptor));
   Descriptor<cudnnTensorStruct> y_ =
       NewDescriptor(DOPPIO_CUDNN(cudnnCreateTensorDescriptor), DOPPIO_CUDNN(cudnnDestroyTensorDescriptor));
+  Descriptor<cudnnTensorStruct> bias_ =
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateTensorDescriptor), DOPPIO_CUDNN(cudnnDestroyTensorDescriptor));
+  Descriptor<cudnnActivationStruct> identity_ =
+      NewDescriptor(DOPPIO_CUDNN(cudnnCreateActivationDescriptor), DOPPIO_CUDNN(cudnnDestroyActivationDescriptor));
   Descriptor<cudnnFilterStruct> w_ =
       NewDescriptor(DOPPIO_CUDNN(cudnnCreateFilterDescriptor), DOPPIO_CUDNN(cudnnDestroyFilterDescriptor));
   Descriptor<cudnnConvolutionStruct> convolution_ =

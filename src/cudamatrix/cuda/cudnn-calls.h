@@ -38,6 +38,7 @@ struct ConvolutionTensors {
   float* x;
   float* w;
   float* y;
+  const float* bias = nullptr;  // For algorithm 0 of a forward pass that overwrites y.
 };
 
 // Only implicit GEMMs: FFT and Winograd would mix in the frames between the taps, which may hold anything.

@@ -21,7 +21,7 @@ namespace doppio::cuda {
 // do the same.
 struct LibraryCall {
   std::string key;
-  std::array<const void*, 4> operands;
+  std::array<const void*, 5> operands;
   std::function<void()> issue;
 };
 

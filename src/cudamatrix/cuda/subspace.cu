@@ -178,10 +178,6 @@ struct Restoration {
 
 }  // namespace
 
-void AddScaledBy(Factor factor, ConstCuSubMatrix in, CuSubMatrix out) {
-  Map(out.shape(), [=] __device__(int32_t f, int32_t n, int32_t c) { out(f, n, c) += factor.Value() * in(f, n, c); });
-}
-
 void SolveSubspaces(std::span<const Subspace> subspaces) {
   cudamatrix::SideBySide(std::ssize(subspaces), [&](int64_t i) {
     Launch(subspaces[i].rank(), GramRow{subspaces[i]});

@@ -50,6 +50,9 @@ void Scale(float scale, CuSubVector y) {
 }
 
 void Scale(double scale, CuSums y) {
+#ifdef DOPPIO_CUDA  // There it can share a launch with the fills beside it.
+  if (scale == 0) return doppio::Fill(0, AsRow(std::span(reinterpret_cast<float*>(y.data()), 2 * y.size())));
+#endif
   MapItems(std::ssize(y), 1, [=] DOPPIO_DEVICE(int64_t i) { y[i] = scale == 0 ? 0 : scale * y[i]; });
 }
 

@@ -29,6 +29,8 @@ void ConstrainSemiOrthogonal(float constraint, CuSubMatrix weights, Arena& scrat
   const CuSubMatrix p = scratch.Matrix(size, size);
   Product(1, weights, wide ? Transpose::kNo : Transpose::kYes, weights, wide ? Transpose::kYes : Transpose::kNo, 0, p);
 
+  const CuSubMatrix old = scratch.Matrix(weights.shape());
+  Copy(weights, old);
   const CuSums totals = scratch.Array<double>(2);
   if (constraint < 0) {
     Scale(0.0, totals);
@@ -36,8 +38,6 @@ void ConstrainSemiOrthogonal(float constraint, CuSubMatrix weights, Arena& scrat
     AddDot(p, p, {}, totals.last(1));
   }
   FindSemiOrthogonalStep(constraint, totals, p);
-  const CuSubMatrix old = scratch.Matrix(weights.shape());
-  Copy(weights, old);
   Product(1, wide ? p : old, Transpose::kNo, wide ? old : p, Transpose::kNo, 1, weights);
 }
 

@@ -296,8 +296,11 @@ void Executor::Run(const PropagateCommand& command, const Pass& pass) {
   const cudamatrix::PackedWeights::Scope kept = KeepWeights(command.site);
   const cudamatrix::LayerScope layer(nnet_.ComponentName(index));
   nnet_.component(index).Forward(batch, PiecesOf(command), View(command.out), MemoAt(command.site));
-  if (pass.learner != nullptr)
-    pass.learner->component(index).AfterForward(batch, View(command.out), MemoAt(command.site));
+  if (pass.learner == nullptr) return;
+  Component& learning = pass.learner->component(index);
+  const auto learn = [&] { learning.AfterForward(batch, View(command.out), MemoAt(command.site)); };
+  dynamic_cast<BatchNormFamily*>(&learning) != nullptr ? Aside(command.site, learn)
+                                                       : learn();  // It reads only its memo.
 }
 
 void Executor::Run(const BackpropCommand& command, const Pass& pass) {
