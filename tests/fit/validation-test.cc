@@ -101,5 +101,13 @@ TEST(FitValidation, ChoosesTheWeightsThatAreNotGiven) {
               ::testing::ElementsAre(Mentions("word penalty")));
 }
 
+TEST(FitValidation, AnotherLanguageModelKeepsThePenalty) {
+  const Workspace work;
+  WriteToneCorpus(work, "train", 20, 1);
+  work.Run(kFitTones + "--num-epochs=1 --word-penalty=1.5 train first; estimate-ngram ark:train/text lm.arpa");
+  work.Run("nnet3-fit --init=first --num-epochs=0 --lm=lm.arpa train second");
+  EXPECT_THAT(work.Read("second/graph/grammar.conf"), Mentions("--word-penalty=1.5"));
+}
+
 }  // namespace
 }  // namespace doppio::testing

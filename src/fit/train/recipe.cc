@@ -84,6 +84,14 @@ double EpochsFor(double hours, double at_one_hour, double power, double most) {
 
 double FewerEpochsFor(double hours) { return EpochsFor(hours, 32, 0.4, 40); }
 
+bool AsksForAugmentation(const FitOptions& options) {
+  const auto given = options.Given();
+  return std::any_of(given.begin(), given.end(), [](std::string_view name) {
+    return name.ends_with("-probability") || name == "--conditions" || name == "--noise" || name == "--rooms" ||
+           name == "--spec-augment";
+  });
+}
+
 template <typename T>
 T GivenOr(T given, T usual) {
   return given > 0 ? given : usual;
@@ -125,8 +133,11 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
     pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
   }
 
-  // A run of few steps has no time to recover from dropout, or from a high rate.
+  // A run of few steps has no time to recover from dropout or from a high rate, and the shortest none to learn
+  // anything but the plain speech.
   const double steps = frames / pacing.frames_per_minibatch;
+  if (!tuning && !options.for_cutting && steps < kFewestSteps && !AsksForAugmentation(options))
+    pacing.easy_epochs = static_cast<int32_t>(std::ceil(num_epochs));
   const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - kFewestSteps) / 900, 0.0, 1.0));
   most_dropout = length * size.dropout;
   const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);

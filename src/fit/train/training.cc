@@ -115,7 +115,8 @@ recognizer::WholeModel ModelWithoutGraph(const TrainingSetup& setup) {
   model.settings = setup.settings;
   model.phones = setup.language.lang().phones;
   model.lexicon = setup.language.lexicon();
-  const bool keeps_penalty = setup.grammars.inherits() && !setup.options.IsGiven("--word-penalty");
+  // The penalty was chosen together with the acoustic scale, which stays even with another language model.
+  const bool keeps_penalty = setup.initial != nullptr && !setup.options.IsGiven("--word-penalty");
   model.word_penalty = keeps_penalty ? setup.initial->word_penalty : setup.options.word_penalty;
   return model;
 }
