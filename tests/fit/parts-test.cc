@@ -97,6 +97,13 @@ TEST(Recipe, AShortFlatStartTakesSmallerSteps) {
   EXPECT_EQ(fit::Recipe(options, 0.125, 3, 0).pacing.frames_per_minibatch, 4000);
 }
 
+TEST(Recipe, TensOfStepsAreSpentOnPlainSpeech) {
+  fit::FitOptions options;
+  options.num_epochs = 16;
+  EXPECT_EQ(fit::Recipe(options, 0.01, 3, 0).pacing.easy_epochs, 16);
+  EXPECT_EQ(fit::Recipe(options, 0.1, 3, 0).pacing.easy_epochs, 2);
+}
+
 TEST(Recipe, HoursOfSpeechRenormalizeOnlyOnceTheRateIsLow) {
   fit::FitOptions options;
   options.bidirectional = true;

@@ -30,7 +30,6 @@ NOT_RUN = {
         "srun ",
         "scp ",
         "export DOPPIO_CUDA",
-        "export DOPPIO_NCCL",
         "build/tests/",
     ],
     "it is a benchmark": ["cmake --build build --target run-component"],
