@@ -117,7 +117,9 @@ TEST_F(Vosk, BatchesRunOnTheGpuIfThereIsOne) {
       vosk_batch_recognizer_finish_stream(each);
       for (; *vosk_batch_recognizer_front_result(each) != '\0'; vosk_batch_recognizer_pop(each))
         std::fputs(vosk_batch_recognizer_front_result(each), stderr);
+      vosk_batch_recognizer_free(each);
     }
+    vosk_batch_model_free(model);
     std::exit(0);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
