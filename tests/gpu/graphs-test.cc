@@ -150,7 +150,7 @@ TEST_F(EmulatedGraphs, ThatCannotBeMadeAreDoneWithout) {
   EXPECT_GT(plain.last_step.submissions, plain.last_step.kernels);
 }
 
-// The counts do not depend on the sizes, and the emulator need not compute to count.
+// The counts hardly depend on the sizes, and the emulator need not compute to count.
 TEST_F(EmulatedGraphs, TakeTheBenchmarksStepsInFewLaunches) {
   const Workspace work;
   work.Run(fmt::format(R"sh(cuda-gpu-available; i=0
