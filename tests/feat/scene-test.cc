@@ -54,12 +54,34 @@ TEST(Scene, ARoomKeepsTheTimeAndTheLevelAndDiesAway) {
     Vector click(16000);
     click[1000] = 100;
     const float level = audio::LevelOf(click);
-    audio::Reverberate(audio::MakeUpRoom(16000, random), click);
+    audio::Reverberate(audio::MakeUpRoom(16000, 1, random), click);
     EXPECT_EQ(std::max_element(click.begin(), click.end()) - click.begin(), 1000);
     EXPECT_NEAR(audio::LevelOf(click), level, 1e-3);
     const auto level_from = [&](int first) { return audio::LevelOf(std::span(click).subspan(first, 800)); };
     EXPECT_GT(level_from(1001), 1000 * level_from(0));
     EXPECT_GT(level_from(1001), 10 * level_from(9000));
+  }
+}
+
+// By Schroeder's integral, as three times the fall from -5 to -25 dB.
+double ReverberationTime(std::span<const float> room, int32_t rate) {
+  const double total = audio::SumOfSquares(room.subspan(1));
+  double left = total;
+  int32_t falling = 0;
+  for (const float echo : room.subspan(1)) {
+    left -= double{echo} * echo;
+    falling += left < total * std::pow(10, -0.5) && left > total * std::pow(10, -2.5) ? 1 : 0;
+  }
+  return 3.0 * falling / rate;
+}
+
+TEST(Scene, RoomsReverberateForUpToTheLongestTime) {
+  Random random(5);
+  for (const float longest : {1.0F, 2.5F}) {
+    std::vector<double> shares(60);
+    for (double& share : shares) share = ReverberationTime(audio::MakeUpRoom(8000, longest, random), 8000) / longest;
+    EXPECT_NEAR(std::ranges::max(shares), 0.9, 0.15);
+    EXPECT_NEAR(std::ranges::min(shares), 0.15, 0.05);
   }
 }
 

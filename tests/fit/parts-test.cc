@@ -125,6 +125,15 @@ TEST(Recipe, HoursOfSpeechRenormalizeOnlyOnceTheRateIsLow) {
   EXPECT_EQ(work.Run(count + "alpha=0.05").out, work.Run(count + "name").out);
 }
 
+TEST(Recipe, HoursOfSpeechGetANetworkThatLooksFurtherBackThanAhead) {
+  const Workspace work;
+  work.Write("default.xconfig", fit::Recipe(fit::FitOptions(), 5, 3, 0).xconfig);
+  EXPECT_THAT(work.Run("sed 's/^input name=input/& dim=40/; /^output-layer/s/$/ dim=9/' default.xconfig | "
+                       "nnet3-xconfig - - | nnet3-init - - | nnet3-info -")
+                  .out,
+              Mentions("left-context: 69\n", "right-context: 36\n"));
+}
+
 TEST(Augmenter, GivesThePlannedLengthAndFreshInputInEachEpoch) {
   const Workspace work;
   fit::FitOptions options;

@@ -87,6 +87,22 @@ TEST_F(MiniLibriSpeech, FitScoresFourSpeakersOfTheTrainingPartWithAnotherLexicon
   EXPECT_THAT(report, Mentions("data/train: 40 utterances", "%WER 0.00 [ 0 / 15,"));
 }
 
+TEST_F(MiniLibriSpeech, EachPresetTrainsTheLastModelFurther) {
+  WriteToneCorpus(work_, "unused", 1, 1);
+  const std::string fit = "DOPPIO_BIN=$(dirname \"$(command -v compute-wer)\") ./fit.sh --corpus corpus ";
+  EXPECT_THAT(work_.Try(fit + "--presets 'long lung'").err, Mentions("no conf/lung.conf"));
+  EXPECT_FALSE(work_.Exists("exp"));
+
+  work_.Run(fit +
+            "--fit-opts '--num-threads=1 --network=tiny.xconfig --num-epochs=15 --conditions=0' "
+            "--presets 'long rugged' --preset-opts '--num-threads=1 --num-epochs=3'");
+  EXPECT_THAT(work_.Read("exp/fit-long/settings.txt"), Mentions("--warp=1\n"));
+  EXPECT_THAT(work_.Read("exp/fit-long-rugged/settings.txt"), Mentions("--max-reverberation=2.5\n"));
+  EXPECT_THAT(work_.Read("exp/fit-long-rugged/fit.log"), Mentions("exp/fit-long, with", "3-gram.pruned"));
+  const std::string report = work_.Run("compute-wer --text ark:data/dev/text ark:exp/fit-long-rugged/hyp.txt").out;
+  EXPECT_LT(ParseNumber<double>(SplitWords(report).at(1)).value(), 25) << report;
+}
+
 TEST_F(MiniLibriSpeech, DownloadsFromAMirrorAndChecksTheArchives) {
   if (work_.Try("command -v curl").status != 0) GTEST_SKIP() << "curl is not installed";
   work_.Run(

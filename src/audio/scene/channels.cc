@@ -53,9 +53,9 @@ class Section {
 }  // namespace
 
 // Echoes begin sparse and grow dense, and the high frequencies die away sooner than the low ones.
-Vector MakeUpRoom(int32_t sample_rate, Random& random) {
+Vector MakeUpRoom(int32_t sample_rate, float longest, Random& random) {
   const auto rate = static_cast<float>(sample_rate);
-  const float time = rate * DrawRatio(0.15F, 1, random);  // To fall by 60 dB.
+  const float time = rate * longest * DrawRatio(0.15F, 1, random);  // To fall by 60 dB.
   const float dense_after = rate * DrawBetween(0.02F, 0.08F, random);
   const float smoothing = std::min(1.0F, DrawBetween(4000, 14000, random) / rate);
   const float low_decay = GainOf(-60 / time);

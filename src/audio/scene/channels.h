@@ -9,8 +9,9 @@
 
 namespace doppio::audio {
 
-// An impulse response, with a reverberation time of 0.15 to 1 s. The direct sound is its first and greatest tap.
-Vector MakeUpRoom(int32_t sample_rate, Random& random);
+// An impulse response, with a reverberation time from 0.15 of `longest` seconds to all of it. The direct sound is its
+// first and greatest tap.
+Vector MakeUpRoom(int32_t sample_rate, float longest, Random& random);
 
 // The response's greatest tap is taken as the direct sound, so words keep their times. The level stays as it was.
 void Reverberate(std::span<const float> room, std::span<float> samples);

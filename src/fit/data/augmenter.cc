@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integer-math.h"
 #include "feat/ivector/ivector-stream.h"
+#include "fit/data/warps.h"
 
 namespace doppio::fit {
 
@@ -61,6 +62,14 @@ feat::Ivectors Augmenter::ExtractIvectors(const Matrix& features, const Augmenta
   return ivectors;
 }
 
+void Augmenter::Warp(const Augmentation& augmentation, Matrix& features) const {
+  constexpr float kBins = 0.035F;
+  constexpr float kFrames = 0.15F;
+  if (front_end_.settings().type == "fbank")
+    WarpBins(kBins * augmentation.warp, Random(augmentation.random.Fork("bins")), features);
+  WarpFrames(kFrames * augmentation.warp, Random(augmentation.random.Fork("frames")), features);
+}
+
 // Masked cells get the utterance's mean. Cepstra have no bands of frequencies, so they get time masks only.
 void Augmenter::Mask(Random random, Matrix& features) const {
   constexpr int32_t kFramesPerMask = 100;
@@ -98,6 +107,7 @@ std::optional<Augmenter::Input> Augmenter::Apply(const Item& item, const Augment
     ChangeSpeed(augmentation.speed, wave);
     if (!augmentation.clean) input.conditions = conditions_.Apply(augmentation, wave);
     input.features = front_end_.Extract(wave.samples.values(), augmentation.random, augmentation.gain);
+    if (augmentation.warp > 0) Warp(augmentation, input.features);
   }
   if (initial_ != nullptr && initial_->extractor) input.ivectors = ExtractIvectors(input.features, augmentation);
   front_end_.Normalize(feat::StatsOf(speakers_, item.source.speaker), input.features);

@@ -1,5 +1,5 @@
-// Makes an utterance's input for one epoch: speed, conditions, volume, features, i-vectors, normalization and masks, in
-// that order.
+// Makes an utterance's input for one epoch: speed, conditions, volume, features, warps, i-vectors, normalization and
+// masks, in that order.
 #pragma once
 
 #include <map>
@@ -36,6 +36,7 @@ class Augmenter {
  private:
   void ChangeSpeed(int32_t speed, audio::Wave& wave) const;
   feat::Ivectors ExtractIvectors(const Matrix& features, const Augmentation& augmentation) const;
+  void Warp(const Augmentation& augmentation, Matrix& features) const;
   void Mask(Random random, Matrix& features) const;
 
   const AugmentOptions& options_;

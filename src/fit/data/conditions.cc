@@ -116,7 +116,7 @@ std::string Conditions::PutInRoom(Random random, std::span<float> samples) const
       losses_.LoseNoise(error);
     }
   }
-  audio::Reverberate(audio::MakeUpRoom(rate_, random), samples);
+  audio::Reverberate(audio::MakeUpRoom(rate_, options_.max_reverberation, random), samples);
   return "a room";
 }
 

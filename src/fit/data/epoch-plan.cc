@@ -20,7 +20,7 @@ int32_t EpochPlanner::FewestFrames(const Item& item) const {
   return std::max(FramesAt(item, Augmentation::kUnitSpeed + SpeedRange()), item.min_frames);
 }
 
-// The network sees no further than the longest padding, so more would teach it nothing.
+// The network sees hardly further than the longest padding, so more would teach it nothing.
 void EpochPlanner::DrawConditions(Random random, Augmentation& drawn) const {
   constexpr float kMostAttenuation = 40;   // In decibels.
   constexpr double kLongestPadding = 0.6;  // In seconds.
@@ -44,7 +44,10 @@ Augmentation EpochPlanner::Draw(const Item& item, int32_t epoch) const {
     drawn.gain = std::pow(10.0F, options_.augment.volume * (2 * random.Uniform(2) - 1) / 20);
     drawn.speed += random.Integer(3, -SpeedRange(), SpeedRange());
     while (FramesAt(item, drawn.speed) < item.min_frames) --drawn.speed;
-    if (epoch >= pacing_.easy_epochs) DrawConditions(Random(random.Fork("conditions")), drawn);
+    if (!drawn.clean) {
+      drawn.warp = pacing_.warp;
+      DrawConditions(Random(random.Fork("conditions")), drawn);
+    }
   }
   drawn.frames = FramesAt(item, drawn.speed, drawn.padding[0] + drawn.padding[1]);
   return drawn;

@@ -25,6 +25,7 @@ struct Augmentation {
   RandomStream random;               // For all that the plan need not know.
   int32_t frames = 0;                // That result.
   bool clean = true;                 // Whether it is spared the conditions, and even noise.
+  float warp = 0;                    // The strength.
 };
 
 struct PlannedMinibatch {
@@ -39,9 +40,10 @@ struct Pacing {
   int32_t frames_per_minibatch = kSmallMinibatch;
 
   // A flat start must find the alignment by itself, and on long, noisy utterances it may never do so. So the first
-  // epochs take the short ones first, in small minibatches, and without masks or the conditions of real recordings.
+  // epochs take the short ones first, in small minibatches, and without masks, warps or the conditions of recordings.
   int32_t easy_epochs = 0;
   float masked_share = 0.25F;  // Unless the options give it.
+  float warp = 0;
 };
 
 class EpochPlanner {

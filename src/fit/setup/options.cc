@@ -103,6 +103,8 @@ void FitOptions::DeclareTraining(Flags& flags) {
 void FitOptions::DeclareAugmentation(Flags& flags) {
   Add(flags, augment.speed, "perturb-speed", "Speeds are from 1 - this to 1 + this").Between(0, 0.5);
   Add(flags, augment.volume, "perturb-volume", "Gains are within this many decibels").Between(0, 40);
+  Add(flags, augment.warp, "warp", "Strength of random bends in time and frequency; -1 for 1 or 0, to suit the run")
+      .Between(-1, 2.5);
   flags.Add(augment.noise, "noise", "Background noise to mix in: a folder of recordings, scp:noise.scp or a pack");
   Add(flags, augment.noise_probability, "noise-probability", "Share of utterances that get some of --noise")
       .Between(0, 1);
@@ -119,6 +121,9 @@ void FitOptions::DeclareAugmentation(Flags& flags) {
 
 void FitOptions::DeclareConditions(Flags& flags) {
   flags.Add(augment.rooms, "rooms", "Impulse responses of rooms, in the forms of --noise, to use beside made-up ones");
+  Add(flags, augment.max_reverberation, "max-reverberation",
+      "Most seconds that a made-up room takes to fall by 60 dB; about 2.5 for halls")
+      .Between(0.2, 10);
   Add(flags, augment.conditions, "conditions",
       "Multiplies the seven shares of utterances below; 0 trains only for audio like the corpus's")
       .Between(0, 10);
@@ -171,6 +176,7 @@ void FitOptions::Check() const {
   if (realign_at < 0 && realign_at != -1) Fail(ErrorKind::kBadSetting, "`realign_at`={} is negative", realign_at);
   if (augment.spec_augment < 0 && augment.spec_augment != -1)
     Fail(ErrorKind::kBadSetting, "`spec_augment`={} is negative", augment.spec_augment);
+  if (augment.warp < 0 && augment.warp != -1) Fail(ErrorKind::kBadSetting, "`warp`={} is negative", augment.warp);
   if (frames_per_minibatch != 0 && frames_per_minibatch < 100)
     Fail(ErrorKind::kBadSetting, "`frames_per_minibatch`={} must be at least 100", frames_per_minibatch);
   if (dropout_schedule != "auto") Schedule::OfDropout(dropout_schedule);

@@ -17,6 +17,7 @@ namespace doppio::fit {
 struct AugmentOptions {
   float speed = 0.2F;
   float volume = 6;
+  float warp = -1;
   std::string noise;
   float noise_probability = 0.5F;
   float min_snr = 3;
@@ -26,6 +27,7 @@ struct AugmentOptions {
   int32_t mask_frames = 10;
 
   std::string rooms;
+  float max_reverberation = 1;
   float conditions = 1;
   float quiet = 0.3F;  // These are shares of the utterances, before `conditions` multiplies them.
   float padded = 0.5F;

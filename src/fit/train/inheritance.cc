@@ -98,6 +98,14 @@ void Inheritance::Settle(const FitOptions& options, Recipe& recipe) {
   Settle("the frames in a minibatch", options.frames_per_minibatch == 0, recipe.pacing.frames_per_minibatch);
   Settle("the easy epochs", true, recipe.pacing.easy_epochs);
   Settle("the share with masks", options.augment.spec_augment < 0, recipe.pacing.masked_share);
+  if (!earlier_.empty() && !Earlier("--warp")) {  // It began before there were any.
+    if (options.augment.warp > 0) {
+      folder_.Depart("it trained without warps");
+    } else {
+      mattered_ |= std::exchange(recipe.pacing.warp, 0) > 0;
+    }
+  }
+  Settle("the strength of warps", options.augment.warp < 0, recipe.pacing.warp);
   Settle("the most dropout", true, recipe.most_dropout);
   Settle("the time to realign", options.realign_at < 0, recipe.realign_at);
   Settle("the number of epochs", options.num_epochs < 0, recipe.num_epochs);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
+#include <vector>
 
 #include "io/folders.h"
 #include "nnet3/component/updatable-component.h"
@@ -16,18 +18,24 @@ struct Size {
   int32_t bottleneck;
   int32_t prefinal;
   int32_t full_rate_layers;
-  int32_t subsampled_layers;
+  std::span<const int32_t> reaches;  // Of the subsampled layers, in output frames. A negative one looks only back.
+  float bypass_scale;
   bool clustered;  // Whether it has enough speech for realigning, and for a phone model of order 4.
   float l2;
   float learning_rate;
   float dropout;
+  double epochs;  // Of a flat start, if the corpus had one hour.
   int32_t frames_per_minibatch;
 };
 
 const Size& SizeFor(double hours) {
-  static constexpr std::array<Size, 3> kSizes{{{3, 256, 64, 128, 0, 5, false, 0.012F, 0.003F, 0.2F, 4000},
-                                               {30, 512, 96, 192, 1, 9, true, 0.015F, 0.001F, 0.1F, 10000},
-                                               {INFINITY, 1024, 128, 256, 3, 11, true, 0.004F, 0.0005F, 0.1F, 10000}}};
+  static constexpr std::array kNear{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  // Earlier syllables tell of the voice, the noise and the room, and looking back at them delays no stream.
+  static constexpr std::array kFar{1, 1, 2, 1, -3, 1, 4, 1, -8};
+  static constexpr std::array<Size, 3> kSizes{
+      {{3, 256, 64, 128, 0, std::span(kNear).first(5), 0.66F, false, 0.012F, 0.003F, 0.2F, 80, 4000},
+       {30, 512, 96, 192, 1, kFar, 0.8F, true, 0.015F, 0.001F, 0.1F, 130, 10000},
+       {INFINITY, 1024, 128, 256, 3, kNear, 0.66F, true, 0.004F, 0.0005F, 0.1F, 80, 10000}}};
   return *std::find_if(kSizes.begin(), kSizes.end(), [&](const Size& size) { return hours < size.below_hours; });
 }
 
@@ -59,11 +67,14 @@ std::string DefaultXconfig(const Size& size, int32_t stride, int32_t ivector_dim
       "relu-batchrenorm-dropout-layer name=tdnn1 input={} dim={} dropout-proportion=0 "
       "dropout-per-dim-continuous=true l2-regularize={}{}\n",
       ivector_dim > 0 ? "Append(delta,ReplaceIndex(ivector,t,0))" : "delta", size.dim, size.l2, norm);
-  for (int32_t i = 0; i < size.full_rate_layers + size.subsampled_layers; ++i) {
+  std::vector<int32_t> strides(size.full_rate_layers, 1);
+  for (const int32_t reach : size.reaches) strides.push_back(reach * stride);
+  for (size_t i = 0; i < strides.size(); ++i) {
     text += fmt::format(
-        "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={} norm=batchrenorm dropout-proportion=0 "
-        "l2-regularize={}{}\n",
-        i + 2, size.dim, size.bottleneck, i < size.full_rate_layers ? 1 : stride, size.l2, norm);
+        "tdnnf-layer name=tdnnf{} dim={} bottleneck-dim={} time-stride={}{} bypass-scale={} norm=batchrenorm "
+        "dropout-proportion=0 l2-regularize={}{}\n",
+        i + 2, size.dim, size.bottleneck, std::abs(strides[i]), strides[i] < 0 ? " context=left-only" : "",
+        size.bypass_scale, size.l2, norm);
   }
   if (bidirectional) text += BidirectionalLayers(size, stride);
   return text +
@@ -88,7 +99,7 @@ bool AsksForAugmentation(const FitOptions& options) {
   const auto given = options.Given();
   return std::any_of(given.begin(), given.end(), [](std::string_view name) {
     return name.ends_with("-probability") || name == "--conditions" || name == "--noise" || name == "--rooms" ||
-           name == "--spec-augment";
+           name == "--spec-augment" || name == "--warp";
   });
 }
 
@@ -115,7 +126,7 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   realign_at = size.clustered && !tuning && options.network.empty() ? 0.2F : 0;
   if (options.realign_at >= 0) realign_at = options.realign_at;
 
-  num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, 80, 0.45, 70));
+  num_epochs = std::round(tuning ? FewerEpochsFor(hours) / 4 : EpochsFor(hours, size.epochs, 0.45, 70));
   if (options.for_cutting) num_epochs = std::min({FewerEpochsFor(hours), 30 / hours, 40.0});
   if (options.num_epochs >= 0) num_epochs = options.num_epochs;
   const double frames = num_epochs * kFramesPerHour * hours;
@@ -128,6 +139,8 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
   constexpr double kManyEpochs = 25;
   const bool masks_most = !tuning && !options.for_cutting && num_epochs >= kManyEpochs;
   if (masks_most) pacing.masked_share = 0.8F;
+  pacing.warp = masks_most && size.clustered ? 1 : 0;
+  if (options.augment.warp >= 0) pacing.warp = options.augment.warp;
   if (!tuning && (options.augment.conditions > 0 || options.for_cutting || masks_most || size.clustered)) {
     const double wanted = kStepsToAlign * Pacing::kSmallMinibatch / (kFramesPerHour * hours);
     pacing.easy_epochs = static_cast<int32_t>(std::max(1.0, std::min(wanted, num_epochs / 8)));
