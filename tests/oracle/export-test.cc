@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "fit/train/recipe.h"
 #include "support/data.h"
 #include "support/expect.h"
 #include "support/published.h"
@@ -18,6 +19,14 @@ class Exported : public ::testing::Test {
                          SourcePath("tests/oracle/requirements.txt"), SourcePath("tests/oracle/run_exported.py"),
                          arguments))
         .out;
+  }
+
+  std::string DecodeInKaldi(const std::string& folder) const {
+    constexpr std::string_view kDecode =
+        R"(online2-wav-nnet3-latgen-faster --config={0}/conf/online.conf --word-symbol-table={0}/graph/words.txt \
+             {0}/final.mdl {0}/graph/HCLG.fst ark:spk2utt scp:test/wav.scp ark:/dev/null 2>&1 |
+           sed -n 's/ $//; /^test/p' | sort)";
+    return work_.RunKaldi(fmt::format(kDecode, folder)).out;
   }
 
   // The worst relative difference from nnet3-compute, over lengths with every remainder.
@@ -57,17 +66,60 @@ TEST_F(Exported, RunsInVoskAndOnnxRuntime) {
   EXPECT_THAT(work_.Try("nnet3-export model train").err, Mentions("not an earlier export"));
 }
 
+// The network that nnet3-fit chooses for a few minutes, and the one for hours of speech.
+TEST_F(Exported, TheDefaultNetworksRunInVoskKaldiAndOnnxRuntime) {
+  WriteToneCorpus(work_, "train", 60, 1);
+  WriteToneCorpus(work_, "test", 10, 2);
+  work_.Run("awk '{ print $1, $1 }' test/wav.scp >spk2utt");
+  work_.Write("hours.xconfig", fit::Recipe(fit::FitOptions(), 5, 3, 0).xconfig);
+  for (const std::string network : {"", "--network=hours.xconfig"}) {
+    SCOPED_TRACE(network);
+    work_.Run("rm -rf model; nnet3-fit --num-epochs=15 --conditions=0 --frames-per-minibatch=600 " + network +
+              " train model; nnet3-export model vosk; nnet3-export --format=kaldi model kaldi");
+    const std::string ours = work_.Run("nnet3-transcribe model test").out;
+    EXPECT_THAT(ours, Mentions(" cab", " be"));
+    EXPECT_EQ(RunPython("vosk vosk test/wav.scp"), ours);
+    EXPECT_EQ(DecodeInKaldi("kaldi"), ours);
+    EXPECT_LT(OnnxError("model/final.mdl", 40, 3), 1e-4);
+  }
+}
+
+TEST_F(Exported, ANodeAtSeveralScalesRunsInKaldi) {
+  WriteTable("ark:" + work_.Path("features"), std::map<std::string, Matrix>{{"a", GaussianMatrix(30, 6, 1)}});
+  const auto error_of = [&](const std::string& layers, const std::string& flags) {
+    work_.Write("net.xconfig", "input name=input dim=6\n" + layers + "\noutput name=output input=delta.differences");
+    work_.Run("nnet3-xconfig net.xconfig - | nnet3-init - ours.raw; nnet3-copy " + flags + " ours.raw net.raw");
+    work_.Run("nnet3-compute --use-gpu=no ours.raw ark:features ark:ours");
+    work_.RunKaldi("nnet3-compute --use-gpu=no net.raw ark:features ark:theirs");
+    return WorstError(ReadTable<Matrix>("ark:" + work_.Path("theirs")), ReadTable<Matrix>("ark:" + work_.Path("ours")));
+  };
+  EXPECT_LT(error_of("delta-layer name=delta", ""), 1e-4);
+  for (const char* layers : {"delta-layer name=delta input=Append(-1, 1)",
+                             "dim-range-component name=part dim=3 dim-offset=2\ndelta-layer name=delta",
+                             "no-op-component name=delta.differences input=Sum(Scale(2, input@-1), input, Scale(2, "
+                             "input@1), Scale(-3, input))"}) {
+    EXPECT_LT(error_of(layers, "--export-kaldi"), 1e-4) << layers;
+  }
+}
+
+TEST_F(Exported, AConstantThatKaldiCannotRunIsRefused) {
+  work_.Write("net.config",
+              "input-node name=input dim=2\n"
+              "output-node name=output input=Sum(input, Failover(Offset(input, -1), Const(1, 2)))\n");
+  work_.Run("nnet3-init net.config net.raw");
+  EXPECT_THAT(work_.Try("nnet3-copy --export-kaldi net.raw -").err, Mentions("'output'", "Kaldi cannot run Failover"));
+  WriteTable("ark:" + work_.Path("features"), std::map<std::string, Matrix>{{"a", GaussianMatrix(30, 2, 1)}});
+  EXPECT_EQ(work_.RunKaldi("nnet3-compute --use-gpu=no net.raw ark:features ark:/dev/null || echo refused").out,
+            "refused\n");
+}
+
 TEST_F(Exported, ATunedModelWithIvectorsRunsInVoskAndKaldi) {
   WriteVoskModel(work_);
   work_.Run(R"(nnet3-export own ahead; cp -r vosk/ivector ahead; cp vosk/am/final.mdl ahead/am; rm ahead/am/tree
                nnet3-fit --init=ahead --num-epochs=1 --conditions=0 train tuned
                nnet3-export tuned for-vosk; nnet3-export --format=kaldi tuned for-kaldi)");
   EXPECT_EQ(RunPython("vosk for-vosk test/wav.scp"), work_.Read("test/text"));
-  const std::string decode =
-      R"(online2-wav-nnet3-latgen-faster --config=for-kaldi/conf/online.conf \
-           --word-symbol-table=for-kaldi/graph/words.txt for-kaldi/final.mdl for-kaldi/graph/HCLG.fst ark:spk2utt \
-           scp:test/wav.scp ark:/dev/null 2>&1 | sed -n 's/ $//; /^test/p' | sort)";
-  EXPECT_EQ(work_.RunKaldi(decode).out, work_.Read("test/text"));
+  EXPECT_EQ(DecodeInKaldi("for-kaldi"), work_.Read("test/text"));
 }
 
 TEST_F(Exported, KaldisModelRunsInOnnxRuntime) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "nnet3/component/batch-renorm.h"
 #include "nnet3/component/per-element.h"
 #include "nnet3/component/sequence-reverse.h"
@@ -82,6 +84,50 @@ std::string UnusedName(std::string name, const std::vector<Item>& items) {
   return name;
 }
 
+// Kaldi adds the constants of a part to all of its frames, whichever branches they take.
+float ConstantOf(const Expression& e) {
+  if (e.kind == Kind::kConst) return e.value;
+  if (e.IsMap()) return 0;
+  const float first = ConstantOf(e.args[0]);
+  const float second = e.kind == Kind::kIfDefined ? 0 : ConstantOf(e.args[1]);
+  if (e.kind == Kind::kSum) return first + second;
+  if (first != second) Fail("Kaldi cannot run {}, whose constant depends on what is defined", Printable(ToString(e)));
+  return first;
+}
+
+// Kaldi takes one scale for each node that a part reads. So a node gets another name for each further scale, in the
+// form of a dim-range node. The names in `part` must still be linked to `nodes`.
+void SeparateScales(Expression& part, const Nodes& nodes, Nodes& copies) {
+  std::map<std::string, std::map<float, std::string>> names;  // Of each node, by scale.
+  Descriptor alone{std::move(part)};
+  ForEachExpression(alone, [&](Expression& e) {
+    if (e.kind != Kind::kName) return;
+    auto& by_scale = names[e.name];
+    const auto [entry, is_new] = by_scale.try_emplace(e.value, e.name);
+    if (is_new && by_scale.size() > 1) {
+      entry->second = UnusedName(fmt::format("{}.copy{}", e.name, copies.size() + 1), nodes);
+      copies.push_back({.kind = Node::Kind::kDimRange,
+                        .name = entry->second,
+                        .input = ParseDescriptor(nodes[e.node].name),
+                        .dim_offset = e.first_col,
+                        .dim = e.dim});
+    }
+    e.name = entry->second;
+  });
+  part = std::move(alone[0]);
+}
+
+void RewriteDescriptors(Nodes& nodes) {
+  Nodes copies;
+  for (Node& node : nodes) {
+    for (Expression& part : node.input) {
+      WithContext(Describe(node), [&] { ConstantOf(part); });
+      SeparateScales(part, nodes, copies);
+    }
+  }
+  nodes.insert(nodes.end(), copies.begin(), copies.end());
+}
+
 bool FitsBatchNorm(const BatchRenormRecord& record) {
   for (int32_t i = 0; i < record.block_dim; ++i) {
     if (std::abs(record.moving_mean[i]) > kLargestRelativeMean * record.moving_stddev[i]) return false;
@@ -144,6 +190,7 @@ void ExportForKaldi(Nnet& nnet) {
   const Mirror mirror(nnet);
   nnet.Edit([&](Nodes& nodes, Components& components) {
     mirror.Apply(nodes);
+    RewriteDescriptors(nodes);
     for (size_t i = 0; i < components.size(); ++i) ReplaceComponent(i, nodes, components);
   });
   if (reverses) Log("The exported network needs whole utterances: give it a `frames_per_chunk` above the longest one");

@@ -150,13 +150,19 @@ void SpecAugmentLayer(Layer& layer) {
                                layer.Pass("time-mask-max-frames=20")));
 }
 
-// The input, its first difference and its second, normalized.
+// The input, its first difference and its second, normalized. Kaldi cannot sum a node at two scales, so the negative
+// terms read it under another name. An input that can have none is left to ExportForKaldi.
 void DeltaLayer(Layer& layer) {
   const int32_t dim = DimProduct(layer.InputDim(), 3);
+  std::string copy = layer.Input();
+  if (layer.scope().node_dims.contains(copy) && !layer.scope().ranges.contains(copy)) {
+    copy = layer.name() + ".copy";
+    layer.AddRange(copy, layer.Input(), 0, layer.InputDim());
+  }
   layer.Add(layer.name() + ".differences", "NoOp", fmt::format("dim={}", dim), dim,
-            fmt::format("Append({0}, Sum(Scale(-1, Offset({0}, -1)), Offset({0}, 1)), "
-                        "Sum(Offset({0}, -2), Offset({0}, 2), Scale(-2, {0})))",
-                        layer.Input()));
+            fmt::format("Append({0}, Sum(Scale(-1, Offset({1}, -1)), Offset({0}, 1)), "
+                        "Sum(Offset({0}, -2), Offset({0}, 2), Scale(-2, {1})))",
+                        layer.Input(), copy));
   AddBatchNorm(layer, layer.name(), layer.Text("norm", "batchnorm"));
 }
 

@@ -155,6 +155,7 @@ void Layer::AddNode(const std::string& node, const std::string& component, const
 
 void Layer::AddRange(const std::string& node, const std::string& source, int32_t offset, int32_t dim) {
   AddLine(fmt::format("dim-range-node name={} input-node={} dim-offset={} dim={}", node, source, offset, dim));
+  scope_.ranges.insert(node);
   DefineNode(node, dim);
 }
 

@@ -19,6 +19,7 @@ struct XconfigScope {
   std::vector<std::string> outputs;                       // Of each layer, as a descriptor over nodes.
   std::map<std::string, std::string, std::less<>> names;  // What each layer's or node's name stands for.
   std::map<std::string, int32_t, std::less<>> node_dims;
+  std::set<std::string, std::less<>> ranges;  // The dim-range nodes.
 };
 
 class Layer {

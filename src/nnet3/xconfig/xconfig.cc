@@ -41,6 +41,7 @@ ExpandedXconfig ExpandXconfig(std::span<const ConfigLine> layers, const XconfigO
     if (node.kind == Node::Kind::kOutput) continue;
     scope.names[node.name] = node.name;
     scope.node_dims[node.name] = node.dim;
+    if (node.kind == Node::Kind::kDimRange) scope.ranges.insert(node.name);
   }
   std::set<std::string> names;
   for (const ConfigLine& line : layers) {

@@ -16,8 +16,7 @@ inline void Declare(CommandLine& cli, nnet3::EditOptions& options) {
   cli.Add(options.edits, "edits",
           "Edit directives, separated by ';', such as 'set-dropout-proportion name=* proportion=0.1'");
   cli.Add(options.prepare_for_test, "prepare-for-test", "Put normalization, dropout and masks in test mode");
-  cli.Add(options.export_kaldi, "export-kaldi",
-          "Rewrite the components that Kaldi lacks, keeping the test-mode output");
+  cli.Add(options.export_kaldi, "export-kaldi", "Rewrite what Kaldi lacks, keeping the test-mode output");
 }
 
 }  // namespace doppio::nnet3bin
