@@ -1,5 +1,7 @@
 // Runs the cases of keeping.sh and names.sh.
 
+#include <gtest/gtest.h>
+
 #include "base/text.h"
 #include "support/workspace.h"
 
