@@ -95,6 +95,23 @@ TEST(Composition, MeansTheSameAsOpenFstsForAnyGraphs) {
   EXPECT_GT(paths, 200);
 }
 
+TEST(Composition, OfAStaticGraphBeginsNoWordThatTheTranscriptLacks) {
+  constexpr int32_t kWords = 5000;
+  Fst dictionary{0, std::vector<Fst::State>(kWords + 1)};
+  dictionary.states[0].final = 0;
+  for (int32_t word = 1; word <= kWords; ++word) {
+    dictionary.AddArc(0, {word, kEpsilon, 0, word});
+    dictionary.AddArc(word, {word, word, 0, 0});
+  }
+  const std::vector<int32_t> said{4000, 17, 2500, 17};
+  Fst transcript{0, std::vector<Fst::State>(said.size() + 1)};
+  for (int32_t i = 0; i < std::ssize(said); ++i) transcript.AddArc(i, {said[i], said[i], 0, i + 1});
+  transcript.states.back().final = 0;
+  const Fst whole = Unfold(*decoder::ComposedStates(wfst::SourceOf(dictionary), wfst::SourceOf(transcript), {}));
+  EXPECT_EQ(whole.NumArcs(), 2 * std::ssize(said));
+  EXPECT_EQ(RelationOf(whole, Semiring::kTropical, 8).size(), 1);
+}
+
 TEST(Composition, WithLookAheadFindsTheSamePathsInACacheOfAnySize) {
   constexpr int32_t kPhones = 20;
   std::vector<int32_t> columns(kPhones + 2);

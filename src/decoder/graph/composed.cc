@@ -33,7 +33,7 @@ class Composed final : public StateSource {
   Composed(wfst::SharedSource left, wfst::SharedSource right, std::vector<int32_t> disambiguation)
       : left_(std::move(left)),
         right_(std::move(right)),
-        look_ahead_(*left_),
+        look_ahead_(*left_, *right_),
         disambiguation_(std::move(disambiguation)) {
     if (right_->NumStates() > kMostWordStates)
       Fail(ErrorKind::kUnsupported, "{} has more than {} states", right_->name, kMostWordStates);

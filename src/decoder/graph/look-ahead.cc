@@ -9,12 +9,15 @@ namespace {
 constexpr uint64_t kEndBit = uint64_t{1} << 62;
 constexpr uint64_t kKnownBit = uint64_t{1} << 63;  // No word has it.
 
-uint64_t BitOf(int32_t label) { return uint64_t{1} << (static_cast<uint32_t>(label) * 0x9E3779B1U >> 8) % 62; }
-
-bool HasAnyOf(const WordState& words, uint64_t bits) {
-  if ((bits & kEndBit) != 0 && words.final_cost() != kInfiniteCost) return true;
-  return std::any_of(words.labels().begin(), words.labels().end(),
-                     [&](int32_t label) { return (BitOf(label) & bits) != 0; });
+std::unordered_map<int32_t, uint64_t> BitsOfInputLabels(const wfst::ArcSource& graph) {
+  constexpr size_t kWordBits = 62;
+  std::unordered_map<int32_t, uint64_t> bits;
+  std::vector<Arc> arcs;
+  for (int32_t state = 0; state < graph.NumStates(); ++state) {
+    ReadState(graph, state, arcs);
+    for (const Arc& arc : arcs) bits.try_emplace(arc.ilabel, uint64_t{1} << bits.size() % kWordBits);
+  }
+  return bits;
 }
 
 // Rounding can lose a sum below this. Any finite cost is valid, since it is taken back.
@@ -26,8 +29,10 @@ float CostOfSum(double sum) { return sum > 0 ? -std::log(static_cast<float>(sum)
 
 }  // namespace
 
-LookAhead::LookAhead(const wfst::ArcSource& left)
-    : left_(left), reach_(left.reach), exact_(!reach_.sets.empty()), bits_(exact_ ? 0 : left.NumStates()) {}
+LookAhead::LookAhead(const wfst::ArcSource& left, const wfst::ArcSource& right)
+    : left_(left), reach_(left.reach), exact_(!reach_.sets.empty()), bits_(exact_ ? 0 : left.NumStates()) {
+  if (!exact_) bit_of_label_ = BitsOfInputLabels(right);
+}
 
 float LookAhead::Cost(int32_t state, const WordState& words) {
   if (!exact_) return HasAnyOf(words, BitsOf(state, 0)) ? 0 : kInfiniteCost;
@@ -133,6 +138,17 @@ void LookAhead::Forget() {
   fans_.clear();
   known_costs_.clear();
   bytes_kept_ = 0;
+}
+
+uint64_t LookAhead::BitOf(int32_t label) const {
+  const auto found = bit_of_label_.find(label);
+  return found == bit_of_label_.end() ? 0 : found->second;
+}
+
+bool LookAhead::HasAnyOf(const WordState& words, uint64_t bits) const {
+  if ((bits & kEndBit) != 0 && words.final_cost() != kInfiniteCost) return true;
+  return std::any_of(words.labels().begin(), words.labels().end(),
+                     [&](int32_t label) { return (BitOf(label) & bits) != 0; });
 }
 
 // Too many bits only cost time, so a state on a cycle, or a very deep one, gets them all.

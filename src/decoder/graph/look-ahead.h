@@ -3,8 +3,9 @@
 // With R(h) the output labels that can come next from h, the look-ahead cost is
 //   -ln sum of exp(-w) over the arcs of g whose label is in R(h), and over g's final cost if h can end.
 // It is infinite for a dead end. A graph of type olabel_lookahead has R(h) as intervals, so a sum is a difference of
-// two running sums. For any other, a label sets one of 64 bits, and the cost is 0 wherever h and g have a bit in
-// common.
+// two running sums. For any other, each label that the right graph takes sets one of 62 bits, and the cost is 0
+// wherever h and g have a bit in common. Other labels set none, or else the beginnings of a whole dictionary's words
+// would crowd those of a transcript or a grammar out of the search.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ namespace doppio::decoder {
 
 class LookAhead {
  public:
-  explicit LookAhead(const wfst::ArcSource& left);
+  LookAhead(const wfst::ArcSource& left, const wfst::ArcSource& right);
 
   float Cost(int32_t state, const WordState& words);
 
@@ -53,11 +54,14 @@ class LookAhead {
   float CostOfSet(int32_t set, const WordState& words) const;
   const FanOfState& FanOf(int32_t state, std::span<const Arc> arcs);
   Fan MakeFan(std::vector<int32_t> sets) const;
+  uint64_t BitOf(int32_t label) const;
+  bool HasAnyOf(const WordState& words, uint64_t bits) const;
   uint64_t BitsOf(int32_t state, int depth);
 
   const wfst::ArcSource& left_;
   const wfst::ReachTable& reach_;
   bool exact_;
+  std::unordered_map<int32_t, uint64_t> bit_of_label_;
   ZeroedArray<uint64_t> bits_;  // Of each state, or 0 if not yet known.
   std::map<std::vector<int32_t>, Fan> fans_;
   std::unordered_map<int32_t, FanOfState> fan_of_state_;
