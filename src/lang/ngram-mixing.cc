@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lang/back-off.h"
+#include "lang/ngram-estimator.h"
 #include "lang/word-index.h"
 
 namespace doppio::lang {
@@ -37,6 +38,31 @@ double ProbabilityOfAll(const NgramModel& model, std::span<const int32_t> histor
   return product;
 }
 
+// What the added model counts for after a history, given each model's probability of that.
+double ShareOfAdded(double weight, double in_base, double in_added) {
+  return weight * in_added > 0 ? weight * in_added / std::lerp(in_base, in_added, weight) : 0;
+}
+
+struct Prediction {
+  double history;
+  double word;
+};
+
+// Of each word of the sentence and of its end, after at most `order` - 1 others.
+std::vector<Prediction> Predict(const NgramModel& model, std::span<const std::string> sentence, size_t order) {
+  const auto id_of = [&](std::string_view word) { return model.words.Find(word).value_or(model.words.NextId()); };
+  std::vector<int32_t> ids{id_of("<s>")};
+  for (const std::string& word : sentence) ids.push_back(id_of(word));
+  ids.push_back(id_of("</s>"));
+  std::vector<Prediction> predictions;
+  for (size_t end = 2; end <= ids.size(); ++end) {
+    const auto ngram = std::span<const int32_t>(ids).first(end).last(std::min(end, order));
+    predictions.push_back(
+        {ProbabilityOfAll(model, ngram.first(ngram.size() - 1), ids[0]), ProbabilityOf(model, ngram)});
+  }
+  return predictions;
+}
+
 }  // namespace
 
 NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight) {
@@ -59,14 +85,43 @@ NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight)
     const int32_t number = result.ngrams.Find(history);
     if (Lists(result, ngram) || (!history.empty() && number == wfst::SequenceNumbering::kAbsent)) return;
     if (std::exchange(known_history, number) != number) {
-      const double theirs = weight * ProbabilityOfAll(renumbered, history, begin);
-      share = theirs > 0 ? theirs / (theirs + (1 - weight) * ProbabilityOfAll(base, history, begin)) : 0;
+      const double theirs = ProbabilityOfAll(renumbered, history, begin);
+      share = ShareOfAdded(weight, theirs > 0 ? ProbabilityOfAll(base, history, begin) : 0, theirs);
     }
     const double own = ProbabilityOf(base, ngram);
     result.Add(ngram, {Log10OrNever(share > 0 ? std::lerp(own, ProbabilityOf(renumbered, ngram), share) : own)});
   });
   SetBackOffs(result);
   return result;
+}
+
+double BestMixingWeight(const NgramModel& base, std::span<const std::vector<std::string>> sentences, int32_t order,
+                        double most) {
+  constexpr size_t kFolds = 5;
+  constexpr double kSteps = 20;
+  if (sentences.size() < kFolds) return 0;
+  const auto longest = static_cast<size_t>(std::max(base.order, order));
+  std::vector<double> totals(std::lround(most * kSteps) + 1);  // Of logarithms, for each weight.
+  for (size_t fold = 0; fold < kFolds; ++fold) {
+    const size_t first = fold * sentences.size() / kFolds;
+    const size_t end = (fold + 1) * sentences.size() / kFolds;
+    NgramEstimator estimator(order);
+    for (size_t i = 0; i < sentences.size(); ++i) {
+      if (i < first || i >= end) estimator.AddSentence(sentences[i]);
+    }
+    const NgramModel added = std::move(estimator).Estimate();
+    for (const std::vector<std::string>& sentence : sentences.subspan(first, end - first)) {
+      const std::vector<Prediction> own = Predict(base, sentence, longest);
+      const std::vector<Prediction> theirs = Predict(added, sentence, longest);
+      for (size_t i = 0; i < own.size(); ++i) {
+        for (size_t step = 0; step < totals.size() && own[i].word > 0; ++step) {
+          const double share = ShareOfAdded(static_cast<double>(step) / kSteps, own[i].history, theirs[i].history);
+          totals[step] += std::log(std::lerp(own[i].word, theirs[i].word, share));
+        }
+      }
+    }
+  }
+  return static_cast<double>(std::max_element(totals.begin(), totals.end()) - totals.begin()) / kSteps;
 }
 
 NgramModel WithUnigrams(const NgramModel& model, const std::map<std::string, float>& probabilities) {

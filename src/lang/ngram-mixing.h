@@ -2,7 +2,9 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "lang/arpa.h"
 
@@ -12,6 +14,11 @@ namespace doppio::lang {
 // history, the two count in proportion to how likely each makes that history. So words that are typical of one bring
 // its n-grams into force, and elsewhere the other is hardly disturbed.
 NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight);
+
+// The weight, from 0 to `most` in twentieths, with which to mix a model of these sentences into `base`. It makes each
+// fifth of the list likeliest under a model of the rest, so sentences that share a source should stand together.
+double BestMixingWeight(const NgramModel& base, std::span<const std::vector<std::string>> sentences, int32_t order,
+                        double most);
 
 // Each of these words gets at least this probability without a history. The other n-grams stay as they are.
 NgramModel WithUnigrams(const NgramModel& model, const std::map<std::string, float>& probabilities);

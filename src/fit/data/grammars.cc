@@ -48,20 +48,20 @@ void MixInto(recognizer::LanguageModel& model, const lang::NgramModel& added, fl
 
 Grammars::Grammars(const FitOptions& options, Language& language, const Corpus& corpus, const InitialModel* initial,
                    Console& console)
-    : options_(options), language_(language), corpus_(corpus), initial_(initial) {
-  if (const std::optional<lang::NgramModel> given = language.TakeGivenModel()) AdoptGiven(*given, console);
-  if (given_) AddWordsOfTranscripts(console);
-  if (!given_ && initial != nullptr && initial->IsPreserved() && initial->graph.left) Inherit(console);
+    : options_(options), language_(language), corpus_(corpus), initial_(initial), console_(console) {
+  if (const std::optional<lang::NgramModel> given = language.TakeGivenModel()) AdoptGiven(*given);
+  if (given_) AddWordsOfTranscripts();
+  if (!given_ && initial != nullptr && initial->IsPreserved() && initial->graph.left) Inherit();
 }
 
-void Grammars::Inherit(Console& console) {
+void Grammars::Inherit() {
   const bool has_penalty = options_.IsGiven("--word-penalty");
   if (Mixes() || has_penalty || !options_.lexicon.empty()) {
     inherited_ = recognizer::LanguageModelOf(*initial_);
     if (!inherited_ && has_penalty)
       Fail(ErrorKind::kBadSetting, "`word_penalty` needs a new graph, and so `lm` or `specialize`=1");
     if (!inherited_) {
-      console.Say(
+      console_.Say(
           "Note:      {} keeps no n-gram model apart from its graph, so that stays and gets no new words; `lm` would "
           "replace it",
           options_.init);
@@ -74,18 +74,47 @@ void Grammars::Inherit(Console& console) {
 void Grammars::AdaptInherited(std::span<const Item> held_out) {
   const lang::Lang& lang = language_.lang();
   inherited_->Change([&](lang::NgramModel model) { return lang::InWordsOf(std::move(model), lang.words); });
-  if (!Mixes()) return;
+  if (Mixes()) MixInto(*inherited_, ModelOfTranscripts(held_out), initial_->specialize);
+}
+
+std::vector<std::string> Grammars::KnownWordsOf(const Item& item) const {
+  const lang::Lang& lang = language_.lang();
+  std::vector<std::string> sentence;
+  for (const int32_t id : item.words) {
+    if (id != lang.oov) sentence.push_back(lang.words.Symbol(id));
+  }
+  return sentence;
+}
+
+lang::NgramModel Grammars::ModelOfTranscripts(std::span<const Item> held_out) const {
   lang::NgramEstimator estimator(options_.lm_order);
   for (const std::span<const Item> items : {std::span(corpus_.train), held_out}) {
-    for (const Item& item : items) {
-      std::vector<std::string> sentence;
-      for (const int32_t id : item.words) {
-        if (id != lang.oov) sentence.push_back(lang.words.Symbol(id));
-      }
-      estimator.AddSentence(sentence);
-    }
+    for (const Item& item : items) estimator.AddSentence(KnownWordsOf(item));
   }
-  MixInto(*inherited_, std::move(estimator).Estimate(), initial_->specialize);
+  return std::move(estimator).Estimate();
+}
+
+// A small vocabulary is taken for a grammar that means what it says. A general model may still be meant for other
+// speech than the corpus's, so it keeps most of the weight however well the transcripts predict each other.
+double Grammars::WeightOfTranscripts() const {
+  constexpr double kMost = 0.3;
+  constexpr int64_t kFewestWords = 2000;
+  if (options_.transcript_weight >= 0) return options_.transcript_weight;
+  if (options_.num_epochs == 0 || words_of_given_ <= kGeneralVocabulary || corpus_.num_words < kFewestWords) return 0;
+  const size_t total = corpus_.train.size();
+  std::vector<std::vector<std::string>> sentences(std::min(kMostUtterancesForSmall, total));
+  for (size_t i = 0; i < sentences.size(); ++i)
+    sentences[i] = KnownWordsOf(corpus_.train[i * total / sentences.size()]);
+  return lang::BestMixingWeight(*given_, sentences, options_.lm_order, kMost);
+}
+
+bool Grammars::MixTranscriptsIntoGiven() {
+  const double weight = WeightOfTranscripts();
+  if (weight == 0) return false;
+  given_ = lang::Mixed(*given_, ModelOfTranscripts({}), weight);
+  console_.Say("{:10} the transcripts are mixed into {} with `transcript_weight`={:g}", "Language:", options_.lm,
+               weight);
+  return true;
 }
 
 void Grammars::MixInHeldOut(recognizer::WholeModel& model) {
@@ -98,20 +127,21 @@ void Grammars::MixInHeldOut(recognizer::WholeModel& model) {
   GiveSmallGraph(model);
 }
 
-void Grammars::AdoptGiven(const lang::NgramModel& given, Console& console) {
+void Grammars::AdoptGiven(const lang::NgramModel& given) {
   std::vector<std::string> missing;
   given_ = Restricted(given, language_.lang().words, missing);
+  words_of_given_ = given_->words.NextId() - std::ssize(missing);
   if (missing.empty()) return;
   const auto is_in_model = [&](const lang::Pronunciation& entry) {
     return ToLower(entry.word) != "<unk>" && given_->words.Find(entry.word);
   };
   if (std::none_of(language_.lexicon().begin(), language_.lexicon().end(), is_in_model))
     Fail("{}: none of its words, such as '{}', is in the lexicon", options_.lm, Printable(missing.back()));
-  console.Say("Note:      {} words of {}, such as '{}', have no pronunciation and cannot be recognised", missing.size(),
-              options_.lm, Printable(missing.back()));
+  console_.Say("Note:      {} words of {}, such as '{}', have no pronunciation and cannot be recognised",
+               missing.size(), options_.lm, Printable(missing.back()));
 }
 
-void Grammars::AddWordsOfTranscripts(Console& console) {
+void Grammars::AddWordsOfTranscripts() {
   const lang::Lang& lang = language_.lang();
   std::vector<int64_t> counts(lang.words.NextId());
   int64_t total = 0;
@@ -129,8 +159,8 @@ void Grammars::AddWordsOfTranscripts(Console& console) {
   extends_lm_ = !unlisted.empty();
   if (!extends_lm_) return;
   given_ = lang::WithUnigrams(*given_, unlisted);
-  console.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
-              FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
+  console_.Say("Note:      added {} of the transcripts that {} lacks, such as '{}'",
+               FormatCount(std::ssize(unlisted), "word"), options_.lm, Printable(unlisted.begin()->first));
 }
 
 std::string Grammars::Describe() const {
@@ -210,6 +240,10 @@ void Grammars::GiveSmallGraph(recognizer::WholeModel& model) {
 
 void Grammars::GiveFinalGraph(recognizer::WholeModel& model) {
   if (inherits()) return GiveSmallGraph(model);
+  if (given_ && MixTranscriptsIntoGiven()) {
+    small_.reset();
+    model.DropGraph();
+  }
   std::optional<lang::NgramModel> estimated = given_ ? std::nullopt : std::optional(Estimate(SIZE_MAX));
   const lang::NgramModel& whole = given_ ? *given_ : *estimated;
   const int64_t size = lang::CountLongNgrams(whole);

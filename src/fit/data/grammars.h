@@ -1,10 +1,11 @@
-// The language model of a run, from --lm, from the transcripts, or from the initial model with those mixed in, in the
+// The language model of a run, from the transcripts, or from --lm or the initial model with those mixed in, in the
 // sizes that its uses can afford. Each is made when it is first needed.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/digest.h"
 #include "fit/data/corpus.h"
@@ -48,11 +49,15 @@ class Grammars {
   void MixInHeldOut(recognizer::WholeModel& model);
 
  private:
-  void Inherit(Console& console);
+  void Inherit();
   bool Mixes() const { return options_.num_epochs != 0 && initial_->specialize > 0; }
   void AdaptInherited(std::span<const Item> held_out);
-  void AdoptGiven(const lang::NgramModel& given, Console& console);
-  void AddWordsOfTranscripts(Console& console);
+  void AdoptGiven(const lang::NgramModel& given);
+  void AddWordsOfTranscripts();
+  std::vector<std::string> KnownWordsOf(const Item& item) const;
+  lang::NgramModel ModelOfTranscripts(std::span<const Item> held_out) const;
+  double WeightOfTranscripts() const;
+  bool MixTranscriptsIntoGiven();
   lang::NgramModel Estimate(size_t most_utterances) const;
   int64_t MostInGraph() const;
   Fst GrammarOf(const lang::NgramModel& model, int64_t most) const;
@@ -61,9 +66,11 @@ class Grammars {
   const Language& language_;
   const Corpus& corpus_;
   const InitialModel* initial_;
+  Console& console_;
   bool keeps_graph_ = false;
   std::optional<recognizer::LanguageModel> inherited_;
   std::optional<lang::NgramModel> given_;
+  int64_t words_of_given_ = 0;  // Before any are added.
   bool extends_lm_ = false;
   std::optional<Fst> small_;
 };

@@ -113,7 +113,6 @@ recognizer::WholeModel ReadFolderOfTraining(const FitOptions& options, const dat
 
 // One of our own models has something to forget if it has a general vocabulary.
 float UsualSpecialization(const FitOptions& options, const InitialModel& model) {
-  constexpr int32_t kGeneralVocabulary = 5000;
   const bool general = model.grammar && model.words.NextId() > kGeneralVocabulary;
   const bool can_stay_near = options.num_epochs != 0 && !model.has_new_input && options.realign_at <= 0;
   return model.published || (general && can_stay_near) ? 0.5F : 1;

@@ -20,7 +20,10 @@ void FitOptions::DeclareData(Flags& flags) {
   Add(flags, exact_text, "exact-text",
       "Take transcripts as they stand: case and punctuation count, and an empty one is silence");
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
-  Add(flags, lm_order, "lm-order", "Order of the language model that is estimated without --lm").Between(1, 6);
+  Add(flags, lm_order, "lm-order", "Order of the language model that is estimated from the transcripts").Between(1, 6);
+  Add(flags, transcript_weight, "transcript-weight",
+      "Share of the transcripts in a mix with --lm; -1 for the best up to 0.3 if that has over 5,000 words, else 0")
+      .Between(-1, 0.9);
   Add(flags, word_penalty, "word-penalty",
       "Cost of each word in decoding; unless given, the best for the validation utterances")
       .Between(-100, 100);
@@ -168,6 +171,8 @@ void FitOptions::Check() const {
   }
   if (specialize != -1 && (specialize < 0 || init.empty()))
     Fail(ErrorKind::kBadSetting, "`specialize` is from 0 to 1, and is for use with `init`");
+  if (transcript_weight != -1 && (transcript_weight < 0 || (transcript_weight > 0 && lm.empty())))
+    Fail(ErrorKind::kBadSetting, "`transcript_weight` is from 0 to 0.9, and is for use with `lm`");
   if (phone_lm_order == 1) Fail(ErrorKind::kBadSetting, "`phone_lm_order` must be at least 2");
   if (augment.min_snr > augment.max_snr)
     Fail(ErrorKind::kBadSetting, "`min_snr`={} is above `max_snr`={}", augment.min_snr, augment.max_snr);

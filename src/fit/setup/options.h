@@ -14,6 +14,9 @@
 
 namespace doppio::fit {
 
+// A language model with more words than this is for speech in general, and not for one task.
+inline constexpr int32_t kGeneralVocabulary = 5000;
+
 struct AugmentOptions {
   float speed = 0.2F;
   float volume = 6;
@@ -48,6 +51,7 @@ class FitOptions : Pinned {
   bool exact_text = false;
   std::string lm;
   int32_t lm_order = 3;
+  float transcript_weight = -1;
   float word_penalty = 0;
   float acoustic_scale = 0;
   std::string valid;

@@ -75,6 +75,14 @@ void Inheritance::Settle(FitOptions& options) {
       mattered_ = true;
     }
   }
+  if (!earlier_.empty() && !Earlier("--transcript-weight") && !options.lm.empty()) {  // It began before any mixing.
+    if (options.transcript_weight > 0) {
+      folder_.Depart("it kept the transcripts out of the language model");
+    } else if (options.transcript_weight < 0) {
+      options.SetDefault("--transcript-weight", "0");
+      mattered_ = true;
+    }
+  }
   folder_.Note(options.Values());
   folder_.Record({{kGiven, Join(options.Given(), " ")}});
 }
