@@ -98,7 +98,7 @@ NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight)
 double BestMixingWeight(const NgramModel& base, std::span<const std::vector<std::string>> sentences, int32_t order,
                         double most) {
   constexpr size_t kFolds = 5;
-  constexpr double kSteps = 20;
+  constexpr double kSteps = 100;
   if (sentences.size() < kFolds) return 0;
   const auto longest = static_cast<size_t>(std::max(base.order, order));
   std::vector<double> totals(std::lround(most * kSteps) + 1);  // Of logarithms, for each weight.

@@ -15,7 +15,7 @@ namespace doppio::lang {
 // its n-grams into force, and elsewhere the other is hardly disturbed.
 NgramModel Mixed(const NgramModel& base, const NgramModel& added, double weight);
 
-// The weight, from 0 to `most` in twentieths, with which to mix a model of these sentences into `base`. It makes each
+// The weight, from 0 to `most` in hundredths, with which to mix a model of these sentences into `base`. It makes each
 // fifth of the list likeliest under a model of the rest, so sentences that share a source should stand together.
 double BestMixingWeight(const NgramModel& base, std::span<const std::vector<std::string>> sentences, int32_t order,
                         double most);

@@ -95,7 +95,8 @@ lang::NgramModel Grammars::ModelOfTranscripts(std::span<const Item> held_out) co
 }
 
 // A small vocabulary is taken for a grammar that means what it says. A general model may still be meant for other
-// speech than the corpus's, so it keeps most of the weight however well the transcripts predict each other.
+// speech than the corpus's, so it keeps most of the weight however well the transcripts predict each other. Word
+// errors go on falling past the weight of the least perplexity, so that is doubled.
 double Grammars::WeightOfTranscripts() const {
   constexpr double kMost = 0.3;
   constexpr int64_t kFewestWords = 2000;
@@ -105,7 +106,7 @@ double Grammars::WeightOfTranscripts() const {
   std::vector<std::vector<std::string>> sentences(std::min(kMostUtterancesForSmall, total));
   for (size_t i = 0; i < sentences.size(); ++i)
     sentences[i] = KnownWordsOf(corpus_.train[i * total / sentences.size()]);
-  return lang::BestMixingWeight(*given_, sentences, options_.lm_order, kMost);
+  return 2 * lang::BestMixingWeight(*given_, sentences, options_.lm_order, kMost / 2);
 }
 
 bool Grammars::MixTranscriptsIntoGiven() {

@@ -22,7 +22,7 @@ void FitOptions::DeclareData(Flags& flags) {
   flags.Add(lm, "lm", "An ARPA language model. Without one, it is estimated from the transcripts");
   Add(flags, lm_order, "lm-order", "Order of the language model that is estimated from the transcripts").Between(1, 6);
   Add(flags, transcript_weight, "transcript-weight",
-      "Share of the transcripts in a mix with --lm; -1 for the best up to 0.3 if that has over 5,000 words, else 0")
+      "Share of the transcripts in a mix with --lm; -1 to choose up to 0.3 if that has over 5,000 words, else 0")
       .Between(-1, 0.9);
   Add(flags, word_penalty, "word-penalty",
       "Cost of each word in decoding; unless given, the best for the validation utterances")
