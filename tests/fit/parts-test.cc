@@ -97,6 +97,14 @@ TEST(Recipe, AShortFlatStartTakesSmallerSteps) {
   EXPECT_EQ(fit::Recipe(options, 0.125, 3, 0).pacing.frames_per_minibatch, 4000);
 }
 
+TEST(Recipe, ALongFlatStartOnHoursOfSpeechHasALowerRate) {
+  fit::FitOptions options;
+  EXPECT_NEAR(fit::Recipe(options, 5, 3, 0).initial_learning_rate, 0.0007, 0.00003);
+  EXPECT_FLOAT_EQ(fit::Recipe(options, 1, 3, 0).initial_learning_rate, 0.003F);
+  options.num_epochs = 10;
+  EXPECT_FLOAT_EQ(fit::Recipe(options, 5, 3, 0).initial_learning_rate, 0.001F);
+}
+
 TEST(Recipe, TensOfStepsAreSpentOnPlainSpeech) {
   fit::FitOptions options;
   options.num_epochs = 16;

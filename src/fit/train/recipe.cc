@@ -95,6 +95,9 @@ double EpochsFor(double hours, double at_one_hour, double power, double most) {
 
 double FewerEpochsFor(double hours) { return EpochsFor(hours, 32, 0.4, 40); }
 
+// A long run has time for smaller steps, and at the full rate would spend much of it only wandering.
+float RateFactorFor(double steps) { return static_cast<float>(std::clamp(std::pow(2000 / steps, 0.22), 0.6, 1.0)); }
+
 bool AsksForAugmentation(const FitOptions& options) {
   const auto given = options.Given();
   return std::any_of(given.begin(), given.end(), [](std::string_view name) {
@@ -153,7 +156,8 @@ Recipe::Recipe(const FitOptions& options, double corpus_hours, int32_t frame_sub
     pacing.easy_epochs = static_cast<int32_t>(std::ceil(num_epochs));
   const auto length = static_cast<float>(tuning ? 1 : std::clamp((steps - kFewestSteps) / 900, 0.0, 1.0));
   most_dropout = length * size.dropout;
-  const float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
+  float rate = std::lerp(std::min(0.001F, size.learning_rate), size.learning_rate, length);
+  if (size.clustered && !tuning) rate *= RateFactorFor(steps);
   initial_learning_rate = GivenOr(options.initial_learning_rate, tuning ? rate / 3 : rate);
   muon = options.optimizer == "auto" ? !tuning : options.optimizer == "muon";
   final_learning_rate = GivenOr(options.final_learning_rate, initial_learning_rate / (muon ? 50 : 10));
