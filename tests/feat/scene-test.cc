@@ -85,6 +85,18 @@ TEST(Scene, RoomsReverberateForUpToTheLongestTime) {
   }
 }
 
+TEST(Scene, HallsHaveMoreEchoThanRooms) {
+  const auto most_decibels = [](float longest) {
+    Random random(6);
+    double most = 0;
+    for (int draw = 0; draw < 300; ++draw)
+      most = std::max<double>(most, audio::SumOfSquares(audio::MakeUpRoom(4000, longest, random)) - 1);
+    return 10 * std::log10(most);
+  };
+  EXPECT_NEAR(most_decibels(1), 7.8, 0.3);
+  EXPECT_NEAR(most_decibels(4), 13, 1);
+}
+
 TEST(Scene, SoundsHaveTheirLevelAtAnyRateAndLength) {
   Random random(4);
   for (int draw = 0; draw < 200; ++draw) {

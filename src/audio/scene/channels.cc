@@ -52,7 +52,8 @@ class Section {
 
 }  // namespace
 
-// Echoes begin sparse and grow dense, and the high frequencies die away sooner than the low ones.
+// Echoes begin sparse and grow dense, and the high frequencies die away sooner than the low ones. Beyond a
+// second, as in a hall, their energy grows with the time, since the listener is no nearer.
 Vector MakeUpRoom(int32_t sample_rate, float longest, Random& random) {
   const auto rate = static_cast<float>(sample_rate);
   const float time = rate * longest * DrawRatio(0.15F, 1, random);  // To fall by 60 dB.
@@ -70,7 +71,8 @@ Vector MakeUpRoom(int32_t sample_rate, float longest, Random& random) {
     low += smoothing * (echo - low);
     room[i] = (low_level *= low_decay) * low + (high_level *= high_decay) * (echo - low);
   }
-  SetLevel(GainOf(DrawBetween(-10, 8, random)) / std::sqrt(static_cast<float>(room.size())), room);
+  const float hall = std::sqrt(std::max(1.0F, time / rate));
+  SetLevel(hall * GainOf(DrawBetween(-10, 8, random)) / std::sqrt(static_cast<float>(room.size())), room);
   for (float& echo : room) echo = std::clamp(echo, -0.9F, 0.9F);
   room[0] = 1;
   return room;
