@@ -65,9 +65,9 @@ class GivenModel : public ::testing::Test {
   }
 
   // The other words are long, so that none is ever heard.
-  void WriteLanguage(int32_t other_words) const {
+  void WriteLanguage(int32_t other_words, const std::string& spoken = "cab dec ace be") const {
     std::string lexicon = "bad b a d\nbat b a d\ncab c a b\ndec d e c\nace a c e\nbe b e\n";
-    std::string text = "u bad bat bat cab dec ace be";
+    std::string text = "u bad bat bat " + spoken;
     for (int32_t i = 0; i < other_words; ++i) {
       lexicon += fmt::format("w{}", i);
       for (int32_t rest = i, letter = 0; letter < 6; ++letter, rest /= 5)
@@ -113,6 +113,13 @@ TEST_F(GivenModel, GetsTheTranscriptsIfItIsGeneral) {
   EXPECT_THAT(Fit("--num-epochs=1 many plain"), Mentions("already trained"));
   EXPECT_THAT(work_.Try(kFitTones + "--lm=lm.arpa --transcript-weight=0.2 many plain").err,
               Mentions("kept the transcripts out"));
+}
+
+TEST_F(GivenModel, StaysAsItIsIfItIsForOtherWords) {
+  WriteLanguage(5100, "cab");
+  RepeatCorpus(20);
+  Fit("--num-epochs=1 many plain");
+  EXPECT_EQ(Heard("plain"), "bad.wav cab bat\n");
 }
 
 TEST_F(GivenModel, StaysAsItIsIfItIsSmallUnlessAWeightIsGiven) {

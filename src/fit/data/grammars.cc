@@ -94,14 +94,16 @@ lang::NgramModel Grammars::ModelOfTranscripts(std::span<const Item> held_out) co
   return std::move(estimator).Estimate();
 }
 
-// A small vocabulary is taken for a grammar that means what it says. A general model may still be meant for other
-// speech than the corpus's, so it keeps most of the weight however well the transcripts predict each other. Word
-// errors go on falling past the weight of the least perplexity, so that is doubled.
+// A model with few words, or without the corpus's, is taken for a grammar that means what it says. A general one may
+// still be meant for other speech, so it keeps most of the weight however well the transcripts predict each other.
+// Word errors go on falling past the weight of the least perplexity, so that is doubled.
 double Grammars::WeightOfTranscripts() const {
   constexpr double kMost = 0.3;
+  constexpr double kMostNotGiven = 0.2;
   constexpr int64_t kFewestWords = 2000;
   if (options_.transcript_weight >= 0) return options_.transcript_weight;
-  if (options_.num_epochs == 0 || words_of_given_ <= kGeneralVocabulary || corpus_.num_words < kFewestWords) return 0;
+  const bool general = words_of_given_ > kGeneralVocabulary && share_not_given_ < kMostNotGiven;
+  if (options_.num_epochs == 0 || !general || corpus_.num_words < kFewestWords) return 0;
   const size_t total = corpus_.train.size();
   std::vector<std::vector<std::string>> sentences(std::min(kMostUtterancesForSmall, total));
   for (size_t i = 0; i < sentences.size(); ++i)
@@ -157,6 +159,7 @@ void Grammars::AddWordsOfTranscripts() {
     if (!own || given_->ngrams.Find({&*own, 1}) == wfst::SequenceNumbering::kAbsent)
       unlisted[word] = static_cast<float>(counts[id]) / static_cast<float>(total);
   }
+  for (const auto& [word, share] : unlisted) share_not_given_ += share;
   extends_lm_ = !unlisted.empty();
   if (!extends_lm_) return;
   given_ = lang::WithUnigrams(*given_, unlisted);

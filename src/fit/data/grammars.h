@@ -71,6 +71,7 @@ class Grammars {
   std::optional<recognizer::LanguageModel> inherited_;
   std::optional<lang::NgramModel> given_;
   int64_t words_of_given_ = 0;  // Before any are added.
+  double share_not_given_ = 0;  // Of the transcripts' words.
   bool extends_lm_ = false;
   std::optional<Fst> small_;
 };
